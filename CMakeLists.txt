@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(rvvgemm VERSION 1.0.0 LANGUAGES CXX
+  DESCRIPTION "RISC-V Vector kernels for the linear layers of LLMs, and their tuner")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+option(RVVGEMM_TOOL "Build rvvgemm-tune" ${PROJECT_IS_TOP_LEVEL})
+option(RVVGEMM_TESTS "Build the tests" OFF)
+option(RVVGEMM_WERROR "Treat warnings as errors" OFF)
+option(RVVGEMM_SANITIZE "Build with ASan and UBSan" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion $<$<BOOL:${RVVGEMM_WERROR}>:-Werror>)
+if(RVVGEMM_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+add_subdirectory(src/kernels)

@@ -1,0 +1,58 @@
+# librvvgemm. It needs OpenMP and nothing else.
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+set(RVVGEMM_TUNED_HEADER "" CACHE FILEPATH "A header from rvvgemm-tune to build into the library")
+
+add_library(rvvgemm
+  api.cpp backend.cpp built_in_tuning.cpp cpuinfo.cpp default_config.cpp layout.cpp linear.cpp
+  pack.cpp plan.cpp sglang_config.cpp status.cpp steps.cpp target.cpp tuning.cpp weight.cpp)
+add_library(rvvgemm::rvvgemm ALIAS rvvgemm)
+target_include_directories(rvvgemm
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PRIVATE .)
+target_link_libraries(rvvgemm PRIVATE OpenMP::OpenMP_CXX)
+set_target_properties(rvvgemm PROPERTIES UNITY_BUILD OFF)
+
+if(RVVGEMM_TUNED_HEADER)
+  get_filename_component(header "${RVVGEMM_TUNED_HEADER}" ABSOLUTE BASE_DIR "${CMAKE_SOURCE_DIR}")
+  if(NOT EXISTS "${header}")
+    message(FATAL_ERROR "RVVGEMM_TUNED_HEADER: there is no file ${header}")
+  endif()
+  configure_file("${header}" "${CMAKE_CURRENT_BINARY_DIR}/tuned/built_in_header.h" COPYONLY)
+  set_source_files_properties(built_in_tuning.cpp PROPERTIES
+    COMPILE_DEFINITIONS RVVGEMM_HAS_TUNED_HEADER
+    INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}/tuned")
+endif()
+
+# What the tool and the tests see besides the public API: the catalogue, plans and the walk.
+add_library(rvvgemm_internals INTERFACE)
+target_include_directories(rvvgemm_internals INTERFACE .)
+target_link_libraries(rvvgemm_internals INTERFACE rvvgemm)
+
+# A back end is built with its own flags, and always optimised: it relies on inlining, both for speed
+# and so that no function with its instructions is shared with other files through the linker.
+function(rvvgemm_back_end name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;OPTIONS")
+  add_library(${name} OBJECT ${ARG_SOURCES})
+  target_include_directories(${name} PRIVATE . include)
+  target_compile_options(${name} PRIVATE ${ARG_OPTIONS})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
+  target_sources(rvvgemm PRIVATE $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+rvvgemm_back_end(rvvgemm_generic SOURCES portable/backend.cpp
+  OPTIONS -O3 -ffp-contract=off -DRVVGEMM_PORTABLE_BACKEND=kGenericBackend)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  rvvgemm_back_end(rvvgemm_avx2 SOURCES portable/backend.cpp
+    OPTIONS -O3 -mavx2 -mfma -mf16c -ffp-contract=fast -DRVVGEMM_PORTABLE_BACKEND=kAvx2Backend)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
+  include(rvv/flags.cmake)
+  rvvgemm_back_end(rvvgemm_rvv
+    SOURCES rvv/backend.cpp rvv/fold.cpp rvv/packing.cpp rvv/tiles_float.cpp rvv/tiles_plain.cpp
+            rvv/tiles_w4a8.cpp rvv/tiles_w8a8.cpp
+    OPTIONS ${RVV_OPTIONS} -march=rv64gcv_zicbop)
+  rvvgemm_back_end(rvvgemm_zvfh SOURCES rvv/tiles_zvfh.cpp rvv/zvfh.cpp
+    OPTIONS ${RVV_OPTIONS} -march=rv64gcv_zicbop_zvfh)
+  target_compile_definitions(rvvgemm PRIVATE RVVGEMM_HAS_RVV)
+endif()

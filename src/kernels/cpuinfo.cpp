@@ -1,0 +1,154 @@
+#include "cpuinfo.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace rvvgemm {
+namespace {
+
+constexpr std::uint64_t kTHead = 0x5b7;
+
+struct KnownCore {
+  std::uint64_t vendor;
+  std::uint64_t arch;
+  std::string_view maker;
+  std::string_view model;
+  bool zvfh;  // vendor kernels leave it out of the ISA string
+};
+
+constexpr std::array kKnownCores{
+    KnownCore{0x710, 0x8000000058000001, "SpacemiT", "X60", true},
+    KnownCore{0x710, 0x8000000058000002, "SpacemiT", "X100", true},
+    KnownCore{0x710, 0x8000000041000002, "SpacemiT", "A100", true},
+    KnownCore{kTHead, 0x8000000009140d00, "T-Head", "C908", true},
+    KnownCore{0x489, 0x8000000000000007, "SiFive", "U74", false},
+};
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kBlank = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlank), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlank) + 1);
+}
+
+std::uint64_t parse_hex(std::string_view text) {
+  text.remove_prefix(text.starts_with("0x") ? 2 : 0);
+  std::uint64_t value = 0;
+  std::from_chars(text.data(), text.data() + text.size(), value, 16);
+  return value;
+}
+
+// Cuts what does not fit.
+template <std::size_t Size>
+void append(std::array<char, Size>& text, std::string_view more) {
+  const std::size_t used = std::string_view(text.data()).size();
+  more.copy(text.data() + used, Size - 1 - used);
+}
+
+// The value of a "key : value" line, if the key is `key`; otherwise empty.
+std::string_view cpuinfo_value(std::string_view line, std::string_view key) {
+  const std::size_t colon = line.find(':');
+  if (colon == std::string_view::npos || trim(line.substr(0, colon)) != key) {
+    return {};
+  }
+  return trim(line.substr(colon + 1));
+}
+
+}  // namespace
+
+void CpuinfoParser::read_line(std::string_view line) {
+  const auto value = [line](std::string_view key) { return cpuinfo_value(line, key); };
+  if (!value("processor").empty()) {
+    end_hart();
+    ++facts_.harts;
+  } else if (!value("isa").empty()) {
+    read_isa(value("isa"));
+  } else if (!value("mvendorid").empty()) {
+    hart_.vendor = parse_hex(value("mvendorid"));
+  } else if (!value("marchid").empty()) {
+    hart_.arch = parse_hex(value("marchid"));
+  } else if (value("cpu-vector").starts_with("0.7")) {
+    hart_.draft_vector = true;
+  } else if (hart_.name[0] == '\0') {
+    append(hart_.name, value("model name"));
+    append(hart_.name, value("uarch"));
+  }
+}
+
+void CpuinfoParser::read_isa(std::string_view isa) {
+  hart_.has_isa = true;
+  isa.remove_prefix(std::min(isa.find_first_not_of("rv0123456789"), isa.size()));
+  const std::string_view letters = isa.substr(0, isa.find_first_of("_zx"));
+  hart_.v = letters.find('v') != std::string_view::npos;
+  // Linux stopped printing the privilege letter "u" before it supported RVV 1.0.
+  hart_.draft_vector |= letters.ends_with('u') || isa.find("xtheadvector") != std::string_view::npos;
+  hart_.zvfh = isa.ends_with("_zvfh") || isa.find("_zvfh_") != std::string_view::npos;
+}
+
+void CpuinfoParser::end_hart() {
+  const auto* known = std::ranges::find_if(kKnownCores, [this](const KnownCore& core) {
+    return core.vendor == hart_.vendor && core.arch == hart_.arch;
+  });
+  const bool is_known = known != kKnownCores.end();
+
+  const std::string_view model = is_known ? known->model : hart_.name.data();
+  if (facts_.core[0] == '\0' && is_known) {
+    append(facts_.core, known->maker);
+    append(facts_.core, " ");
+    append(facts_.core, model);
+  } else if (std::string_view(facts_.core.data()).find(model) == std::string_view::npos) {
+    append(facts_.core, facts_.core[0] == '\0' ? "" : "+");
+    append(facts_.core, model);
+  }
+
+  if (hart_.has_isa) {
+    // T-Head's cores with the draft extension all report marchid 0.
+    const bool draft = hart_.draft_vector || (hart_.vendor == kTHead && hart_.arch == 0);
+    RvvVersion rvv = RvvVersion::none;
+    if (hart_.v) {
+      rvv = draft ? RvvVersion::v0_7_1 : RvvVersion::v1_0;
+    }
+    const bool zvfh = rvv == RvvVersion::v1_0 && (hart_.zvfh || (is_known && known->zvfh));
+    const bool first = harts_with_isa_++ == 0;
+    facts_.rvv = first ? rvv : std::min(facts_.rvv, rvv);
+    facts_.zvfh = zvfh && (first || facts_.zvfh);
+    facts_.zvfh_listed = zvfh && hart_.zvfh && (first || facts_.zvfh_listed);
+  }
+  hart_ = {};
+}
+
+CpuFacts CpuinfoParser::finish() {
+  end_hart();
+  if (facts_.core[0] == '\0') {
+    append(facts_.core, "unknown");
+  }
+  return facts_;
+}
+
+CpuFacts read_this_cpuinfo() {
+  CpuinfoParser parser;
+  const int file = open("/proc/cpuinfo", O_RDONLY | O_CLOEXEC);
+  if (file < 0) {
+    return parser.finish();
+  }
+  std::array<char, 4096> chunk{};
+  std::array<char, 2048> line{};
+  std::size_t length = 0;
+  ssize_t count = 0;
+  while ((count = read(file, chunk.data(), chunk.size())) > 0) {
+    for (const char letter : std::string_view(chunk.data(), static_cast<std::size_t>(count))) {
+      if (letter == '\n') {
+        parser.read_line({line.data(), length});
+        length = 0;
+      } else if (length < line.size()) {
+        line[length++] = letter;
+      }
+    }
+  }
+  close(file);
+  return parser.finish();
+}
+
+}  // namespace rvvgemm

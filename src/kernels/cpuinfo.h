@@ -1,0 +1,47 @@
+// What a /proc/cpuinfo text says about the cores, including what old kernels hide.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace rvvgemm {
+
+enum class RvvVersion : std::uint8_t { none, v0_7_1, v1_0 };
+
+struct CpuFacts {
+  std::array<char, 96> core{};  // null-terminated; kinds of core in one chip are joined by "+"
+  int harts = 0;
+  RvvVersion rvv = RvvVersion::none;
+  bool zvfh = false;         // every hart has it
+  bool zvfh_listed = false;  // and the kernel says so
+};
+
+// Takes the text a line at a time, since the library may not allocate room for all of it.
+class CpuinfoParser {
+ public:
+  void read_line(std::string_view line);
+  [[nodiscard]] CpuFacts finish();
+
+ private:
+  struct Hart {
+    bool has_isa = false;
+    bool v = false;
+    bool zvfh = false;
+    bool draft_vector = false;
+    std::uint64_t vendor = 0;
+    std::uint64_t arch = 0;
+    std::array<char, 64> name{};
+  };
+
+  void read_isa(std::string_view isa);
+  void end_hart();
+
+  Hart hart_;
+  CpuFacts facts_;
+  int harts_with_isa_ = 0;
+};
+
+CpuFacts read_this_cpuinfo();
+
+}  // namespace rvvgemm

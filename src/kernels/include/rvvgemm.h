@@ -1,0 +1,244 @@
+/* librvvgemm: Y[M,N] = X[M,K] * W[N,K]^T + bias, on weights that are packed once.
+ *
+ * The library allocates nothing, keeps no state between calls and never changes affinity. Every
+ * function may be called from many threads at once. One that returns an error has written nothing.
+ *
+ * Packed weights are not a storage format: they may differ between machines and between versions of
+ * the library. Store the original weights and pack them at load.
+ */
+#ifndef RVVGEMM_H
+#define RVVGEMM_H
+
+/* NOLINTBEGIN(modernize-*,performance-enum-size,readability-identifier-naming): this is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Negative: an error. Positive: a look-up gave `default`, and this is why. */
+typedef int32_t rvvgemm_status;
+enum {
+  RVVGEMM_OK = 0,
+  RVVGEMM_UNTUNED_SHAPE = 1,
+  RVVGEMM_UNTUNED_MACHINE = 2,
+  RVVGEMM_UNTUNED_KERNEL = 3,
+  RVVGEMM_ERROR_NULL = -1,
+  RVVGEMM_ERROR_DTYPE = -2,
+  RVVGEMM_ERROR_SIZE = -3,
+  RVVGEMM_ERROR_STRIDE = -4,
+  RVVGEMM_ERROR_ALIGNMENT = -5,
+  RVVGEMM_ERROR_BUFFER = -6,
+  RVVGEMM_ERROR_WORKSPACE = -7,
+  RVVGEMM_ERROR_WEIGHT = -8,
+  RVVGEMM_ERROR_GROUP_SIZE = -9,
+  RVVGEMM_ERROR_SCALE = -10,
+  RVVGEMM_ERROR_PERMUTATION = -11,
+  RVVGEMM_ERROR_FORMAT = -12,
+  RVVGEMM_ERROR_BLOCK_N = -13,
+  RVVGEMM_ERROR_METHOD = -14,
+  RVVGEMM_ERROR_TILE = -15,
+  RVVGEMM_ERROR_MB = -16,
+  RVVGEMM_ERROR_KB = -17,
+  RVVGEMM_ERROR_UNROLL = -18,
+  RVVGEMM_ERROR_PREFETCH = -19,
+  RVVGEMM_ERROR_THREADS = -20,
+  RVVGEMM_ERROR_NAME = -21,
+  RVVGEMM_ERROR_VERSION = -22
+};
+
+/* What a status means, and for an error what would be valid. Never null. */
+const char* rvvgemm_status_string(rvvgemm_status status);
+
+/* ---- Weights ---- */
+
+typedef int32_t rvvgemm_dtype;
+enum {
+  RVVGEMM_FP32 = 0,
+  RVVGEMM_BF16 = 1,
+  RVVGEMM_FP16 = 2,
+  RVVGEMM_W8A8 = 3, /* int8 with a scale a channel; K is at most 131071, so that int32 sums are exact */
+  RVVGEMM_W4A8 = 4  /* int4 with a scale a group */
+};
+
+/* The elements of a matrix that the caller owns. */
+typedef int32_t rvvgemm_type;
+enum {
+  RVVGEMM_TYPE_FP32 = 0,
+  RVVGEMM_TYPE_BF16 = 1,
+  RVVGEMM_TYPE_FP16 = 2,
+  RVVGEMM_TYPE_INT8 = 3,
+  RVVGEMM_TYPE_INT4 = 4, /* two's complement, two a byte, the even k in the low nibble */
+  RVVGEMM_TYPE_UINT8 = 5 /* a quantised activation plus 128 */
+};
+
+typedef struct rvvgemm_shape {
+  rvvgemm_dtype dtype;
+  int32_t group_size; /* W4A8: 32, 64 or 128, and the last group may be short. Otherwise 0. */
+  int64_t n;
+  int64_t k;
+} rvvgemm_shape;
+
+typedef int32_t rvvgemm_format;
+enum {
+  RVVGEMM_FORMAT_PANELS = 0,    /* panels of block_n channels, k-major */
+  RVVGEMM_FORMAT_SGLANG = 1,    /* the same, with the extra bytes of SGLang's int8 and int4 buffers */
+  RVVGEMM_FORMAT_TRANSPOSED = 2 /* FP32 [K,N] without padding, SGLang's fallback */
+};
+
+/* How a weight lies in memory. It does not depend on M, so prefill and decode share it. */
+typedef struct rvvgemm_layout {
+  int32_t block_n; /* a multiple of 8, at most 1024 */
+  rvvgemm_format format;
+} rvvgemm_layout;
+
+/* An unpacked weight. */
+typedef struct rvvgemm_source {
+  const void* data; /* [N,K] */
+  rvvgemm_type type; /* the dtype's own; an FP32 weight also takes BF16 and FP16 */
+  int64_t stride;    /* between rows, in elements (INT4: in bytes) */
+  const float* scales;        /* W8A8: [N]. W4A8: [N, groups]. All finite. */
+  const int32_t* permutation; /* W4A8 act-order, or null: weight column k meets X[.., permutation[k]] */
+} rvvgemm_source;
+
+/* A packed weight: a description of bytes that the caller owns. Only rvvgemm_pack and
+ * rvvgemm_describe make one. It may be copied; one whose fields were changed is refused. */
+typedef struct rvvgemm_weight {
+  rvvgemm_shape shape;
+  rvvgemm_layout layout;
+  const void* data;
+  size_t data_bytes;
+  size_t panel_stride; /* all strides here are in bytes */
+  size_t group_stride;
+  size_t row_stride;
+  const float* scales; /* [panels, groups, block_n] */
+  const int32_t* permutation;
+  uint64_t seal;
+} rvvgemm_weight;
+
+/* Here and in rvvgemm_pack, a null layout is the one from rvvgemm_tuned_layout(NULL, ...). */
+rvvgemm_status rvvgemm_packed_size(const rvvgemm_shape* shape, const rvvgemm_layout* layout,
+                                   size_t* bytes);
+
+/* Copies all of the source, scales and permutation too, into `buffer`, which must be aligned to 4
+ * bytes and is fastest at 64. */
+rvvgemm_status rvvgemm_pack(const rvvgemm_shape* shape, const rvvgemm_layout* layout,
+                            const rvvgemm_source* source, void* buffer, size_t bytes,
+                            rvvgemm_weight* weight);
+
+/* Describes data that something else packed, such as SGLang. `data_bytes` must be exactly what the
+ * shape and layout imply. `scales` is [N] for W8A8 and [panels, groups, block_n] for W4A8. */
+rvvgemm_status rvvgemm_describe(const rvvgemm_shape* shape, const rvvgemm_layout* layout,
+                                const void* data, size_t data_bytes, const float* scales,
+                                const int32_t* permutation, rvvgemm_weight* weight);
+
+/* ---- Running ---- */
+
+typedef int32_t rvvgemm_method;
+enum {
+  RVVGEMM_METHOD_DIRECT = 0, /* tiles read the packed weights and widen them in registers */
+  RVVGEMM_METHOD_STAGED = 1, /* a block is widened once into L1, for all rows */
+  RVVGEMM_METHOD_PAIRED = 2, /* W8A8: two products share an int16 before they are widened */
+  RVVGEMM_METHOD_PLAIN = 3   /* SGLang's instructions, without software pipelining */
+};
+
+/* How one call is carried out. The result does not depend on `threads`, bit for bit. */
+typedef struct rvvgemm_schedule {
+  rvvgemm_method method;
+  int32_t tile_rows; /* the most rows in a tile */
+  int32_t lmul;      /* a tile is lmul * VLEN / 32 channels wide: 2, 4 or 8 */
+  int32_t mb;        /* rows that share one pass over the weights */
+  int32_t kb;        /* the K tile: a multiple of 8 and of the group size */
+  int32_t unroll;    /* 1, 2, 4 or 8 steps of the tile's loop */
+  int32_t prefetch;  /* distance in packed rows; 0 is off */
+  int32_t threads;   /* workers */
+} rvvgemm_schedule;
+
+typedef struct rvvgemm_call {
+  int64_t m; /* may be 0 */
+  int64_t n; /* n and k must be the weight's */
+  int64_t k;
+  const void* x;
+  rvvgemm_type x_type;   /* FP32, BF16 or FP16; W8A8 also takes UINT8 */
+  int64_t x_stride;      /* in elements */
+  const float* x_scales; /* [M], with UINT8 only */
+  void* y;               /* overlaps no other buffer */
+  rvvgemm_type y_type;   /* FP32, BF16 or FP16, rounded to nearest even */
+  int64_t y_stride;
+  const float* bias;                /* [N], or null */
+  const rvvgemm_schedule* schedule; /* null: the one from rvvgemm_tuned_schedule(NULL, ...) */
+  void* workspace;                  /* any alignment, any content */
+  size_t workspace_bytes;
+} rvvgemm_call;
+
+/* Reads only the sizes, types and schedule of `call`. */
+rvvgemm_status rvvgemm_workspace_size(const rvvgemm_weight* weight, const rvvgemm_call* call,
+                                      size_t* bytes);
+
+/* Runs the workers on OpenMP's team, whose size it never changes; one worker bypasses OpenMP. */
+rvvgemm_status rvvgemm_linear(const rvvgemm_weight* weight, const rvvgemm_call* call);
+
+/* For an engine with its own pool. With n = call->schedule->threads: run PREPARE for workers 0 to
+ * n - 1, wait for all of them, then run MULTIPLY for each. All share `call` and its workspace. */
+typedef int32_t rvvgemm_stage;
+enum { RVVGEMM_STAGE_PREPARE = 0, RVVGEMM_STAGE_MULTIPLY = 1 };
+rvvgemm_status rvvgemm_linear_worker(const rvvgemm_weight* weight, const rvvgemm_call* call,
+                                     rvvgemm_stage stage, int32_t worker);
+
+/* The kernel that this call runs, such as "rvv_bf16_staged_6x4v_u4". */
+enum { RVVGEMM_NAME_BYTES = 64 };
+rvvgemm_status rvvgemm_kernel_name(const rvvgemm_weight* weight, const rvvgemm_call* call,
+                                   char name[RVVGEMM_NAME_BYTES]);
+
+/* Quantises each row of X as W8A8 does inside a call, into UINT8 [M,K] and scales [M]. */
+rvvgemm_status rvvgemm_quantize_rows(int64_t m, int64_t k, const void* x, rvvgemm_type x_type,
+                                     int64_t x_stride, uint8_t* quantized, float* scales);
+
+/* ---- Choosing a layout and a schedule ---- */
+
+/* `name` is "default", the best without tuning, or "sglang", SGLang's kernel. */
+rvvgemm_status rvvgemm_named_layout(const char* name, const rvvgemm_shape* shape,
+                                    rvvgemm_layout* layout);
+rvvgemm_status rvvgemm_named_schedule(const char* name, const rvvgemm_weight* weight, int64_t m,
+                                      rvvgemm_type x_type, rvvgemm_schedule* schedule);
+
+/* Two machines are the same when all of this is. */
+typedef struct rvvgemm_machine {
+  const char* core;
+  int32_t vlen; /* in bits; 0 where the portable back end runs */
+  int32_t cores;
+} rvvgemm_machine;
+
+rvvgemm_machine rvvgemm_this_machine(void);
+
+/* A tuning header from rvvgemm-tune defines one rvvgemm_tuning, which points at these. */
+typedef struct rvvgemm_tuning_entry {
+  rvvgemm_shape shape;
+  rvvgemm_layout layout;
+  int64_t m_first;
+  int64_t m_last;
+  rvvgemm_schedule schedule;
+} rvvgemm_tuning_entry;
+
+enum { RVVGEMM_TUNING_VERSION = 1 };
+typedef struct rvvgemm_tuning {
+  int32_t version;
+  rvvgemm_machine machine;
+  const rvvgemm_tuning_entry* entries;
+  size_t count;
+} rvvgemm_tuning;
+
+/* A null `tuning` is the one built into the library, if any. Where it does not apply, these give
+ * `default` and a positive status. */
+rvvgemm_status rvvgemm_tuned_layout(const rvvgemm_tuning* tuning, const rvvgemm_shape* shape,
+                                    rvvgemm_layout* layout);
+rvvgemm_status rvvgemm_tuned_schedule(const rvvgemm_tuning* tuning, const rvvgemm_weight* weight,
+                                      int64_t m, rvvgemm_type x_type, rvvgemm_schedule* schedule);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*,performance-enum-size,readability-identifier-naming) */
+
+#endif

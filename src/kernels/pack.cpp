@@ -1,0 +1,122 @@
+#include "pack.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "layout.h"
+#include "rounding.h"
+#include "routines.h"
+#include "weight.h"
+
+namespace rvvgemm {
+namespace {
+
+// Packed rows written before the next source row is read. They stay in L1 meanwhile, and each
+// source row gives whole cache lines.
+constexpr std::size_t kRowsAtOnce = 64;
+
+Status check_source(const Target& target, const Shape& shape, const Geometry& geometry,
+                    const rvvgemm_source& source) {
+  if (source.data == nullptr) {
+    return RVVGEMM_ERROR_NULL;
+  }
+  if (source.type != dtype_info(shape.dtype).stored &&
+      (shape.dtype != RVVGEMM_FP32 || !is_floating(source.type))) {
+    return RVVGEMM_ERROR_DTYPE;
+  }
+  if (source.stride < static_cast<std::int64_t>(geometry.rows) || source.stride > kMaxSize) {
+    return RVVGEMM_ERROR_STRIDE;
+  }
+  if (!aligned(source.data, type_info(source.type).bytes)) {
+    return RVVGEMM_ERROR_ALIGNMENT;
+  }
+  return check_quantization(target, shape, source.scales,
+                            static_cast<std::size_t>(shape.n) * geometry.groups, source.permutation);
+}
+
+void pack_panels(const Backend& routines, const Shape& shape, const Layout& layout,
+                 const Geometry& geometry, const rvvgemm_source& source, std::byte* data) {
+  const DtypeInfo& dtype = dtype_info(shape.dtype);
+  const TransposeFn transpose = routines.transpose(source.type, dtype.stored);
+  const std::size_t element = type_info(source.type).bytes;
+  const std::size_t in_stride = static_cast<std::size_t>(source.stride) * element;
+  const auto block_n = static_cast<std::size_t>(layout.block_n);
+  const std::size_t step =
+      dtype.grouped ? static_cast<std::size_t>(shape.group_size) / 2 : kRowsAtOnce;
+
+  for (std::size_t index = 0; index < geometry.panels; ++index) {
+    const std::size_t live = std::min(block_n, static_cast<std::size_t>(shape.n) - index * block_n);
+    const std::byte* in = static_cast<const std::byte*>(source.data) + index * block_n * in_stride;
+    std::byte* const panel = data + index * geometry.panel_stride;
+    if (live < block_n && layout.format != RVVGEMM_FORMAT_TRANSPOSED) {
+      std::memset(panel, 0, geometry.panel_stride);
+    }
+    std::size_t offset = 0;
+    for (std::size_t row = 0; row < geometry.rows; row += step) {
+      const std::size_t rows = std::min(step, geometry.rows - row);
+      if (geometry.group_header != 0) {
+        panel[offset++] = static_cast<std::byte>(live);
+      }
+      transpose({in + row * element, in_stride, live, rows, panel + offset, geometry.row_stride});
+      offset += rows * geometry.row_stride;
+    }
+    if (layout.format == RVVGEMM_FORMAT_SGLANG && shape.dtype == RVVGEMM_W8A8) {
+      routines.compensate(reinterpret_cast<const std::int8_t*>(panel), geometry.rows, block_n,
+                          reinterpret_cast<std::int32_t*>(panel + offset));
+    }
+  }
+}
+
+void pack_scales(const Backend& routines, const Shape& shape, const Layout& layout,
+                 const Geometry& geometry, const float* in, float* out) {
+  const auto n = static_cast<std::size_t>(shape.n);
+  const auto block_n = static_cast<std::size_t>(layout.block_n);
+  const std::size_t groups = geometry.groups;
+  std::fill_n(out + (geometry.panels - 1) * groups * block_n, groups * block_n, 0.0F);
+  if (groups == 1) {
+    std::copy_n(in, n, out);
+    return;
+  }
+  const TransposeFn transpose = routines.transpose(RVVGEMM_TYPE_FP32, RVVGEMM_TYPE_FP32);
+  for (std::size_t n0 = 0; n0 < n; n0 += block_n) {
+    transpose({reinterpret_cast<const std::byte*>(in + n0 * groups), groups * sizeof(float),
+               std::min(block_n, n - n0), groups, reinterpret_cast<std::byte*>(out + n0 * groups),
+               block_n * sizeof(float)});
+  }
+}
+
+}  // namespace
+
+Status pack(const Target& target, const Shape& shape, const Layout& layout,
+            const rvvgemm_source& source, void* buffer, std::size_t bytes, Weight& weight) {
+  if (const Status status = check_layout(shape, layout); status != RVVGEMM_OK) {
+    return status;
+  }
+  const Geometry geometry = geometry_of(shape, layout);
+  if (bytes < geometry.total_bytes) {
+    return RVVGEMM_ERROR_BUFFER;
+  }
+  if (!aligned(buffer, 4)) {
+    return RVVGEMM_ERROR_ALIGNMENT;
+  }
+  if (const Status status = check_source(target, shape, geometry, source); status != RVVGEMM_OK) {
+    return status;
+  }
+
+  auto* const data = static_cast<std::byte*>(buffer);
+  pack_panels(backend(target), shape, layout, geometry, source, data);
+  float* scales = nullptr;
+  if (source.scales != nullptr) {
+    scales = reinterpret_cast<float*>(data + geometry.scales_offset);
+    pack_scales(backend(target), shape, layout, geometry, source.scales, scales);
+  }
+  std::int32_t* permutation = nullptr;
+  if (source.permutation != nullptr) {
+    permutation = reinterpret_cast<std::int32_t*>(data + geometry.permutation_offset);
+    std::copy_n(source.permutation, shape.k, permutation);
+  }
+  weight = make_weight(shape, layout, data, scales, permutation);
+  return RVVGEMM_OK;
+}
+
+}  // namespace rvvgemm

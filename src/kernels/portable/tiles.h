@@ -1,0 +1,174 @@
+// The portable tiles. There is one loop, on FP32 vectors of the compiler's own: staged integers are
+// floats too, and their sums are exact as long as they stay within 2^24.
+#pragma once
+
+#include <cstdint>
+
+#include "portable/formats.h"
+#include "rounding.h"
+#include "routines.h"
+#include "tile_table.h"
+
+namespace rvvgemm::portable {
+namespace {  // NOLINT(misc-anonymous-namespace-in-header)
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): an instance of std::array would be shared between builds.
+
+inline constexpr size_t kLanes = 8;
+inline constexpr size_t kMostSums = size_t{kMaxTileRows} * 8 * kLanes;
+inline constexpr size_t kExactK = 1024;  // 128 * 128 * 1024 = 2^24
+alignas(kCacheLine) inline constexpr float kNoSums[8 * kLanes]{};
+
+constexpr size_t cell_of(int unroll) { return unroll > 1 ? 2 : 1; }
+static_assert(cell_of(8) == cell_elements(Loop::portable_f32, 8));
+
+// Any rows and columns, in the order of k that the vector loop has.
+[[gnu::noinline]] inline void multiply_any(const TileArgs& args, size_t rows, size_t cell) {
+  const auto* const x = reinterpret_cast<const float*>(args.x);
+  for (size_t row = 0; row < rows; ++row) {
+    float sums[8 * kLanes];
+    __builtin_memcpy(sums, args.start + row * args.start_stride, args.columns * sizeof(float));
+    for (size_t k = 0; k < args.k; ++k) {
+      const float value = x[(k / cell * rows + row) * cell + k % cell];
+      const auto* const w = reinterpret_cast<const float*>(args.w + k * args.w_stride);
+      for (size_t column = 0; column < args.columns; ++column) {
+        sums[column] += value * w[column];
+      }
+    }
+    __builtin_memcpy(args.sums + row * args.sums_stride, sums, args.columns * sizeof(float));
+  }
+}
+
+inline void prefetch_burst(Prefetch& lines) {
+  for (size_t done = 0; lines.begin < lines.end && done < lines.burst; done += kCacheLine) {
+    __builtin_prefetch(lines.begin);
+    lines.begin += kCacheLine;
+  }
+}
+
+#if defined(__AVX2__)
+using Floats = float __attribute__((vector_size(32), aligned(4), may_alias));
+
+struct FloatTiles {
+  template <int Rows, int Lmul, int Unroll>
+  static void run(const TileArgs& args) {
+    constexpr size_t kCell = cell_of(Unroll);
+    if (args.columns != Lmul * kLanes) {
+      multiply_any(args, Rows, kCell);
+      return;
+    }
+    // One flat loop over the sums: the compiler keeps them in registers once it is unrolled.
+    Floats sums[Rows * Lmul];
+#pragma GCC unroll 16
+    for (size_t i = 0; i < size_t{Rows} * Lmul; ++i) {
+      sums[i] = reinterpret_cast<const Floats*>(args.start + i / Lmul * args.start_stride)[i % Lmul];
+    }
+    const auto* x = reinterpret_cast<const float*>(args.x);
+    const std::byte* w = args.w;
+    const size_t w_stride = args.w_stride;
+    const auto step = [&](size_t k) __attribute__((always_inline)) {
+#pragma GCC unroll 16
+      for (size_t i = 0; i < size_t{Rows} * Lmul; ++i) {
+        sums[i] += x[(k / kCell * Rows + i / Lmul) * kCell + k % kCell] *
+                   reinterpret_cast<const Floats*>(w)[i % Lmul];
+      }
+      w += w_stride;
+    };
+    Prefetch lines = args.prefetch;
+    size_t left = args.k;
+    for (; left >= Unroll; left -= Unroll, x += size_t{Unroll} * Rows) {
+      prefetch_burst(lines);
+#pragma GCC unroll 8
+      for (size_t k = 0; k < Unroll; ++k) {
+        step(k);
+      }
+    }
+#pragma GCC unroll 1
+    for (size_t k = 0; k < left; ++k) {
+      step(k);
+    }
+    std::byte* const out = args.sums;
+    const size_t out_stride = args.sums_stride;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < size_t{Rows} * Lmul; ++i) {
+      reinterpret_cast<Floats*>(out + i / Lmul * out_stride)[i % Lmul] = sums[i];
+    }
+  }
+};
+#else
+// Without a known vector unit there is no register file to fit, and the compiler unrolls as it likes.
+struct FloatTiles {
+  template <int Rows, int Lmul, int Unroll>
+  static void run(const TileArgs& args) {
+    Prefetch lines{args.prefetch.begin, args.prefetch.end, SIZE_MAX};
+    prefetch_burst(lines);
+    multiply_any(args, Rows, cell_of(Unroll));
+  }
+};
+#endif
+
+// Runs `tile` on `run` values of k at a time, and adds term(exact sum, row, column, index of the run)
+// to the sums.
+template <class Sum, class Term>
+void add_runs(const TileArgs& args, TileFn tile, size_t rows, size_t run, const Term& term) {
+  float exact[kMostSums];
+  TileArgs part = args;
+  part.start = reinterpret_cast<const std::byte*>(kNoSums);
+  part.start_stride = 0;
+  part.sums = reinterpret_cast<std::byte*>(exact);
+  part.sums_stride = args.columns * sizeof(float);
+  for (size_t k = 0, index = 0; k < args.k; k += run, ++index) {
+    part.x = args.x + k * rows * sizeof(float);
+    part.w = args.w + k * args.w_stride;
+    part.k = least(run, args.k - k);
+    tile(part);
+    part.prefetch = {};
+    for (size_t row = 0; row < rows; ++row) {
+      auto* const sums = reinterpret_cast<Sum*>(args.sums + row * args.sums_stride);
+      const auto* const before =
+          k == 0 ? reinterpret_cast<const Sum*>(args.start + row * args.start_stride) : sums;
+      for (size_t column = 0; column < args.columns; ++column) {
+        sums[column] = before[column] + term(exact[row * args.columns + column], row, column, index);
+      }
+    }
+  }
+}
+
+[[gnu::noinline]] inline void multiply_integers(const TileArgs& args, TileFn tile, size_t rows) {
+  add_runs<std::int32_t>(args, tile, rows, kExactK, [](float sum, size_t, size_t, size_t) {
+    return static_cast<std::int32_t>(sum);
+  });
+}
+
+[[gnu::noinline]] inline void multiply_groups(const TileArgs& args, TileFn tile, size_t rows) {
+  add_runs<float>(args, tile, rows, args.group_size,
+                  [&args](float sum, size_t row, size_t column, size_t group) {
+                    return sum * args.w_scales[group * args.w_scales_pitch + column] *
+                           args.x_scales[row * args.x_scales_pitch + group];
+                  });
+}
+
+template <auto Multiply>
+struct QuantizedTiles {
+  template <int Rows, int Lmul, int Unroll>
+  static void run(const TileArgs& args) {
+    Multiply(args, FloatTiles::run<Rows, Lmul, Unroll>, Rows);
+  }
+};
+
+inline const TileTable& tiles(Loop loop) {
+  static constexpr TileTable kFloat = TileTableOf<Loop::portable_f32, FloatTiles>::make();
+  static constexpr TileTable kInteger =
+      TileTableOf<Loop::portable_integer, QuantizedTiles<multiply_integers>>::make();
+  static constexpr TileTable kGrouped =
+      TileTableOf<Loop::portable_grouped, QuantizedTiles<multiply_groups>>::make();
+  if (loop == Loop::portable_f32) {
+    return kFloat;
+  }
+  return loop == Loop::portable_integer ? kInteger : kGrouped;
+}
+
+// NOLINTEND(modernize-avoid-c-arrays)
+
+}  // namespace
+}  // namespace rvvgemm::portable

@@ -1,0 +1,143 @@
+// The contract between the driver and a back end. A routine allocates nothing, starts no thread and
+// knows no schedule. All strides are in bytes.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "catalogue.h"
+
+namespace rvvgemm {
+
+// Converts or quantises one row of X into its place among the packed activations:
+//
+//   K tile 0                                                K tile 1
+//   | row tile 0                        | row tile 1 | ... | row tile 0 ...
+//   | r0 r1 .. r5 | r0 r1 .. r5 | ...   |
+//     ^^ a cell: consecutive k of one row
+//
+// so the tiles of one block read them as a single stream.
+struct PrepareArgs {
+  const std::byte* x;
+  const std::int32_t* permutation;  // or null
+  std::size_t k;
+  std::byte* out;  // the row's first cell
+  std::size_t cell_bytes;
+  std::size_t cell_stride;
+  std::size_t kb;
+  std::size_t kb_stride;
+  std::size_t group_size;  // 0: one scale for the row
+  float* scales;           // written when quantising floats
+};
+
+// Widens packed rows into L1. A row of nibbles becomes two rows.
+struct UnpackArgs {
+  const std::byte* in;
+  std::size_t in_stride;
+  std::size_t rows;
+  std::size_t columns;
+  std::byte* out;
+  std::size_t out_stride;
+};
+
+// Lines for a tile to prefetch, each once, `burst` bytes of them in an iteration of its loop.
+struct Prefetch {
+  const std::byte* begin;
+  const std::byte* end;
+  std::size_t burst;
+};
+
+// sums[rows, columns] = start + x[rows, k] * w[k, columns], in FP32; for W8A8, in int32.
+struct TileArgs {
+  const std::byte* x;  // packed activations may be read for one iteration past their end
+  std::size_t x_stride;  // only for activations in place
+  const std::byte* w;
+  std::size_t w_stride;
+  std::size_t twin_offset;  // from w to the second panel, for a tile that spans two
+  bool look_ahead;          // the weights of one step after the last may be read
+  std::size_t k;
+  std::size_t columns;
+  const std::byte* start;
+  std::size_t start_stride;
+  std::byte* sums;
+  std::size_t sums_stride;
+  Prefetch prefetch;
+
+  // W4A8: each group's integer sum is scaled by w_scales[group][column] * x_scales[row][group].
+  std::size_t group_size;
+  std::size_t group_stride;
+  const float* w_scales;
+  std::size_t w_scales_pitch;  // in floats, as is the next
+  const float* x_scales;
+  std::size_t x_scales_pitch;
+};
+
+// y = sums + bias; for W8A8, y = float(sums) * (w_scales[column] * x_scales[row]) + bias.
+struct FinishArgs {
+  const std::byte* sums;
+  std::size_t sums_stride;
+  std::size_t rows;
+  std::size_t columns;
+  const float* bias;  // or null
+  const float* w_scales;
+  const float* x_scales;
+  std::byte* y;
+  std::size_t y_stride;
+};
+
+// out[column][row] = in[row][column], widened to FP32 where the types differ.
+struct TransposeArgs {
+  const std::byte* in;
+  std::size_t in_stride;
+  std::size_t rows;
+  std::size_t columns;
+  std::byte* out;
+  std::size_t out_stride;
+};
+
+using PrepareFn = void (*)(const PrepareArgs&);
+using UnpackFn = void (*)(const UnpackArgs&);
+using TileFn = void (*)(const TileArgs&);
+using FinishFn = void (*)(const FinishArgs&);
+using TransposeFn = void (*)(const TransposeArgs&);
+
+// The tiles of one loop, LMUL and unroll, by rows - 1.
+using TileRow = std::array<TileFn, kMaxTileRows>;
+
+struct TileTable {
+  std::array<std::array<TileRow, kUnrolls.size()>, kLmuls.size()> tiles;
+  std::array<TileRow, kUnrolls.size()> twins;
+};
+
+struct Backend {
+  const TileTable& (*tiles)(Loop loop);
+  PrepareFn (*prepare)(const Target& target, rvvgemm_type x_type, Operand operand, bool quantized);
+  UnpackFn (*unpack)(const Target& target, rvvgemm_dtype dtype);
+  FinishFn (*finish)(const Target& target, rvvgemm_type y_type, bool integer_sums);
+  TransposeFn (*transpose)(rvvgemm_type from, rvvgemm_type to);
+  bool (*all_finite)(const float* values, std::size_t count);
+  // sums[j] = 128 * the sum of column j of an int8 panel, which SGLang's format ends with.
+  void (*compensate)(const std::int8_t* panel, std::size_t k, std::size_t columns,
+                     std::int32_t* sums);
+};
+
+const Backend& backend(const Target& target);
+
+// Activation scales, as SGLang defines them. A NaN stays a NaN, and a zero row divides by no zero.
+struct QuantScale {
+  float scale;
+  float inverse;
+};
+
+[[gnu::always_inline]] inline QuantScale quant_scale(float largest, bool grouped) {
+  if (grouped) {
+    const float scale = largest / 127.0F;
+    const float floored = scale < 1e-8F ? 1e-8F : scale;
+    return {floored, 1.0F / floored};
+  }
+  const float scale = (largest < 1e-7F ? 1e-7F : largest) / 127.0F;
+  return {scale, 1.0F / (scale < 1e-9F ? 1e-9F : scale)};
+}
+
+}  // namespace rvvgemm

@@ -1,0 +1,109 @@
+#include "rvv/backend.h"
+
+#include "rvv/finish.h"
+#include "rvv/nibbles.h"
+#include "rvv/packing.h"
+#include "rvv/prepare.h"
+#include "rvv/tables.h"
+#include "rvv/unpack.h"
+#include "rvv/zvfh.h"
+
+namespace rvvgemm::rvv {
+namespace {
+
+struct OffsetBytes {
+  using Bits = std::uint8_t;
+};
+
+// Activations that the caller quantised: only their offset of 128 goes.
+void prepare_centred(const PrepareArgs& given) {
+  const PrepareArgs args = given;
+  convert_row<OffsetBytes, std::int16_t>(
+      args, [](auto bytes, size_t vl)
+                __attribute__((always_inline)) { return __riscv_vwsubu_vx(bytes, 128, vl); });
+}
+
+void unpack_int8(const UnpackArgs& args) {
+  unpack_rows<std::int8_t, std::int16_t, 16>(
+      args, [](auto bytes, size_t vl)
+                __attribute__((always_inline)) { return __riscv_vwcvt_x(bytes, vl); });
+}
+
+void unpack_int4(const UnpackArgs& given) {
+  using Bytes = Lanes<std::int8_t, 8>;
+  const UnpackArgs args = given;
+  for (size_t column = 0; column < args.columns; column += Bytes::lanes()) {
+    const size_t vl = least(Bytes::lanes(), args.columns - column);
+    const std::byte* in = args.in + column;
+    std::byte* even = args.out + column;
+    const std::byte* const end = in + args.rows * args.in_stride;
+    for (; in != end; even += 2 * args.out_stride) {
+      const auto pairs = Bytes::load(in, vl);
+      in += args.in_stride;
+      std::byte* odd = even + args.out_stride;
+      pin(in);
+      pin(odd);
+      const auto raised = __riscv_vsll(pairs, 4, vl);
+      const auto high = __riscv_vsra(pairs, 4, vl);
+      const auto low = __riscv_vsra(raised, 4, vl);
+      Bytes::store(odd, high, vl);
+      Bytes::store(even, low, vl);
+    }
+  }
+}
+
+const TileTable& tiles(Loop loop) {
+  // In the order of Loop.
+  static constexpr const TileTable* kTables[]{  // NOLINT(modernize-avoid-c-arrays)
+      &kF32Tiles,      &kBf16Tiles,      &kF16Tiles,       &kI8Tiles,       &kI16Tiles,
+      &kI8PairedTiles, &kI4GroupedTiles, &kI8GroupedTiles, &kPlainF32Tiles, &kPlainBf16Tiles,
+      &kPlainF16Tiles, &kPlainI8Tiles,   &kPlainI4GroupedTiles};
+  return *kTables[static_cast<size_t>(loop)];
+}
+
+PrepareFn prepare_for(const Target& target, rvvgemm_type x_type, Operand operand, bool quantized) {
+  switch (x_type) {
+    case RVVGEMM_TYPE_FP32:
+      return prepare_from<Fp32>(operand, quantized);
+    case RVVGEMM_TYPE_BF16:
+      return prepare_from<Bf16>(operand, quantized);
+    case RVVGEMM_TYPE_FP16:
+      return target.zvfh ? prepare_zvfh(operand, quantized)
+                         : prepare_from<SoftFp16>(operand, quantized);
+    default:
+      return prepare_centred;
+  }
+}
+
+UnpackFn unpack_for(const Target& target, rvvgemm_dtype dtype) {
+  switch (dtype) {
+    case RVVGEMM_FP32:
+      return unpack_floats<Fp32>;
+    case RVVGEMM_BF16:
+      return unpack_floats<Bf16>;
+    case RVVGEMM_FP16:
+      return target.zvfh ? unpack_zvfh() : unpack_floats<SoftFp16>;
+    case RVVGEMM_W8A8:
+      return unpack_int8;
+    default:
+      return unpack_int4;
+  }
+}
+
+FinishFn finish_for(const Target& target, rvvgemm_type y_type, bool integer_sums) {
+  switch (y_type) {
+    case RVVGEMM_TYPE_FP32:
+      return finish_to<Fp32>(integer_sums);
+    case RVVGEMM_TYPE_BF16:
+      return finish_to<Bf16>(integer_sums);
+    default:
+      return target.zvfh ? finish_zvfh(integer_sums) : finish_to<SoftFp16>(integer_sums);
+  }
+}
+
+}  // namespace
+
+constinit const Backend kBackend{tiles,         prepare_for, unpack_for, finish_for,
+                                 transpose_for, all_finite,  compensate};
+
+}  // namespace rvvgemm::rvv

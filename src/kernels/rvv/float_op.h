@@ -1,0 +1,24 @@
+// What the loops with FP32 sums have in common.
+#pragma once
+
+#include "rvv/k_loop.h"
+
+namespace rvvgemm::rvv {
+
+template <Loop L, class StoredType, int Lmul, class Scalar = float>
+struct FloatOp : OpBase<L, Scalar> {
+  using Stored = StoredType;
+  using Weights = typename Lanes<Stored, Lmul>::Type;
+  using Sums = Lanes<float, Lmul>;
+
+  RVV_INLINE static Weights load(const WeightRow& row, size_t vl) {
+    return Lanes<Stored, Lmul>::load(row.at, vl);
+  }
+
+  template <class V>
+  RVV_INLINE static V mac(V sums, float x, V weights, size_t vl) {
+    return __riscv_vfmacc(sums, x, weights, vl);
+  }
+};
+
+}  // namespace rvvgemm::rvv

@@ -1,0 +1,35 @@
+// What the loops with integer sums have in common.
+#pragma once
+
+#include <cstdint>
+
+#include "rvv/k_loop.h"
+
+namespace rvvgemm::rvv {
+
+// Widening products of two `Scalar`s, into sums of `Sum`.
+template <Loop L, class Stored, class Scalar, class Sum, int Lmul>
+struct IntegerOp : OpBase<L, Scalar> {
+  using Weights = typename Lanes<Stored, Lmul>::Type;
+  using Sums = Lanes<Sum, Lmul>;
+  using Chunk = Sum;
+
+  RVV_INLINE static Weights load(const WeightRow& row, size_t vl) {
+    return Lanes<Stored, Lmul>::load(row.at, vl);
+  }
+
+  RVV_INLINE static auto widen(Weights weights, size_t vl) {
+    if constexpr (sizeof(Stored) < sizeof(Scalar)) {
+      return __riscv_vsext_vf2(weights, vl);
+    } else {
+      return weights;
+    }
+  }
+
+  template <class V, class W>
+  RVV_INLINE static V mac(V sums, Scalar x, W weights, size_t vl) {
+    return __riscv_vwmacc(sums, x, weights, vl);
+  }
+};
+
+}  // namespace rvvgemm::rvv

@@ -1,0 +1,75 @@
+#include "rvv/packing.h"
+
+#include "rvv/formats.h"
+
+namespace rvvgemm::rvv {
+namespace {
+
+// Reads rows, which come from DRAM, at unit stride; the strided stores go to lines in L1.
+template <class In, class Out, class Convert>
+RVV_INLINE void transpose_with(const TransposeArgs& given, const Convert& convert) {
+  const TransposeArgs args = given;
+  const size_t lanes = Lanes<In, 8>::lanes();
+  for (size_t column = 0; column < args.columns; column += lanes) {
+    const size_t vl = least(lanes, args.columns - column);
+    const std::byte* const in = args.in + column * sizeof(In);
+    std::byte* const out = args.out + column * args.out_stride;
+    for (size_t row = 0; row < args.rows; ++row) {
+      const auto value = convert(Lanes<In, 8>::load(in + row * args.in_stride, vl), vl);
+      Lanes<Out, 8>::store(out + row * sizeof(Out), args.out_stride, value, vl);
+    }
+  }
+}
+
+template <class T>
+void transpose(const TransposeArgs& args) {
+  transpose_with<T, T>(args,
+                       [](auto bits, size_t /*vl*/) __attribute__((always_inline)) { return bits; });
+}
+
+template <class Format>
+void transpose_to_f32(const TransposeArgs& args) {
+  transpose_with<typename Format::Bits, float>(
+      args, [](auto bits, size_t vl)
+                __attribute__((always_inline)) { return Format::template widen<8>(bits, vl); });
+}
+
+}  // namespace
+
+TransposeFn transpose_for(rvvgemm_type from, rvvgemm_type to) {
+  if (from != to) {
+    return from == RVVGEMM_TYPE_BF16 ? transpose_to_f32<Bf16> : transpose_to_f32<SoftFp16>;
+  }
+  if (from == RVVGEMM_TYPE_FP32) {
+    return transpose<std::uint32_t>;
+  }
+  const bool halves = from == RVVGEMM_TYPE_BF16 || from == RVVGEMM_TYPE_FP16;
+  return halves ? transpose<std::uint16_t> : transpose<std::uint8_t>;
+}
+
+bool all_finite(const float* values, size_t count) {
+  using Floats = Lanes<float, 8>;
+  for (size_t i = 0; i < count; i += Floats::lanes()) {
+    const size_t vl = least(Floats::lanes(), count - i);
+    const auto zero_or_nan = __riscv_vfmul(Floats::load(values + i, vl), 0.0F, vl);
+    if (__riscv_vfirst(__riscv_vmfne(zero_or_nan, zero_or_nan, vl), vl) >= 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void compensate(const std::int8_t* panel, size_t k, size_t columns, std::int32_t* sums) {
+  using Sums = Lanes<std::int32_t, 8>;
+  for (size_t column = 0; column < columns; column += Sums::lanes()) {
+    const size_t vl = least(Sums::lanes(), columns - column);
+    auto sum = Sums::splat(0, vl);
+    for (size_t row = 0; row < k; ++row) {
+      const auto weights = Lanes<std::int8_t, 8>::load(panel + row * columns + column, vl);
+      sum = __riscv_vwmacc(sum, 128, __riscv_vsext_vf2(weights, vl), vl);
+    }
+    Sums::store(sums + column, sum, vl);
+  }
+}
+
+}  // namespace rvvgemm::rvv

@@ -1,0 +1,25 @@
+// FP32 and BF16 tiles.
+#include "rvv/float_op.h"
+#include "rvv/formats.h"
+#include "rvv/tables.h"
+#include "rvv/tile.h"
+
+namespace rvvgemm::rvv {
+namespace {
+
+template <int Lmul>
+struct F32Op : FloatOp<Loop::f32, float, Lmul> {};
+
+template <int Lmul>
+struct Bf16Op : FloatOp<Loop::bf16, std::uint16_t, Lmul> {
+  RVV_INLINE static auto widen(typename Bf16Op::Weights bits, size_t vl) {
+    return Bf16::widen<Lmul>(bits, vl);
+  }
+};
+
+}  // namespace
+
+constinit const TileTable kF32Tiles = Tiles<F32Op>::table();
+constinit const TileTable kBf16Tiles = Tiles<Bf16Op>::table();
+
+}  // namespace rvvgemm::rvv

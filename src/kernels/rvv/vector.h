@@ -1,0 +1,81 @@
+// The intrinsics that cannot be overloaded on their arguments, by element type and register count.
+#pragma once
+
+#include <riscv_vector.h>
+
+#include <cstddef>
+#include <cstdint>
+
+#define RVV_INLINE [[gnu::always_inline]] inline
+
+namespace rvvgemm::rvv {
+
+using std::size_t;
+
+template <class T, int Registers>
+struct Vector;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and parts of names.
+#define RVV_VECTOR(T, KIND, LETTER, BITS, REGS, SPLAT)                                     \
+  template <>                                                                              \
+  struct Vector<T, REGS> {                                                                 \
+    using Type = v##KIND##BITS##m##REGS##_t;                                               \
+    RVV_INLINE static size_t lanes() { return __riscv_vsetvlmax_e##BITS##m##REGS(); }      \
+    RVV_INLINE static Type load(const void* from, size_t vl) {                             \
+      return __riscv_vle##BITS##_v_##LETTER##BITS##m##REGS(static_cast<const T*>(from), vl); \
+    }                                                                                      \
+    RVV_INLINE static void store(void* to, Type value, size_t vl) {                        \
+      __riscv_vse##BITS(static_cast<T*>(to), value, vl);                                   \
+    }                                                                                      \
+    RVV_INLINE static void store(void* to, size_t stride, Type value, size_t vl) {         \
+      __riscv_vsse##BITS(static_cast<T*>(to), static_cast<std::ptrdiff_t>(stride), value, vl); \
+    }                                                                                      \
+    RVV_INLINE static Type splat(T value, size_t vl) {                                     \
+      return __riscv_##SPLAT##_##LETTER##BITS##m##REGS(value, vl);                         \
+    }                                                                                      \
+    /* The same bits, from a vector of this width or of this kind. */                      \
+    template <class From>                                                                  \
+    RVV_INLINE static Type from_bits(From value) {                                         \
+      if constexpr (__is_same(From, Type)) {                                               \
+        return value;                                                                      \
+      } else {                                                                             \
+        return __riscv_vreinterpret_##LETTER##BITS##m##REGS(value);                        \
+      }                                                                                    \
+    }                                                                                      \
+  };
+#define RVV_VECTORS(T, KIND, LETTER, BITS, SPLAT) \
+  RVV_VECTOR(T, KIND, LETTER, BITS, 1, SPLAT)     \
+  RVV_VECTOR(T, KIND, LETTER, BITS, 2, SPLAT)     \
+  RVV_VECTOR(T, KIND, LETTER, BITS, 4, SPLAT)     \
+  RVV_VECTOR(T, KIND, LETTER, BITS, 8, SPLAT)
+// NOLINTEND(bugprone-macro-parentheses)
+
+RVV_VECTORS(std::int8_t, int, i, 8, vmv_v_x)
+RVV_VECTORS(std::int16_t, int, i, 16, vmv_v_x)
+RVV_VECTORS(std::int32_t, int, i, 32, vmv_v_x)
+RVV_VECTORS(std::uint8_t, uint, u, 8, vmv_v_x)
+RVV_VECTORS(std::uint16_t, uint, u, 16, vmv_v_x)
+RVV_VECTORS(std::uint32_t, uint, u, 32, vmv_v_x)
+RVV_VECTORS(std::uint64_t, uint, u, 64, vmv_v_x)
+RVV_VECTORS(float, float, f, 32, vfmv_v_f)
+#if defined(__riscv_zvfh)
+RVV_VECTORS(_Float16, float, f, 16, vfmv_v_f)
+#endif
+
+#undef RVV_VECTORS
+#undef RVV_VECTOR
+
+// As many T as `Lmul` registers hold of 32 bits, so that all the vectors of a tile share one vl.
+template <class T, int Lmul>
+using Lanes = Vector<T, Lmul* static_cast<int>(sizeof(T)) / 4>;
+
+// Not std::min: an instance built here could be the one that the linker keeps for scalar code.
+RVV_INLINE size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+// Keeps an addition where the source has it. The core is in order, so that place was chosen.
+template <class T>
+RVV_INLINE void pin(T& value) {
+  asm volatile("" : "+r"(value));
+}
+
+}  // namespace rvvgemm::rvv

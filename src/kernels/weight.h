@@ -1,0 +1,27 @@
+// Makes and checks the descriptor of a packed weight.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "dtype.h"
+#include "target.h"
+
+namespace rvvgemm {
+
+// Of a checked shape and layout. With null pointers it serves for planning alone.
+Weight make_weight(const Shape& shape, const Layout& layout, const void* data = nullptr,
+                   const float* scales = nullptr, const std::int32_t* permutation = nullptr);
+
+Status describe(const Target& target, const Shape& shape, const Layout& layout, const void* data,
+                std::size_t data_bytes, const float* scales, const std::int32_t* permutation,
+                Weight& weight);
+
+// Whether it is still as make_weight left it.
+bool is_sealed(const Weight& weight);
+
+// Quantised dtypes need `count` finite scales; only W4A8 takes a permutation, of 0 to K - 1.
+Status check_quantization(const Target& target, const Shape& shape, const float* scales,
+                          std::size_t count, const std::int32_t* permutation);
+
+}  // namespace rvvgemm
