@@ -1,7 +1,7 @@
 # Cross-compiles static riscv64 programs with GCC 14, and runs them under QEMU.
 #
 # The compiler and QEMU come from the folder that the scripts unpack on Debian 12, where it exists, and
-# otherwise from PATH. With RVVGEMM_CLANG, Clang compiles against that GCC's libraries.
+# otherwise from PATH.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR riscv64)
 
@@ -25,13 +25,7 @@ if(bin STREQUAL "${root}/usr/bin")
 endif()
 
 set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
-list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES RVVGEMM_CLANG)
-if(RVVGEMM_CLANG)
-  set(CMAKE_CXX_COMPILER "${RVVGEMM_CLANG}")
-  set(CMAKE_CXX_COMPILER_TARGET riscv64-linux-gnu)
-else()
-  set(CMAKE_CXX_COMPILER "${RVVGEMM_GXX}")
-endif()
+set(CMAKE_CXX_COMPILER "${RVVGEMM_GXX}")
 
 if(RVVGEMM_QEMU)
   set(CMAKE_CROSSCOMPILING_EMULATOR "${RVVGEMM_QEMU}" -cpu

@@ -45,14 +45,27 @@ rvvgemm_back_end(rvvgemm_generic SOURCES portable/backend.cpp
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   rvvgemm_back_end(rvvgemm_avx2 SOURCES portable/backend.cpp
-    OPTIONS -O3 -mavx2 -mfma -mf16c -ffp-contract=fast -DRVVGEMM_PORTABLE_BACKEND=kAvx2Backend)
+    OPTIONS -O3 -mavx2 -mfma -mf16c -ffp-contract=off -DRVVGEMM_PORTABLE_BACKEND=kAvx2Backend)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
   include(rvv/flags.cmake)
-  rvvgemm_back_end(rvvgemm_rvv
-    SOURCES rvv/backend.cpp rvv/fold.cpp rvv/packing.cpp rvv/tiles_float.cpp rvv/tiles_plain.cpp
-            rvv/tiles_w4a8.cpp rvv/tiles_w8a8.cpp
-    OPTIONS ${RVV_OPTIONS} -march=rv64gcv_zicbop)
-  rvvgemm_back_end(rvvgemm_zvfh SOURCES rvv/tiles_zvfh.cpp rvv/zvfh.cpp
-    OPTIONS ${RVV_OPTIONS} -march=rv64gcv_zicbop_zvfh)
+  set(v ${RVV_OPTIONS} -march=rv64gcv_zicbop)
+  set(zvfh ${RVV_OPTIONS} -march=rv64gcv_zicbop_zvfh)
+  rvvgemm_rvv_back_end(rvvgemm_rvv OPTIONS ${v} ${RVV_KEEP_ORDER}
+    SOURCES rvv/backend.cpp rvv/fold.cpp rvv/packing.cpp rvv/tiles_float.cpp rvv/tiles_w4a8.cpp
+            rvv/tiles_w8a8.cpp)
+  rvvgemm_rvv_back_end(rvvgemm_zvfh OPTIONS ${zvfh} ${RVV_KEEP_ORDER}
+    SOURCES rvv/tiles_zvfh.cpp rvv/zvfh.cpp)
+  # The baseline is left to the compiler's scheduler, as SGLang's kernels are.
+  rvvgemm_rvv_back_end(rvvgemm_plain OPTIONS ${v} SOURCES rvv/tiles_plain.cpp)
+  rvvgemm_rvv_back_end(rvvgemm_plain_zvfh OPTIONS ${zvfh} SOURCES rvv/tiles_plain_zvfh.cpp)
   target_compile_definitions(rvvgemm PRIVATE RVVGEMM_HAS_RVV)
 endif()
+
+# SGLang's operators: C++ over the C API. Unlike the library, it allocates and throws.
+add_library(rvvgemm_sglang
+  sglang/checks.cpp sglang/int8_linear.cpp sglang/linear_call.cpp sglang/packed_linear.cpp
+  sglang/tensor.cpp sglang/tied_weight.cpp sglang/w4a8_linear.cpp)
+add_library(rvvgemm::sglang ALIAS rvvgemm_sglang)
+target_include_directories(rvvgemm_sglang PRIVATE .)
+target_link_libraries(rvvgemm_sglang PUBLIC rvvgemm)
+target_compile_features(rvvgemm_sglang PUBLIC cxx_std_17)

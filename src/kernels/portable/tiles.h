@@ -1,4 +1,4 @@
-// The portable tiles. There is one loop, on FP32 vectors of the compiler's own: staged integers are
+// The portable tiles. There is one loop, on FP32 vectors: staged integers are
 // floats too, and their sums are exact as long as they stay within 2^24.
 #pragma once
 
@@ -69,8 +69,9 @@ struct FloatTiles {
     const auto step = [&](size_t k) __attribute__((always_inline)) {
 #pragma GCC unroll 16
       for (size_t i = 0; i < size_t{Rows} * Lmul; ++i) {
-        sums[i] += x[(k / kCell * Rows + i / Lmul) * kCell + k % kCell] *
-                   reinterpret_cast<const Floats*>(w)[i % Lmul];
+        const float value = x[(k / kCell * Rows + i / Lmul) * kCell + k % kCell];
+        sums[i] = _mm256_fmadd_ps(_mm256_set1_ps(value),
+                                  reinterpret_cast<const Floats*>(w)[i % Lmul], sums[i]);
       }
       w += w_stride;
     };

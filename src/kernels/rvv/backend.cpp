@@ -1,7 +1,6 @@
 #include "rvv/backend.h"
 
 #include "rvv/finish.h"
-#include "rvv/nibbles.h"
 #include "rvv/packing.h"
 #include "rvv/prepare.h"
 #include "rvv/tables.h"
@@ -20,13 +19,13 @@ void prepare_centred(const PrepareArgs& given) {
   const PrepareArgs args = given;
   convert_row<OffsetBytes, std::int16_t>(
       args, [](auto bytes, size_t vl)
-                __attribute__((always_inline)) { return __riscv_vwsubu_vx(bytes, 128, vl); });
+                RVV_LAMBDA { return __riscv_vwsubu_vx(bytes, 128, vl); });
 }
 
 void unpack_int8(const UnpackArgs& args) {
   unpack_rows<std::int8_t, std::int16_t, 16>(
       args, [](auto bytes, size_t vl)
-                __attribute__((always_inline)) { return __riscv_vwcvt_x(bytes, vl); });
+                RVV_LAMBDA { return __riscv_vwcvt_x(bytes, vl); });
 }
 
 void unpack_int4(const UnpackArgs& given) {
@@ -35,20 +34,25 @@ void unpack_int4(const UnpackArgs& given) {
   for (size_t column = 0; column < args.columns; column += Bytes::lanes()) {
     const size_t vl = least(Bytes::lanes(), args.columns - column);
     const std::byte* in = args.in + column;
-    std::byte* even = args.out + column;
-    const std::byte* const end = in + args.rows * args.in_stride;
-    for (; in != end; even += 2 * args.out_stride) {
-      const auto pairs = Bytes::load(in, vl);
-      in += args.in_stride;
-      std::byte* odd = even + args.out_stride;
-      pin(in);
-      pin(odd);
+    std::byte* out = args.out + column;
+    const std::byte* const last = in + (args.rows - 1) * args.in_stride;
+    const auto part = [&](auto pairs, const auto& meanwhile) RVV_LAMBDA {
       const auto raised = __riscv_vsll(pairs, 4, vl);
       const auto high = __riscv_vsra(pairs, 4, vl);
+      meanwhile();
+      std::byte* const even = out;
+      std::byte* const odd = out + args.out_stride;
       const auto low = __riscv_vsra(raised, 4, vl);
       Bytes::store(odd, high, vl);
+      out = odd + args.out_stride;
       Bytes::store(even, low, vl);
+    };
+    auto next = Bytes::load(in, vl);
+    while (in != last) {
+      in += args.in_stride;
+      part(next, [&]() RVV_LAMBDA { next = Bytes::load(in, vl); });
     }
+    part(next, [] {});
   }
 }
 

@@ -21,23 +21,27 @@ void finish(const FinishArgs& given) {
     const auto w_scales = IntegerSums ? Floats::load(args.w_scales + column, vl) : bias;
     const std::byte* in = args.sums + column * sizeof(float);
     std::byte* y = args.y + column * sizeof(Bits);
-    for (size_t row = 0; row < args.rows; ++row) {
-      const auto sums = Sums::load(in, vl);
-      std::byte* const here = y;
-      in += args.sums_stride;
+    const float* x_scale = args.x_scales;
+    // The next row is loaded while this one is rounded.
+    const auto finish_row = [&](auto sums, const auto& load_next) RVV_LAMBDA {
+      auto value = bias;
+      if constexpr (IntegerSums) {
+        const auto scales = __riscv_vfmul(w_scales, *x_scale++, vl);
+        value = __riscv_vfadd(__riscv_vfmul(__riscv_vfcvt_f(sums, vl), scales, vl), bias, vl);
+      } else {
+        value = __riscv_vfadd(sums, bias, vl);
+      }
+      const auto rounded = Format::template narrow<4>(value, vl);
+      load_next();
+      Lanes<Bits, 4>::store(y, rounded, vl);
       y += args.y_stride;
-      pin(in);
-      pin(y);
-      const auto value = [&]() __attribute__((always_inline)) {
-        if constexpr (IntegerSums) {
-          const auto scales = __riscv_vfmul(w_scales, args.x_scales[row], vl);
-          return __riscv_vfmul(__riscv_vfcvt_f(sums, vl), scales, vl);
-        } else {
-          return sums;
-        }
-      }();
-      Lanes<Bits, 4>::store(here, Format::template narrow<4>(__riscv_vfadd(value, bias, vl), vl), vl);
+    };
+    auto next = Sums::load(in, vl);
+    for (const std::byte* const last = in + (args.rows - 1) * args.sums_stride; in != last;) {
+      in += args.sums_stride;
+      finish_row(next, [&]() RVV_LAMBDA { next = Sums::load(in, vl); });
     }
+    finish_row(next, [] {});
   }
 }
 

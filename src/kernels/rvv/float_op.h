@@ -8,16 +8,18 @@ namespace rvvgemm::rvv {
 template <Loop L, class StoredType, int Lmul, class Scalar = float>
 struct FloatOp : OpBase<L, Scalar> {
   using Stored = StoredType;
-  using Weights = typename Lanes<Stored, Lmul>::Type;
+  using Loaded = Lanes<Stored, Lmul>;
+  using Weights = typename Loaded::Type;
   using Sums = Lanes<float, Lmul>;
 
   RVV_INLINE static Weights load(const WeightRow& row, size_t vl) {
-    return Lanes<Stored, Lmul>::load(row.at, vl);
+    return Loaded::load(row.at, vl);
   }
 
+  // The undisturbed form must write `sums` itself. Given the choice, GCC moves them around.
   template <class V>
   RVV_INLINE static V mac(V sums, float x, V weights, size_t vl) {
-    return __riscv_vfmacc(sums, x, weights, vl);
+    return __riscv_vfmacc_tu(sums, x, weights, vl);
   }
 };
 

@@ -45,23 +45,31 @@ RVV_INLINE void fold_rows(const TileArgs& args, const FoldArgs& group) {
   const float* x_scale = args.x_scales + group.group;
   const auto w_scales = Floats::load(args.w_scales + group.group * args.w_scales_pitch, vl);
 
-  const std::byte* const end = group.chunks + chunk_stride;
-  for (const std::byte* at = group.chunks; at != end; at += row_bytes) {
-    const auto exact = __riscv_vfcvt_f(add_chunks<Chunk, Lmul, Count>(at, chunk_stride, vl), vl);
-    const auto before = Floats::load(start, vl);
+  // Scalar work comes before the store, or it would wait for it.
+  const std::byte* at = group.chunks;
+  for (size_t left = group.rows; left != 0;) {
+    const auto exact = add_chunks<Chunk, Lmul, Count>(at, chunk_stride, vl);
     const float scale = *x_scale;
-    Floats::store(sums, __riscv_vfmacc(before, scale, __riscv_vfmul(exact, w_scales, vl), vl), vl);
+    const auto converted = __riscv_vfcvt_f(exact, vl);
+    const auto before = Floats::load(start, vl);
     start += start_stride;
-    sums += sums_stride;
+    const auto scaled = __riscv_vfmul(converted, w_scales, vl);
     x_scale += x_pitch;
+    const auto after = __riscv_vfmacc_tu(before, scale, scaled, vl);
+    at += row_bytes;
+    --left;
+    Floats::store(sums, after, vl);
+    sums += sums_stride;
   }
 }
 
 }  // namespace
 
 template <class Chunk, int Lmul>
-void fold(const TileArgs& args, const FoldArgs& group) {
-  if (group.count == 4) {
+RVV_COALESCED void fold(const TileArgs& args, const FoldArgs& group) {
+  if constexpr (sizeof(Chunk) == 4) {
+    fold_rows<Chunk, Lmul, 1>(args, group);  // int32 sums hold a whole group
+  } else if (group.count == 4) {
     fold_rows<Chunk, Lmul, 4>(args, group);
   } else if (group.count == 3) {
     fold_rows<Chunk, Lmul, 3>(args, group);

@@ -25,10 +25,12 @@ struct Bf16 {
   using Bits = std::uint16_t;
 
   // A shift by 16 as two products by 2^15: the X60 multiplies twice as fast as it shifts or extends.
-  template <int Lmul, class V>
-  RVV_INLINE static auto widen(V bits, size_t vl) {
+  // `meanwhile` is work that can start between the two.
+  template <int Lmul, class V, class Work = Idle>
+  RVV_INLINE static auto widen(V bits, size_t vl, const Work& meanwhile = {}) {
     constexpr Bits kHalfShift = 0x8000;
     const auto half = __riscv_vwmulu(bits, kHalfShift, vl);
+    meanwhile();
     return Lanes<float, Lmul>::from_bits(__riscv_vwmaccu(half, kHalfShift, bits, vl));
   }
 

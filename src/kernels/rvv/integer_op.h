@@ -10,12 +10,13 @@ namespace rvvgemm::rvv {
 // Widening products of two `Scalar`s, into sums of `Sum`.
 template <Loop L, class Stored, class Scalar, class Sum, int Lmul>
 struct IntegerOp : OpBase<L, Scalar> {
-  using Weights = typename Lanes<Stored, Lmul>::Type;
+  using Loaded = Lanes<Stored, Lmul>;
+  using Weights = typename Loaded::Type;
   using Sums = Lanes<Sum, Lmul>;
   using Chunk = Sum;
 
   RVV_INLINE static Weights load(const WeightRow& row, size_t vl) {
-    return Lanes<Stored, Lmul>::load(row.at, vl);
+    return Loaded::load(row.at, vl);
   }
 
   RVV_INLINE static auto widen(Weights weights, size_t vl) {

@@ -6,7 +6,7 @@
 //
 // An `Op` gives the instructions of one loop of the catalogue:
 //   kLoop, kPipelined
-//   Scalar, Weights                 an activation, and a vector of weights as loaded
+//   Scalar, Loaded                  an activation, and the Vector of weights as loaded
 //   load(at, vl)                    one packed row
 //   widen(weights, vl)              to what `mac` takes
 //   mac(sums, scalar, weights, vl)
@@ -39,7 +39,7 @@ class KLoop;
 template <class Op, int Unroll, size_t... Row>
 class KLoop<Op, Unroll, std::index_sequence<Row...>> {
   using Scalar = typename Op::Scalar;
-  using Weights = typename Op::Weights;
+  using Weights = typename Op::Loaded::Type;
   static constexpr size_t kRows = sizeof...(Row);
   static constexpr size_t kDepth = loop_info(Op::kLoop).k_per_step;
   static constexpr size_t kIteration = kDepth * Unroll;
@@ -57,39 +57,36 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
         prefetch_end_(args.prefetch.end),
         vl_(vl) {}
 
-  // Adds `k` values of k, from the weights at `w`, to the sums. After every `Chunk` of them, and after
-  // the last, it calls flush(sums...).
+  // Adds `k` values of k, from the weights at `w`, to the sums. It calls flush(sums...) after the
+  // last, and after every `Chunk` of them unless that is 0.
   template <size_t Chunk, class Flush, class... Sums>
   RVV_INLINE void run(const std::byte* w, size_t k, bool look_ahead, const Flush& flush,
                       Sums&... sums) {
     w_.at = w;
     const size_t spare = kPipelined && !look_ahead ? least(k, kDepth) : 0;
-    size_t iterations = (k - spare) / kIteration;
-    const size_t rest = k - iterations * kIteration;
-    if (iterations != 0) {
-      Weights even;
-      Weights odd;
+    constexpr size_t kUnit = Chunk == 0 ? kIteration : Chunk;
+    size_t units = (k - spare) / kUnit;
+    const size_t rest = k - units * kUnit;
+    Weights even = Op::Loaded::undefined();
+    Weights odd = Op::Loaded::undefined();
+    if (units != 0) {
       if constexpr (kPipelined) {
         load_step(even, odd);
         load_scalars<0>(std::make_index_sequence<kDepth>{});
         next_row();
       }
       if constexpr (Chunk == 0) {
-        iterate(iterations, even, odd, sums...);
+        iterate(units, even, odd, sums...);
       } else {
         do {
-          const size_t count = least(iterations, Chunk / kIteration);
-          iterations -= count;
-          iterate(count, even, odd, sums...);
-          if (count == Chunk / kIteration || rest == 0) {
-            flush(sums...);
-          }
-        } while (iterations != 0);
+          iterate(Chunk / kIteration, even, odd, sums...);
+          flush(sums...);
+        } while (--units != 0);
       }
       w_.at -= kPipelined ? Op::kRowsPerStep * w_.stride : 0;
     }
     if (rest != 0) {
-      finish(rest, sums...);
+      finish(rest, even, odd, sums...);
     }
     if (Chunk == 0 || rest != 0) {
       flush(sums...);
@@ -103,7 +100,6 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
 
   RVV_INLINE void next_row() {
     w_.at += Op::kRowsPerStep * w_.stride;
-    pin(w_.at);
   }
 
   // Row R's activation at K in this iteration.
@@ -134,17 +130,30 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
 
   template <size_t K, size_t... Part>
   RVV_INLINE void load_scalars(std::index_sequence<Part...> /*parts*/) {
-    const auto of_row = [this](size_t row) __attribute__((always_inline)) {
+    const auto of_row = [this](size_t row) RVV_LAMBDA {
       ((scalars_[row][Part] = activation(row, K + Part)), ...);
     };
     (of_row(Row), ...);
   }
 
   RVV_INLINE void load_step(Weights& even, Weights& odd) const {
-    if constexpr (kDepth == 1) {
+    if constexpr (Op::kTwin) {
+      even = Op::reload(even, w_, vl_);
+    } else if constexpr (kDepth == 1) {
       even = Op::load(w_, vl_);
     } else {
       Op::load_pair(w_, even, odd, vl_);
+    }
+  }
+
+  template <class Load>
+  [[nodiscard]] RVV_INLINE auto widen(Weights weights, const Load& load_next) const {
+    if constexpr (Op::kWidensInTwo && kRows == 1) {
+      return Op::widen(weights, vl_, load_next);
+    } else {
+      const auto widened = Op::widen(weights, vl_);
+      load_next();
+      return widened;
     }
   }
 
@@ -183,12 +192,14 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
   RVV_INLINE void step(Weights& even, Weights& odd, Sums&... sums) {
     if constexpr (!kPipelined) {
       load_scalars<K>(std::make_index_sequence<kDepth>{});
-      plain_step(sums...);
+      plain_step(even, odd, sums...);
     } else if constexpr (kDepth == 2) {
       Op::template step<K>(*this, even, odd, sums...);
     } else {
-      const auto weights = Op::widen(even, vl_);
-      even = Op::load(w_, vl_);
+      // The two buffers take turns.
+      Weights& current = K % 2 == 0 ? even : odd;
+      Weights& next = K % 2 == 0 ? odd : even;
+      const auto weights = widen(current, [&]() RVV_LAMBDA { load_step(next, current); });
       if constexpr (kRows == 1) {
         // Scalar work after the one long product would wait for it.
         const Scalar value = scalar<0, K>();
@@ -205,9 +216,7 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
 
   // One step that loads its own weights, on the scalars in hand.
   template <class... Sums>
-  RVV_INLINE void plain_step(Sums&... sums) {
-    Weights even;
-    Weights odd;
+  RVV_INLINE void plain_step(Weights& even, Weights& odd, Sums&... sums) {
     load_step(even, odd);
     next_row();
     if constexpr (kDepth == 1) {
@@ -218,9 +227,9 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
     }
   }
 
-  // The last `count` values of k, which are no whole iteration or have no step after them.
+  // The last `count` values of k, which are no whole iteration or chunk, or have no step after them.
   template <class... Sums>
-  RVV_INLINE void finish(size_t count, Sums&... sums) {
+  RVV_INLINE void finish(size_t count, Weights& even, Weights& odd, Sums&... sums) {
 #pragma GCC unroll 1
     for (size_t k = 0; k < count; k += kDepth) {
       ((scalars_[Row][0] = activation(Row, k)), ...);
@@ -229,7 +238,7 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
         ((scalars_[Row][1] = whole ? activation(Row, k + 1) : 0), ...);
         w_.stride = whole ? w_.stride : 0;  // the last row stands in for the one after it
       }
-      plain_step(sums...);
+      plain_step(even, odd, sums...);
     }
   }
 
@@ -251,6 +260,7 @@ struct OpBase {
   static constexpr Loop kLoop = L;
   static constexpr bool kPipelined = true;
   static constexpr bool kTwin = false;
+  static constexpr bool kWidensInTwo = false;
   static constexpr size_t kRowsPerStep = 1;
   static constexpr size_t kXBytes = sizeof(Scalar);
 

@@ -25,7 +25,7 @@ RVV_INLINE auto load_bits(const PrepareArgs& args, size_t k, size_t vl) {
 // of the next cell.
 template <int Registers, class V>
 RVV_INLINE std::byte* store_cells(const PrepareArgs& args, std::byte* out, V value, size_t bytes) {
-  const auto store = [&]<class Cell>(Cell) __attribute__((always_inline)) {
+  const auto store = [&]<class Cell>(Cell) RVV_LAMBDA {
     using Cells = Vector<Cell, Registers>;
     const size_t count = (bytes + sizeof(Cell) - 1) / sizeof(Cell);
     Cells::store(out, args.cell_stride, Cells::from_bits(value), count);
@@ -69,7 +69,7 @@ RVV_INLINE void convert_row(const PrepareArgs& args, const Convert& convert) {
 template <class Format>
 void prepare_f32(const PrepareArgs& given) {
   const PrepareArgs args = given;  // a copy, which no store can be thought to change
-  convert_row<Format, float>(args, [](auto bits, size_t vl) __attribute__((always_inline)) {
+  convert_row<Format, float>(args, [](auto bits, size_t vl) RVV_LAMBDA {
     return Lanes<std::uint32_t, 8>::from_bits(Format::template widen<8>(bits, vl));
   });
 }
@@ -93,7 +93,7 @@ RVV_INLINE float largest_magnitude(const PrepareArgs& args, size_t k, size_t end
 // Rounds to nearest even. No clamp is needed: the scale keeps every finite value within +-127.
 template <class Format, class Out>
 RVV_INLINE auto quantizer(float inverse) {
-  return [inverse](auto bits, size_t vl) __attribute__((always_inline)) {
+  return [inverse](auto bits, size_t vl) RVV_LAMBDA {
     const auto scaled = __riscv_vfmul(Format::template widen<8>(bits, vl), inverse, vl);
     const auto words = Lanes<std::uint16_t, 8>::from_bits(__riscv_vfncvt_x(scaled, vl));
     if constexpr (sizeof(Out) == 2) {

@@ -1,6 +1,7 @@
 // The tile whose sums stay in registers for a whole K tile: all dtypes but W4A8.
 #pragma once
 
+#include <type_traits>
 #include <utility>
 
 #include "routines.h"
@@ -13,19 +14,20 @@ namespace rvvgemm::rvv {
 // The halves are loaded as twice as many elements of half the size, which needs no change of vl.
 template <class Op>
 struct Twin : Op {
+  using Stored = typename Op::Stored;
+  using Weights = typename Op::Weights;
+  static constexpr bool kWide = sizeof(Stored) == 4;
+  using Bits = Lanes<std::conditional_t<kWide, std::uint32_t, std::uint16_t>, 8>;
+  using Half = Lanes<std::conditional_t<kWide, std::uint16_t, std::uint8_t>, 8>;
+  using Whole = Lanes<std::conditional_t<kWide, std::uint16_t, std::uint8_t>, 16>;
   static constexpr bool kTwin = true;
 
-  RVV_INLINE static auto load(const WeightRow& row, size_t vl) {
-    const std::byte* const second = row.at + row.twin_offset;
-    if constexpr (sizeof(typename Op::Stored) == 4) {
-      using Half = Vector<std::uint16_t, 4>;
-      const auto both = __riscv_vcreate_v_u16m4_u16m8(Half::load(row.at, vl), Half::load(second, vl));
-      return Lanes<typename Op::Stored, 8>::from_bits(Lanes<std::uint32_t, 8>::from_bits(both));
-    } else {
-      using Half = Vector<std::uint8_t, 2>;
-      const auto both = __riscv_vcreate_v_u8m2_u8m4(Half::load(row.at, vl), Half::load(second, vl));
-      return Lanes<typename Op::Stored, 8>::from_bits(Lanes<std::uint16_t, 8>::from_bits(both));
-    }
+  // GCC spills a vector that is built from nothing, but overwrites the halves of an old one in place.
+  RVV_INLINE static Weights reload(Weights old, const WeightRow& row, size_t vl) {
+    auto both = Whole::from_bits(Bits::from_bits(old));
+    both = __riscv_vset(both, 0, Half::load(row.at, vl));
+    both = __riscv_vset(both, 1, Half::load(row.at + row.twin_offset, vl));
+    return Lanes<Stored, 8>::from_bits(Bits::from_bits(both));
   }
 };
 
@@ -38,7 +40,7 @@ class Tiles {
   }
 
   template <int Unroll>
-  static void run_twin(const TileArgs& args) {
+  RVV_COALESCED static void run_twin(const TileArgs& args) {
     start<Twin<Op<8>>, Unroll>(args, args.sums_stride / 4, std::make_index_sequence<1>{});
   }
 
@@ -54,7 +56,7 @@ class Tiles {
   template <class TileOp, int Unroll, size_t... Row, class... Sums>
   RVV_INLINE static void multiply(const TileArgs& args, size_t vl,
                                   std::index_sequence<Row...> /*rows*/, Sums... sums) {
-    const auto store = [&args, vl](const auto&... done) __attribute__((always_inline)) {
+    const auto store = [&args, vl](const auto&... done) RVV_LAMBDA {
       std::byte* const out = args.sums;
       const size_t stride = args.sums_stride;
       (TileOp::Sums::store(out + Row * stride, done, vl), ...);

@@ -12,8 +12,11 @@ struct F32Op : FloatOp<Loop::f32, float, Lmul> {};
 
 template <int Lmul>
 struct Bf16Op : FloatOp<Loop::bf16, std::uint16_t, Lmul> {
-  RVV_INLINE static auto widen(typename Bf16Op::Weights bits, size_t vl) {
-    return Bf16::widen<Lmul>(bits, vl);
+  static constexpr bool kWidensInTwo = true;
+
+  template <class Work = Idle>
+  RVV_INLINE static auto widen(typename Bf16Op::Weights bits, size_t vl, const Work& meanwhile = {}) {
+    return Bf16::widen<Lmul>(bits, vl, meanwhile);
   }
 };
 

@@ -41,7 +41,6 @@ struct PairedOp : IntegerOp<Loop::i8_paired, int8_t, int8_t, int32_t, Lmul> {
     even = Bytes::load(loop.row().at, vl);
     loop.template refill<0, K>();
     const std::byte* second = loop.row().at + loop.row().stride;
-    pin(second);
     pair = __riscv_vwmacc(pair, loop.template scalar<0, K + 1>(), odd, vl);
     odd = Bytes::load(second, vl);
     loop.template refill<0, K + 1>();

@@ -11,7 +11,7 @@ template <class In, class Out, int Lmul, class Convert>
 RVV_INLINE void unpack_rows(const UnpackArgs& given, const Convert& convert) {
   using Ins = Lanes<In, Lmul>;
   using Outs = Lanes<Out, Lmul>;
-  constexpr size_t kUnroll = 4;
+  constexpr size_t kUnroll = 8;
   const UnpackArgs args = given;
   const size_t lanes = Ins::lanes();
   for (size_t row = 0; row < args.rows; ++row) {
@@ -19,21 +19,21 @@ RVV_INLINE void unpack_rows(const UnpackArgs& given, const Convert& convert) {
     auto* out = reinterpret_cast<Out*>(args.out + row * args.out_stride);
     const In* const end = in + args.columns;
     if (args.columns >= (kUnroll + 1) * lanes) {
-      const In* const last = end - (kUnroll + 1) * lanes;
+      const In* const last = end - kUnroll * lanes;
       auto next = Ins::load(in, lanes);
+      in += lanes;
       do {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (size_t i = 0; i < kUnroll; ++i) {
-          in += lanes;
-          pin(in);
-          Out* const here = out;
-          out += lanes;
-          pin(out);
           const auto value = convert(next, lanes);
           next = Ins::load(in, lanes);
+          Out* const here = out;
+          in += lanes;  // before the store, or they would wait for it
+          out += lanes;
           Outs::store(here, value, lanes);
         }
       } while (in <= last);
+      in -= lanes;
     }
     for (size_t left = static_cast<size_t>(end - in), vl = 0; left != 0; left -= vl) {
       vl = least(lanes, left);
@@ -48,7 +48,7 @@ template <class Format>
 void unpack_floats(const UnpackArgs& args) {
   unpack_rows<typename Format::Bits, float, 8>(
       args, [](auto bits, size_t vl)
-                __attribute__((always_inline)) { return Format::template widen<8>(bits, vl); });
+                RVV_LAMBDA { return Format::template widen<8>(bits, vl); });
 }
 
 }  // namespace rvvgemm::rvv

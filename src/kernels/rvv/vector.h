@@ -7,6 +7,15 @@
 #include <cstdint>
 
 #define RVV_INLINE [[gnu::always_inline]] inline
+#define RVV_LAMBDA __attribute__((always_inline))
+
+// The build turns GCC's coalescing of variables off, which keeps the sums of a full register file
+// from moving (flags.cmake). Tiles with nested loops or half-written vectors need it on.
+#if defined(__clang__)
+#define RVV_COALESCED
+#else
+#define RVV_COALESCED [[gnu::optimize("tree-coalesce-vars")]]
+#endif
 
 namespace rvvgemm::rvv {
 
@@ -19,8 +28,10 @@ struct Vector;
 #define RVV_VECTOR(T, KIND, LETTER, BITS, REGS, SPLAT)                                     \
   template <>                                                                              \
   struct Vector<T, REGS> {                                                                 \
+    using Element = T; \
     using Type = v##KIND##BITS##m##REGS##_t;                                               \
     RVV_INLINE static size_t lanes() { return __riscv_vsetvlmax_e##BITS##m##REGS(); }      \
+    RVV_INLINE static Type undefined() { return __riscv_vundefined_##LETTER##BITS##m##REGS(); } \
     RVV_INLINE static Type load(const void* from, size_t vl) {                             \
       return __riscv_vle##BITS##_v_##LETTER##BITS##m##REGS(static_cast<const T*>(from), vl); \
     }                                                                                      \
@@ -72,10 +83,9 @@ using Lanes = Vector<T, Lmul* static_cast<int>(sizeof(T)) / 4>;
 // Not std::min: an instance built here could be the one that the linker keeps for scalar code.
 RVV_INLINE size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
-// Keeps an addition where the source has it. The core is in order, so that place was chosen.
-template <class T>
-RVV_INLINE void pin(T& value) {
-  asm volatile("" : "+r"(value));
-}
+// No work, for a routine that overlaps some with its own.
+struct Idle {
+  RVV_INLINE void operator()() const {}
+};
 
 }  // namespace rvvgemm::rvv
