@@ -12,6 +12,8 @@ target_include_directories(rvvgemm
   PRIVATE .)
 target_link_libraries(rvvgemm PRIVATE OpenMP::OpenMP_CXX)
 set_target_properties(rvvgemm PROPERTIES UNITY_BUILD OFF)
+# Lets the driver's functions be inlined into each other in position-independent code.
+target_compile_options(rvvgemm PRIVATE -fno-semantic-interposition)
 
 if(RVVGEMM_TUNED_HEADER)
   get_filename_component(header "${RVVGEMM_TUNED_HEADER}" ABSOLUTE BASE_DIR "${CMAKE_SOURCE_DIR}")
@@ -48,16 +50,17 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     OPTIONS -O3 -mavx2 -mfma -mf16c -ffp-contract=off -DRVVGEMM_PORTABLE_BACKEND=kAvx2Backend)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
   include(rvv/flags.cmake)
-  set(v ${RVV_OPTIONS} -march=rv64gcv_zicbop)
-  set(zvfh ${RVV_OPTIONS} -march=rv64gcv_zicbop_zvfh)
-  rvvgemm_rvv_back_end(rvvgemm_rvv OPTIONS ${v} ${RVV_KEEP_ORDER}
-    SOURCES rvv/backend.cpp rvv/fold.cpp rvv/packing.cpp rvv/tiles_float.cpp rvv/tiles_w4a8.cpp
+  set(v -march=rv64gcv_zicbop)
+  set(zvfh -march=rv64gcv_zicbop_zvfh)
+  rvvgemm_scheduled_back_end(rvvgemm_rvv OPTIONS ${v}
+    SOURCES rvv/backend.cpp rvv/fold.cpp rvv/packing.cpp rvv/probes.cpp rvv/tiles_float.cpp rvv/tiles_w4a8.cpp
             rvv/tiles_w8a8.cpp)
-  rvvgemm_rvv_back_end(rvvgemm_zvfh OPTIONS ${zvfh} ${RVV_KEEP_ORDER}
-    SOURCES rvv/tiles_zvfh.cpp rvv/zvfh.cpp)
-  # The baseline is left to the compiler's scheduler, as SGLang's kernels are.
-  rvvgemm_rvv_back_end(rvvgemm_plain OPTIONS ${v} SOURCES rvv/tiles_plain.cpp)
-  rvvgemm_rvv_back_end(rvvgemm_plain_zvfh OPTIONS ${zvfh} SOURCES rvv/tiles_plain_zvfh.cpp)
+  rvvgemm_scheduled_back_end(rvvgemm_zvfh OPTIONS ${zvfh} SOURCES rvv/tiles_zvfh.cpp rvv/zvfh.cpp)
+  # The baseline is left to the compiler's scheduler, as SGLang's kernels are. It stays with the main
+  # compiler, so that both presets have one baseline.
+  set(plain ${RVV_OPTIONS_${CMAKE_CXX_COMPILER_ID}})
+  rvvgemm_back_end(rvvgemm_plain OPTIONS ${v} ${plain} SOURCES rvv/tiles_plain.cpp)
+  rvvgemm_back_end(rvvgemm_plain_zvfh OPTIONS ${zvfh} ${plain} SOURCES rvv/tiles_plain_zvfh.cpp)
   target_compile_definitions(rvvgemm PRIVATE RVVGEMM_HAS_RVV)
 endif()
 

@@ -47,7 +47,8 @@ void append(std::array<char, Size>& text, std::string_view more) {
   more.copy(text.data() + used, Size - 1 - used);
 }
 
-// The value of a "key : value" line, if the key is `key`; otherwise empty.
+}  // namespace
+
 std::string_view cpuinfo_value(std::string_view line, std::string_view key) {
   const std::size_t colon = line.find(':');
   if (colon == std::string_view::npos || trim(line.substr(0, colon)) != key) {
@@ -55,8 +56,6 @@ std::string_view cpuinfo_value(std::string_view line, std::string_view key) {
   }
   return trim(line.substr(colon + 1));
 }
-
-}  // namespace
 
 void CpuinfoParser::read_line(std::string_view line) {
   const auto value = [line](std::string_view key) { return cpuinfo_value(line, key); };
@@ -83,7 +82,8 @@ void CpuinfoParser::read_isa(std::string_view isa) {
   const std::string_view letters = isa.substr(0, isa.find_first_of("_zx"));
   hart_.v = letters.find('v') != std::string_view::npos;
   // Linux stopped printing the privilege letter "u" before it supported RVV 1.0.
-  hart_.draft_vector |= letters.ends_with('u') || isa.find("xtheadvector") != std::string_view::npos;
+  hart_.draft_vector |=
+      letters.ends_with('u') || isa.find("xtheadvector") != std::string_view::npos;
   hart_.zvfh = isa.ends_with("_zvfh") || isa.find("_zvfh_") != std::string_view::npos;
 }
 

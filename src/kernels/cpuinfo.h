@@ -42,6 +42,9 @@ class CpuinfoParser {
   int harts_with_isa_ = 0;
 };
 
+// The value of a "key : value" line, if the key is `key`; otherwise empty.
+std::string_view cpuinfo_value(std::string_view line, std::string_view key);
+
 CpuFacts read_this_cpuinfo();
 
 }  // namespace rvvgemm

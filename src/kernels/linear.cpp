@@ -32,7 +32,8 @@ Status check_buffers(const Plan& plan, const Weight& weight, const rvvgemm_call&
 }
 
 // Leaves plan.m at 0 when there is nothing to do.
-Status check_call(const Target& target, const Weight& weight, const rvvgemm_call& call, Plan& plan) {
+Status check_call(const Target& target, const Weight& weight, const rvvgemm_call& call,
+                  Plan& plan) {
   const Status status = plan_call(target, weight, call, plan);
   return status != RVVGEMM_OK || plan.m == 0 ? status : check_buffers(plan, weight, call);
 }

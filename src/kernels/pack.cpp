@@ -31,7 +31,8 @@ Status check_source(const Target& target, const Shape& shape, const Geometry& ge
     return RVVGEMM_ERROR_ALIGNMENT;
   }
   return check_quantization(target, shape, source.scales,
-                            static_cast<std::size_t>(shape.n) * geometry.groups, source.permutation);
+                            static_cast<std::size_t>(shape.n) * geometry.groups,
+                            source.permutation);
 }
 
 void pack_panels(const Backend& routines, const Shape& shape, const Layout& layout,

@@ -60,7 +60,8 @@ Status check_schedule(const Target& target, const Shape& shape, const Layout& la
     return RVVGEMM_ERROR_KB;
   }
   // A transposed panel is no run of memory, so there is no stream to run ahead in.
-  if (!within(schedule.prefetch, 0, layout.format == RVVGEMM_FORMAT_TRANSPOSED ? 0 : kMaxPrefetch)) {
+  if (!within(schedule.prefetch, 0,
+              layout.format == RVVGEMM_FORMAT_TRANSPOSED ? 0 : kMaxPrefetch)) {
     return RVVGEMM_ERROR_PREFETCH;
   }
   return within(schedule.threads, 1, kMaxThreads) ? RVVGEMM_OK : RVVGEMM_ERROR_THREADS;

@@ -44,8 +44,8 @@ struct Plan {
   std::size_t span_k;       // the range of K whose activations stay in L2; a multiple of kb
   std::size_t band_panels;  // panels that take their turn at one span before the next span
 
-  // The workspace, from its first cache line: packed activations, their scales, then for each worker
-  // the partial sums of a band and a staged block.
+  // The workspace, from its first cache line: packed activations, their scales, then for each
+  // worker the partial sums of a band and a staged block.
   std::size_t x_bytes;  // of one packed activation; 0 if they are read in place
   std::size_t x_scales_offset;
   std::size_t workers_offset;

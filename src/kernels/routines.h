@@ -50,12 +50,12 @@ struct Prefetch {
 
 // sums[rows, columns] = start + x[rows, k] * w[k, columns], in FP32; for W8A8, in int32.
 struct TileArgs {
-  const std::byte* x;  // packed activations may be read for one iteration past their end
+  const std::byte* x;    // packed activations may be read for one iteration past their end
   std::size_t x_stride;  // only for activations in place
   const std::byte* w;
   std::size_t w_stride;
   std::size_t twin_offset;  // from w to the second panel, for a tile that spans two
-  bool look_ahead;          // the weights of one step after the last may be read
+  bool look_ahead;          // two packed rows after the last may be read; one, if staged
   std::size_t k;
   std::size_t columns;
   const std::byte* start;
@@ -110,6 +110,14 @@ struct TileTable {
   std::array<TileRow, kUnrolls.size()> twins;
 };
 
+// Loops that find a machine's limits with the tiles' instructions.
+struct Probes {
+  // Multiplies in registers only, and gives the number of MACs.
+  double (*multiply)(rvvgemm_dtype dtype, std::size_t rounds);
+  // Reads a multiple of 4096 bytes, as one or two streams.
+  void (*read)(const std::byte* data, std::size_t bytes, std::size_t streams);
+};
+
 struct Backend {
   const TileTable& (*tiles)(Loop loop);
   PrepareFn (*prepare)(const Target& target, rvvgemm_type x_type, Operand operand, bool quantized);
@@ -120,6 +128,7 @@ struct Backend {
   // sums[j] = 128 * the sum of column j of an int8 panel, which SGLang's format ends with.
   void (*compensate)(const std::int8_t* panel, std::size_t k, std::size_t columns,
                      std::int32_t* sums);
+  Probes probes;
 };
 
 const Backend& backend(const Target& target);

@@ -30,9 +30,9 @@ Routines routines_for(const Plan& plan, rvvgemm_type y_type) {
   const std::size_t unroll = log2(plan.schedule.unroll);
   const rvvgemm_dtype dtype = plan.shape.dtype;
   return {
-      .prepare = operand == Operand::in_place
-                     ? nullptr
-                     : routines.prepare(plan.target, plan.x_type, operand, dtype_info(dtype).quantized),
+      .prepare = operand == Operand::in_place ? nullptr
+                                              : routines.prepare(plan.target, plan.x_type, operand,
+                                                                 dtype_info(dtype).quantized),
       .unpack = routines.unpack(plan.target, dtype),
       .tiles = plan.twin ? table.twins[unroll] : table.tiles[log2(plan.schedule.lmul) - 1][unroll],
       .finish = routines.finish(plan.target, y_type, dtype == RVVGEMM_W8A8),
@@ -62,7 +62,7 @@ Steps::Steps(const Plan& plan, const Routines& routines, const Weight& weight,
   args_.x_scales_pitch = plan.groups;
 }
 
-std::size_t Steps::offset_of(std::size_t panel, std::size_t k) const {
+inline std::size_t Steps::offset_of(std::size_t panel, std::size_t k) const {
   const std::size_t start = panel * panel_stride_;
   if (args_.group_size == 0) {
     return start + k * weight_.row_stride;
@@ -71,15 +71,15 @@ std::size_t Steps::offset_of(std::size_t panel, std::size_t k) const {
   return start + k / 2 * weight_.row_stride + (headers ? k / args_.group_size + 1 : 0);
 }
 
-const std::byte* Steps::weights_at(std::size_t panel, std::size_t k) const {
+inline const std::byte* Steps::weights_at(std::size_t panel, std::size_t k) const {
   return static_cast<const std::byte*>(weight_.data) + offset_of(panel, k);
 }
 
-std::byte* Steps::packed_x_at(const RowBlock& rows, std::size_t k0) const {
+inline std::byte* Steps::packed_x_at(const RowBlock& rows, std::size_t k0) const {
   return packed_x_ + (rows.m0 * padded_k_ + k0 * rows.rows) * plan_.x_bytes;
 }
 
-std::byte* Steps::sums_of(const Block& block, const Strip& strip) const {
+inline std::byte* Steps::sums_of(const Block& block, const Strip& strip) const {
   return sums_ + block.slot * plan_.panel_sums_bytes + strip.index * plan_.strip_sums_bytes;
 }
 
@@ -125,7 +125,7 @@ void Steps::unpack(const Block& block) const {
 // The first row tile's share of the lines to prefetch; the others' shares follow it. A lone tile
 // runs `prefetch` rows ahead of its own reads. Where the block is in L1 before most tiles start,
 // they fetch the next block between them instead, and `prefetch` rows beyond.
-Prefetch Steps::prefetch_for(const RowBlock& rows, const Block& block) const {
+[[gnu::noinline]] Prefetch Steps::prefetch_for(const RowBlock& rows, const Block& block) const {
   const std::size_t k_per_row = dtype_info(plan_.shape.dtype).k_per_row;
   const std::size_t ahead = static_cast<std::size_t>(plan_.schedule.prefetch) * k_per_row +
                             (rows.tiles > 1 || plan_.staged() ? plan_.kb : 0);
@@ -147,16 +147,17 @@ void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) 
   args.w = plan_.staged() ? staged_ + lane * plan_.family->staged_bytes
                           : weights_at(block.panel, block.k0) + lane * w_bytes_;
   args.twin_offset = plan_.twin && 2 * strip.columns > plan_.panel_n ? weight_.panel_stride : 0;
-  args.look_ahead = plan_.staged() || offset_of(block.panel, block.k0 + block.k) + args.twin_offset +
-                                              2 * weight_.row_stride <= weight_.data_bytes;
+  args.look_ahead = plan_.staged() || offset_of(block.panel, block.k0 + block.k) +
+                                              args.twin_offset + 2 * weight_.row_stride <=
+                                          weight_.data_bytes;
   args.k = block.k;
   args.columns = strip.columns;
   args.start_stride = block.k0 == 0 ? 0 : args.sums_stride;
 
   const bool in_place = plan_.x_bytes == 0;
-  const std::byte* const x = in_place ? static_cast<const std::byte*>(call_.x) +
-                                            rows.m0 * x_stride_ + block.k0 * w_bytes_
-                                      : packed_x_at(rows, block.k0);
+  const std::byte* const x =
+      in_place ? static_cast<const std::byte*>(call_.x) + rows.m0 * x_stride_ + block.k0 * w_bytes_
+               : packed_x_at(rows, block.k0);
   const std::size_t x_pitch = in_place ? x_stride_ : plan_.kb * plan_.x_bytes;
   std::byte* const sums = sums_of(block, strip);
   const std::byte* const start = block.k0 == 0 ? kZeros.data() : sums;

@@ -9,7 +9,8 @@
 
 namespace rvvgemm {
 
-// `Tiles::run<Rows, Lmul, Unroll>` is a tile, and `Tiles::run_twin<Unroll>` one that spans two panels.
+// `Tiles::run<Rows, Lmul, Unroll>` is a tile, and `Tiles::run_twin<Unroll>` one that spans two
+// panels.
 template <Loop L, class Tiles>
 class TileTableOf {
  public:

@@ -76,14 +76,14 @@ Status tuned_schedule(const Target& target, const rvvgemm_tuning* tuning, const 
   };
   const rvvgemm_tuning_entry* entry = nullptr;
   Status status = find_entry(target, tuning, shape, suits, entry);
-  if (status == RVVGEMM_OK &&
-      check_schedule(target, shape, layout, x_type, entry->schedule) != RVVGEMM_OK) {
+  const bool tuned = status == RVVGEMM_OK && entry->schedule.tile_rows != 0;
+  if (tuned && check_schedule(target, shape, layout, x_type, entry->schedule) != RVVGEMM_OK) {
     status = RVVGEMM_UNTUNED_KERNEL;
   }
-  if (status == RVVGEMM_OK) {
+  if (tuned && status == RVVGEMM_OK) {
     schedule = entry->schedule;
     schedule.threads = std::min(schedule.threads, target.threads);
-  } else if (status > 0) {
+  } else if (status >= 0) {
     schedule = default_schedule(target, shape, layout, m, x_type);
   }
   return status;

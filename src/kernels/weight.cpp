@@ -16,7 +16,9 @@ std::uint64_t seal_of(const Weight& weight) {
   const auto mix = [&seal](auto... fields) {
     ((seal = (seal ^ static_cast<std::uint64_t>(fields)) * 0x9e37'79b9'7f4a'7c15), ...);
   };
-  const auto address = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
+  const auto address = [](const void* pointer) {
+    return reinterpret_cast<std::uintptr_t>(pointer);
+  };
   mix(weight.shape.dtype, weight.shape.group_size, weight.shape.n, weight.shape.k,
       weight.layout.block_n, weight.layout.format, weight.data_bytes, weight.panel_stride,
       weight.group_stride, weight.row_stride, address(weight.data), address(weight.scales),

@@ -58,8 +58,9 @@ enum {
   RVVGEMM_FP32 = 0,
   RVVGEMM_BF16 = 1,
   RVVGEMM_FP16 = 2,
-  RVVGEMM_W8A8 = 3, /* int8 with a scale a channel; K is at most 131071, so that int32 sums are exact */
-  RVVGEMM_W4A8 = 4  /* int4 with a scale a group */
+  RVVGEMM_W8A8 =
+      3, /* int8 with a scale a channel; K is at most 131071, so that int32 sums are exact */
+  RVVGEMM_W4A8 = 4 /* int4 with a scale a group */
 };
 
 /* The elements of a matrix that the caller owns. */
@@ -82,8 +83,8 @@ typedef struct rvvgemm_shape {
 
 typedef int32_t rvvgemm_format;
 enum {
-  RVVGEMM_FORMAT_PANELS = 0,    /* panels of block_n channels, k-major */
-  RVVGEMM_FORMAT_SGLANG = 1,    /* the same, with the extra bytes of SGLang's int8 and int4 buffers */
+  RVVGEMM_FORMAT_PANELS = 0, /* panels of block_n channels, k-major */
+  RVVGEMM_FORMAT_SGLANG = 1, /* the same, with the extra bytes of SGLang's int8 and int4 buffers */
   RVVGEMM_FORMAT_TRANSPOSED = 2 /* FP32 [K,N] without padding, SGLang's fallback */
 };
 
@@ -95,11 +96,12 @@ typedef struct rvvgemm_layout {
 
 /* An unpacked weight. */
 typedef struct rvvgemm_source {
-  const void* data; /* [N,K] */
-  rvvgemm_type type; /* the dtype's own; an FP32 weight also takes BF16 and FP16 */
-  int64_t stride;    /* between rows, in elements (INT4: in bytes) */
-  const float* scales;        /* W8A8: [N]. W4A8: [N, groups]. All finite. */
-  const int32_t* permutation; /* W4A8 act-order, or null: weight column k meets X[.., permutation[k]] */
+  const void* data;    /* [N,K] */
+  rvvgemm_type type;   /* the dtype's own; an FP32 weight also takes BF16 and FP16 */
+  int64_t stride;      /* between rows, in elements (INT4: in bytes) */
+  const float* scales; /* W8A8: [N]. W4A8: [N, groups]. All finite. */
+  const int32_t*
+      permutation; /* W4A8 act-order, or null: weight column k meets X[.., permutation[k]] */
 } rvvgemm_source;
 
 /* A packed weight: a description of bytes that the caller owns. Only rvvgemm_pack and
@@ -218,7 +220,7 @@ typedef struct rvvgemm_tuning_entry {
   rvvgemm_layout layout;
   int64_t m_first;
   int64_t m_last;
-  rvvgemm_schedule schedule;
+  rvvgemm_schedule schedule; /* all zero: the one that `default` has for this layout */
 } rvvgemm_tuning_entry;
 
 enum { RVVGEMM_TUNING_VERSION = 1 };

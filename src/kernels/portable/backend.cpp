@@ -1,6 +1,7 @@
 // Built twice on x86-64; see backends.h.
 #include "portable/backends.h"
 #include "portable/conversions.h"
+#include "portable/probes.h"
 #include "portable/tiles.h"
 
 namespace rvvgemm::portable {
@@ -53,7 +54,8 @@ FinishFn finish_for(const Target& /*target*/, rvvgemm_type y_type, bool integer_
   if (y_type == RVVGEMM_TYPE_FP32) {
     return finish_to<Fp32>(integer_sums);
   }
-  return y_type == RVVGEMM_TYPE_BF16 ? finish_to<Bf16>(integer_sums) : finish_to<Fp16>(integer_sums);
+  return y_type == RVVGEMM_TYPE_BF16 ? finish_to<Bf16>(integer_sums)
+                                     : finish_to<Fp16>(integer_sums);
 }
 
 template <class T>
@@ -78,7 +80,8 @@ TransposeFn transpose_for(rvvgemm_type from, rvvgemm_type to) {
 
 }  // namespace
 
-constinit const Backend RVVGEMM_PORTABLE_BACKEND{tiles,         prepare_for, unpack_for, finish_for,
-                                                 transpose_for, all_finite,  compensate};
+constinit const Backend RVVGEMM_PORTABLE_BACKEND{
+    tiles,         prepare_for, unpack_for, finish_for,
+    transpose_for, all_finite,  compensate, {multiply_probe, read_probe}};
 
 }  // namespace rvvgemm::portable

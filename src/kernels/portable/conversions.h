@@ -12,7 +12,8 @@ namespace {  // NOLINT(misc-anonymous-namespace-in-header)
 template <class Format>
 float activation(const PrepareArgs& args, size_t k) {
   const auto* const x = reinterpret_cast<const typename Format::Bits*>(args.x);
-  return Format::widen(x[args.permutation == nullptr ? k : static_cast<size_t>(args.permutation[k])]);
+  return Format::widen(
+      x[args.permutation == nullptr ? k : static_cast<size_t>(args.permutation[k])]);
 }
 
 // Stores convert(x[k]) for [begin, end), which starts on a cell.
@@ -22,7 +23,8 @@ void convert_run(const PrepareArgs& given, size_t begin, size_t end, const Conve
   const size_t cell = args.cell_bytes / sizeof(Out);
   for (size_t k = begin; k < end;) {
     const size_t stop = least(end, (k / args.kb + 1) * args.kb);
-    std::byte* out = args.out + k / args.kb * args.kb_stride + k % args.kb / cell * args.cell_stride;
+    std::byte* out =
+        args.out + k / args.kb * args.kb_stride + k % args.kb / cell * args.cell_stride;
     for (; k < stop; out += args.cell_stride) {
       reinterpret_cast<Out*>(out)[0] = convert(activation<Format>(args, k++));
       if (cell == 2 && k < stop) {
@@ -82,7 +84,8 @@ void unpack(const UnpackArgs& args) {
 inline void unpack_int4(const UnpackArgs& args) {
   const size_t columns = args.columns;
   for (size_t row = 0; row < args.rows; ++row) {
-    const auto* __restrict in = reinterpret_cast<const std::uint8_t*>(args.in + row * args.in_stride);
+    const auto* __restrict in =
+        reinterpret_cast<const std::uint8_t*>(args.in + row * args.in_stride);
     auto* __restrict even = reinterpret_cast<float*>(args.out + 2 * row * args.out_stride);
     auto* __restrict odd = reinterpret_cast<float*>(args.out + (2 * row + 1) * args.out_stride);
     for (size_t column = 0; column < columns; ++column) {

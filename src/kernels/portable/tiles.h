@@ -61,7 +61,8 @@ struct FloatTiles {
     Floats sums[Rows * Lmul];
 #pragma GCC unroll 16
     for (size_t i = 0; i < size_t{Rows} * Lmul; ++i) {
-      sums[i] = reinterpret_cast<const Floats*>(args.start + i / Lmul * args.start_stride)[i % Lmul];
+      sums[i] =
+          reinterpret_cast<const Floats*>(args.start + i / Lmul * args.start_stride)[i % Lmul];
     }
     const auto* x = reinterpret_cast<const float*>(args.x);
     const std::byte* w = args.w;
@@ -97,7 +98,8 @@ struct FloatTiles {
   }
 };
 #else
-// Without a known vector unit there is no register file to fit, and the compiler unrolls as it likes.
+// Without a known vector unit there is no register file to fit, and the compiler unrolls as it
+// likes.
 struct FloatTiles {
   template <int Rows, int Lmul, int Unroll>
   static void run(const TileArgs& args) {
@@ -108,8 +110,8 @@ struct FloatTiles {
 };
 #endif
 
-// Runs `tile` on `run` values of k at a time, and adds term(exact sum, row, column, index of the run)
-// to the sums.
+// Runs `tile` on `run` values of k at a time, and adds term(exact sum, row, column, index of the
+// run) to the sums.
 template <class Sum, class Term>
 void add_runs(const TileArgs& args, TileFn tile, size_t rows, size_t run, const Term& term) {
   float exact[kMostSums];
@@ -129,7 +131,8 @@ void add_runs(const TileArgs& args, TileFn tile, size_t rows, size_t run, const 
       const auto* const before =
           k == 0 ? reinterpret_cast<const Sum*>(args.start + row * args.start_stride) : sums;
       for (size_t column = 0; column < args.columns; ++column) {
-        sums[column] = before[column] + term(exact[row * args.columns + column], row, column, index);
+        sums[column] =
+            before[column] + term(exact[row * args.columns + column], row, column, index);
       }
     }
   }

@@ -3,6 +3,7 @@
 #include "rvv/finish.h"
 #include "rvv/packing.h"
 #include "rvv/prepare.h"
+#include "rvv/probes.h"
 #include "rvv/tables.h"
 #include "rvv/unpack.h"
 #include "rvv/zvfh.h"
@@ -18,14 +19,12 @@ struct OffsetBytes {
 void prepare_centred(const PrepareArgs& given) {
   const PrepareArgs args = given;
   convert_row<OffsetBytes, std::int16_t>(
-      args, [](auto bytes, size_t vl)
-                RVV_LAMBDA { return __riscv_vwsubu_vx(bytes, 128, vl); });
+      args, [](auto bytes, size_t vl) RVV_LAMBDA { return __riscv_vwsubu_vx(bytes, 128, vl); });
 }
 
 void unpack_int8(const UnpackArgs& args) {
   unpack_rows<std::int8_t, std::int16_t, 16>(
-      args, [](auto bytes, size_t vl)
-                RVV_LAMBDA { return __riscv_vwcvt_x(bytes, vl); });
+      args, [](auto bytes, size_t vl) RVV_LAMBDA { return __riscv_vwcvt_x(bytes, vl); });
 }
 
 void unpack_int4(const UnpackArgs& given) {
@@ -58,9 +57,10 @@ void unpack_int4(const UnpackArgs& given) {
 
 const TileTable& tiles(Loop loop) {
   // In the order of Loop.
-  static constexpr const TileTable* kTables[]{  // NOLINT(modernize-avoid-c-arrays)
-      &kF32Tiles,      &kBf16Tiles,      &kF16Tiles,       &kI8Tiles,       &kI16Tiles,
-      &kI8PairedTiles, &kI4GroupedTiles, &kI8GroupedTiles, &kPlainF32Tiles, &kPlainBf16Tiles,
+  static constexpr const TileTable* kTables[]{
+      // NOLINT(modernize-avoid-c-arrays)
+      &kF32Tiles,      &kBf16Tiles,      &kF16Tiles,           &kI8Tiles,       &kI16Tiles,
+      &kI8PairedTiles, &kI4GroupedTiles, &kI8GroupedTiles,     &kPlainF32Tiles, &kPlainBf16Tiles,
       &kPlainF16Tiles, &kPlainI8Tiles,   &kPlainI4GroupedTiles};
   return *kTables[static_cast<size_t>(loop)];
 }
@@ -107,7 +107,8 @@ FinishFn finish_for(const Target& target, rvvgemm_type y_type, bool integer_sums
 
 }  // namespace
 
-constinit const Backend kBackend{tiles,         prepare_for, unpack_for, finish_for,
-                                 transpose_for, all_finite,  compensate};
+constinit const Backend kBackend{
+    tiles,         prepare_for, unpack_for, finish_for,
+    transpose_for, all_finite,  compensate, {multiply_probe, read_probe}};
 
 }  // namespace rvvgemm::rvv

@@ -16,10 +16,9 @@ struct FloatOp : OpBase<L, Scalar> {
     return Loaded::load(row.at, vl);
   }
 
-  // The undisturbed form must write `sums` itself. Given the choice, GCC moves them around.
   template <class V>
   RVV_INLINE static V mac(V sums, float x, V weights, size_t vl) {
-    return __riscv_vfmacc_tu(sums, x, weights, vl);
+    return multiply_add(sums, x, weights, vl);
   }
 };
 

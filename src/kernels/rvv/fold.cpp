@@ -55,7 +55,7 @@ RVV_INLINE void fold_rows(const TileArgs& args, const FoldArgs& group) {
     start += start_stride;
     const auto scaled = __riscv_vfmul(converted, w_scales, vl);
     x_scale += x_pitch;
-    const auto after = __riscv_vfmacc_tu(before, scale, scaled, vl);
+    const auto after = multiply_add(before, scale, scaled, vl);
     at += row_bytes;
     --left;
     Floats::store(sums, after, vl);

@@ -24,8 +24,8 @@ struct Fp32 {
 struct Bf16 {
   using Bits = std::uint16_t;
 
-  // A shift by 16 as two products by 2^15: the X60 multiplies twice as fast as it shifts or extends.
-  // `meanwhile` is work that can start between the two.
+  // A shift by 16 as two products by 2^15: the X60 multiplies twice as fast as it shifts or
+  // extends. `meanwhile` is work that can start between the two.
   template <int Lmul, class V, class Work = Idle>
   RVV_INLINE static auto widen(V bits, size_t vl, const Work& meanwhile = {}) {
     constexpr Bits kHalfShift = 0x8000;
@@ -34,8 +34,8 @@ struct Bf16 {
     return Lanes<float, Lmul>::from_bits(__riscv_vwmaccu(half, kHalfShift, bits, vl));
   }
 
-  // A fixed-point shift rounds to nearest even. `value` must come from arithmetic: a NaN is then the
-  // canonical one, which rounding cannot carry into an infinity.
+  // A fixed-point shift rounds to nearest even. `value` must come from arithmetic: a NaN is then
+  // the canonical one, which rounding cannot carry into an infinity.
   template <int Lmul, class V>
   RVV_INLINE static auto narrow(V value, size_t vl) {
     return __riscv_vnclipu(Lanes<std::uint32_t, Lmul>::from_bits(value), 16, __RISCV_VXRM_RNE, vl);

@@ -51,12 +51,12 @@ class GroupedTiles {
     for (size_t left = args.k, group = 0; left != 0; ++group, w += args.group_stride) {
       const size_t k = least(left, args.group_size);
       left -= k;
-      visit(group, w, k, left != 0 || args.look_ahead);
+      visit(group, w, k, left > 2 || args.look_ahead);
     }
   }
 
-  // Zero, in a form that the compiler does not see through. It would keep one vector of zeros to copy
-  // from, and has no register for that.
+  // Zero, in a form that the compiler does not see through. It would keep one vector of zeros to
+  // copy from, and has no register for that.
   template <class V>
   RVV_INLINE static V cleared(V sums, size_t vl) {
     return __riscv_vasub(sums, sums, __RISCV_VXRM_RNU, vl);
@@ -72,13 +72,15 @@ class GroupedTiles {
 
     const size_t vl = args.columns;
     KLoop<TileOp, Unroll, std::index_sequence<Row...>> loop(args, vl);
-    for_each_group(args, [&](size_t group, const std::byte* w, size_t k, bool look_ahead) RVV_LAMBDA {
+    for_each_group(args, [&](size_t group, const std::byte* w, size_t k,
+                             bool look_ahead) RVV_LAMBDA {
       Chunk* out = chunks;
       const auto flush = [&out, vl](auto&... sums) RVV_LAMBDA {
         ((Sums::store(out, sums, vl), sums = cleared(sums, vl), out += vl), ...);
       };
       [&](auto... sums) RVV_LAMBDA {
-        loop.template run<sizeof(Chunk) == 2 ? kChunk<TileOp> : 0>(w, k, look_ahead, flush, sums...);
+        loop.template run<sizeof(Chunk) == 2 ? kChunk<TileOp> : 0>(w, k, look_ahead, flush,
+                                                                   sums...);
       }((static_cast<void>(Row), Sums::splat(0, vl))...);
       const size_t count = (k + kChunk<TileOp> - 1) / kChunk<TileOp>;
       fold<Chunk, Lmul>(args, {reinterpret_cast<const std::byte*>(chunks), count, kRows, group});
@@ -95,26 +97,27 @@ class GroupedTiles {
     std::byte* const total = args.sums;
     [[maybe_unused]] auto chunk = TileOp::Sums::splat(0, vl);
     auto exact = Lanes<std::int32_t, Lmul>::splat(0, vl);
-    for_each_group(args, [&](size_t group, const std::byte* w, size_t k, bool look_ahead) RVV_LAMBDA {
-      const float* const w_scales = args.w_scales + group * args.w_scales_pitch;
-      const float x_scale = args.x_scales[group];
-      if constexpr (sizeof(typename TileOp::Chunk) == 2) {
-        const auto flush = [&exact, vl](auto& sums) RVV_LAMBDA {
-          exact = __riscv_vwadd_wv(exact, sums, vl);
-          sums = cleared(sums, vl);
-        };
-        loop.template run<kChunk<TileOp>>(w, k, look_ahead, flush, chunk);
-      } else {
-        loop.template run<0>(w, k, look_ahead, [](auto& /*sums*/) {}, exact);
-      }
-      const auto scales = Floats::load(w_scales, vl);
-      const auto sums = __riscv_vfcvt_f(exact, vl);
-      const auto scaled = __riscv_vfmul(sums, scales, vl);
-      const auto before = Floats::load(start, vl);
-      exact = cleared(exact, vl);
-      start = total;
-      Floats::store(total, __riscv_vfmacc_tu(before, x_scale, scaled, vl), vl);
-    });
+    for_each_group(args,
+                   [&](size_t group, const std::byte* w, size_t k, bool look_ahead) RVV_LAMBDA {
+                     const float* const w_scales = args.w_scales + group * args.w_scales_pitch;
+                     const float x_scale = args.x_scales[group];
+                     if constexpr (sizeof(typename TileOp::Chunk) == 2) {
+                       const auto flush = [&exact, vl](auto& sums) RVV_LAMBDA {
+                         exact = __riscv_vwadd_wv(exact, sums, vl);
+                         sums = cleared(sums, vl);
+                       };
+                       loop.template run<kChunk<TileOp>>(w, k, look_ahead, flush, chunk);
+                     } else {
+                       loop.template run<0>(w, k, look_ahead, [](auto& /*sums*/) {}, exact);
+                     }
+                     const auto scales = Floats::load(w_scales, vl);
+                     const auto sums = __riscv_vfcvt_f(exact, vl);
+                     const auto scaled = __riscv_vfmul(sums, scales, vl);
+                     const auto before = Floats::load(start, vl);
+                     exact = cleared(exact, vl);
+                     start = total;
+                     Floats::store(total, multiply_add(before, x_scale, scaled, vl), vl);
+                   });
   }
 };
 

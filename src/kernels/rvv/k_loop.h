@@ -10,8 +10,8 @@
 //   load(at, vl)                    one packed row
 //   widen(weights, vl)              to what `mac` takes
 //   mac(sums, scalar, weights, vl)
-// With two values of k in a step it has `load_pair`, `mac_pair` and its own pipelined `step` instead.
-// With activations in place, it has `activation(pointer, k)`.
+// With two values of k in a step it has `load_pair`, `mac_pair` and its own pipelined `step`
+// instead. With activations in place, it has `activation(pointer, k)`.
 //
 // Vectors cannot be members or array elements, so the sums travel as a parameter pack.
 #pragma once
@@ -63,27 +63,32 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
   RVV_INLINE void run(const std::byte* w, size_t k, bool look_ahead, const Flush& flush,
                       Sums&... sums) {
     w_.at = w;
-    const size_t spare = kPipelined && !look_ahead ? least(k, kDepth) : 0;
+    const size_t spare = kPipelined && !look_ahead ? least(k, Op::kStepsAhead * kDepth) : 0;
     constexpr size_t kUnit = Chunk == 0 ? kIteration : Chunk;
     size_t units = (k - spare) / kUnit;
     const size_t rest = k - units * kUnit;
     Weights even = Op::Loaded::undefined();
     Weights odd = Op::Loaded::undefined();
+    Weights ahead = Op::Loaded::undefined();
     if (units != 0) {
       if constexpr (kPipelined) {
         load_step(even, odd);
         load_scalars<0>(std::make_index_sequence<kDepth>{});
         next_row();
+        if constexpr (Op::kStepsAhead == 2) {
+          ahead = Op::load(w_, vl_);
+          next_row();
+        }
       }
       if constexpr (Chunk == 0) {
-        iterate(units, even, odd, sums...);
+        iterate(units, even, odd, ahead, sums...);
       } else {
         do {
-          iterate(Chunk / kIteration, even, odd, sums...);
+          iterate(Chunk / kIteration, even, odd, ahead, sums...);
           flush(sums...);
         } while (--units != 0);
       }
-      w_.at -= kPipelined ? Op::kRowsPerStep * w_.stride : 0;
+      w_.at -= kPipelined ? Op::kStepsAhead * Op::kRowsPerStep * w_.stride : 0;
     }
     if (rest != 0) {
       finish(rest, even, odd, sums...);
@@ -98,9 +103,7 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
   [[nodiscard]] RVV_INLINE const WeightRow& row() const { return w_; }
   [[nodiscard]] RVV_INLINE size_t vl() const { return vl_; }
 
-  RVV_INLINE void next_row() {
-    w_.at += Op::kRowsPerStep * w_.stride;
-  }
+  RVV_INLINE void next_row() { w_.at += Op::kRowsPerStep * w_.stride; }
 
   // Row R's activation at K in this iteration.
   template <size_t R, size_t K>
@@ -172,29 +175,30 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
   }
 
   template <class... Sums>
-  RVV_INLINE void iterate(size_t count, Weights& even, Weights& odd, Sums&... sums) {
+  RVV_INLINE void iterate(size_t count, Weights& even, Weights& odd, Weights& ahead,
+                          Sums&... sums) {
     constexpr size_t kXStep = kIteration * (kInPlace ? Op::kXBytes : kRows * sizeof(Scalar));
     const std::byte* const end = x_[0] + count * kXStep;
     do {
       prefetch();
-      steps(std::make_index_sequence<Unroll>{}, even, odd, sums...);
+      steps(std::make_index_sequence<Unroll>{}, even, odd, ahead, sums...);
       ((x_[Row] += kXStep), ...);
     } while (x_[0] != end);
   }
 
   template <size_t... Step, class... Sums>
   RVV_INLINE void steps(std::index_sequence<Step...> /*steps*/, Weights& even, Weights& odd,
-                        Sums&... sums) {
-    (step<Step * kDepth>(even, odd, sums...), ...);
+                        Weights& ahead, Sums&... sums) {
+    (step<Step * kDepth>(even, odd, ahead, sums...), ...);
   }
 
   template <size_t K, class... Sums>
-  RVV_INLINE void step(Weights& even, Weights& odd, Sums&... sums) {
+  RVV_INLINE void step(Weights& even, Weights& odd, Weights& ahead, Sums&... sums) {
     if constexpr (!kPipelined) {
       load_scalars<K>(std::make_index_sequence<kDepth>{});
       plain_step(even, odd, sums...);
     } else if constexpr (kDepth == 2) {
-      Op::template step<K>(*this, even, odd, sums...);
+      Op::template step<K>(*this, even, odd, ahead, sums...);
     } else {
       // The two buffers take turns.
       Weights& current = K % 2 == 0 ? even : odd;
@@ -227,7 +231,8 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
     }
   }
 
-  // The last `count` values of k, which are no whole iteration or chunk, or have no step after them.
+  // The last `count` values of k, which are no whole iteration or chunk, or have no step after
+  // them.
   template <class... Sums>
   RVV_INLINE void finish(size_t count, Weights& even, Weights& odd, Sums&... sums) {
 #pragma GCC unroll 1
@@ -262,6 +267,7 @@ struct OpBase {
   static constexpr bool kTwin = false;
   static constexpr bool kWidensInTwo = false;
   static constexpr size_t kRowsPerStep = 1;
+  static constexpr size_t kStepsAhead = 1;  // never more than two packed rows
   static constexpr size_t kXBytes = sizeof(Scalar);
 
   template <class V>

@@ -23,15 +23,13 @@ RVV_INLINE void transpose_with(const TransposeArgs& given, const Convert& conver
 
 template <class T>
 void transpose(const TransposeArgs& args) {
-  transpose_with<T, T>(args,
-                       [](auto bits, size_t /*vl*/) RVV_LAMBDA { return bits; });
+  transpose_with<T, T>(args, [](auto bits, size_t /*vl*/) RVV_LAMBDA { return bits; });
 }
 
 template <class Format>
 void transpose_to_f32(const TransposeArgs& args) {
   transpose_with<typename Format::Bits, float>(
-      args, [](auto bits, size_t vl)
-                RVV_LAMBDA { return Format::template widen<8>(bits, vl); });
+      args, [](auto bits, size_t vl) RVV_LAMBDA { return Format::template widen<8>(bits, vl); });
 }
 
 }  // namespace

@@ -21,8 +21,8 @@ RVV_INLINE auto load_bits(const PrepareArgs& args, size_t k, size_t vl) {
   return __riscv_vluxei32(x, __riscv_vsll(order, sizeof(Bits) / 2, vl), vl);
 }
 
-// Stores `bytes` of `value`, a whole cell with each element of a strided store. It returns the place
-// of the next cell.
+// Stores `bytes` of `value`, a whole cell with each element of a strided store. It returns the
+// place of the next cell.
 template <int Registers, class V>
 RVV_INLINE std::byte* store_cells(const PrepareArgs& args, std::byte* out, V value, size_t bytes) {
   const auto store = [&]<class Cell>(Cell) RVV_LAMBDA {

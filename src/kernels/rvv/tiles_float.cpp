@@ -15,7 +15,8 @@ struct Bf16Op : FloatOp<Loop::bf16, std::uint16_t, Lmul> {
   static constexpr bool kWidensInTwo = true;
 
   template <class Work = Idle>
-  RVV_INLINE static auto widen(typename Bf16Op::Weights bits, size_t vl, const Work& meanwhile = {}) {
+  RVV_INLINE static auto widen(typename Bf16Op::Weights bits, size_t vl,
+                               const Work& meanwhile = {}) {
     return Bf16::widen<Lmul>(bits, vl, meanwhile);
   }
 };

@@ -1,7 +1,6 @@
 // W4A8 tiles, with int16 sums.
 #include "rvv/grouped_tile.h"
 #include "rvv/integer_op.h"
-#include "rvv/nibbles.h"
 #include "rvv/tables.h"
 
 namespace rvvgemm::rvv {
@@ -10,12 +9,25 @@ namespace {
 using std::int16_t;
 using std::int8_t;
 
+// Shifts by 4 as products by 16, since the X60 multiplies twice as fast as it shifts.
+template <class V>
+RVV_INLINE V high_nibble(V bytes, size_t vl) {
+  return __riscv_vmulh(bytes, 16, vl);
+}
+
+// Makes the low nibble the high one.
+template <class V>
+RVV_INLINE V raise_nibble(V bytes, size_t vl) {
+  return __riscv_vmul(bytes, 16, vl);
+}
+
 template <int Lmul>
 struct I8GroupedOp : IntegerOp<Loop::i8_grouped, int8_t, int8_t, int16_t, Lmul> {};
 
 template <int Lmul>
 struct I4GroupedOp : IntegerOp<Loop::i4_grouped, int8_t, int8_t, int16_t, Lmul> {
   using Weights = typename I4GroupedOp::IntegerOp::Weights;
+  static constexpr size_t kStepsAhead = 2;
 
   RVV_INLINE static void load_pair(const WeightRow& row, Weights& even, Weights& odd, size_t vl) {
     const Weights pairs = I4GroupedOp::load(row, vl);
@@ -29,15 +41,17 @@ struct I4GroupedOp : IntegerOp<Loop::i4_grouped, int8_t, int8_t, int16_t, Lmul> 
     return __riscv_vwmacc(__riscv_vwmacc(sums, x[1], odd, vl), x[0], even, vl);
   }
 
-  // The next row is parted between this row's products, which hide the multiplier's latency.
+  // The next row is parted between this row's products, which hide the multiplier's latency. For
+  // that, it was loaded a step earlier still.
   template <size_t K, class Loop, class... Sums>
-  RVV_INLINE static void step(Loop& loop, Weights& even, Weights& odd, Sums&... sums) {
+  RVV_INLINE static void step(Loop& loop, Weights& even, Weights& odd, Weights& ahead,
+                              Sums&... sums) {
     const size_t vl = loop.vl();
-    const Weights pairs = I4GroupedOp::load(loop.row(), vl);
     loop.template mac_rows<K + 1>(odd, sums...);
-    const Weights raised = raise_nibble(pairs, vl);
-    odd = high_nibble(pairs, vl);
+    const Weights raised = raise_nibble(ahead, vl);
+    odd = high_nibble(ahead, vl);
     loop.template mac_rows<K>(even, sums...);
+    ahead = I4GroupedOp::load(loop.row(), vl);
     loop.next_row();
     even = high_nibble(raised, vl);
   }

@@ -35,7 +35,8 @@ struct PairedOp : IntegerOp<Loop::i8_paired, int8_t, int8_t, int32_t, Lmul> {
   }
 
   template <size_t K, class Loop, class V>
-  RVV_INLINE static void step(Loop& loop, Weights& even, Weights& odd, V& sums) {
+  RVV_INLINE static void step(Loop& loop, Weights& even, Weights& odd, Weights& /*ahead*/,
+                              V& sums) {
     const size_t vl = loop.vl();
     auto pair = __riscv_vwmul(even, loop.template scalar<0, K>(), vl);
     even = Bytes::load(loop.row().at, vl);

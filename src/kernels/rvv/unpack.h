@@ -6,7 +6,8 @@
 
 namespace rvvgemm::rvv {
 
-// Stores convert(in) for every element. The load of the next vector runs under this one's conversion.
+// Stores convert(in) for every element. The load of the next vector runs under this one's
+// conversion.
 template <class In, class Out, int Lmul, class Convert>
 RVV_INLINE void unpack_rows(const UnpackArgs& given, const Convert& convert) {
   using Ins = Lanes<In, Lmul>;
@@ -47,8 +48,7 @@ RVV_INLINE void unpack_rows(const UnpackArgs& given, const Convert& convert) {
 template <class Format>
 void unpack_floats(const UnpackArgs& args) {
   unpack_rows<typename Format::Bits, float, 8>(
-      args, [](auto bits, size_t vl)
-                RVV_LAMBDA { return Format::template widen<8>(bits, vl); });
+      args, [](auto bits, size_t vl) RVV_LAMBDA { return Format::template widen<8>(bits, vl); });
 }
 
 }  // namespace rvvgemm::rvv

@@ -25,34 +25,34 @@ template <class T, int Registers>
 struct Vector;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and parts of names.
-#define RVV_VECTOR(T, KIND, LETTER, BITS, REGS, SPLAT)                                     \
-  template <>                                                                              \
-  struct Vector<T, REGS> {                                                                 \
-    using Element = T; \
-    using Type = v##KIND##BITS##m##REGS##_t;                                               \
-    RVV_INLINE static size_t lanes() { return __riscv_vsetvlmax_e##BITS##m##REGS(); }      \
+#define RVV_VECTOR(T, KIND, LETTER, BITS, REGS, SPLAT)                                          \
+  template <>                                                                                   \
+  struct Vector<T, REGS> {                                                                      \
+    using Element = T;                                                                          \
+    using Type = v##KIND##BITS##m##REGS##_t;                                                    \
+    RVV_INLINE static size_t lanes() { return __riscv_vsetvlmax_e##BITS##m##REGS(); }           \
     RVV_INLINE static Type undefined() { return __riscv_vundefined_##LETTER##BITS##m##REGS(); } \
-    RVV_INLINE static Type load(const void* from, size_t vl) {                             \
-      return __riscv_vle##BITS##_v_##LETTER##BITS##m##REGS(static_cast<const T*>(from), vl); \
-    }                                                                                      \
-    RVV_INLINE static void store(void* to, Type value, size_t vl) {                        \
-      __riscv_vse##BITS(static_cast<T*>(to), value, vl);                                   \
-    }                                                                                      \
-    RVV_INLINE static void store(void* to, size_t stride, Type value, size_t vl) {         \
-      __riscv_vsse##BITS(static_cast<T*>(to), static_cast<std::ptrdiff_t>(stride), value, vl); \
-    }                                                                                      \
-    RVV_INLINE static Type splat(T value, size_t vl) {                                     \
-      return __riscv_##SPLAT##_##LETTER##BITS##m##REGS(value, vl);                         \
-    }                                                                                      \
-    /* The same bits, from a vector of this width or of this kind. */                      \
-    template <class From>                                                                  \
-    RVV_INLINE static Type from_bits(From value) {                                         \
-      if constexpr (__is_same(From, Type)) {                                               \
-        return value;                                                                      \
-      } else {                                                                             \
-        return __riscv_vreinterpret_##LETTER##BITS##m##REGS(value);                        \
-      }                                                                                    \
-    }                                                                                      \
+    RVV_INLINE static Type load(const void* from, size_t vl) {                                  \
+      return __riscv_vle##BITS##_v_##LETTER##BITS##m##REGS(static_cast<const T*>(from), vl);    \
+    }                                                                                           \
+    RVV_INLINE static void store(void* to, Type value, size_t vl) {                             \
+      __riscv_vse##BITS(static_cast<T*>(to), value, vl);                                        \
+    }                                                                                           \
+    RVV_INLINE static void store(void* to, size_t stride, Type value, size_t vl) {              \
+      __riscv_vsse##BITS(static_cast<T*>(to), static_cast<std::ptrdiff_t>(stride), value, vl);  \
+    }                                                                                           \
+    RVV_INLINE static Type splat(T value, size_t vl) {                                          \
+      return __riscv_##SPLAT##_##LETTER##BITS##m##REGS(value, vl);                              \
+    }                                                                                           \
+    /* The same bits, from a vector of this width or of this kind. */                           \
+    template <class From>                                                                       \
+    RVV_INLINE static Type from_bits(From value) {                                              \
+      if constexpr (__is_same(From, Type)) {                                                    \
+        return value;                                                                           \
+      } else {                                                                                  \
+        return __riscv_vreinterpret_##LETTER##BITS##m##REGS(value);                             \
+      }                                                                                         \
+    }                                                                                           \
   };
 #define RVV_VECTORS(T, KIND, LETTER, BITS, SPLAT) \
   RVV_VECTOR(T, KIND, LETTER, BITS, 1, SPLAT)     \
@@ -82,6 +82,18 @@ using Lanes = Vector<T, Lmul* static_cast<int>(sizeof(T)) / 4>;
 
 // Not std::min: an instance built here could be the one that the linker keeps for scalar code.
 RVV_INLINE size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+// sums + x * weights. Given the choice, GCC writes the result over the weights and then moves it;
+// the undisturbed form leaves it none. Clang would switch the tail policy around each load for that
+// form.
+template <class V>
+RVV_INLINE V multiply_add(V sums, float x, V weights, size_t vl) {
+#if defined(__clang__)
+  return __riscv_vfmacc(sums, x, weights, vl);
+#else
+  return __riscv_vfmacc_tu(sums, x, weights, vl);
+#endif
+}
 
 // No work, for a routine that overlaps some with its own.
 struct Idle {

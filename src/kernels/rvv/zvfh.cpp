@@ -9,8 +9,7 @@ namespace {
 
 void prepare_f16(const PrepareArgs& given) {
   const PrepareArgs args = given;
-  convert_row<Fp16, std::uint16_t>(
-      args, [](auto bits, size_t /*vl*/) RVV_LAMBDA { return bits; });
+  convert_row<Fp16, std::uint16_t>(args, [](auto bits, size_t /*vl*/) RVV_LAMBDA { return bits; });
 }
 
 }  // namespace

@@ -30,7 +30,9 @@ void require_dtype(const Tensor& tensor, const char* name, std::initializer_list
 void require_tensor(const Tensor& tensor, const char* name, std::initializer_list<DType> allowed,
                     const Tensor::Sizes& sizes) {
   require_dtype(tensor, name, allowed);
-  const auto fits = [](std::int64_t wanted, std::int64_t size) { return wanted < 0 || wanted == size; };
+  const auto fits = [](std::int64_t wanted, std::int64_t size) {
+    return wanted < 0 || wanted == size;
+  };
   if (!std::ranges::equal(sizes, tensor.sizes(), fits)) {
     throw std::invalid_argument(name + (" must be " + text_of(sizes)) + ", not " +
                                 text_of(tensor.sizes()));

@@ -32,9 +32,11 @@ Tensor multiply(const Tensor& mat1, const float* scales1, const Tensor& mat2, co
 Quantized per_token_quant_int8_cpu(const Tensor& a) {
   require_dtype(a, "A", {DType::bf16, DType::fp16});
   const Rows rows = rows_of(a, "A");
-  Quantized result{Tensor::empty(DType::uint8, {rows.m, rows.k}), Tensor::empty(DType::fp32, {rows.m})};
+  Quantized result{Tensor::empty(DType::uint8, {rows.m, rows.k}),
+                   Tensor::empty(DType::fp32, {rows.m})};
   require_ok(rvvgemm_quantize_rows(rows.m, rows.k, a.data(), type_of(a.dtype()), rows.stride,
-                                   result.values.data<std::uint8_t>(), result.scales.data<float>()));
+                                   result.values.data<std::uint8_t>(),
+                                   result.scales.data<float>()));
   return result;
 }
 

@@ -35,7 +35,8 @@ std::int64_t blocks_of(std::int64_t n) {
 }
 
 rvvgemm_weight describe(const rvvgemm_shape& shape, const rvvgemm_layout& layout,
-                        const Tensor& packed, const float* scales, const std::int32_t* permutation) {
+                        const Tensor& packed, const float* scales,
+                        const std::int32_t* permutation) {
   rvvgemm_weight weight{};
   require_ok(rvvgemm_describe(&shape, &layout, packed.data(), packed.nbytes(), scales, permutation,
                               &weight));

@@ -26,7 +26,8 @@ Tensor convert_weight_packed(const Tensor& weight) {
   }
   if (n % blocks.block_n != 0) {
     const rvvgemm_layout layout = transposed_layout();
-    return pack_weight({RVVGEMM_FP32, 0, n, k}, &layout, source).storage.part(0, DType::fp32, {k, n});
+    return pack_weight({RVVGEMM_FP32, 0, n, k}, &layout, source)
+        .storage.part(0, DType::fp32, {k, n});
   }
   // A packed FP32 tensor always means the transpose, so there is no blocked one.
   require_dtype(weight, "a weight of whole blocks", {DType::bf16, DType::fp16, DType::int8});

@@ -26,8 +26,8 @@ TiedWeight::TiedWeight(const rvvgemm_shape& shape, const rvvgemm_source& source,
 std::shared_ptr<const PackedWeight> TiedWeight::packed() {
   const std::scoped_lock lock(mutex_);
   if (!packed_) {
-    packed_ = std::make_shared<PackedWeight>(
-        pack_weight(shape_, layout_ ? &*layout_ : nullptr, source_));
+    packed_ =
+        std::make_shared<PackedWeight>(pack_weight(shape_, layout_ ? &*layout_ : nullptr, source_));
     ++times_packed_;
   }
   return packed_;

@@ -19,7 +19,8 @@ Tensor::Sizes packed_sizes(std::int64_t blocks, std::int64_t groups, std::int64_
   return {blocks, groups, 1 + block_layout().block_n * group_size / 2};
 }
 
-// The first byte of the last block counts its live lanes. At VLEN 1024 a full block's 256 wraps to 0.
+// The first byte of the last block counts its live lanes. At VLEN 1024 a full block's 256 wraps to
+// 0.
 std::int64_t channels_of(const Tensor& packed) {
   const std::int64_t block_n = block_layout().block_n;
   const std::int64_t last = packed.size(0) - 1;
@@ -37,8 +38,8 @@ std::vector<std::int32_t> order_of(const Tensor& permutation, std::int64_t k) {
   }
   // A value out of range stays out of range, for the library to refuse.
   std::vector<std::int32_t> order(static_cast<std::size_t>(k));
-  std::transform(permutation.data<std::int64_t>(), permutation.data<std::int64_t>() + k, order.begin(),
-                 [](std::int64_t index) {
+  std::transform(permutation.data<std::int64_t>(), permutation.data<std::int64_t>() + k,
+                 order.begin(), [](std::int64_t index) {
                    return static_cast<std::int32_t>(std::clamp<std::int64_t>(index, -1, INT32_MAX));
                  });
   return order;
@@ -71,10 +72,12 @@ Tensor weight_w4a8_dynamic_linear(const Tensor& mat1, const Tensor& mat2, const 
   require_dtype(mat1, "mat1", {DType::bf16, DType::fp16});
   const std::int64_t k = rows_of(mat1, "mat1").k;
   const std::int64_t groups = groups_of(k, group_size);
-  const PackedW4a8 packed = is_packed ? PackedW4a8{mat2, scales}
-                                      : convert_weight_w4a8_dynamic_packed(mat2, scales, group_size);
+  const PackedW4a8 packed = is_packed
+                                ? PackedW4a8{mat2, scales}
+                                : convert_weight_w4a8_dynamic_packed(mat2, scales, group_size);
   const rvvgemm_layout blocks = block_layout();
-  require_tensor(packed.weight, "packed mat2", {DType::uint8}, packed_sizes(-1, groups, group_size));
+  require_tensor(packed.weight, "packed mat2", {DType::uint8},
+                 packed_sizes(-1, groups, group_size));
   require_tensor(packed.scales, "packed scales", {DType::fp32},
                  {packed.weight.size(0), groups, blocks.block_n});
 

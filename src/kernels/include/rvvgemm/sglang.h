@@ -2,7 +2,8 @@
 //
 // A failed check throws std::invalid_argument. Activations are [..., K] with unit stride along K;
 // everything else is contiguous. A bias is FP32 [N]. BN, the channels in a block, is VLEN / 4, so
-// packed tensors belong to one VLEN and are not a storage format. docs/sglang.md lists what differs.
+// packed tensors belong to one VLEN and are not a storage format. docs/sglang.md lists what
+// differs.
 #pragma once
 
 #include <cstdint>
@@ -15,8 +16,8 @@ namespace rvvgemm::sglang {
 
 using OptionalTensor = std::optional<Tensor>;
 
-// [N,K] to [NB, K*BN] for BF16 and FP16, or [NB, BN*(K+4)] for int8. Floats whose N is no multiple of
-// BN become FP32 [K,N].
+// [N,K] to [NB, K*BN] for BF16 and FP16, or [NB, BN*(K+4)] for int8. Floats whose N is no multiple
+// of BN become FP32 [K,N].
 Tensor convert_weight_packed(const Tensor& weight);
 
 Tensor weight_packed_linear(const Tensor& mat1, const Tensor& mat2, const OptionalTensor& bias,

@@ -1,4 +1,5 @@
-// As much of a tensor as SGLang's operators need. A PyTorch backend wraps its own with Tensor::view.
+// As much of a tensor as SGLang's operators need. A PyTorch backend wraps its own with
+// Tensor::view.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,5 @@
-// The side cache of a weight that may not be packed in place: an lm_head that is also the embedding.
+// The side cache of a weight that may not be packed in place: an lm_head that is also the
+// embedding.
 #pragma once
 
 #include <memory>

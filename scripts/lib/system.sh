@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# What the scripts need to know about the machine. All their messages go to stderr.
+
+repo=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+export repo
+
+# Where the cross compiler and QEMU are unpacked on Debian 12. cmake/riscv64.cmake looks there too.
+toolchain=${RVVGEMM_TOOLCHAIN:-${XDG_CACHE_HOME:-$HOME/.cache}/rvvgemm-tune/trixie}
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+  say "$(basename "$0"): $*"
+  exit 2
+}
+
+on_board() { [[ $(uname -m) == riscv64 ]]; }
+
+on_debian_12() { grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release; }
+
+# at_least VERSION PROGRAM: whether PROGRAM exists and its --version is no older.
+at_least() {
+  local found
+  found=$("$2" --version 2>/dev/null | grep -oE '[0-9]+\.[0-9]+(\.[0-9]+)?' | sed -n 1p) || return
+  [[ $(printf '%s\n' "$1" "$found" | sort -V | sed -n 1p) == "$1" ]]
+}
+
+# first_recent VERSION PROGRAM...: prints the path of the first that is recent enough.
+first_recent() {
+  local version=$1 program
+  for program in "${@:2}"; do
+    at_least "$version" "$program" && command -v "$program" && return
+  done
+  return 1
+}
+
+find_qemu() { first_recent 8.2 "$toolchain/usr/bin/qemu-riscv64" qemu-riscv64 qemu-riscv64-static; }
+
+find_cross_compiler() {
+  first_recent 14 "$toolchain/usr/bin/riscv64-linux-gnu-g++-14" riscv64-linux-gnu-g++-14 riscv64-linux-gnu-g++
+}
+
+# A board's own compiler builds the RVV kernels, so it must be newer than another machine's.
+find_compiler() {
+  if on_board; then first_recent 14 ${CXX:+"$CXX"} g++ g++-14 g++-15; else first_recent 12 ${CXX:+"$CXX"} g++ g++-14 g++-13 g++-12; fi
+}
+
+# One job a core, and no more than memory allows: the largest file takes about 1.2 GB to compile.
+job_count() {
+  local by_memory cores
+  by_memory=$(awk '/^MemAvailable:/ { print int($2 / 1250000) }' /proc/meminfo)
+  cores=$(nproc)
+  echo $((by_memory < 1 ? 1 : by_memory < cores ? by_memory : cores))
+}

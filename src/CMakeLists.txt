@@ -1,0 +1,50 @@
+# rvvgemm-tune. Each part links only to the one before it, which is the direction of dependence.
+include(../cmake/header_libraries.cmake)
+include(../cmake/embed_configs.cmake)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+# A part is all the sources of its folder. It is compiled as one unit by default, since parsing the
+# libraries' headers takes longer than anything in it.
+function(rvvtune_part name below)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(rvvtune_${name} STATIC ${sources})
+  target_link_libraries(rvvtune_${name} PUBLIC ${below})
+  set_target_properties(rvvtune_${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+add_library(rvvtune_base INTERFACE)
+target_include_directories(rvvtune_base INTERFACE .)
+target_link_libraries(rvvtune_base INTERFACE rvvgemm_internals rvvgemm_sglang rvvtune_headers
+                      OpenMP::OpenMP_CXX)
+# None of the tool's own code is timed, and this halves its build.
+target_compile_options(rvvtune_base INTERFACE $<$<CONFIG:Release>:-O1>)
+
+rvvtune_part(input rvvtune_base)
+rvvtune_part(workload rvvtune_input)
+rvvtune_part(machine rvvtune_workload)
+rvvtune_part(measure rvvtune_machine)
+rvvtune_part(tuner rvvtune_measure)
+rvvtune_part(report rvvtune_tuner)
+rvvtune_part(cli rvvtune_report)
+
+rvvtune_embed_configs(rvvtune_input)
+
+if(CMAKE_EXE_LINKER_FLAGS MATCHES "-static( |$)")
+  target_compile_definitions(rvvtune_measure PRIVATE RVVGEMM_STATIC_PROGRAM)
+else()
+  target_link_libraries(rvvtune_measure PRIVATE ${CMAKE_DL_LIBS})
+endif()
+
+set(compiler "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+set(kernel_compiler "${compiler}")
+if(RVVGEMM_KERNEL_CLANG)
+  get_filename_component(kernel_compiler "${RVVGEMM_KERNEL_CLANG}" NAME)
+endif()
+target_compile_definitions(rvvtune_report PRIVATE RVVGEMM_VERSION="${PROJECT_VERSION}"
+  RVVGEMM_COMPILER="${compiler}" RVVGEMM_KERNEL_COMPILER="${kernel_compiler}")
+
+add_executable(rvvgemm-tune cli/main.cpp)
+target_link_libraries(rvvgemm-tune PRIVATE rvvtune_cli)
+target_link_options(rvvgemm-tune PRIVATE LINKER:--build-id=sha1)
+set_target_properties(rvvgemm-tune PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

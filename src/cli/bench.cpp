@@ -1,0 +1,210 @@
+#include <algorithm>
+#include <set>
+
+#include "cli/commands.h"
+#include "cli/config_choice.h"
+#include "cli/console.h"
+#include "cli/signals.h"
+#include "input/error.h"
+#include "input/words.h"
+#include "measure/statistics.h"
+#include "report/output_file.h"
+#include "report/readable_json.h"
+#include "report/result_json.h"
+
+namespace rvvtune {
+namespace {
+
+struct BenchOptions {
+  WorkloadOptions workload;
+  Given config;
+  Given threads;
+  Given repeat;
+  Given budget;
+  Given peer;
+  Given output;
+  bool no_verify = false;
+  bool json = false;
+};
+
+// A problem, the config asked for, and after it the baselines that differ from that.
+struct BenchCase {
+  Job job;
+  std::vector<std::string> twins;
+  std::string name;
+  std::vector<Config> configs;
+  std::optional<std::size_t> default_place;
+  std::optional<std::size_t> sglang_place;
+
+  [[nodiscard]] Workload workload() const {
+    return {{job.problem}, std::ranges::max(configs, {}, &Config::block_n).block_n};
+  }
+
+  std::size_t place_of(const Config& config) {
+    if (std::ranges::count(configs, config) == 0) {
+      configs.push_back(config);
+    }
+    return static_cast<std::size_t>(std::ranges::find(configs, config) - configs.begin());
+  }
+};
+
+std::vector<BenchCase> cases_of(const Chosen& chosen, const ConfigChoice& choice,
+                                const Target& target, std::optional<int> threads,
+                                bool with_baselines) {
+  std::vector<BenchCase> cases;
+  for (const WeightJobs& weight : chosen.weights) {
+    for (const Job& job : weight.jobs) {
+      const NamedChoice wanted = choice.for_problem(job.problem);
+      BenchCase one{job, weight.twins, wanted.name, {wanted.config}, std::nullopt, std::nullopt};
+      if (with_baselines) {
+        one.default_place = one.place_of(named_config("default", target, job.problem, threads));
+        one.sglang_place = one.place_of(named_config("sglang", target, job.problem, threads));
+      }
+      cases.push_back(std::move(one));
+    }
+  }
+  return cases;
+}
+
+Effort effort_of(const BenchOptions& given, const Machine& machine, std::size_t cases) {
+  constexpr std::int64_t kMostRepeats = 1'000'000;
+  constexpr double kSecondsACase = 2;
+  Effort effort{.seconds = kSecondsACase,
+                .least_rounds = machine.emulated ? 1 : kLeastForInterval,
+                .stop = interrupted};
+  if (given.budget) {
+    effort.seconds = parse_seconds("--budget", *given.budget) / static_cast<double>(cases);
+  }
+  if (given.repeat) {
+    effort.least_rounds = effort.most_rounds =
+        static_cast<std::size_t>(parse_integer("--repeat", *given.repeat, 1, kMostRepeats));
+  }
+  return effort;
+}
+
+std::optional<OpenBlas> load_peer(const Given& name, const std::vector<BenchCase>& cases,
+                                  Session& session) {
+  if (!name) {
+    return std::nullopt;
+  }
+  choose("peer", *name, {"openblas"});
+  for (const BenchCase& one : cases) {
+    if (one.job.problem.dtype != RVVGEMM_FP32 || one.job.problem.x_type != RVVGEMM_TYPE_FP32) {
+      throw InputError("--peer openblas has FP32 only; give --dtype fp32");
+    }
+  }
+  OpenBlas peer;
+  if (!peer.uses_openmp() && cases.front().configs.front().threads > 1) {
+    session.warn(
+        "this OpenBLAS has its own threads, which compete with ours; install libopenblas0-openmp");
+  }
+  return peer;
+}
+
+Outcome run_case(CostSource& source, const BenchCase& one, const Effort& effort, bool verify,
+                 const std::optional<OpenBlas>& peer) {
+  const Problem& problem = one.job.problem;
+  const Config& config = one.configs.front();
+  Outcome outcome{one.job, one.twins, one.name, {}, std::nullopt, std::nullopt, std::nullopt};
+  outcome.extra["pack_ns"] = source.pack_ns(problem, config);
+  if (verify) {
+    outcome.verdict = source.verify(problem, config);
+  }
+  source.open(one.workload(), 0);
+  const std::vector<Measurement> all = source.measure(problem, one.configs, effort);
+  outcome.chosen = all.front();
+  if (one.default_place && one.sglang_place) {
+    outcome.default_config = all[*one.default_place];
+    outcome.sglang = all[*one.sglang_place];
+  }
+  if (peer) {
+    Json& json = outcome.extra["peer"] = {
+        {"name", "openblas"}, {"build", peer->build()}, {"threads", config.threads}};
+    json["verified"] = verify && peer->verify(problem, config.threads).passed();
+    json.update(measurement_json(problem, all.back()));
+    json["config"] = {{"threads", config.threads}};
+  }
+  return outcome;
+}
+
+int bench(const BenchOptions& given) {
+  Session session;
+  std::optional<int> threads = parse_threads(given.threads);
+  const ConfigChoice choice(session, given.config.value_or("default"), threads);
+  const bool replays = choice.report() && !given.workload.any();
+  const Chosen chosen =
+      replays ? choice.jobs_of_report(given.workload.cache) : given.workload.choose_jobs();
+  threads = threads ? threads : choice.threads_of_report();
+
+  // The form for profilers: the one call, and nothing else that would show in a profile.
+  const bool bare = given.no_verify && threads == 1 && given.repeat == "1" && !given.peer;
+  const std::vector<BenchCase> cases = cases_of(chosen, choice, session.target(), threads, !bare);
+  Effort effort = effort_of(given, session.machine(), cases.size());
+  effort.warm_up = !bare;
+  if (given.output) {
+    require_writable(*given.output);
+  }
+  const std::optional<OpenBlas> peer = load_peer(given.peer, cases, session);
+
+  std::set<int> counts;
+  int most_threads = 1;
+  for (const BenchCase& one : cases) {
+    counts.insert(one.configs.front().threads);
+    most_threads =
+        std::max(most_threads, std::ranges::max(one.configs, {}, &Config::threads).threads);
+  }
+  constexpr double kVerifySeconds = 1;
+  constexpr double kRoofSeconds = 0.3;
+  CostSource& source = session.start(most_threads, kVerifySeconds, peer ? &*peer : nullptr);
+  for (const BenchCase& one : cases) {
+    require_room(source, one.workload(), source.exact() ? 0 : one.job.problem.weight_bytes());
+  }
+
+  catch_interrupts();
+  const std::vector<int> roof_threads(counts.begin(), counts.end());
+  const auto roofs =
+      bare ? std::nullopt : source.roofs(dtypes_of(chosen.weights), roof_threads, kRoofSeconds);
+  std::vector<Json> results;
+  for (const BenchCase& one : cases) {
+    if (results.empty() || !interrupted()) {
+      if (cases.size() > 1) {
+        print_progress(one.job.layer + " " + describe(one.job.problem),
+                       static_cast<double>(results.size()) / static_cast<double>(cases.size()),
+                       std::nullopt);
+      }
+      results.push_back(result_json(run_case(source, one, effort, !given.no_verify, peer), roofs));
+    }
+  }
+  const Report report =
+      session.make_report("bench",
+                          {{"model", chosen.model.empty() ? Json() : Json(chosen.model)},
+                           {"threads", threads ? Json(*threads) : Json()},
+                           {"roofs", roofs ? roofs_json(*roofs) : Json()}},
+                          results);
+  if (given.output) {
+    write_file(*given.output, readable_json(whole_json(report)));
+  }
+  return show_report(report, given.json);
+}
+
+}  // namespace
+
+Command add_bench(CLI::App& command) {
+  const auto given = std::make_shared<BenchOptions>();
+  given->workload.add_to(command);
+  add_given(command, "--config", given->config, "CONFIG",
+            "default, sglang, settings such as kb=128,unroll=4,tile=6x4v, or a report");
+  add_given(command, "--threads", given->threads, "N", "For the config and both baselines");
+  add_given(command, "--cache", given->workload.cache, "MODE", "cold (default) or warm weights");
+  add_given(command, "--repeat", given->repeat, "N",
+            "Samples (default: until the interval is tight or time is up)");
+  add_given(command, "--budget", given->budget, "TIME",
+            "For all the sampling (default: 2s a problem)");
+  command.add_flag("--no-verify", given->no_verify, "Skip the check against FP64");
+  add_given(command, "--peer", given->peer, "NAME", "openblas: time it too, interleaved");
+  add_given(command, "--output", given->output, "FILE", "Write the report");
+  command.add_flag("--json", given->json, "Print the report in place of the table");
+  return [given] { return bench(*given); };
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,25 @@
+// The commands. Each adds its options to the command line and gives the function that runs it.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+
+namespace rvvtune {
+
+inline constexpr int kExitFine = 0;
+inline constexpr int kExitFailed = 1;  // a regression or a failed verification
+inline constexpr int kExitBadInput = 2;
+inline constexpr int kExitInterrupted = 130;
+
+using Command = std::function<int()>;
+
+Command add_tune(CLI::App& command);
+Command add_bench(CLI::App& command);
+Command add_verify(CLI::App& command);
+Command add_info(CLI::App& command);
+Command add_shapes(CLI::App& command);
+
+// For --list-models.
+int list_models(bool as_json);
+
+}  // namespace rvvtune

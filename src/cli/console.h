@@ -1,0 +1,18 @@
+// Results go to stdout, and everything else to stderr.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace rvvtune {
+
+// Throws InputError if stdout cannot take it.
+void print_result(std::string_view text);
+
+void print_note(std::string_view text);
+void print_error(const char* text) noexcept;
+
+// One line that rewrites itself on a terminal. In a log, a new line every few seconds.
+void print_progress(std::string_view activity, double done, std::optional<double> seconds_left);
+
+}  // namespace rvvtune

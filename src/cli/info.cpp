@@ -1,0 +1,114 @@
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/workload_options.h"
+#include "input/error.h"
+#include "machine/conditions.h"
+#include "machine/counters.h"
+#include "machine/identity.h"
+#include "measure/rig.h"
+#include "report/build_info.h"
+#include "report/readable_json.h"
+#include "report/text_table.h"
+
+namespace rvvtune {
+namespace {
+
+// A counter works if it counts something while a kernel runs.
+Json working_counters(const Machine& machine) {
+  const Problem problem{.m = 8, .n = 64, .k = 256};
+  const Config config = named_config("default", machine.target, problem, 1);
+  Team team(machine.topology, 1);
+  Rig rig({problem, config.block_n, 0}, team);
+  Counters counters(events_for(machine.board), team.thread_ids());
+  rig.time_call(problem, config, &counters);
+  Json json = Json::object();
+  for (const Count& count : counters.read()) {
+    json[count.name] = {{"works", count.value.has_value()},
+                        {"reason", count.value ? Json() : Json(count.reason)}};
+  }
+  return json;
+}
+
+Json this_machine_info() {
+  const Machine machine = this_machine();
+  Json json = machine_json(machine);
+  json.update(conditions_json(read_conditions("/", allowed_cpus())));
+  json["counters"] = working_counters(machine);
+  json["build"] = build_json();
+  return json;
+}
+
+std::string info_value(const std::string& key, const Json& value) {
+  if (value.is_null()) {
+    return "unknown";
+  }
+  if (key == "extensions") {
+    return fmt::to_string(fmt::join(value.get<std::vector<std::string>>(), " "));
+  }
+  if (key.ends_with("_bytes")) {
+    return fmt::format("{} KiB", value.get<std::size_t>() / 1024);
+  }
+  if (value.is_boolean()) {
+    return value ? "yes" : "no";
+  }
+  return value.is_string() ? value.get<std::string>() : json_text(value, -1);
+}
+
+std::string info_text(const Json& info) {
+  const std::vector<std::pair<std::string, std::string>> labels{
+      {"cores", "cores"},
+      {"rvv", "RVV"},
+      {"vlen", "VLEN"},
+      {"zvfh", "Zvfh"},
+      {"zvfh_listed", "Zvfh listed by the kernel"},
+      {"extensions", "extensions"},
+      {"back_end", "back end"},
+      {"emulated", "emulated"},
+      {"l1d_bytes", "L1D"},
+      {"l2_bytes", "L2"},
+      {"last_level_bytes", "last level, in all"},
+      {"clusters", "allowed CPUs by L2"},
+      {"governor", "governor"},
+      {"temperature_celsius", "temperature, C"}};
+  TextTable facts({"core", printable(info["core"].get<std::string>())});
+  for (const auto& [key, label] : labels) {
+    if (info.contains(key)) {
+      facts.add({label, key == "vlen" && info[key] == 0 ? "none" : info_value(key, info[key])});
+    }
+  }
+  if (!info.contains("counters")) {
+    return facts.text();
+  }
+  TextTable counters({"counter", "works"});
+  for (const auto& counter : info["counters"].items()) {
+    const Json& state = counter.value();
+    counters.add(
+        {counter.key(), state["works"] ? "yes" : "no: " + state["reason"].get<std::string>()});
+  }
+  return facts.text() + '\n' + counters.text();
+}
+
+struct InfoOptions {
+  Given cpuinfo;
+  bool json = false;
+};
+
+}  // namespace
+
+Command add_info(CLI::App& command) {
+  const auto given = std::make_shared<InfoOptions>();
+  add_given(command, "--cpuinfo", given->cpuinfo, "FILE",
+            "Read another machine's /proc/cpuinfo instead");
+  command.add_flag("--json", given->json, "Print JSON in place of the table");
+  return [given] {
+    const Json info = given->cpuinfo ? cpuinfo_json(read_file(*given->cpuinfo, kMostSettingsBytes),
+                                                    *given->cpuinfo)
+                                     : this_machine_info();
+    print_result(given->json ? readable_json(info) : info_text(info));
+    return kExitFine;
+  };
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,113 @@
+#include "cli/search_options.h"
+
+#include <algorithm>
+
+#include "input/error.h"
+#include "input/words.h"
+
+namespace rvvtune {
+namespace {
+
+// The report's winner for the nearest problem, then its next best trials on this very problem.
+std::vector<Config> starting_configs(const Report& report, const Target& target,
+                                     const Problem& problem) {
+  constexpr std::size_t kMostConfigs = 6;
+  const Result* const result = nearest_result(report, problem);
+  if (result == nullptr || !result->chosen.config) {
+    return {};
+  }
+  std::vector<Trial> trials;
+  const auto listed = Field(result->json, report.origin).find("trials");
+  for (const Field& trial : listed ? listed->items() : std::vector<Field>()) {
+    if (names_known_values(trial["config"])) {
+      trials.push_back(read_trial(trial));
+    }
+  }
+  std::ranges::stable_sort(trials, {}, &Trial::cost_ns);
+  trials.insert(trials.begin(), {*result->chosen.config, TrialStatus::timed, 0, 0, ""});
+
+  std::vector<Config> configs;
+  for (Trial& trial : trials) {
+    trial.config.threads = std::min(trial.config.threads, target.threads);
+    if (configs.size() < kMostConfigs && trial.status == TrialStatus::timed &&
+        try_plan(target, problem, trial.config) && std::ranges::count(configs, trial.config) == 0) {
+      configs.push_back(trial.config);
+    }
+  }
+  return configs;
+}
+
+}  // namespace
+
+void SearchFlags::add_to(CLI::App& command) {
+  add_given(command, "--budget", budget, "TIME",
+            "For the whole run, such as 500ms, 60s or 2m (default: 60s)");
+  add_given(command, "--trials", trials, "N",
+            "The most trials of a problem; alone, it lifts the budget");
+  add_given(command, "--strategy", strategy, "NAME", "guided (default), exhaustive or random");
+  add_given(command, "--seed", seed, "N", "Of the search's order (default: 1)");
+  add_given(command, "--start-from", start_from, "REPORT", "Try that report's best configs first");
+  add_given(command, "--space", space_file, "FILE",
+            "JSON with a list of values for any of the parameters below")
+      ->group("Search space");
+  for (const Parameter& parameter : parameters()) {
+    std::string flag = "--" + parameter.name;
+    std::ranges::replace(flag, '_', '-');
+    const std::string help =
+        parameter.words.empty() ? "" : fmt::format(": {}", fmt::join(parameter.words, ", "));
+    add_given(command, flag, values[parameter.name], "LIST", "Values of " + parameter.name + help)
+        ->group("Search space");
+  }
+}
+
+Space SearchFlags::space(const Machine& machine) const {
+  Space space(machine);
+  if (space_file) {
+    const Json file = read_json(*space_file, kMostSettingsBytes);
+    space.change(Field(file, *space_file));
+  }
+  for (const auto& [parameter, list] : values) {
+    if (list) {
+      space.change(parameter, *list);
+    }
+  }
+  return space;
+}
+
+SearchOptions SearchFlags::options(Session& session, const Space& searched) const {
+  constexpr std::int64_t kMostTrials = 10'000'000;
+  constexpr std::int64_t kMostSeed = std::int64_t{1} << 53;  // what a JSON number holds
+  SearchOptions options;
+  options.strategy =
+      static_cast<Strategy>(choose("strategy", strategy.value_or("guided"), kStrategyNames));
+  options.seed =
+      static_cast<std::uint64_t>(parse_integer("--seed", seed.value_or("1"), 0, kMostSeed));
+  if (trials) {
+    options.trials = static_cast<std::size_t>(parse_integer("--trials", *trials, 1, kMostTrials));
+  }
+  if (searched.is_chosen(&Config::threads)) {
+    options.baseline_threads = searched.values(&Config::threads).back();
+  }
+  if (start_from) {
+    const auto report = std::make_shared<Report>(session.load_configs(*start_from));
+    for (const Result& result : report->results) {
+      if (!try_plan(session.target(), result.problem, result.chosen.config.value_or(Config{}))) {
+        session.warn(fmt::format("{}: {} for {} no longer exists here, and is not tried",
+                                 *start_from, result.chosen.kernel, describe(result.problem)));
+      }
+    }
+    options.start_from = [report, target = session.target()](const Problem& problem) {
+      return starting_configs(*report, target, problem);
+    };
+  }
+  return options;
+}
+
+std::optional<double> SearchFlags::budget_seconds() const {
+  if (trials && !budget) {
+    return std::nullopt;
+  }
+  return parse_seconds("--budget", budget.value_or("60s"));
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,32 @@
+// The options that say how and where to search.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "cli/session.h"
+#include "tuner/search.h"
+
+namespace rvvtune {
+
+struct SearchFlags {
+  Given budget;
+  Given trials;
+  Given strategy;
+  Given seed;
+  Given space_file;
+  Given start_from;
+  std::map<std::string, Given> values;  // by parameter
+
+  void add_to(CLI::App& command);
+
+  [[nodiscard]] Space space(const Machine& machine) const;
+  [[nodiscard]] SearchOptions options(Session& session, const Space& searched) const;
+
+  // None if only trials bound the search.
+  [[nodiscard]] std::optional<double> budget_seconds() const;
+};
+
+}  // namespace rvvtune

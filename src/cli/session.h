@@ -1,0 +1,55 @@
+// What the commands that time things share: the machine, its source of costs, and the report's
+// frame.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/workload_options.h"
+#include "machine/conditions.h"
+#include "measure/cost_source.h"
+#include "measure/openblas.h"
+#include "report/report.h"
+
+namespace rvvtune {
+
+class Session {
+ public:
+  // Starts no thread and does no long work, so that input can be checked against the machine first.
+  Session();
+
+  [[nodiscard]] const Machine& machine() const { return machine_; }
+  [[nodiscard]] const Target& target() const { return machine_.target; }
+  [[nodiscard]] Json machine_json() const;
+  [[nodiscard]] MachineKey machine_key() const;
+
+  CostSource& start(int most_threads, double verify_seconds, const OpenBlas* peer = nullptr);
+
+  // For the report, and for the end of the table.
+  void warn(std::string warning) { warnings_.push_back(std::move(warning)); }
+
+  // Warns if it is from another machine.
+  Report load_configs(const std::string& path);
+
+  // `fields` go between the common ones and the results.
+  Report make_report(const std::string& command, const Json& fields,
+                     const std::vector<Json>& results);
+
+ private:
+  Machine machine_;
+  Conditions before_;
+  std::unique_ptr<CostSource> source_;
+  std::vector<std::string> warnings_;
+};
+
+// Prints the report or its summary, and gives the exit status.
+int show_report(const Report& report, bool as_json);
+
+// Throws InputError if the source has not the memory for it.
+void require_room(const CostSource& source, const Workload& workload, double more_bytes = 0);
+
+std::vector<rvvgemm_dtype> dtypes_of(const std::vector<WeightJobs>& weights);
+
+}  // namespace rvvtune

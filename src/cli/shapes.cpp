@@ -1,0 +1,87 @@
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/workload_options.h"
+#include "dtype.h"
+#include "input/error.h"
+#include "report/readable_json.h"
+#include "report/text_table.h"
+
+namespace rvvtune {
+namespace {
+
+struct ShapesOptions {
+  Given model;
+  FormatOptions format;
+  bool json = false;
+  bool list_models = false;
+};
+
+int shapes(const ShapesOptions& given) {
+  if (given.list_models) {
+    return list_models(given.json);
+  }
+  if (!given.model) {
+    throw InputError(
+        "shapes needs --model: a preset from --list-models, a config.json or its folder");
+  }
+  const Model model = load_model_with_notes(*given.model);
+  const std::vector<Format> formats = given.format.formats(model.quantization);
+  if (formats.size() != 1) {
+    throw InputError("shapes takes one --dtype");
+  }
+  const Format& format = formats.front();
+  Json layers = Json::array();
+  TextTable table({"layer", ">N", ">K", "bias", ">calls a token", ">bytes", "tied"});
+  double bytes_a_token = 0;
+  for (const Layer& layer : model.layers) {
+    const double bytes = problem_of(layer, format, 1, true).weight_bytes();
+    bytes_a_token += bytes * static_cast<double>(layer.calls_per_token);
+    layers.push_back({{"layer", layer.name},
+                      {"n", layer.n},
+                      {"k", layer.k},
+                      {"bias", layer.bias},
+                      {"calls_per_token", layer.calls_per_token},
+                      {"tied", layer.tied},
+                      {"bytes", static_cast<std::int64_t>(bytes)}});
+    table.add({layer.name, std::to_string(layer.n), std::to_string(layer.k),
+               layer.bias ? "yes" : "no", std::to_string(layer.calls_per_token), bytes_text(bytes),
+               layer.tied ? "yes" : "no"});
+  }
+  const char* const dtype = rvvgemm::dtype_info(format.dtype).name;
+  const Json json = {
+      {"model", model.name},           {"dtype", dtype},       {"group_size", format.group_size},
+      {"act_order", format.act_order}, {"notes", model.notes}, {"layers", layers}};
+  print_result(
+      given.json ? readable_json(json)
+                 : fmt::format("{}\n{} in {}{}{} reads {} of weights a token.\n", table.text(),
+                               printable(model.name), dtype,
+                               format.group_size != 0 ? fmt::format(" g{}", format.group_size) : "",
+                               format.act_order ? " act-order" : "", bytes_text(bytes_a_token)));
+  return kExitFine;
+}
+
+}  // namespace
+
+int list_models(bool as_json) {
+  Json list = Json::array();
+  TextTable table({"preset", "also", "shapes of"});
+  for (const Preset& preset : presets()) {
+    list.push_back({{"name", preset.name},
+                    {"alias", preset.alias.empty() ? Json() : Json(preset.alias)},
+                    {"source", preset.source}});
+    table.add({preset.name, preset.alias, preset.source});
+  }
+  print_result(as_json ? readable_json({{"models", list}}) : table.text());
+  return kExitFine;
+}
+
+Command add_shapes(CLI::App& command) {
+  const auto given = std::make_shared<ShapesOptions>();
+  add_given(command, "--model", given->model, "NAME|PATH", "A preset, a config.json or its folder");
+  given->format.add_to(command);
+  command.add_flag("--json", given->json, "Print JSON in place of the table");
+  command.add_flag("--list-models", given->list_models, "Print the presets, and do nothing else");
+  return [given] { return shapes(*given); };
+}
+
+}  // namespace rvvtune

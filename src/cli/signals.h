@@ -1,0 +1,19 @@
+// What happens on Ctrl-C, and when a candidate crashes.
+#pragma once
+
+#include <string>
+
+namespace rvvtune {
+
+void remember_command_line(int argc, char** argv);
+
+// From now on SIGINT and SIGTERM only set interrupted(). A second one, a moment later, ends the
+// process.
+void catch_interrupts();
+bool interrupted();
+
+// Until it is called with an empty line: a crash appends `line` to the journal, and the program
+// starts again with --resume.
+void on_crash_record(int journal, const std::string& line);
+
+}  // namespace rvvtune

@@ -1,0 +1,169 @@
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/search_options.h"
+#include "cli/signals.h"
+#include "cli/tune_files.h"
+#include "input/error.h"
+#include "report/build_info.h"
+#include "report/output_file.h"
+#include "report/readable_json.h"
+#include "report/result_json.h"
+#include "report/tuning_header.h"
+#include "tuner/tuning_run.h"
+
+namespace rvvtune {
+namespace {
+
+struct TuneOptions {
+  WorkloadOptions workload;
+  SearchFlags search;
+  Given output;
+  Given header;
+  bool resume = false;
+  bool json = false;
+  bool list_models = false;
+};
+
+std::string title_of(const Chosen& chosen, const WorkloadOptions& given) {
+  const Problem& first = chosen.weights.front().jobs.front().problem;
+  std::string title =
+      chosen.model.empty()
+          ? fmt::format("n{}-k{}", first.n, first.k)
+          : fmt::format("{}-{}", chosen.model, given.shape.value_or(given.model ? "all" : "qkv"));
+  for (const rvvgemm_dtype dtype : dtypes_of(chosen.weights)) {
+    title += fmt::format("-{}", rvvgemm::dtype_info(dtype).name);
+  }
+  return title;
+}
+
+Json search_json(const SearchOptions& options, const Space& space) {
+  return {{"strategy", kStrategyNames.at(static_cast<std::size_t>(options.strategy))},
+          {"seed", options.seed},
+          {"space", space.json()}};
+}
+
+// All that a journal's trials depend on. The budget is not among it, so a run can be given more.
+Json run_json(const Session& session, const Chosen& chosen, const Json& search) {
+  Json problems = Json::array();
+  for (const WeightJobs& weight : chosen.weights) {
+    for (const Job& job : weight.jobs) {
+      problems.push_back(problem_json(job.problem));
+      problems.back()["calls"] = job.calls;
+    }
+  }
+  return {{"machine", session.machine_json()},
+          {"build", build_json()},
+          {"problems", problems},
+          {"search", search}};
+}
+
+// Every count that a result can end on.
+std::vector<int> thread_counts_of(const Chosen& chosen, const Space& space, const Target& target,
+                                  const SearchOptions& options) {
+  std::vector<int> counts = space.values(&Config::threads);
+  for (const WeightJobs& weight : chosen.weights) {
+    for (const Job& job : weight.jobs) {
+      counts.push_back(
+          named_config("default", target, job.problem, options.baseline_threads).threads);
+    }
+  }
+  std::ranges::sort(counts);
+  counts.erase(std::unique(counts.begin(), counts.end()), counts.end());
+  return counts;
+}
+
+int tune(const TuneOptions& given) {
+  if (given.list_models) {
+    return list_models(given.json);
+  }
+  const Chosen chosen = given.workload.choose_jobs();
+  Session session;
+  const Space space = given.search.space(session.machine());
+  const SearchOptions options = given.search.options(session, space);
+  const std::optional<double> budget = given.search.budget_seconds();
+  const std::vector<int> threads = thread_counts_of(chosen, space, session.target(), options);
+
+  // A check costs a few references, and roofs are no reason to run out of time.
+  constexpr double kUsualSeconds = 60;
+  const double seconds = std::min(budget.value_or(kUsualSeconds), kUsualSeconds);
+  CostSource& source =
+      session.start(threads.back(), seconds / 200 / static_cast<double>(chosen.weights.size()));
+  for (const WeightJobs& weight : chosen.weights) {
+    require_room(source, workload_of(weight, space, session.target(), options));
+    for (const Job& job : weight.jobs) {
+      space.require_candidates(job.problem);
+    }
+  }
+  const TuneFiles files =
+      choose_tune_files(given.output, given.header, title_of(chosen, given.workload));
+  Json search = search_json(options, space);
+  catch_interrupts();
+  Journal journal(files.journal, run_json(session, chosen, search), given.resume);
+  for (const std::string& note : journal.notes()) {
+    print_note("note: " + note);
+  }
+
+  const std::optional<Roofs> roofs =
+      source.roofs(dtypes_of(chosen.weights), threads, std::min(seconds / 25, 1.0));
+  const TuningHooks hooks{
+      .result_of = [&](const Outcome& outcome) { return result_json(outcome, roofs); },
+      .progress =
+          [](const TuningProgress& now) {
+            print_progress(fmt::format("{}: {} trials", now.activity, now.trials), now.done,
+                           now.seconds_left);
+          },
+      .if_it_crashes =
+          [&](const std::string& line) { on_crash_record(journal.descriptor(), line); },
+      .interrupted = interrupted};
+  const std::vector<Json> results =
+      tune_weights(source, chosen.weights, space, options, budget, journal, hooks);
+
+  search["budget_seconds"] = budget ? Json(*budget) : Json();
+  search["most_trials"] = options.trials ? Json(*options.trials) : Json();
+  const Report report = session.make_report(
+      "tune",
+      {{"model", chosen.model.empty() ? Json() : Json(chosen.model)},
+       {"threads", options.baseline_threads ? Json(*options.baseline_threads) : Json()},
+       {"resumed_trials", journal.resumed_trials()},
+       {"search", search},
+       {"roofs", roofs ? roofs_json(*roofs) : Json()}},
+      results);
+  write_file(files.report, readable_json(whole_json(report)));
+  const bool any_sound = std::ranges::any_of(
+      report.results, [](const Result& result) { return result.verified == true; });
+  if (any_sound) {
+    write_file(files.header, tuning_header(report));
+  }
+  const int status = show_report(report, given.json);
+  print_note("report: " + files.report.string());
+  print_note(any_sound ? "header: " + files.header.string()
+                       : "no header: nothing passed verification");
+  if (interrupted()) {
+    print_note(
+        "interrupted: this is the best so far, and the same command with --resume carries on");
+  }
+  return status;
+}
+
+}  // namespace
+
+Command add_tune(CLI::App& command) {
+  const auto given = std::make_shared<TuneOptions>();
+  given->workload.add_to(command);
+  add_given(command, "--cache", given->workload.cache, "MODE", "cold (default) or warm weights");
+  add_given(command, "--tokens", given->workload.tokens, "PROMPT,GENERATED",
+            "The request whose time a layer's layout is chosen for (default: 512,128)");
+  given->search.add_to(command);
+  add_given(command, "--output", given->output, "FILE",
+            "The report (default: a new file in results/local)");
+  add_given(command, "--header", given->header, "FILE",
+            "The tuning header (default: beside the report)");
+  command.add_flag("--resume", given->resume, "Carry on from the journal of the same command");
+  command.add_flag("--json", given->json, "Print the report in place of the table");
+  command.add_flag("--list-models", given->list_models, "Print the presets, and do nothing else");
+  return [given] { return tune(*given); };
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,173 @@
+#include <algorithm>
+#include <map>
+
+#include "cli/commands.h"
+#include "cli/config_choice.h"
+#include "cli/console.h"
+#include "input/error.h"
+#include "machine/memory.h"
+#include "measure/clock_source.h"
+#include "measure/edge_cases.h"
+#include "report/output_file.h"
+#include "report/readable_json.h"
+#include "report/text_table.h"
+
+namespace rvvtune {
+namespace {
+
+struct VerifyOptions {
+  WorkloadOptions workload;
+  Given config;
+  Given threads;
+  Given output;
+  bool json = false;
+};
+
+struct Check {
+  std::string layer;
+  Problem problem;
+  Config config;
+};
+
+std::vector<Check> checks_of_every_kernel(const VerifyOptions& given, const Target& target) {
+  FormatOptions formats = given.workload.format;
+  formats.dtype = formats.dtype.value_or(fmt::to_string(fmt::join(dtype_names(), ",")));
+  std::vector<Check> checks;
+  for (const Format& format : formats.formats(std::nullopt)) {
+    if (!rvvgemm::takes(format.dtype, format.x_type) && !given.workload.format.dtype) {
+      continue;
+    }
+    check_problem(problem_of({"edge", 1, 1, false, 1, false}, format, 1, false));
+    for (Config config : every_kernel(target, format)) {
+      config.threads = parse_threads(given.threads).value_or(1);
+      for (const Problem& problem : edge_problems(config, format)) {
+        checks.push_back({"edges", problem, config});
+      }
+    }
+  }
+  return checks;
+}
+
+std::vector<Check> checks_of_problems(const VerifyOptions& given, Session& session) {
+  std::vector<ConfigChoice> choices;
+  for (const std::string& text :
+       given.config ? std::vector{*given.config} : std::vector<std::string>{"default", "sglang"}) {
+    choices.emplace_back(session, text, parse_threads(given.threads));
+  }
+  const bool replays = choices.front().report() && !given.workload.any();
+  const Chosen chosen =
+      replays ? choices.front().jobs_of_report(std::nullopt) : given.workload.choose_jobs();
+  std::vector<Check> checks;
+  for (const WeightJobs& weight : chosen.weights) {
+    for (const Job& job : weight.jobs) {
+      for (const ConfigChoice& choice : choices) {
+        checks.push_back({job.layer, job.problem, choice.for_problem(job.problem).config});
+      }
+    }
+  }
+  return checks;
+}
+
+// The edge problems of a dtype share one row, which has their worst errors.
+std::string verification_table(const Json& results) {
+  std::vector<Json> rows;
+  std::string failures;
+  for (const Json& result : results) {
+    if (rows.empty() || result["layer"] != "edges" || rows.back()["dtype"] != result["dtype"]) {
+      rows.push_back(result);
+    }
+    Json& row = rows.back();
+    row["checks"] = row.value("checks", 0) + 1;
+    row["verified"] = row["verified"] && result["verified"];
+    for (const char* error : {"max_error_in_tolerances", "quantization_loss"}) {
+      row[error] = std::max(row.value(error, Json()), result.value(error, Json()));
+    }
+    if (result.contains("failure")) {
+      failures += fmt::format("FAILED: {} on {}: {}\n",
+                              describe(read_config(Field(result["config"], "config"))),
+                              describe(read_problem(Field(result["checked"], "problem"))),
+                              result["failure"].get<std::string>());
+    }
+  }
+  TextTable table({"layer", "problem", "checked as", "kernel", ">error/tolerance",
+                   ">quantising loses", "result"});
+  for (const Json& row : rows) {
+    const bool edges = row["layer"] == "edges";
+    const Problem problem = read_problem(Field(row, "result"));
+    const Problem checked = read_problem(Field(row["checked"], "result"));
+    const auto cell = [](const Json& value, double factor, const char* unit) {
+      return value.is_null() ? "" : fmt::format("{:.3f}{}", factor * value.get<double>(), unit);
+    };
+    table.add(
+        {row["layer"],
+         edges ? fmt::format("{} of {}", row["checks"].get<int>(), row["dtype"].get<std::string>())
+               : describe(problem),
+         checked == problem ? "" : fmt::format("M={} N={} K={}", checked.m, checked.n, checked.k),
+         edges ? "all" : row["kernel"], cell(row["max_error_in_tolerances"], 1, ""),
+         cell(row["quantization_loss"], 100, "%"), row["verified"] ? "passed" : "FAILED"});
+  }
+  return table.text() + failures;
+}
+
+int verify(const VerifyOptions& given) {
+  Session session;
+  WorkloadOptions problem_only = given.workload;
+  problem_only.format = {};
+  const std::vector<Check> checks = problem_only.any() || given.config
+                                        ? checks_of_problems(given, session)
+                                        : checks_of_every_kernel(given, session.target());
+  if (given.output) {
+    require_writable(*given.output);
+  }
+  // Whole on silicon, up to minutes of work. QEMU would take hours over a model.
+  const double most_macs = reference_macs(session.machine(), session.machine().emulated ? 3 : 60);
+  for (const Check& check : checks) {
+    const Problem reduced = reduced_problem(check.problem, check.config, most_macs);
+    if (check.layer != "edges") {
+      require_memory(std::max(check.problem.operand_bytes(), verification_bytes(reduced)),
+                     describe(check.problem));
+    }
+  }
+
+  Verifier verifier(most_macs);
+  Json results = Json::array();
+  bool passed = true;
+  for (const Check& check : checks) {
+    print_progress("verifying " + describe(check.problem),
+                   static_cast<double>(results.size()) / static_cast<double>(checks.size()),
+                   std::nullopt);
+    const Verdict verdict = verifier.verify(check.problem, check.config);
+    passed = passed && verdict.passed();
+    Json result = {{"layer", check.layer}};
+    result.update(problem_json(check.problem));
+    result["kernel"] =
+        rvvgemm::kernel_name(plan_of(session.target(), check.problem, check.config)).data();
+    result["config"] = config_json(check.config);
+    result["verified"] = verdict.passed();
+    result.update(verdict_json(verdict));
+    results.push_back(std::move(result));
+  }
+  const Json json = {
+      {"verified", passed}, {"machine", session.machine_json()}, {"results", results}};
+  if (given.output) {
+    write_file(*given.output, readable_json(json));
+  }
+  print_result(given.json ? readable_json(json) : verification_table(results));
+  return passed ? kExitFine : kExitFailed;
+}
+
+}  // namespace
+
+Command add_verify(CLI::App& command) {
+  const auto given = std::make_shared<VerifyOptions>();
+  command.footer("With no problem and no config, it checks every kernel on the edges of its tile.");
+  given->workload.add_to(command);
+  add_given(command, "--config", given->config, "CONFIG",
+            "As for bench (default: both default and sglang)");
+  add_given(command, "--threads", given->threads, "N", "For the configs");
+  add_given(command, "--output", given->output, "FILE", "Write the JSON");
+  command.add_flag("--json", given->json, "Print JSON in place of the table");
+  return [given] { return verify(*given); };
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,139 @@
+#include "cli/workload_options.h"
+
+#include <algorithm>
+
+#include "cli/console.h"
+#include "input/error.h"
+#include "input/words.h"
+#include "layout.h"
+
+namespace rvvtune {
+
+CLI::Option* add_given(CLI::App& command, const std::string& name, Given& value,
+                       const std::string& type, const std::string& help) {
+  const auto store = [&value](const CLI::results_t& words) {
+    value = words.front();
+    return true;
+  };
+  return command.add_option(name, store, help)->type_name(type);
+}
+
+void FormatOptions::add_to(CLI::App& command) {
+  add_given(command, "--dtype", dtype, "LIST",
+            fmt::format("{} (default: the checkpoint's, or bf16)", fmt::join(dtype_names(), ", ")));
+  add_given(command, "--activations", activations, "TYPE",
+            "Of X and Y: fp32, bf16, fp16; uint8 is W8A8's already quantised X (default: the "
+            "weight's, or bf16)");
+  add_given(command, "--group-size", group_size, "N", "W4A8: 32, 64 or 128 (default: 128)");
+  command.add_flag("--act-order", act_order, "W4A8: permute the input, as GPTQ's act-order does");
+}
+
+std::vector<Format> FormatOptions::formats(const std::optional<Quantization>& checkpoint) const {
+  const bool checkpoint_is_grouped = checkpoint && checkpoint->group_size != 0;
+  const Quantization grouping =
+      checkpoint_is_grouped ? *checkpoint : Quantization{RVVGEMM_W4A8, 128, false};
+  std::vector<rvvgemm_dtype> dtypes;
+  for (const std::string& name :
+       dtype ? split_list("--dtype", *dtype) : std::vector<std::string>()) {
+    if (const rvvgemm_dtype parsed = parse_dtype("dtype", name);
+        std::ranges::count(dtypes, parsed) == 0) {
+      dtypes.push_back(parsed);
+    }
+  }
+  if (dtypes.empty()) {
+    dtypes.push_back(checkpoint ? checkpoint->dtype : static_cast<rvvgemm_dtype>(RVVGEMM_BF16));
+  }
+  const auto grouped = [](rvvgemm_dtype one) { return rvvgemm::dtype_info(one).grouped; };
+  if ((group_size || act_order) && std::ranges::none_of(dtypes, grouped)) {
+    throw InputError("--group-size and --act-order are for --dtype w4a8");
+  }
+  std::vector<Format> formats;
+  for (const rvvgemm_dtype one : dtypes) {
+    Format& format = formats.emplace_back();
+    format.dtype = one;
+    format.x_type =
+        activations ? parse_activations("activations", *activations) : usual_activations(one);
+    if (grouped(one)) {
+      format.group_size =
+          group_size
+              ? rvvgemm::kGroupSizes.at(choose("group size", *group_size, {"32", "64", "128"}))
+              : grouping.group_size;
+      format.act_order = act_order || grouping.act_order;
+    }
+  }
+  return formats;
+}
+
+void WorkloadOptions::add_to(CLI::App& command) {
+  add_given(command, "--model", model, "NAME|PATH",
+            "A preset, a config.json or its folder (default: qwen)");
+  add_given(command, "--shape", shape, "LIST",
+            "Layers such as qkv, o, gate_up, down, lm_head; gemv; all (default: all, or qkv "
+            "without --model)");
+  add_given(command, "--phase", phase, "PHASE", "prefill (M=64), decode (M=1) or both (default)");
+  add_given(command, "--m", m, "LIST", "Rows of X, in place of the phases' own");
+  add_given(command, "--n", n, "N", "Output channels, with --k and in place of --model");
+  add_given(command, "--k", k, "N", "Input channels");
+  command.add_flag("--bias", bias, "With --n and --k: add a bias");
+  format.add_to(command);
+}
+
+Chosen WorkloadOptions::choose_jobs() const {
+  Selection selection;
+  const std::size_t phases = choose("phase", phase.value_or("both"), {"prefill", "decode", "both"});
+  selection.prefill = phases != 1;
+  selection.decode = phases != 0;
+  selection.cold = parse_cold(cache.value_or("cold"));
+  selection.tokens = tokens ? parse_tokens(*tokens) : Tokens{};
+  if (m) {
+    selection.rows = parse_integers("--m", *m, 1, rvvgemm::kMaxSize);
+  }
+  if (n || k) {
+    if (!n || !k || model || shape) {
+      throw InputError("give either --model with --shape, or --m, --n and --k");
+    }
+    const Layer layer{"custom",
+                      parse_integer("--n", *n, 1, rvvgemm::kMaxSize),
+                      parse_integer("--k", *k, 1, rvvgemm::kMaxSize),
+                      bias,
+                      1,
+                      false};
+    selection.formats = format.formats(std::nullopt);
+    return {"", select_jobs({layer}, selection)};
+  }
+  if (bias) {
+    throw InputError("--bias goes with --n and --k; a model says itself which layers have one");
+  }
+  const Model loaded = load_model_with_notes(model.value_or("qwen"));
+  selection.shapes = split_list("--shape", shape.value_or(model ? "all" : "qkv"));
+  selection.formats = format.formats(loaded.quantization);
+  return {loaded.name, select_jobs(loaded.layers, selection)};
+}
+
+Model load_model_with_notes(const std::string& name_or_path) {
+  Model model = load_model(name_or_path);
+  for (const std::string& note : model.notes) {
+    print_note("note: " + note);
+  }
+  return model;
+}
+
+bool parse_cold(const std::string& text) {
+  return choose("cache mode", text, {"cold", "warm"}) == 0;
+}
+
+Tokens parse_tokens(const std::string& text) {
+  constexpr std::int64_t kMostTokens = 1 << 24;
+  const std::vector<std::string> parts = split_list("--tokens", text);
+  if (parts.size() != 2) {
+    throw InputError("--tokens: \"{}\" is not PROMPT,GENERATED, such as 512,128", text);
+  }
+  const Tokens tokens{parse_integer("--tokens", parts[0], 0, kMostTokens),
+                      parse_integer("--tokens", parts[1], 0, kMostTokens)};
+  if (tokens.prompt + tokens.generated == 0) {
+    throw InputError("--tokens: a request has at least one token");
+  }
+  return tokens;
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,111 @@
+#include "input/words.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <numeric>
+
+#include "input/error.h"
+
+namespace rvvtune {
+namespace {
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t changed = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({changed, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+std::string suggestion(const std::string& text, const std::vector<std::string>& choices) {
+  const auto nearest = std::ranges::min_element(
+      choices, {}, [&](const std::string& choice) { return edit_distance(text, choice); });
+  const bool near = nearest != choices.end() &&
+                    edit_distance(text, *nearest) <= std::max<std::size_t>(1, text.size() / 2);
+  return near ? fmt::format(" (did you mean {}?)", *nearest) : "";
+}
+
+}  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char letter) {
+    return static_cast<char>(std::tolower(letter));
+  });
+  return lower;
+}
+
+std::vector<std::string> split_list(std::string_view what, std::string_view text) {
+  std::vector<std::string> items;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::size_t end = std::min(text.find(',', begin), text.size());
+    const std::string_view item = text.substr(begin, end - begin);
+    const std::size_t first = item.find_first_not_of(' ');
+    if (first == std::string_view::npos) {
+      throw InputError("{}: \"{}\" is empty or has an empty item", what, text);
+    }
+    items.emplace_back(item.substr(first, item.find_last_not_of(' ') + 1 - first));
+    begin = end + 1;
+  }
+  return items;
+}
+
+std::int64_t parse_integer(std::string_view what, std::string_view text, std::int64_t least,
+                           std::int64_t most) {
+  std::int64_t value = 0;
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  if (error != std::errc() || end != last || value < least || value > most) {
+    throw InputError("{}: \"{}\" is not a whole number from {} to {}", what, text, least, most);
+  }
+  return value;
+}
+
+std::vector<std::int64_t> parse_integers(std::string_view what, std::string_view text,
+                                         std::int64_t least, std::int64_t most) {
+  std::vector<std::int64_t> values;
+  for (const std::string& item : split_list(what, text)) {
+    values.push_back(parse_integer(what, item, least, most));
+  }
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
+}
+
+double parse_seconds(std::string_view what, std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, double>, 6> kUnits{
+      {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}}};
+  constexpr double kMostSeconds = 30 * 24 * 3600;
+  double value = 0;
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  for (const auto& [unit, seconds] : kUnits) {
+    if (error == std::errc() && std::string_view(end, last) == unit && value > 0 &&
+        value * seconds <= kMostSeconds) {
+      return value * seconds;
+    }
+  }
+  throw InputError(
+      "{}: \"{}\" is not a time above 0 and up to 30 days, such as 500ms, 60s, 2m or 1h", what,
+      text);
+}
+
+std::size_t choose(std::string_view what, std::string_view text,
+                   const std::vector<std::string>& choices) {
+  const std::string lower = lower_case(text);
+  const auto found = std::ranges::find(choices, lower);
+  if (found == choices.end()) {
+    throw InputError("unknown {} \"{}\"{}; choose from {}", what, text, suggestion(lower, choices),
+                     fmt::join(choices, ", "));
+  }
+  return static_cast<std::size_t>(found - choices.begin());
+}
+
+}  // namespace rvvtune

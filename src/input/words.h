@@ -1,0 +1,31 @@
+// Reads the words that users type: names, numbers, durations and lists.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rvvtune {
+
+std::string lower_case(std::string_view text);
+
+// Without the blanks around each item. An empty item is an error.
+std::vector<std::string> split_list(std::string_view what, std::string_view text);
+
+std::int64_t parse_integer(std::string_view what, std::string_view text, std::int64_t least,
+                           std::int64_t most);
+
+// Sorted, and each once.
+std::vector<std::int64_t> parse_integers(std::string_view what, std::string_view text,
+                                         std::int64_t least, std::int64_t most);
+
+// "500ms", "60s", "2m" or "1h"; a bare number is seconds.
+double parse_seconds(std::string_view what, std::string_view text);
+
+// The index of `text` among `choices`, ignoring case. The error lists them and suggests a near
+// miss.
+std::size_t choose(std::string_view what, std::string_view text,
+                   const std::vector<std::string>& choices);
+
+}  // namespace rvvtune

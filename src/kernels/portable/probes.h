@@ -1,0 +1,69 @@
+// See Probes in routines.h.
+#pragma once
+
+#include <cstdint>
+
+#include "portable/formats.h"
+#include "rounding.h"
+#include "rvvgemm.h"
+
+namespace rvvgemm::portable {
+namespace {  // NOLINT(misc-anonymous-namespace-in-header)
+
+#if defined(__AVX2__)
+inline constexpr size_t kProbeBytes = 32;
+#else
+inline constexpr size_t kProbeBytes = 16;
+#endif
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): an instance of std::array would be shared between builds.
+
+// Every dtype is multiplied as FP32 here.
+inline double multiply_probe(rvvgemm_dtype /*dtype*/, size_t rounds) {
+  using Values = float __attribute__((vector_size(kProbeBytes)));
+  constexpr size_t kSums = 12;
+  volatile float unknown = 0.5F;
+  const Values half = Values{} + unknown;
+  Values sums[kSums];
+  for (Values& sum : sums) {
+    sum = Values{} + unknown;
+  }
+  for (size_t round = 0; round < rounds; ++round) {
+#pragma GCC unroll 12
+    for (Values& sum : sums) {
+#if defined(__AVX2__)
+      sum = _mm256_fmadd_ps(half, half, sum);
+#else
+      sum = sum * half + half;
+#endif
+    }
+  }
+  for (const Values& sum : sums) {
+    for (size_t lane = 0; lane < kProbeBytes / sizeof(float); ++lane) {
+      unknown = sum[lane];
+    }
+  }
+  constexpr size_t kMacs = kSums * kProbeBytes / sizeof(float);
+  return static_cast<double>(rounds * kMacs);
+}
+
+// NOLINTEND(modernize-avoid-c-arrays)
+
+inline void read_probe(const std::byte* data, size_t bytes, size_t streams) {
+  using Words = std::uint64_t __attribute__((vector_size(kProbeBytes), aligned(8), may_alias));
+  const size_t second = streams == 1 ? kCacheLine : bytes / 2;
+  const size_t step = streams == 1 ? 2 * kCacheLine : kCacheLine;
+  Words seen{};
+  for (const std::byte* const end = data + bytes / streams; data != end; data += step) {
+    for (size_t offset = 0; offset < kCacheLine; offset += kProbeBytes) {
+      seen |= *reinterpret_cast<const Words*>(data + offset) |
+              *reinterpret_cast<const Words*>(data + second + offset);
+    }
+  }
+  for (size_t lane = 0; lane < kProbeBytes / 8; ++lane) {
+    [[maybe_unused]] const volatile std::uint64_t kept = seen[lane];
+  }
+}
+
+}  // namespace
+}  // namespace rvvgemm::portable

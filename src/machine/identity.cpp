@@ -1,0 +1,130 @@
+#include "machine/identity.h"
+
+#include <algorithm>
+#include <numeric>
+#include <sstream>
+
+#include "input/error.h"
+#include "machine/sysfs.h"
+
+namespace rvvtune {
+namespace {
+
+const char* rvv_name(rvvgemm::RvvVersion version) {
+  constexpr std::array kNames{"none", "0.7.1", "1.0"};
+  return kNames.at(static_cast<std::size_t>(version));
+}
+
+std::vector<std::string> lines_of(std::string_view text) {
+  std::vector<std::string> lines;
+  std::istringstream stream{std::string(text)};
+  for (std::string line; std::getline(stream, line);) {
+    lines.push_back(line);
+  }
+  return lines;
+}
+
+// The first hart's ISA string, cut at its underscores.
+std::vector<std::string> extensions_in(const std::vector<std::string>& lines) {
+  std::vector<std::string> extensions;
+  for (const std::string& line : lines) {
+    std::istringstream isa{std::string(rvvgemm::cpuinfo_value(line, "isa"))};
+    for (std::string extension; std::getline(isa, extension, '_');) {
+      extensions.push_back(extension);
+    }
+    if (!extensions.empty()) {
+      break;
+    }
+  }
+  return extensions;
+}
+
+// QEMU's user mode calls its core "qemu", or before 8.1 shows the host's cpuinfo, with no ISA
+// string. Its system mode names itself in the device tree.
+bool is_emulated([[maybe_unused]] const Machine& machine) {
+#if defined(__riscv)
+  return machine.core == "qemu" || machine.extensions.empty() ||
+         first_line("/proc/device-tree/model").find("qemu") != std::string::npos;
+#else
+  return false;
+#endif
+}
+
+}  // namespace
+
+Machine this_machine() {
+  const rvvgemm_machine identity = rvvgemm_this_machine();
+  Machine machine;
+  machine.core = identity.core;
+  machine.cores = identity.cores;
+  machine.target = rvvgemm::this_target();
+  machine.target.threads = static_cast<int>(allowed_cpus().size());
+  // The kernel may list a V that it does not let programs use; the library's probe decides.
+  if (machine.target.rvv()) {
+    machine.rvv = rvvgemm::RvvVersion::v1_0;
+  } else if (rvvgemm::this_cpu().rvv == rvvgemm::RvvVersion::v0_7_1) {
+    machine.rvv = rvvgemm::RvvVersion::v0_7_1;
+  }
+  if (machine.target.isa == rvvgemm::Isa::avx2) {
+    machine.extensions = {"avx2", "fma", "f16c"};
+  } else if (std::filesystem::exists("/proc/cpuinfo")) {
+    machine.extensions = extensions_in(lines_of(read_file("/proc/cpuinfo", kMostSettingsBytes)));
+  }
+  machine.emulated = is_emulated(machine);
+  machine.board = board_with_core(machine.core);
+  machine.topology = read_topology("/", allowed_cpus(), machine.board);
+  return machine;
+}
+
+Machine machine_of(const Board& board) {
+  std::vector<int> cpus(static_cast<std::size_t>(board.cores));
+  std::iota(cpus.begin(), cpus.end(), 0);
+  return {.core = board.core,
+          .cores = board.cores,
+          .rvv = rvvgemm::RvvVersion::v1_0,
+          .target = {rvvgemm::Isa::rvv, board.vlen, board.zvfh, board.cores},
+          .extensions = {},
+          .emulated = false,
+          .topology = topology_of(board, cpus),
+          .board = board};
+}
+
+Json machine_json(const Machine& machine) {
+  constexpr std::array kBackEnds{"portable", "portable (AVX2)", "rvv"};
+  const auto known = [](std::size_t bytes) { return bytes == 0 ? Json() : Json(bytes); };
+  return {{"core", machine.core},
+          {"cores", machine.cores},
+          {"rvv", rvv_name(machine.rvv)},
+          {"vlen", machine.target.rvv() ? machine.target.vlen : 0},
+          {"zvfh", machine.target.zvfh},
+          {"back_end", kBackEnds.at(static_cast<std::size_t>(machine.target.isa))},
+          {"extensions", machine.extensions},
+          {"emulated", machine.emulated},
+          {"l1d_bytes", known(machine.topology.l1d_bytes)},
+          {"l2_bytes", known(machine.topology.l2_bytes)},
+          {"last_level_bytes", known(machine.topology.last_level_bytes)},
+          {"clusters", machine.topology.clusters}};
+}
+
+Json cpuinfo_json(std::string_view text, std::string_view origin) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  text.remove_prefix(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  const std::vector<std::string> lines = lines_of(text);
+  rvvgemm::CpuinfoParser parser;
+  for (const std::string& line : lines) {
+    parser.read_line(line);
+  }
+  const rvvgemm::CpuFacts facts = parser.finish();
+  if (facts.harts == 0) {
+    throw InputError("{}: no \"processor\" line; give the text of /proc/cpuinfo, in UTF-8", origin);
+  }
+  return {{"core", facts.core.data()},
+          {"cores", facts.harts},
+          {"harts", facts.harts},
+          {"rvv", rvv_name(facts.rvv)},
+          {"zvfh", facts.zvfh},
+          {"zvfh_listed", facts.zvfh_listed},
+          {"extensions", extensions_in(lines)}};
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,36 @@
+// What a machine is.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "input/json.h"
+#include "machine/board.h"
+#include "machine/topology.h"
+#include "rvvgemm.h"
+#include "target.h"
+
+namespace rvvtune {
+
+struct Machine {
+  std::string core;
+  int cores = 0;
+  rvvgemm::RvvVersion rvv = rvvgemm::RvvVersion::none;
+  rvvgemm::Target target;  // what the library runs there; its threads are the allowed CPUs
+  std::vector<std::string> extensions;
+  bool emulated = false;
+  Topology topology;
+  std::optional<Board> board;
+};
+
+Machine this_machine();
+Machine machine_of(const Board& board);
+
+Json machine_json(const Machine& machine);
+
+// What a pasted /proc/cpuinfo tells. `origin` names it in errors.
+Json cpuinfo_json(std::string_view text, std::string_view origin);
+
+}  // namespace rvvtune

@@ -1,0 +1,27 @@
+// The system calls behind the counters, so that tests can stand in for a kernel with a PMU.
+#pragma once
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+#include <cstddef>
+
+namespace rvvtune {
+
+// Each is as in perf_event_open(2), but gives -errno on failure.
+class PerfCalls {
+ public:
+  PerfCalls() = default;
+  PerfCalls(const PerfCalls&) = delete;
+  PerfCalls& operator=(const PerfCalls&) = delete;
+  virtual ~PerfCalls() = default;
+
+  virtual int open(const perf_event_attr& attr, pid_t thread, int group_fd) = 0;
+  virtual int ioctl(int fd, unsigned long request, unsigned long argument) = 0;
+  virtual long read(int fd, void* buffer, std::size_t bytes) = 0;
+  virtual void close(int fd) = 0;
+};
+
+PerfCalls& linux_perf_calls();
+
+}  // namespace rvvtune

@@ -1,0 +1,88 @@
+#include "machine/roofs.h"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "dtype.h"
+#include "machine/stopwatch.h"
+#include "routines.h"
+
+namespace rvvtune {
+namespace {
+
+constexpr std::size_t kPeakRounds = 20'000;
+constexpr std::size_t kPage = 4096;
+
+// The rate at which `threads` workers do work(worker), which gives how much it did.
+double rate_of(Team& team, int threads, const std::function<double(std::size_t)>& work) {
+  team.get_ready(Placement::spread, threads);
+  double done = 0;
+  const Stopwatch watch;
+  if (threads == 1) {
+    done = work(0);
+  } else {
+#pragma omp parallel default(none) shared(work, threads) reduction(+ : done)
+    for (int worker = omp_get_thread_num(); worker < threads; worker += omp_get_num_threads()) {
+      done += work(static_cast<std::size_t>(worker));
+    }
+  }
+  return done / watch.ns();
+}
+
+Json rates_json(const Rates& rates) {
+  Json json = Json::object();
+  for (const auto& [threads, rate] : rates) {
+    json[std::to_string(threads)] = rate;
+  }
+  return json;
+}
+
+}  // namespace
+
+std::size_t cold_bytes(const Topology& topology) {
+  constexpr std::size_t kUnknownCache = std::size_t{32} << 20;
+  constexpr std::size_t kLeast = std::size_t{8} << 20;
+  // Three times, since a cache that does not evict the oldest line keeps part of a loop through
+  // two.
+  return std::max(kLeast,
+                  3 * (topology.last_level_bytes != 0 ? topology.last_level_bytes : kUnknownCache));
+}
+
+Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_dtype> dtypes,
+                    std::span<const int> threads, double seconds) {
+  const Stopwatch watch;
+  const rvvgemm::Probes& probes = rvvgemm::backend(machine.target).probes;
+  const std::vector<std::byte> memory(cold_bytes(machine.topology), std::byte{1});
+  Roofs roofs;
+  std::size_t streams = 1;
+  do {
+    for (const int count : threads) {
+      const std::size_t share = memory.size() / static_cast<std::size_t>(count) / kPage * kPage;
+      const auto read = [&](std::size_t worker) {
+        probes.read(memory.data() + worker * share, share, streams);
+        return static_cast<double>(share);
+      };
+      double& bandwidth = roofs.bytes_per_ns[count];
+      bandwidth = std::max(bandwidth, rate_of(team, count, read));
+      for (const rvvgemm_dtype dtype : dtypes) {
+        const auto multiply = [&](std::size_t) { return probes.multiply(dtype, kPeakRounds); };
+        double& peak = roofs.macs_per_ns[dtype][count];
+        peak = std::max(peak, rate_of(team, count, multiply));
+      }
+    }
+    streams = 3 - streams;  // one or two, as the kernels read
+  } while (watch.seconds() < seconds);
+  return roofs;
+}
+
+Json roofs_json(const Roofs& roofs) {
+  Json peaks = Json::object();
+  for (const auto& [dtype, rates] : roofs.macs_per_ns) {
+    peaks[rvvgemm::dtype_info(dtype).name] = rates_json(rates);
+  }
+  return {{"peak_gmacs", peaks}, {"read_gbs", rates_json(roofs.bytes_per_ns)}};
+}
+
+}  // namespace rvvtune

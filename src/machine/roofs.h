@@ -1,0 +1,32 @@
+// The most that a machine can multiply and read.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "input/json.h"
+#include "machine/identity.h"
+#include "machine/team.h"
+
+namespace rvvtune {
+
+// By thread count.
+using Rates = std::map<int, double>;
+
+struct Roofs {
+  std::map<rvvgemm_dtype, Rates> macs_per_ns;
+  Rates bytes_per_ns;
+};
+
+// Enough bytes that the first have left every cache when the last are read.
+std::size_t cold_bytes(const Topology& topology);
+
+// Takes about `seconds`, or one pass of each probe if that is longer. A roof is the best pass.
+Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_dtype> dtypes,
+                    std::span<const int> threads, double seconds);
+
+Json roofs_json(const Roofs& roofs);
+
+}  // namespace rvvtune

@@ -1,0 +1,38 @@
+// The OpenMP team that librvvgemm runs on: one size for the whole process, and pinned.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <vector>
+
+#include "machine/topology.h"
+
+namespace rvvtune {
+
+class Team {
+ public:
+  // A team of one starts no thread. One larger than the allowed CPUs shares them.
+  Team(Topology topology, int size);
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+  ~Team();
+
+  // Pins the threads if they are not already so, and wakes them as an engine's last layer would
+  // have.
+  void get_ready(Placement placement, int threads);
+
+  // By worker. Fewer than asked for if OpenMP grants fewer.
+  [[nodiscard]] const std::vector<pid_t>& thread_ids() const { return thread_ids_; }
+
+ private:
+  Topology topology_;
+  int size_before_;
+  std::vector<pid_t> thread_ids_;
+  std::optional<Placement> placement_;
+};
+
+// Lets a thread, or with 0 the caller, run on any allowed CPU again. Safe in a signal handler.
+void unpin(pid_t thread);
+
+}  // namespace rvvtune

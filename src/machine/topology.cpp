@@ -1,0 +1,119 @@
+#include "machine/topology.h"
+
+#include <omp.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "machine/sysfs.h"
+
+namespace rvvtune {
+namespace {
+
+std::vector<int> read_allowed_cpus() {
+  std::set<int> cpus;
+  // With OMP_PROC_BIND, the runtime has bound this thread to one place before main.
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    std::vector<int> ids(static_cast<std::size_t>(omp_get_place_num_procs(place)));
+    omp_get_place_proc_ids(place, ids.data());
+    cpus.insert(ids.begin(), ids.end());
+  }
+  cpu_set_t set{};
+  sched_getaffinity(0, sizeof set, &set);
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(static_cast<std::size_t>(cpu), &set)) {
+      cpus.insert(cpu);
+    }
+  }
+  return cpus.empty() ? std::vector{0} : std::vector(cpus.begin(), cpus.end());
+}
+
+}  // namespace
+
+int Topology::cpus() const { return static_cast<int>(order(Placement::compact).size()); }
+
+std::vector<int> Topology::order(Placement placement) const {
+  std::vector<std::pair<std::size_t, int>> ranked;
+  for (const std::vector<int>& cluster : clusters) {
+    for (std::size_t place = 0; place < cluster.size(); ++place) {
+      ranked.emplace_back(placement == Placement::spread ? place : 0, cluster[place]);
+    }
+  }
+  std::ranges::stable_sort(ranked, {}, &std::pair<std::size_t, int>::first);
+  std::vector<int> cpus;
+  cpus.reserve(ranked.size());
+  for (const auto& [rank, cpu] : ranked) {
+    cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+bool Topology::placement_matters(int threads) const {
+  const std::vector<int> compact = order(Placement::compact);
+  const std::vector<int> spread = order(Placement::spread);
+  return threads < cpus() &&
+         !std::is_permutation(compact.begin(), compact.begin() + threads, spread.begin());
+}
+
+const std::vector<int>& allowed_cpus() {
+  static const std::vector<int> cpus = read_allowed_cpus();
+  return cpus;
+}
+
+Topology topology_of(const Board& board, const std::vector<int>& cpus) {
+  std::map<int, std::vector<int>> by_l2;
+  for (const int cpu : cpus) {
+    by_l2[cpu / board.cores_per_l2].push_back(cpu);
+  }
+  Topology topology{board.l1d_bytes, board.l2_bytes, by_l2.size() * board.l2_bytes, {}};
+  for (const auto& [l2, cluster] : by_l2) {
+    topology.clusters.push_back(cluster);
+  }
+  return topology;
+}
+
+// Cluster numbers in sysfs are unreliable, so cores are grouped by the L2 that they share.
+Topology read_topology(const std::filesystem::path& root, const std::vector<int>& cpus,
+                       const std::optional<Board>& board) {
+  Topology topology;
+  std::map<int, std::map<std::string, std::size_t>> instances;  // by level, then by who shares it
+  std::vector<std::string> cluster_keys;
+  for (const int cpu : cpus) {
+    std::string l2_sharers;
+    for (const auto& cache : entries_of(cpu_folder(root, cpu) / "cache", "index")) {
+      const auto level = static_cast<int>(first_number(cache / "level").value_or(0));
+      const auto bytes = static_cast<std::size_t>(first_number(cache / "size").value_or(0)) * 1024;
+      if (bytes == 0 || first_line(cache / "type") == "Instruction") {
+        continue;
+      }
+      const std::string sharers = first_line(cache / "shared_cpu_list");
+      instances[level][sharers] = bytes;
+      if (level == 1) {
+        topology.l1d_bytes = bytes;
+      } else if (level == 2) {
+        topology.l2_bytes = bytes;
+        l2_sharers = sharers;
+      }
+    }
+    const auto index = static_cast<std::size_t>(std::ranges::find(cluster_keys, l2_sharers) -
+                                                cluster_keys.begin());
+    if (index == cluster_keys.size()) {
+      cluster_keys.push_back(l2_sharers);
+      topology.clusters.emplace_back();
+    }
+    topology.clusters[index].push_back(cpu);
+  }
+  if (topology.l2_bytes == 0 && board) {
+    return topology_of(*board, cpus);
+  }
+  if (!instances.empty()) {
+    for (const auto& [sharers, bytes] : instances.rbegin()->second) {
+      topology.last_level_bytes += bytes;
+    }
+  }
+  return topology;
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,56 @@
+// Costs from the clock of the machine that the program runs on, real or emulated.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "machine/stopwatch.h"
+#include "measure/cost_source.h"
+#include "measure/openblas.h"
+#include "measure/rig.h"
+
+namespace rvvtune {
+
+class ClockSource final : public CostSource {
+ public:
+  // With a peer, measure() gives one more measurement than it has configs: the peer's, on the first
+  // config's threads. `verify_seconds` is roughly what one reference may take.
+  ClockSource(Machine machine, int team_size, double verify_seconds,
+              const OpenBlas* peer = nullptr);
+
+  [[nodiscard]] Timing timing() const override {
+    return machine_.emulated ? Timing::emulated : Timing::measured;
+  }
+  [[nodiscard]] const Machine& machine() const override { return machine_; }
+  [[nodiscard]] double seconds() const override { return watch_.seconds(); }
+  [[nodiscard]] double memory_for(const Workload& workload) const override;
+  double estimate_ns(const Problem& problem) override;
+  void open(const Workload& workload, double search_seconds) override;
+  std::vector<double> sample(const Problem& problem, std::span<const Config> configs) override;
+  [[nodiscard]] std::int64_t sampled_n(const Problem& problem) const override;
+  std::vector<Measurement> measure(const Problem& problem, std::span<const Config> configs,
+                                   const Effort& effort) override;
+  Verdict verify(const Problem& problem, const Config& config) override;
+  std::optional<Roofs> roofs(std::span<const rvvgemm_dtype> dtypes, std::span<const int> threads,
+                             double seconds) override;
+  double pack_ns(const Problem& problem, const Config& config) override;
+
+ private:
+  [[nodiscard]] RigSize rig_size(const Workload& workload) const;
+  double time_scaled(const Problem& problem, std::int64_t n, const Config& config,
+                     Counters* counters);
+
+  Stopwatch watch_;
+  Machine machine_;
+  Team team_;
+  Verifier verifier_;
+  const OpenBlas* peer_;
+  std::unique_ptr<Rig> rig_;
+  std::map<Problem, double> estimates_;
+  std::map<Problem, std::int64_t> slices_;
+};
+
+// The MACs of a reference that takes about `seconds` on this machine.
+double reference_macs(const Machine& machine, double seconds);
+
+}  // namespace rvvtune

@@ -1,0 +1,264 @@
+#include "measure/config.h"
+
+#include <algorithm>
+#include <climits>
+
+#include "input/error.h"
+#include "input/words.h"
+#include "layout.h"
+#include "named_configs.h"
+
+namespace rvvtune {
+namespace {
+
+using Settings = std::vector<std::pair<int Config::*, int>>;
+
+// "6x4v", as in a kernel's name: 6 rows at LMUL 4.
+void add_tile(Settings& settings, std::string_view tile) {
+  const std::size_t x = tile.find('x');
+  if (x == std::string_view::npos) {
+    throw InputError("tile: \"{}\" is not rows and an LMUL, such as 6x4v", tile);
+  }
+  tile.remove_suffix(tile.ends_with('v') ? 1 : 0);
+  settings.emplace_back(&Config::tile_rows, parameter_named("tile_rows").parse(tile.substr(0, x)));
+  settings.emplace_back(&Config::lmul, parameter_named("lmul").parse(tile.substr(x + 1)));
+}
+
+Settings parse_settings(const std::vector<std::string>& items) {
+  Settings settings;
+  for (const std::string& item : items) {
+    const std::size_t equals = item.find('=');
+    if (equals == std::string::npos) {
+      throw InputError("--config: \"{}\" is not a setting such as kb=128", item);
+    }
+    const std::string name = lower_case(item.substr(0, equals));
+    if (name == "tile") {
+      add_tile(settings, item.substr(equals + 1));
+    } else {
+      const Parameter& parameter = parameter_named(name);
+      settings.emplace_back(parameter.field, parameter.parse(item.substr(equals + 1)));
+    }
+  }
+  return settings;
+}
+
+bool sets(const Settings& settings, int Config::* field) {
+  return std::ranges::count(settings, field, &Settings::value_type::first) != 0;
+}
+
+void apply_settings(const Settings& settings, Config& config) {
+  for (const auto& [field, value] : settings) {
+    config.*field = value;
+  }
+}
+
+// What the user left unsaid gives way to a method or an LMUL that has less room for it.
+void yield_to(const Settings& settings, const Target& target, const Problem& problem,
+              Config& config) {
+  const auto* family = rvvgemm::find_family(target, problem.dtype, config.method, problem.x_type);
+  if (family == nullptr) {
+    return;
+  }
+  const int rows = sets(settings, &Config::tile_rows) ? config.tile_rows : 1;
+  while (!sets(settings, &Config::lmul) && rvvgemm::max_rows(family->loop, config.lmul) < rows &&
+         rvvgemm::max_rows(family->loop, config.lmul / 2) != 0) {
+    config.lmul /= 2;
+  }
+  if (!sets(settings, &Config::tile_rows)) {
+    config.tile_rows =
+        std::min(config.tile_rows, std::max(1, rvvgemm::max_rows(family->loop, config.lmul)));
+  }
+  if (!sets(settings, &Config::unroll)) {
+    config.unroll = std::min(config.unroll, rvvgemm::loop_info(family->loop).max_unroll);
+  }
+}
+
+std::string valid_tiles(const Target& target, const Problem& problem) {
+  std::vector<std::string> methods;
+  for (const rvvgemm::Family& family : rvvgemm::families(target)) {
+    if (rvvgemm::find_family(target, problem.dtype, family.method, problem.x_type) != &family) {
+      continue;
+    }
+    std::vector<std::string> tiles;
+    for (const int lmul : rvvgemm::kLmuls) {
+      if (const int rows = rvvgemm::max_rows(family.loop, lmul); rows != 0) {
+        tiles.push_back(fmt::format("{}x{}v", rows, lmul));
+      }
+    }
+    methods.push_back(fmt::format("{} (tiles up to {})",
+                                  rvvgemm::kMethodNames.at(static_cast<std::size_t>(family.method)),
+                                  fmt::join(tiles, ", ")));
+  }
+  return fmt::format("; choose from {}", fmt::join(methods, ", "));
+}
+
+rvvgemm_status plan_into(const Target& target, const Problem& problem, const Config& config,
+                         rvvgemm::Plan& plan) {
+  const rvvgemm_status status = rvvgemm::check_layout(problem.shape(), config.layout());
+  return status != RVVGEMM_OK
+             ? status
+             : rvvgemm::make_plan(target, problem.shape(), config.layout(), problem.m,
+                                  problem.x_type, config.schedule(), plan);
+}
+
+}  // namespace
+
+int Parameter::parse(std::string_view text) const {
+  return static_cast<int>(words.empty() ? parse_integer(name, text, 0, INT_MAX)
+                                        : static_cast<std::int64_t>(choose(name, text, words)));
+}
+
+int Parameter::read(const Field& value) const {
+  return words.empty()
+             ? static_cast<int>(value.integer(0, INT_MAX))
+             : static_cast<int>(choose(name + " in " + value.place(), value.text(), words));
+}
+
+Json Parameter::json(int value) const {
+  return words.empty() ? Json(value) : Json(words.at(static_cast<std::size_t>(value)));
+}
+
+const std::vector<Parameter>& parameters() {
+  static const std::vector<Parameter> list{
+      {"block_n", &Config::block_n, {}},
+      {"format", &Config::format, {"panels", "sglang", "transposed"}},
+      {"method", &Config::method, {rvvgemm::kMethodNames.begin(), rvvgemm::kMethodNames.end()}},
+      {"tile_rows", &Config::tile_rows, {}},
+      {"lmul", &Config::lmul, {}},
+      {"mb", &Config::mb, {}},
+      {"kb", &Config::kb, {}},
+      {"unroll", &Config::unroll, {}},
+      {"prefetch", &Config::prefetch, {}},
+      {"threads", &Config::threads, {}},
+      {"placement", &Config::placement, {"compact", "spread"}},
+  };
+  return list;
+}
+
+const Parameter& parameter_named(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : parameters()) {
+    names.push_back(parameter.name);
+  }
+  return parameters()[choose("parameter", name, names)];
+}
+
+Config make_config(const rvvgemm_layout& layout, const rvvgemm_schedule& schedule) {
+  return {layout.block_n,
+          layout.format,
+          schedule.method,
+          schedule.tile_rows,
+          schedule.lmul,
+          schedule.mb,
+          schedule.kb,
+          schedule.unroll,
+          schedule.prefetch,
+          schedule.threads,
+          0};
+}
+
+Config named_config(std::string_view name, const Target& target, const Problem& problem,
+                    std::optional<int> threads) {
+  std::vector<std::string> names;
+  names.reserve(rvvgemm::kNamedConfigs.size());
+  for (const rvvgemm::NamedConfig& named : rvvgemm::kNamedConfigs) {
+    names.emplace_back(named.name);
+  }
+  const rvvgemm::NamedConfig& named = rvvgemm::kNamedConfigs.at(choose("config", name, names));
+  const rvvgemm_layout layout = named.layout(target, problem.shape());
+  Config config = make_config(
+      layout, named.schedule(target, problem.shape(), layout, problem.m, problem.x_type));
+  config.threads = threads.value_or(config.threads);
+  return config;
+}
+
+Config default_for_layout(const Target& target, const Problem& problem,
+                          const rvvgemm_layout& layout) {
+  return make_config(layout, rvvgemm::default_schedule(target, problem.shape(), layout, problem.m,
+                                                       problem.x_type));
+}
+
+Config parse_config(std::string_view text, const Target& target, const Problem& problem,
+                    std::optional<int> threads) {
+  std::vector<std::string> items = split_list("--config", text);
+  std::string name = "default";
+  if (items.front().find('=') == std::string::npos) {
+    name = lower_case(items.front());
+    items.erase(items.begin());
+  }
+  const Settings settings = parse_settings(items);
+  Config config = named_config(name, target, problem);
+  apply_settings(settings, config);
+  // default's schedule follows the layout, so that a new block_n alone gives a sound config.
+  if (name == "default" && rvvgemm::check_layout(problem.shape(), config.layout()) == RVVGEMM_OK) {
+    config = default_for_layout(target, problem, config.layout());
+    apply_settings(settings, config);
+  }
+  if (threads && sets(settings, &Config::threads) && config.threads != *threads) {
+    throw InputError("--threads {} contradicts threads={} in --config; give one", *threads,
+                     config.threads);
+  }
+  config.threads = threads.value_or(config.threads);
+  yield_to(settings, target, problem, config);
+  plan_of(target, problem, config);
+  return config;
+}
+
+std::optional<rvvgemm::Plan> try_plan(const Target& target, const Problem& problem,
+                                      const Config& config) {
+  rvvgemm::Plan plan{};
+  return plan_into(target, problem, config, plan) == RVVGEMM_OK ? std::optional(plan)
+                                                                : std::nullopt;
+}
+
+rvvgemm::Plan plan_of(const Target& target, const Problem& problem, const Config& config) {
+  rvvgemm::Plan plan{};
+  if (const rvvgemm_status status = plan_into(target, problem, config, plan);
+      status != RVVGEMM_OK) {
+    const bool about_tiles = status == RVVGEMM_ERROR_METHOD || status == RVVGEMM_ERROR_TILE;
+    throw InputError("the config {} cannot run {}: {}{}", describe(config), describe(problem),
+                     rvvgemm_status_string(status),
+                     about_tiles ? valid_tiles(target, problem) : "");
+  }
+  return plan;
+}
+
+Json config_json(const Config& config) {
+  Json json = Json::object();
+  for (const Parameter& parameter : parameters()) {
+    json[parameter.name] = parameter.json(config.*parameter.field);
+  }
+  return json;
+}
+
+// A parameter that is absent stays 0, which no kernel accepts where it matters.
+Config read_config(const Field& field) {
+  Config config;
+  for (const Parameter& parameter : parameters()) {
+    if (const auto value = field.find(parameter.name)) {
+      config.*parameter.field = parameter.read(*value);
+    }
+  }
+  return config;
+}
+
+bool names_known_values(const Field& field) {
+  return std::ranges::all_of(parameters(), [&](const Parameter& parameter) {
+    const auto value = parameter.words.empty() ? std::nullopt : field.find(parameter.name);
+    return !value || std::ranges::count(parameter.words, value->text()) != 0;
+  });
+}
+
+std::string describe(const Config& config) {
+  std::vector<std::string> settings;
+  for (const Parameter& parameter : parameters()) {
+    const int value = config.*parameter.field;
+    settings.push_back(parameter.name + "=" +
+                       (parameter.words.empty()
+                            ? std::to_string(value)
+                            : parameter.words.at(static_cast<std::size_t>(value))));
+  }
+  return fmt::to_string(fmt::join(settings, ","));
+}
+
+}  // namespace rvvtune

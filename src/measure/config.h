@@ -1,0 +1,88 @@
+// One point of the search space, and the list of its parameters. The command line, the search, the
+// report and the header all read that list.
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "input/json.h"
+#include "machine/topology.h"
+#include "plan.h"
+#include "workload/problem.h"
+
+namespace rvvtune {
+
+using rvvgemm::Target;
+
+struct Config {
+  int block_n = 0;
+  int format = RVVGEMM_FORMAT_PANELS;
+  int method = RVVGEMM_METHOD_DIRECT;
+  int tile_rows = 0;
+  int lmul = 0;
+  int mb = 0;
+  int kb = 0;
+  int unroll = 0;
+  int prefetch = 0;
+  int threads = 0;
+  int placement = 0;  // a Placement. It is the engine's to apply: the library pins nothing.
+
+  auto operator<=>(const Config&) const = default;
+
+  [[nodiscard]] rvvgemm_layout layout() const { return {block_n, format}; }
+  [[nodiscard]] rvvgemm_schedule schedule() const {
+    return {method, tile_rows, lmul, mb, kb, unroll, prefetch, threads};
+  }
+  [[nodiscard]] bool same_layout(const Config& other) const {
+    return block_n == other.block_n && format == other.format;
+  }
+};
+
+struct Parameter {
+  std::string name;
+  int Config::* field;
+  std::vector<std::string> words;  // for its values from 0 on; empty if they are numbers
+
+  [[nodiscard]] int parse(std::string_view text) const;
+  [[nodiscard]] int read(const Field& value) const;
+  [[nodiscard]] Json json(int value) const;
+};
+
+const std::vector<Parameter>& parameters();
+const Parameter& parameter_named(std::string_view name);
+
+Config make_config(const rvvgemm_layout& layout, const rvvgemm_schedule& schedule);
+
+// "default" or "sglang" as today's library defines it, on `threads` if given.
+Config named_config(std::string_view name, const Target& target, const Problem& problem,
+                    std::optional<int> threads = std::nullopt);
+
+// What the library would choose for a weight that is already packed so.
+Config default_for_layout(const Target& target, const Problem& problem,
+                          const rvvgemm_layout& layout);
+
+// A name, settings such as "kb=128,tile=4x4v" on top of `default`, or a name and then settings.
+// Throws InputError if the result cannot run.
+Config parse_config(std::string_view text, const Target& target, const Problem& problem,
+                    std::optional<int> threads);
+
+// Nothing if it cannot run.
+std::optional<rvvgemm::Plan> try_plan(const Target& target, const Problem& problem,
+                                      const Config& config);
+
+// Throws InputError, with the cause and the valid choices, if it cannot run.
+rvvgemm::Plan plan_of(const Target& target, const Problem& problem, const Config& config);
+
+Json config_json(const Config& config);
+Config read_config(const Field& field);
+
+// False for a config from another build, with a method or a format that this one lacks.
+bool names_known_values(const Field& field);
+
+// In the form that parse_config takes.
+std::string describe(const Config& config);
+
+}  // namespace rvvtune

@@ -1,0 +1,94 @@
+// Problem and config in, cost out. The tuner and the commands see nothing else of how a time is
+// had.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "machine/counters.h"
+#include "machine/identity.h"
+#include "machine/roofs.h"
+#include "measure/config.h"
+#include "measure/verifier.h"
+
+namespace rvvtune {
+
+enum class Timing : std::uint8_t { measured, emulated, modelled };
+
+inline const std::vector<std::string> kTimingNames{"measured", "emulated", "modelled"};
+
+struct Measurement {
+  Config config;
+  std::string kernel;
+  std::vector<double> samples_ns;  // for the whole problem
+  std::int64_t timed_n = 0;        // below N if the samples are a slice's, scaled up
+  std::vector<Count> counters;     // a call
+  Json details = Json::object();   // what only this source can tell
+};
+
+// Rounds go on until every median is tight, or for `seconds`, within these counts.
+struct Effort {
+  double seconds = 1;
+  std::size_t least_rounds = 1;
+  std::size_t most_rounds = 1000;
+  bool may_slice = false;  // an emulated run may then keep to the search's slice
+  bool warm_up = true;
+  std::function<bool()> stop = [] { return false; };
+};
+
+// The problems of one weight that are about to be timed, by falling M.
+struct Workload {
+  std::vector<Problem> problems;
+  int widest_block_n = 0;
+};
+
+class CostSource {
+ public:
+  CostSource() = default;
+  CostSource(const CostSource&) = delete;
+  CostSource& operator=(const CostSource&) = delete;
+  virtual ~CostSource() = default;
+
+  [[nodiscard]] virtual Timing timing() const = 0;
+  [[nodiscard]] virtual const Machine& machine() const = 0;
+
+  // The clock that budgets run on.
+  [[nodiscard]] virtual double seconds() const = 0;
+
+  // What open() would hold at most.
+  [[nodiscard]] virtual double memory_for(const Workload& workload) const = 0;
+
+  // A rough time for `default`, had quickly and without open().
+  virtual double estimate_ns(const Problem& problem) = 0;
+
+  // Comes before the three below. A search of `search_seconds` may time a slice of N.
+  virtual void open(const Workload& workload, double search_seconds) = 0;
+
+  // One sample of each config in turn, for a search.
+  virtual std::vector<double> sample(const Problem& problem, std::span<const Config> configs) = 0;
+
+  // The channels that sample() times.
+  [[nodiscard]] virtual std::int64_t sampled_n(const Problem& problem) const { return problem.n; }
+
+  // Fresh, interleaved samples, for a report.
+  virtual std::vector<Measurement> measure(const Problem& problem, std::span<const Config> configs,
+                                           const Effort& effort) = 0;
+
+  virtual Verdict verify(const Problem& problem, const Config& config) = 0;
+
+  // These two end what open() began, to have its memory. Roofs are absent where they mean nothing.
+  virtual std::optional<Roofs> roofs(std::span<const rvvgemm_dtype> dtypes,
+                                     std::span<const int> threads, double seconds) = 0;
+
+  // The time to pack the whole weight.
+  virtual double pack_ns(const Problem& problem, const Config& config) = 0;
+
+  // A sample is then the cost itself, and one is enough.
+  [[nodiscard]] bool exact() const { return timing() == Timing::modelled; }
+};
+
+}  // namespace rvvtune

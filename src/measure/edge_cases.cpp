@@ -1,0 +1,52 @@
+#include "measure/edge_cases.h"
+
+#include <algorithm>
+
+namespace rvvtune {
+
+std::vector<Config> every_kernel(const Target& target, const Format& format) {
+  constexpr int kKb = 32;
+  std::vector<Config> configs;
+  for (const rvvgemm::Family& family : rvvgemm::families(target)) {
+    if (rvvgemm::find_family(target, format.dtype, family.method, format.x_type) != &family) {
+      continue;
+    }
+    const rvvgemm::LoopInfo& loop = rvvgemm::loop_info(family.loop);
+    for (const int lmul : rvvgemm::kLmuls) {
+      for (int rows = 1; rows <= rvvgemm::max_rows(family.loop, lmul); ++rows) {
+        for (int unroll = 1; unroll <= loop.max_unroll; unroll *= 2) {
+          Config config{static_cast<int>(target.lanes(lmul)),
+                        RVVGEMM_FORMAT_PANELS,
+                        family.method,
+                        rows,
+                        lmul,
+                        rows,
+                        std::max(kKb, format.group_size),
+                        unroll,
+                        unroll % 4,
+                        1,
+                        0};
+          configs.push_back(config);
+          if (loop.twin && rows == 1 && lmul == 8 && family.staged_bytes == 0) {
+            config.block_n /= 2;
+            configs.push_back(config);
+          }
+        }
+      }
+    }
+  }
+  return configs;
+}
+
+std::vector<Problem> edge_problems(const Config& config, const Format& format) {
+  std::vector<Problem> problems;
+  for (const int off : {1, -1}) {
+    const int whole = off > 0 ? 1 : 2;
+    const Layer layer{"edge", whole * config.block_n + off, whole * config.kb + off, off > 0, 1,
+                      false};
+    problems.push_back(problem_of(layer, format, whole * config.tile_rows + off, false));
+  }
+  return problems;
+}
+
+}  // namespace rvvtune

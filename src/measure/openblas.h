@@ -1,0 +1,40 @@
+// OpenBLAS as a peer in FP32. It is loaded at run time, so it is optional and starts no thread
+// unless it is asked for.
+#pragma once
+
+#include <string>
+
+#include "measure/verifier.h"
+#include "rvvgemm.h"
+
+namespace rvvtune {
+
+class OpenBlas {
+ public:
+  // Throws InputError if it is not installed.
+  OpenBlas();
+
+  // Y = X * W^T + bias by sgemm, or by sgemv for one row. `weights` is [N,K].
+  void run(const rvvgemm_call& call, const void* weights, int threads) const;
+
+  [[nodiscard]] Verdict verify(const Problem& problem, int threads) const;
+
+  [[nodiscard]] const std::string& build() const { return build_; }
+
+  // Otherwise it has its own threads, which are not pinned and compete with ours as they wait.
+  [[nodiscard]] bool uses_openmp() const { return uses_openmp_; }
+
+ private:
+  using Sgemm = void(int, int, int, int, int, int, float, const float*, int, const float*, int,
+                     float, float*, int);
+  using Sgemv = void(int, int, int, int, float, const float*, int, const float*, int, float, float*,
+                     int);
+
+  Sgemm* sgemm_;
+  Sgemv* sgemv_;
+  void (*set_threads_)(int);
+  std::string build_;
+  bool uses_openmp_;
+};
+
+}  // namespace rvvtune

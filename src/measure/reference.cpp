@@ -1,0 +1,181 @@
+#include "measure/reference.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <numeric>
+#include <span>
+
+namespace rvvtune {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+template <class T>
+T raw_element(const void* data, std::size_t index) {
+  T value{};
+  std::memcpy(&value, static_cast<const std::byte*>(data) + index * sizeof value, sizeof value);
+  return value;
+}
+
+double half_value(std::uint16_t bits) {
+  const unsigned exponent = bits >> 10 & 31U;
+  const unsigned fraction = bits & 1023U;
+  double size = fraction * 0x1p-24;
+  if (exponent == 31) {
+    size = fraction == 0 ? kInfinity : std::nan("");
+  } else if (exponent != 0) {
+    size = (1024 + fraction) * 0x1p-25 * (1U << exponent);
+  }
+  return (bits & 0x8000U) != 0 ? -size : size;
+}
+
+// Replaces a run of activations with what its int8 form stands for. The steps are FP32, as
+// specified.
+void quantize(std::span<double> values, bool grouped) {
+  float largest = 0;
+  for (const double value : values) {
+    largest = std::max(largest, std::abs(static_cast<float>(value)));
+  }
+  const float scale = grouped ? std::max(largest / 127, 1e-8F) : std::max(largest, 1e-7F) / 127;
+  const float inverse = 1 / std::max(scale, 1e-9F);
+  for (double& value : values) {
+    value = std::nearbyint(static_cast<float>(value) * inverse) * static_cast<double>(scale);
+  }
+}
+
+// [M,K], in the order of the weight's columns.
+std::vector<double> activations_of(const Problem& problem, const WeightOperands& weight,
+                                   const CallOperands& inputs) {
+  const auto k = static_cast<std::size_t>(problem.k);
+  std::vector<double> x(static_cast<std::size_t>(problem.m) * k);
+  for (std::size_t row = 0; row * k < x.size(); ++row) {
+    const double scale = inputs.x_scales.empty() ? 1 : inputs.x_scales[row];
+    for (std::size_t i = 0; i < k; ++i) {
+      const auto from =
+          weight.permutation.empty() ? i : static_cast<std::size_t>(weight.permutation[i]);
+      x[row * k + i] = scale * element_value(inputs.x.data(), problem.x_type, row * k + from);
+    }
+  }
+  return x;
+}
+
+void read_channel(const Problem& problem, const WeightOperands& weight, std::size_t n,
+                  std::span<double> values) {
+  const std::size_t first =
+      n * static_cast<std::size_t>(weight.stride) * (weight.type == RVVGEMM_TYPE_INT4 ? 2 : 1);
+  const auto groups = static_cast<std::size_t>(problem.groups());
+  const std::size_t run =
+      problem.group_size != 0 ? static_cast<std::size_t>(problem.group_size) : values.size();
+  for (std::size_t begin = 0; begin < values.size(); begin += run) {
+    const double scale = groups == 0 ? 1 : weight.scales[n * groups + begin / run];
+    for (std::size_t i = begin; i < std::min(values.size(), begin + run); ++i) {
+      values[i] = scale * element_value(weight.data.data(), weight.type, first + i);
+    }
+  }
+}
+
+}  // namespace
+
+double element_value(const void* data, rvvgemm_type type, std::size_t index) {
+  switch (type) {
+    case RVVGEMM_TYPE_FP32:
+      return raw_element<float>(data, index);
+    case RVVGEMM_TYPE_BF16:
+      return std::bit_cast<float>(std::uint32_t{raw_element<std::uint16_t>(data, index)} << 16);
+    case RVVGEMM_TYPE_FP16:
+      return half_value(raw_element<std::uint16_t>(data, index));
+    case RVVGEMM_TYPE_INT8:
+      return raw_element<std::int8_t>(data, index);
+    case RVVGEMM_TYPE_UINT8:
+      return raw_element<std::uint8_t>(data, index) - 128;
+    default:
+      const int nibble = raw_element<std::uint8_t>(data, index / 2) >> (index % 2 * 4) & 15;
+      return nibble < 8 ? nibble : nibble - 16;
+  }
+}
+
+double unit_in_last_place(double value, rvvgemm_type type) {
+  const bool half = type == RVVGEMM_TYPE_FP16;
+  const int fraction_bits = type == RVVGEMM_TYPE_FP32 ? 23 : (half ? 10 : 7);
+  return std::ldexp(1.0, std::max(std::ilogb(value), half ? -14 : -126) - fraction_bits);
+}
+
+Reference::Reference(const Problem& problem, const WeightOperands& weight,
+                     const CallOperands& inputs)
+    : problem_(problem),
+      exact_(static_cast<std::size_t>(problem.m * problem.n)),
+      magnitude_(exact_.size()) {
+  const auto m = static_cast<std::size_t>(problem.m);
+  const auto k = static_cast<std::size_t>(problem.k);
+  const bool quantizes = problem.groups() != 0 && inputs.x_scales.empty();
+  const std::vector<double> given = activations_of(problem, weight, inputs);
+  std::vector<double> x = given;
+  const std::size_t run =
+      problem.group_size != 0 ? static_cast<std::size_t>(problem.group_size) : k;
+  for (std::size_t row = 0; quantizes && row < m; ++row) {
+    for (std::size_t begin = 0; begin < k; begin += run) {
+      quantize(std::span(x).subspan(row * k + begin, std::min(run, k - begin)),
+               problem.group_size != 0);
+    }
+  }
+
+  // The loss is a statistic, so a few channels give it.
+  constexpr std::size_t kLossChannels = 16;
+  double change_squares = 0;
+  double result_squares = 0;
+  std::vector<double> w(k);
+  for (std::size_t n = 0; n < static_cast<std::size_t>(problem.n); ++n) {
+    read_channel(problem, weight, n, w);
+    const double bias = inputs.bias.empty() ? 0 : inputs.bias[n];
+    for (std::size_t row = 0; row < m; ++row) {
+      double sum = bias;
+      double magnitude = std::abs(bias);
+      for (std::size_t i = 0; i < k; ++i) {
+        const double product = x[row * k + i] * w[i];
+        sum += product;
+        magnitude += std::abs(product);
+      }
+      exact_[n * m + row] = sum;
+      magnitude_[n * m + row] = magnitude;
+      if (quantizes && n < kLossChannels) {
+        const double truth = std::inner_product(w.begin(), w.end(), &given[row * k], bias);
+        change_squares += (sum - truth) * (sum - truth);
+        result_squares += truth * truth;
+      }
+    }
+  }
+  if (quantizes) {
+    quantization_loss_ = result_squares == 0 ? 0 : std::sqrt(change_squares / result_squares);
+  }
+}
+
+Comparison Reference::compare(const void* y, std::int64_t y_stride) const {
+  const auto m = static_cast<std::size_t>(problem_.m);
+  const double growth = 4 * std::sqrt(static_cast<double>(problem_.k)) * 0x1p-24;
+  Comparison comparison;
+  for (std::size_t i = 0; i < exact_.size(); ++i) {
+    const std::size_t row = i % m;
+    const std::size_t n = i / m;
+    const double got =
+        element_value(y, problem_.y_type(), row * static_cast<std::size_t>(y_stride) + n);
+    const double error = std::isnan(got) ? kInfinity : std::abs(got - exact_[i]);
+    const double tolerance =
+        unit_in_last_place(exact_[i], problem_.y_type()) + growth * magnitude_[i];
+    comparison.max_error = std::max(comparison.max_error, error);
+    comparison.max_error_in_tolerances =
+        std::max(comparison.max_error_in_tolerances, error / tolerance);
+    if (error > tolerance && comparison.first_failure.empty()) {
+      comparison.first_failure =
+          fmt::format("Y[{},{}] is {:.9g}, and should be {:.9g} within {:.3g}", row, n, got,
+                      exact_[i], tolerance);
+    }
+  }
+  return comparison;
+}
+
+}  // namespace rvvtune

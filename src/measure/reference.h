@@ -1,0 +1,44 @@
+// The result in FP64, computed from the definitions and with no code of the library's.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "workload/operands.h"
+
+namespace rvvtune {
+
+// Element `index` of an array of `type`.
+double element_value(const void* data, rvvgemm_type type, std::size_t index);
+
+// The gap between neighbouring values of `type` at `value`.
+double unit_in_last_place(double value, rvvgemm_type type);
+
+struct Comparison {
+  double max_error = 0;
+  double max_error_in_tolerances = 0;  // infinite for an output that is no number
+  std::string first_failure;           // empty if there is none
+};
+
+class Reference {
+ public:
+  Reference(const Problem& problem, const WeightOperands& weight, const CallOperands& inputs);
+
+  // Against exact arithmetic on the operands as quantised. The tolerance is one unit in the last
+  // place of the output, plus 4 * sqrt(K) * 2^-24 * (sum|x*w| + |bias|).
+  [[nodiscard]] Comparison compare(const void* y, std::int64_t y_stride) const;
+
+  // What quantising the activations costs: the RMS of the change, over the RMS of the result.
+  [[nodiscard]] std::optional<double> quantization_loss() const { return quantization_loss_; }
+
+ private:
+  Problem problem_;
+  std::vector<double> exact_;  // [N,M]
+  std::vector<double> magnitude_;
+  std::optional<double> quantization_loss_;
+};
+
+}  // namespace rvvtune

@@ -1,0 +1,133 @@
+#include "measure/rig.h"
+
+#include <numeric>
+
+#include "layout.h"
+#include "machine/stopwatch.h"
+#include "measure/verifier.h"
+#include "rounding.h"
+#include "weight.h"
+
+namespace rvvtune {
+namespace {
+
+// A layout's padding is less than one panel, and SGLang's format has the most extra bytes.
+rvvgemm::Geometry roomiest(const RigSize& size) {
+  const Problem padded = size.problem.with_n(size.problem.n + size.block_n);
+  return rvvgemm::geometry_of(padded.shape(), {8, RVVGEMM_FORMAT_SGLANG});
+}
+
+std::size_t scales_bytes_of(const Problem& problem, const rvvgemm::Geometry& geometry,
+                            int block_n) {
+  return geometry.panels * static_cast<std::size_t>(block_n * problem.groups()) * sizeof(float);
+}
+
+}  // namespace
+
+std::size_t RigSize::data_bytes() const { return roomiest(*this).data_bytes; }
+
+std::size_t RigSize::scales_bytes() const { return scales_bytes_of(problem, roomiest(*this), 8); }
+
+// Scales come again when their weights do.
+std::size_t RigSize::scales_rotation() const {
+  return static_cast<std::size_t>(static_cast<double>(rotation) *
+                                  static_cast<double>(scales_bytes()) /
+                                  static_cast<double>(data_bytes()));
+}
+
+// Five sets never fall in step with rounds of two, three or four configs.
+int RigSize::operand_sets() const {
+  constexpr double kMostBytes = 16e6;
+  return problem.operand_bytes() - problem.weight_bytes() < kMostBytes ? 5 : 1;
+}
+
+double RigSize::total_bytes() const {
+  const double workspace = static_cast<double>(problem.m) * static_cast<double>(problem.k) * 8;
+  return static_cast<double>(Ring::bytes_for(data_bytes(), rotation)) +
+         static_cast<double>(Ring::bytes_for(scales_bytes(), scales_rotation())) +
+         operand_sets() * (problem.operand_bytes() - problem.weight_bytes() + workspace);
+}
+
+Rig::Rig(const RigSize& size, Team& team)
+    : team_(team),
+      data_(size.data_bytes(), size.rotation, rvvgemm::dtype_info(size.problem.dtype).stored,
+            Role::weight),
+      scales_(size.scales_bytes(), size.scales_rotation(), RVVGEMM_TYPE_FP32, Role::scale),
+      permutation_(random_permutation(size.problem.act_order ? size.problem.k : 0, 0)) {
+  Problem with_bias = size.problem;
+  with_bias.bias = true;
+  const Buffers first{
+      random_inputs(with_bias, 0), std::vector<std::byte>(output_bytes(size.problem)), {}};
+  buffers_.assign(static_cast<std::size_t>(size.operand_sets()), first);
+}
+
+Rig::Buffers& Rig::next_buffers() { return buffers_[turn_++ % buffers_.size()]; }
+
+// In a forward pass the layer before has just written X.
+void Rig::warm(const Buffers& buffers, const Problem& problem) {
+  const auto bytes =
+      static_cast<std::size_t>(problem.m * problem.k) * rvvgemm::type_info(problem.x_type).bytes;
+  for (std::size_t offset = 0; offset < bytes; offset += rvvgemm::kCacheLine) {
+    [[maybe_unused]] const volatile std::byte read = buffers.inputs.x[offset];
+  }
+}
+
+double Rig::time_call(const Problem& problem, const Config& config, Counters* counters) {
+  const rvvgemm::Geometry geometry = rvvgemm::geometry_of(problem.shape(), config.layout());
+  const std::size_t scales_bytes = scales_bytes_of(problem, geometry, config.block_n);
+  const rvvgemm_weight weight = rvvgemm::make_weight(
+      problem.shape(), config.layout(), data_.take(geometry.data_bytes),
+      scales_bytes == 0 ? nullptr : reinterpret_cast<const float*>(scales_.take(scales_bytes)),
+      problem.act_order ? permutation_.data() : nullptr);
+
+  Buffers& buffers = next_buffers();
+  const rvvgemm_schedule schedule = config.schedule();
+  rvvgemm_call call = buffers.inputs.call(problem, buffers.y.data());
+  call.bias = problem.bias ? call.bias : nullptr;
+  call.schedule = &schedule;
+  expect_ok(rvvgemm_workspace_size(&weight, &call, &call.workspace_bytes));
+  buffers.workspace.resize(std::max(buffers.workspace.size(), call.workspace_bytes));
+  call.workspace = buffers.workspace.data();
+
+  warm(buffers, problem);
+  team_.get_ready(static_cast<Placement>(config.placement), config.threads);
+  if (counters != nullptr) {
+    counters->start();
+  }
+  const Stopwatch watch;
+  const rvvgemm_status status = rvvgemm_linear(&weight, &call);
+  const double ns = watch.ns();
+  if (counters != nullptr) {
+    counters->stop();
+  }
+  expect_ok(status);
+  return std::max(ns, 1.0);
+}
+
+double Rig::time_foreign(const Problem& problem, int threads, const Foreign& run) {
+  const std::byte* const weights = data_.take(static_cast<std::size_t>(problem.weight_bytes()));
+  Buffers& buffers = next_buffers();
+  rvvgemm_call call = buffers.inputs.call(problem, buffers.y.data());
+  call.bias = problem.bias ? call.bias : nullptr;
+  warm(buffers, problem);
+  team_.get_ready(Placement::compact, threads);
+  const Stopwatch watch;
+  run(call, weights);
+  return std::max(watch.ns(), 1.0);
+}
+
+double time_packing(const Problem& problem, const Config& config) {
+  const WeightOperands operands = random_weight(problem, 0);
+  const rvvgemm_source source = operands.source();
+  const rvvgemm_shape shape = problem.shape();
+  const rvvgemm_layout layout = config.layout();
+  std::size_t bytes = 0;
+  expect_ok(rvvgemm_packed_size(&shape, &layout, &bytes));
+  const Pages packed(bytes);
+  rvvgemm_weight weight{};
+  const Stopwatch watch;
+  expect_ok(rvvgemm_pack(&shape, &layout, &source, packed.data(), bytes, &weight));
+  return watch.ns();
+}
+
+}  // namespace rvvtune

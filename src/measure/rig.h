@@ -1,0 +1,60 @@
+// The buffers for timing one weight, and the timing of a single call on them.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "machine/counters.h"
+#include "machine/team.h"
+#include "measure/config.h"
+#include "measure/ring.h"
+
+namespace rvvtune {
+
+// The largest that a rig's calls will be.
+struct RigSize {
+  Problem problem;           // with the most rows
+  int block_n = 0;           // the widest
+  std::size_t rotation = 0;  // bytes of weights to go through before one comes again
+
+  [[nodiscard]] std::size_t data_bytes() const;
+  [[nodiscard]] std::size_t scales_bytes() const;
+  [[nodiscard]] std::size_t scales_rotation() const;
+  [[nodiscard]] int operand_sets() const;
+  [[nodiscard]] double total_bytes() const;
+};
+
+class Rig {
+ public:
+  Rig(const RigSize& size, Team& team);
+
+  // `problem` may have fewer rows or channels than the rig's.
+  double time_call(const Problem& problem, const Config& config, Counters* counters = nullptr);
+
+  // The same for other code, which is given a call and unpacked weights.
+  using Foreign = std::function<void(const rvvgemm_call&, const void* weights)>;
+  double time_foreign(const Problem& problem, int threads, const Foreign& run);
+
+ private:
+  // Buffers that alias in a cache can slow every call of a launch, so calls take turns on several.
+  struct Buffers {
+    CallOperands inputs;
+    std::vector<std::byte> y;
+    std::vector<std::byte> workspace;
+  };
+
+  Buffers& next_buffers();
+  static void warm(const Buffers& buffers, const Problem& problem);
+
+  Team& team_;
+  Ring data_;
+  Ring scales_;
+  std::vector<std::int32_t> permutation_;
+  std::vector<Buffers> buffers_;
+  std::size_t turn_ = 0;
+};
+
+// The time that rvvgemm_pack takes on the whole weight.
+double time_packing(const Problem& problem, const Config& config);
+
+}  // namespace rvvtune

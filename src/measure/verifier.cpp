@@ -1,0 +1,132 @@
+#include "measure/verifier.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace rvvtune {
+namespace {
+
+constexpr std::uint64_t kOperandSeed = 20;
+
+// `size` less whole units, down to at most `wanted` or to `least` whole units and the remainder.
+std::int64_t shrink(std::int64_t size, std::int64_t unit, double wanted, std::int64_t least) {
+  const auto units = static_cast<std::int64_t>(
+      (std::min(wanted, static_cast<double>(size)) - static_cast<double>(size % unit)) /
+      static_cast<double>(unit));
+  return std::min(size, std::max(units, least) * unit + size % unit);
+}
+
+}  // namespace
+
+Json verdict_json(const Verdict& verdict) {
+  const auto finite = [](double value) { return std::isfinite(value) ? Json(value) : Json(); };
+  Json json = {{"checked", problem_json(verdict.checked)},
+               {"max_error", finite(verdict.comparison.max_error)},
+               {"max_error_in_tolerances", finite(verdict.comparison.max_error_in_tolerances)}};
+  if (verdict.quantization_loss) {
+    json["quantization_loss"] = *verdict.quantization_loss;
+  }
+  if (!verdict.passed()) {
+    json["failure"] = verdict.comparison.first_failure;
+  }
+  return json;
+}
+
+Verdict read_verdict(const Field& field) {
+  const auto error = [&](std::string_view key) {
+    const auto found = field.find(key);
+    return found ? found->number() : std::numeric_limits<double>::infinity();
+  };
+  const auto failure = field.find("failure");
+  const auto loss = field.find("quantization_loss");
+  return {read_problem(field["checked"]),
+          {error("max_error"), error("max_error_in_tolerances"), failure ? failure->text() : ""},
+          loss ? std::optional(loss->number()) : std::nullopt};
+}
+
+Problem reduced_problem(const Problem& problem, const Config& config, double most_macs) {
+  Problem reduced = problem;
+  const auto room_for = [&](std::int64_t size) {
+    return most_macs / reduced.macs() * static_cast<double>(size);
+  };
+  // One size for all the usual layouts where there is room, so that they share a reference.
+  constexpr std::int64_t kUsualUnit = 512;
+  const std::int64_t pair = std::int64_t{2} * config.block_n;
+  const bool usual = kUsualUnit % pair == 0 && room_for(reduced.n) >= 2 * kUsualUnit;
+  reduced.n = shrink(reduced.n, usual ? kUsualUnit : pair, room_for(reduced.n), 1);
+  reduced.m = shrink(reduced.m, config.mb, room_for(reduced.m), 2);
+  reduced.k = shrink(reduced.k, config.kb, room_for(reduced.k), 2);
+  return reduced;
+}
+
+double verification_bytes(const Problem& problem) {
+  const auto rows = static_cast<double>(problem.m);
+  return 2 * problem.operand_bytes() + rows * static_cast<double>(problem.n) * 16 +
+         (rows + 1) * static_cast<double>(problem.k) * 20;
+}
+
+Verifier::Case::Case(const Problem& checked)
+    : problem(checked),
+      weight(random_weight(checked, kOperandSeed)),
+      inputs(random_inputs(checked, kOperandSeed)),
+      reference(checked, weight, inputs) {}
+
+const Verifier::Case& Verifier::case_for(const Problem& problem) {
+  constexpr double kMostKeptBytes = 80e6;
+  const auto known = std::ranges::find(recent_, problem, &Case::problem);
+  if (known != recent_.end()) {
+    recent_.splice(recent_.begin(), recent_, known);
+    return recent_.front();
+  }
+  double bytes = verification_bytes(problem);
+  recent_.erase(std::ranges::find_if(recent_,
+                                     [&bytes](const Case& kept) {
+                                       return (bytes += verification_bytes(kept.problem)) >
+                                              kMostKeptBytes;
+                                     }),
+                recent_.end());
+  return recent_.emplace_front(problem);
+}
+
+Verdict Verifier::verify(const Problem& problem, const Config& config) {
+  auto known = verdicts_.find({problem, config});
+  if (known == verdicts_.end()) {
+    known = verdicts_.emplace(std::pair(problem, config), run(problem, config)).first;
+  }
+  return known->second;
+}
+
+Verdict Verifier::run(const Problem& problem, const Config& config) {
+  const Case& given = case_for(reduced_problem(problem, config, most_macs_));
+  const rvvgemm_shape shape = given.problem.shape();
+  const rvvgemm_layout layout = config.layout();
+  const rvvgemm_schedule schedule = config.schedule();
+  const rvvgemm_source source = given.weight.source();
+
+  // All ones is a NaN in every float type, so whatever is read or left unwritten shows.
+  constexpr std::byte kNan{0xff};
+  std::size_t bytes = 0;
+  expect_ok(rvvgemm_packed_size(&shape, &layout, &bytes));
+  std::vector<std::byte> packed(bytes, kNan);
+  rvvgemm_weight weight{};
+  expect_ok(rvvgemm_pack(&shape, &layout, &source, packed.data(), bytes, &weight));
+
+  std::vector<std::byte> y(output_bytes(given.problem), kNan);
+  rvvgemm_call call = given.inputs.call(given.problem, y.data());
+  call.schedule = &schedule;
+  expect_ok(rvvgemm_workspace_size(&weight, &call, &call.workspace_bytes));
+  std::vector<std::byte> workspace(call.workspace_bytes, kNan);
+  call.workspace = workspace.data();
+  expect_ok(linear_(&weight, &call));
+  return {given.problem, given.reference.compare(y.data(), given.problem.n),
+          given.reference.quantization_loss()};
+}
+
+void expect_ok(rvvgemm_status status) {
+  if (status != RVVGEMM_OK) {
+    throw std::runtime_error(std::string("librvvgemm: ") + rvvgemm_status_string(status));
+  }
+}
+
+}  // namespace rvvtune

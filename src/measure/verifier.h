@@ -1,0 +1,64 @@
+// Checks a config by packing and running it through the public API.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "measure/config.h"
+#include "measure/reference.h"
+
+namespace rvvtune {
+
+struct Verdict {
+  Problem checked;  // the problem itself, or a smaller one with the same remainders
+  Comparison comparison;
+  std::optional<double> quantization_loss;
+
+  [[nodiscard]] bool passed() const { return comparison.first_failure.empty(); }
+};
+
+Json verdict_json(const Verdict& verdict);
+Verdict read_verdict(const Field& field);
+
+// Fewer channels, then fewer row blocks, then fewer K tiles, until it has about `most_macs`. The
+// last panel, row block and K tile stay as they are.
+Problem reduced_problem(const Problem& problem, const Config& config, double most_macs);
+
+// The most that verifying a problem holds at once.
+double verification_bytes(const Problem& problem);
+
+class Verifier {
+ public:
+  using Linear = std::function<rvvgemm_status(const rvvgemm_weight*, const rvvgemm_call*)>;
+
+  explicit Verifier(double most_macs, Linear linear = rvvgemm_linear)
+      : most_macs_(most_macs), linear_(std::move(linear)) {}
+
+  Verdict verify(const Problem& problem, const Config& config);
+
+ private:
+  struct Case {
+    explicit Case(const Problem& checked);
+
+    Problem problem;
+    WeightOperands weight;
+    CallOperands inputs;
+    Reference reference;
+  };
+
+  const Case& case_for(const Problem& problem);
+  Verdict run(const Problem& problem, const Config& config);
+
+  double most_macs_;
+  Linear linear_;
+  std::list<Case> recent_;  // the latest first
+  std::map<std::pair<Problem, Config>, Verdict> verdicts_;
+};
+
+// Throws std::runtime_error: the tool checks all input first, so this is its own fault.
+void expect_ok(rvvgemm_status status);
+
+}  // namespace rvvtune

@@ -1,0 +1,134 @@
+#include "report/report.h"
+
+#include <climits>
+#include <cmath>
+
+#include "input/error.h"
+#include "input/words.h"
+#include "measure/statistics.h"
+
+namespace rvvtune {
+namespace {
+
+std::string text_or_empty(const Field& field, std::string_view key) {
+  const auto found = field.find(key);
+  return found ? found->text() : "";
+}
+
+int integer_or_zero(const Field& field, std::string_view key) {
+  const auto found = field.find(key);
+  return found ? static_cast<int>(found->integer(0, INT_MAX)) : 0;
+}
+
+Timed read_timed(const Field& field) {
+  constexpr double kLeastNs = 1e-3;
+  constexpr double kMostNs = 1e18;
+  Timed timed;
+  timed.kernel = text_or_empty(field, "kernel");
+  if (const auto config = field.find("config"); config && names_known_values(*config)) {
+    timed.config = read_config(*config);
+  }
+  for (const Field& sample : field["samples_ns"].items()) {
+    timed.samples_ns.push_back(sample.number());
+    if (sample.number() < kLeastNs || sample.number() > kMostNs) {
+      throw InputError("{}: {} ns is no time that a call can take", sample.place(),
+                       sample.number());
+    }
+  }
+  if (timed.samples_ns.empty()) {
+    throw InputError("{}: there are no samples", field["samples_ns"].place());
+  }
+  timed.median_ns = median(timed.samples_ns);
+  return timed;
+}
+
+std::optional<Timed> read_optional(const std::optional<Field>& parent, std::string_view key) {
+  const auto field = parent ? parent->find(key) : std::nullopt;
+  return field ? std::optional(read_timed(*field)) : std::nullopt;
+}
+
+Result read_result(const Field& field) {
+  const auto verified = field.find("verified");
+  return {.layer = text_or_empty(field, "layer"),
+          .phase = text_or_empty(field, "phase"),
+          .problem = read_problem(field),
+          .config_name = text_or_empty(field, "config_name"),
+          .chosen = read_timed(field),
+          .verified = verified ? std::optional(verified->boolean()) : std::nullopt,
+          .default_config = read_optional(field.find("baselines"), "default"),
+          .sglang = read_optional(field.find("baselines"), "sglang"),
+          .peer = read_optional(field, "peer"),
+          .json = field.json()};
+}
+
+}  // namespace
+
+MachineKey read_machine_key(const Field& machine) {
+  return {text_or_empty(machine, "core"), integer_or_zero(machine, "vlen"),
+          integer_or_zero(machine, "cores"), text_or_empty(machine, "board_profile"),
+          integer_or_zero(machine, "model_version")};
+}
+
+std::string describe(const MachineKey& machine) {
+  std::string text = fmt::format("{}, {} cores", machine.core, machine.cores);
+  text += machine.vlen != 0 ? fmt::format(", VLEN {}", machine.vlen) : "";
+  if (!machine.board_profile.empty()) {
+    text += fmt::format(" (profile {}, model {})", machine.board_profile, machine.model_version);
+  }
+  return text;
+}
+
+Report parse_report(Json json, const std::string& origin) {
+  if (!json.is_object() || !json.contains("schema_version")) {
+    throw InputError("{}: not a report of rvvgemm-tune: it has no schema_version", origin);
+  }
+  const Field root(json, origin);
+  if (const auto version = root["schema_version"].integer(1, INT_MAX); version > kSchemaVersion) {
+    throw InputError("{}: schema_version {} is newer than this program's {}; upgrade rvvgemm-tune",
+                     origin, version, kSchemaVersion);
+  }
+  Report report;
+  report.origin = origin;
+  report.timing =
+      static_cast<Timing>(choose("timing in " + origin, root["timing"].text(), kTimingNames));
+  report.machine = read_machine_key(root["machine"]);
+  for (const Field& result : root["results"].items()) {
+    report.results.push_back(read_result(result));
+  }
+  json.erase("results");
+  report.json = std::move(json);
+  return report;
+}
+
+Report load_report(const std::filesystem::path& path) {
+  return parse_report(read_json(path, kMostReportBytes), path.string());
+}
+
+Json whole_json(const Report& report) {
+  Json json = report.json;
+  Json& results = json["results"] = Json::array();
+  for (const Result& result : report.results) {
+    results.push_back(result.json);
+  }
+  return json;
+}
+
+const Result* nearest_result(const Report& report, const Problem& problem) {
+  const auto apart = [&](const Result& result) {
+    const Problem& other = result.problem;
+    return std::tuple(
+        (other.m == 1) != (problem.m == 1),
+        std::abs(std::log(static_cast<double>(other.m) / static_cast<double>(problem.m))),
+        other != problem);
+  };
+  const Result* nearest = nullptr;
+  for (const Result& result : report.results) {
+    if (result.problem.same_weight(problem) &&
+        (nearest == nullptr || apart(result) < apart(*nearest))) {
+      nearest = &result;
+    }
+  }
+  return nearest;
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,26 @@
+// Turns a search's standings into results that can be believed.
+//
+// The lowest of many noisy costs is too low, and may belong to a config that was only lucky. So the
+// leaders first play off on new samples, and the winner is then timed once more, at full size and
+// beside the baselines. Only those last samples are reported.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "measure/outcome.h"
+#include "tuner/search.h"
+
+namespace rvvtune {
+
+// A config for each job, all on one layout, and each verified. Those that fail are added to
+// `standings`. Nothing if no layout has a sound config for every job.
+std::optional<std::vector<Config>> play_off(CostSource& source, Standings& standings,
+                                            double seconds, const SearchHooks& hooks);
+
+// `default` stays where the winners are not reliably faster, unless the space rules it out.
+std::vector<Outcome> run_finals(CostSource& source, const Standings& standings,
+                                const std::optional<std::vector<Config>>& winners,
+                                const SearchOptions& options, const Effort& effort);
+
+}  // namespace rvvtune

@@ -1,0 +1,37 @@
+// Searches the configs of one weight.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "measure/cost_source.h"
+#include "tuner/proposer.h"
+
+namespace rvvtune {
+
+struct SearchOptions {
+  Strategy strategy = Strategy::guided;
+  std::uint64_t seed = 1;
+  std::optional<std::size_t> trials;  // for each problem
+  std::optional<int> baseline_threads;
+  std::function<std::vector<Config>(const Problem&)> start_from = [](const Problem&) {
+    return std::vector<Config>();
+  };
+};
+
+// What a caller may do around each trial.
+struct SearchHooks {
+  std::function<void(std::size_t job, const Config&)> starting = [](std::size_t, const Config&) {};
+  std::function<void(std::size_t job, const Trial&)> ended = [](std::size_t, const Trial&) {};
+  std::function<bool()> stop = [] { return false; };
+};
+
+// Adds trials to `standings` until the source's clock reaches `until_seconds`, the trials run out
+// or the space does. Gives the number of candidates of each job.
+std::vector<std::size_t> search(CostSource& source, const Space& space,
+                                const SearchOptions& options, double until_seconds,
+                                const SearchHooks& hooks, Standings& standings);
+
+}  // namespace rvvtune

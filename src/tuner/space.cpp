@@ -1,0 +1,212 @@
+#include "tuner/space.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "input/embedded.h"
+#include "input/error.h"
+#include "input/words.h"
+#include "layout.h"
+
+namespace rvvtune {
+namespace {
+
+constexpr double kMostPoints = 2e7;
+
+std::size_t index_of(int Config::* field) {
+  return static_cast<std::size_t>(std::ranges::find(parameters(), field, &Parameter::field) -
+                                  parameters().begin());
+}
+
+// 1, 2, 3, 4, 6, 8, 12 and so on, and all of them.
+std::vector<int> thread_counts(int cpus) {
+  std::vector<int> counts{cpus};
+  for (int power = 1; power < cpus; power *= 2) {
+    counts.insert(counts.end(), {power, std::min(cpus, power * 3 / 2)});
+  }
+  return counts;
+}
+
+// Why no kernel could take `value` for this parameter; empty if one could.
+std::string impossibility(const Parameter& parameter, int value) {
+  const Target board{rvvgemm::Isa::rvv, 256, true, 1};
+  const rvvgemm_shape shape{RVVGEMM_FP32, 0, 1, 1};
+  Config config{8, RVVGEMM_FORMAT_PANELS, RVVGEMM_METHOD_DIRECT, 1, 2, 1, 8, 1, 0, 1, 0};
+  config.*parameter.field = value;
+  rvvgemm_status status = rvvgemm::check_layout(shape, config.layout());
+  if (status == RVVGEMM_OK) {
+    status = rvvgemm::check_schedule(board, shape, config.layout(), RVVGEMM_TYPE_FP32,
+                                     config.schedule());
+  }
+  if (status == RVVGEMM_ERROR_TILE) {
+    return fmt::format("a tile has 1 to {} rows and an LMUL of {}", rvvgemm::kMaxTileRows,
+                       fmt::join(rvvgemm::kLmuls, ", "));
+  }
+  return status == RVVGEMM_OK || !parameter.words.empty() ? "" : rvvgemm_status_string(status);
+}
+
+}  // namespace
+
+Space::Space(const Machine& machine) : machine_(machine), values_(parameters().size()) {
+  std::vector<int> rows(rvvgemm::kMaxTileRows);
+  std::iota(rows.begin(), rows.end(), 1);
+  set(parameter_named("tile_rows"), rows, false, "");
+  set(parameter_named("lmul"), {rvvgemm::kLmuls.begin(), rvvgemm::kLmuls.end()}, false, "");
+  set(parameter_named("format"), {RVVGEMM_FORMAT_PANELS}, false, "");
+  set(parameter_named("threads"), thread_counts(machine.target.threads), false, "");
+  set(parameter_named("placement"), {0, 1}, false, "");
+  const Json usual = embedded_json("spaces", "default");
+  change(Field(usual, "the default space"));
+  for (Values& values : values_) {
+    values.chosen = false;
+  }
+}
+
+void Space::set(const Parameter& parameter, std::vector<int> values, bool chosen,
+                const std::string& origin) {
+  if (values.empty()) {
+    throw InputError("{}: {} has no values", origin, parameter.name);
+  }
+  for (const int value : values) {
+    if (const std::string why = impossibility(parameter, value); !why.empty()) {
+      throw InputError("{}: {} cannot be {}: {}", origin, parameter.name, value, why);
+    }
+  }
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  values_[index_of(parameter.field)] = {std::move(values), chosen};
+}
+
+void Space::change(const Field& file) {
+  for (const std::string& key : file.keys()) {
+    const Parameter& parameter = parameter_named(key);
+    if (const auto given = file.find(key)) {
+      std::vector<int> values;
+      for (const Field& value : given->json().is_array() ? given->items() : std::vector{*given}) {
+        values.push_back(parameter.read(value));
+      }
+      set(parameter, values, true, file.place());
+    }
+  }
+}
+
+void Space::change(std::string_view parameter, std::string_view list) {
+  std::vector<int> values;
+  for (const std::string& item : split_list(parameter, list)) {
+    values.push_back(parameter_named(parameter).parse(item));
+  }
+  set(parameter_named(parameter), values, true, "the search space");
+}
+
+const Space::Values& Space::of(int Config::* field) const { return values_[index_of(field)]; }
+
+const std::vector<int>& Space::values(int Config::* field) const { return of(field).list; }
+
+// Once a value covers the whole size, larger ones change nothing.
+bool Space::repeats_smaller(int Config::* field, int value, std::int64_t size) const {
+  return std::ranges::any_of(values(field),
+                             [&](int other) { return other < value && other >= size; });
+}
+
+// A tile much shorter than the registers allow only loads the weights more often.
+bool Space::tile_is_worth_trying(const Problem& problem, const Config& config) const {
+  const auto* family =
+      rvvgemm::find_family(machine_.target, problem.dtype, config.method, problem.x_type);
+  const int most_rows = family == nullptr ? 0 : rvvgemm::max_rows(family->loop, config.lmul);
+  const bool stunted = config.tile_rows + 1 < std::min<std::int64_t>(most_rows, problem.m);
+  return config.tile_rows <= most_rows && (!stunted || of(&Config::tile_rows).chosen);
+}
+
+bool Space::worth_trying(const Problem& problem, const Config& config,
+                         const rvvgemm::Plan& plan) const {
+  const auto pruned = [this](int Config::* field, bool poor) { return poor && !of(field).chosen; };
+  const bool idle_lanes = machine_.target.lanes(config.lmul) > plan.panel_n &&
+                          rvvgemm::max_rows(plan.family->loop, config.lmul / 2) != 0;
+
+  // A block that tiles reuse must fit L1, with some room for being wrong about that.
+  constexpr std::size_t kUsualL1 = std::size_t{32} << 10;
+  const std::size_t l1 = machine_.topology.l1d_bytes != 0 ? machine_.topology.l1d_bytes : kUsualL1;
+  const auto& dtype = rvvgemm::dtype_info(problem.dtype);
+  const std::size_t weights = plan.kb * plan.panel_n;
+  const std::size_t block =
+      plan.staged() ? weights * plan.family->staged_bytes
+                    : weights * rvvgemm::type_info(dtype.stored).bytes / dtype.k_per_row;
+  const bool reused = plan.staged() || problem.m > config.tile_rows || plan.strip_n < plan.panel_n;
+  const int least_kb = std::max(values(&Config::kb).front(), problem.group_size);
+
+  return !(pruned(&Config::lmul, idle_lanes) ||
+           pruned(&Config::kb, reused && block > 2 * l1 && config.kb > least_kb) ||
+           pruned(&Config::threads,
+                  config.threads > 1 && plan.workers() > plan.panels * plan.row_blocks) ||
+           pruned(&Config::placement,
+                  config.placement != 0 && !machine_.topology.placement_matters(config.threads)));
+}
+
+void Space::expand(const Problem& problem, std::size_t index, std::size_t most, Config& config,
+                   std::vector<Config>& found) const {
+  if (index == parameters().size()) {
+    const auto plan = try_plan(machine_.target, problem, config);
+    if (plan && worth_trying(problem, config, *plan)) {
+      found.push_back(config);
+    }
+    return;
+  }
+  const auto field = parameters()[index].field;
+  for (const int value : values_[index].list) {
+    const bool repeats =
+        (field == &Config::block_n && repeats_smaller(field, value, problem.n)) ||
+        (field == &Config::mb && repeats_smaller(field, value, problem.m)) ||
+        (field == &Config::tile_rows && repeats_smaller(field, value, problem.m)) ||
+        (field == &Config::kb &&
+         repeats_smaller(field, value, std::max<std::int64_t>(problem.k, problem.group_size)));
+    config.*field = value;
+    // The LMUL is the last of a tile's parameters, and most tiles end here.
+    if (found.size() < most && !repeats &&
+        (field != &Config::lmul || tile_is_worth_trying(problem, config))) {
+      expand(problem, index + 1, most, config, found);
+    }
+  }
+}
+
+std::vector<Config> Space::candidates(const Problem& problem, std::size_t most) const {
+  double points = 1;
+  for (const Values& values : values_) {
+    points *= static_cast<double>(values.list.size());
+  }
+  if (points > kMostPoints) {
+    throw InputError(
+        "the search space has {:.0f} points, and the most is {:.0f}; give fewer values", points,
+        kMostPoints);
+  }
+  std::vector<Config> found;
+  Config config;
+  expand(problem, 0, most, config, found);
+  if (found.empty()) {
+    // The first point of the space says why, where it cannot run at all.
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+      config.*parameters()[i].field = values_[i].list.front();
+    }
+    plan_of(machine_.target, problem, config);
+    throw InputError("no config of the search space suits {}; give more values", describe(problem));
+  }
+  return found;
+}
+
+bool Space::allows(const Config& config) const {
+  return std::ranges::all_of(parameters(), [&](const Parameter& parameter) {
+    const Values& values = of(parameter.field);
+    return !values.chosen || std::ranges::binary_search(values.list, config.*parameter.field);
+  });
+}
+
+Json Space::json() const {
+  Json json = Json::object();
+  for (const Parameter& parameter : parameters()) {
+    for (const int value : values(parameter.field)) {
+      json[parameter.name].push_back(parameter.json(value));
+    }
+  }
+  return json;
+}
+
+}  // namespace rvvtune

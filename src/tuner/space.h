@@ -1,0 +1,61 @@
+// The configs that a search may try.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "machine/identity.h"
+#include "measure/config.h"
+
+namespace rvvtune {
+
+class Space {
+ public:
+  // configs/spaces/default.json, every tile, and thread counts up to the machine's.
+  explicit Space(const Machine& machine);
+
+  // Each key of `file` replaces that parameter's values.
+  void change(const Field& file);
+  void change(std::string_view parameter, std::string_view list);
+
+  // Sorted. A parameter has its values even where they suit no problem.
+  [[nodiscard]] const std::vector<int>& values(int Config::* field) const;
+  [[nodiscard]] bool is_chosen(int Config::* field) const { return of(field).chosen; }
+
+  // Those that can run, less the ones that cannot win and the ones that run the same as another.
+  // Throws InputError if none is left.
+  [[nodiscard]] std::vector<Config> candidates(const Problem& problem,
+                                               std::size_t most = SIZE_MAX) const;
+
+  void require_candidates(const Problem& problem) const {
+    static_cast<void>(candidates(problem, 1));
+  }
+
+  // Whether each of its values is one of the space's, or was left to the search.
+  [[nodiscard]] bool allows(const Config& config) const;
+
+  [[nodiscard]] Json json() const;
+
+ private:
+  struct Values {
+    std::vector<int> list;
+    bool chosen = false;  // by the user, so that no rule of thumb prunes them
+  };
+
+  void set(const Parameter& parameter, std::vector<int> values, bool chosen,
+           const std::string& origin);
+  [[nodiscard]] const Values& of(int Config::* field) const;
+  [[nodiscard]] bool tile_is_worth_trying(const Problem& problem, const Config& config) const;
+  [[nodiscard]] bool worth_trying(const Problem& problem, const Config& config,
+                                  const rvvgemm::Plan& plan) const;
+  [[nodiscard]] bool repeats_smaller(int Config::* field, int value, std::int64_t size) const;
+  void expand(const Problem& problem, std::size_t index, std::size_t most, Config& config,
+              std::vector<Config>& found) const;
+
+  Machine machine_;
+  std::vector<Values> values_;  // in the order of parameters()
+};
+
+}  // namespace rvvtune

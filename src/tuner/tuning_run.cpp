@@ -1,0 +1,213 @@
+#include "tuner/tuning_run.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "dtype.h"
+#include "measure/statistics.h"
+#include "tuner/finals.h"
+
+namespace rvvtune {
+namespace {
+
+constexpr double kForever = std::numeric_limits<double>::infinity();
+
+// Of a weight's time. The finals take more where their calls are long, and never need more than the
+// most.
+constexpr double kFinalsShare = 0.25;
+constexpr double kMostFinalsShare = 0.8;
+constexpr double kMostFinalsSeconds = 20;
+constexpr double kPlayOffShare = 0.12;
+
+class TuningRun {
+ public:
+  TuningRun(CostSource& source, const std::vector<WeightJobs>& weights, const Space& space,
+            const SearchOptions& options, std::optional<double> budget_seconds, Journal& journal,
+            const TuningHooks& hooks)
+      : source_(source),
+        weights_(weights),
+        space_(space),
+        options_(options),
+        end_seconds_(budget_seconds.value_or(kForever) - journal.seconds_spent()),
+        journal_(journal),
+        hooks_(hooks),
+        trials_(journal.resumed_trials()) {}
+
+  std::vector<Json> run() {
+    const std::vector<double> shares = budget_shares();
+    std::vector<Json> results;
+    for (weight_ = 0; weight_ < weights_.size(); ++weight_) {
+      Json found = journal_.results_of(weight_);
+      if (found.is_null() && (weight_ == 0 || !hooks_.interrupted())) {
+        const double rest = std::accumulate(shares.begin() + static_cast<std::ptrdiff_t>(weight_),
+                                            shares.end(), 0.0);
+        found = tune(std::max(0.0, end_seconds_ - source_.seconds()) * shares[weight_] / rest);
+        if (!hooks_.interrupted()) {
+          journal_.add_results(spent(), weight_, found);
+        }
+      }
+      results.insert(results.end(), found.begin(), found.end());
+    }
+    if (!hooks_.interrupted()) {
+      journal_.finish(spent());
+    }
+    return results;
+  }
+
+ private:
+  [[nodiscard]] double spent() const { return journal_.seconds_spent() + source_.seconds(); }
+
+  // By each weight's share of a request's time, with a floor so that the small ones are tuned too.
+  std::vector<double> budget_shares() {
+    std::vector<double> shares(weights_.size(), 1);
+    if (weights_.size() == 1 || end_seconds_ == kForever) {
+      return shares;
+    }
+    for (std::size_t i = 0; i < weights_.size(); ++i) {
+      for (const Job& job : weights_[i].jobs) {
+        shares[i] += job.calls * source_.estimate_ns(job.problem);
+      }
+    }
+    const double floor =
+        std::accumulate(shares.begin(), shares.end(), 0.0) / 3 / static_cast<double>(shares.size());
+    for (double& share : shares) {
+      share = std::max(share, floor);
+    }
+    return shares;
+  }
+
+  double finals_seconds(double seconds) {
+    constexpr double kCallsInARound = 4;  // the winner, default, and sglang at half their speed
+    double needed = 0;
+    for (const Job& job : weights_[weight_].jobs) {
+      const bool full_size = source_.timing() == Timing::measured;
+      needed += full_size ? source_.estimate_ns(job.problem) * 1e-9 * kCallsInARound *
+                                (kLeastForInterval + 2)
+                          : 0;
+    }
+    const double usual = std::min(seconds * kFinalsShare, kMostFinalsSeconds);
+    return std::min(std::max(usual, needed), seconds * kMostFinalsShare);
+  }
+
+  void tell(std::string_view stage, const Standings& standings) const {
+    const Job& job = standings.jobs().front();
+    TuningProgress progress{
+        fmt::format("{} {}, {}", job.layer, rvvgemm::dtype_info(job.problem.dtype).name, stage),
+        trials_, source_.seconds() / end_seconds_, end_seconds_ - source_.seconds()};
+    if (end_seconds_ == kForever) {
+      const double within = static_cast<double>(standings.trials(0).size()) /
+                            static_cast<double>(options_.trials.value_or(1));
+      progress.done =
+          (static_cast<double>(weight_) + within) / static_cast<double>(weights_.size());
+      progress.seconds_left.reset();
+    }
+    hooks_.progress(progress);
+  }
+
+  SearchHooks search_hooks(const Standings& standings) {
+    return {
+        .starting =
+            [this](std::size_t job, const Config& config) {
+              hooks_.if_it_crashes(Journal::trial_line(
+                  spent(), weight_,
+                  {job,
+                   {config, TrialStatus::crashed, 0, 0, "it ended the process with a signal"}}));
+            },
+        .ended =
+            [this, &standings](std::size_t job, const Trial& trial) {
+              hooks_.if_it_crashes("");
+              journal_.add_trial(spent(), weight_, {job, trial});
+              ++trials_;
+              tell("searching", standings);
+            },
+        .stop = hooks_.interrupted};
+  }
+
+  Json tune(double seconds) {
+    const double until = source_.seconds() + seconds;
+    const WeightJobs& weight = weights_[weight_];
+    Standings standings(weight.jobs,
+                        [this](const Config& config) { return space_.allows(config); });
+    for (const Journal::Entry& entry : journal_.trials_of(weight_)) {
+      if (entry.job < weight.jobs.size()) {
+        standings.add(entry.job, entry.trial);
+      }
+    }
+    tell("setting up", standings);
+
+    const double finals = finals_seconds(seconds);
+    const double play_off_seconds = std::min(seconds * kPlayOffShare, kMostFinalsSeconds);
+    source_.open(workload_of(weight, space_, source_.machine().target, options_),
+                 std::max(seconds - finals - play_off_seconds, 1e-3));
+    const SearchHooks hooks = search_hooks(standings);
+    const auto candidates =
+        search(source_, space_, options_, until - finals - play_off_seconds, hooks, standings);
+
+    tell("timing the finalists", standings);
+    const auto winners = play_off(source_, standings, play_off_seconds, hooks);
+    hooks_.if_it_crashes("");
+    Effort effort{
+        .seconds = std::min(until - source_.seconds(), std::max(finals, kMostFinalsSeconds)),
+        .may_slice = true};
+    // After Ctrl-C there is still a moment to tell whether the best so far beats default.
+    constexpr double kGraceSeconds = 0.5;
+    effort.seconds =
+        hooks_.interrupted() ? std::min(kGraceSeconds, effort.seconds) : effort.seconds;
+    if (!hooks_.interrupted()) {
+      effort.stop = hooks_.interrupted;
+    }
+
+    Json results = Json::array();
+    std::vector<Outcome> outcomes = run_finals(source_, standings, winners, options_, effort);
+    for (std::size_t job = 0; job < outcomes.size(); ++job) {
+      Outcome& outcome = outcomes[job];
+      outcome.twins = weight.twins;
+      outcome.extra["searched_n"] = source_.sampled_n(outcome.job.problem);
+      outcome.extra["candidates"] = candidates[job];
+      Json& trials = outcome.extra["trials"] = Json::array();
+      for (const Trial& trial : standings.trials(job)) {
+        trials.push_back(trial_json(trial));
+      }
+      results.push_back(hooks_.result_of(outcome));
+    }
+    return results;
+  }
+
+  CostSource& source_;
+  const std::vector<WeightJobs>& weights_;
+  const Space& space_;
+  const SearchOptions& options_;
+  double end_seconds_;
+  Journal& journal_;
+  const TuningHooks& hooks_;
+  std::size_t trials_;
+  std::size_t weight_ = 0;
+};
+
+}  // namespace
+
+Workload workload_of(const WeightJobs& weight, const Space& space, const Target& target,
+                     const SearchOptions& options) {
+  Workload workload{{}, space.values(&Config::block_n).back()};
+  for (const Job& job : weight.jobs) {
+    workload.problems.push_back(job.problem);
+    std::vector<Config> others = options.start_from(job.problem);
+    others.push_back(named_config("default", target, job.problem));
+    others.push_back(named_config("sglang", target, job.problem));
+    workload.widest_block_n =
+        std::max(workload.widest_block_n, std::ranges::max(others, {}, &Config::block_n).block_n);
+  }
+  return workload;
+}
+
+std::vector<Json> tune_weights(CostSource& source, const std::vector<WeightJobs>& weights,
+                               const Space& space, const SearchOptions& options,
+                               std::optional<double> budget_seconds, Journal& journal,
+                               const TuningHooks& hooks) {
+  return TuningRun(source, weights, space, options, budget_seconds, journal, hooks).run();
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,58 @@
+// What is timed. Two results are comparable when their problems are equal.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "input/json.h"
+#include "rvvgemm.h"
+
+namespace rvvtune {
+
+struct Problem {
+  std::int64_t m = 1;
+  std::int64_t n = 1;
+  std::int64_t k = 1;
+  rvvgemm_dtype dtype = RVVGEMM_BF16;
+  rvvgemm_type x_type = RVVGEMM_TYPE_BF16;
+  std::int32_t group_size = 0;
+  bool act_order = false;
+  bool bias = false;
+  bool cold = true;  // the weights are in no cache when a call starts
+
+  auto operator<=>(const Problem&) const = default;
+
+  [[nodiscard]] rvvgemm_shape shape() const { return {dtype, group_size, n, k}; }
+  // Whether a tuning header would have one layout for both.
+  [[nodiscard]] bool same_weight(const Problem& other) const {
+    return n == other.n && k == other.k && dtype == other.dtype && group_size == other.group_size;
+  }
+  [[nodiscard]] rvvgemm_type y_type() const;  // the activations', or BF16 if they come quantised
+  [[nodiscard]] std::int64_t groups() const;  // scales in a channel
+  [[nodiscard]] double macs() const;
+  [[nodiscard]] double weight_bytes() const;   // scales included
+  [[nodiscard]] double operand_bytes() const;  // the weight, X and Y, each once
+  [[nodiscard]] Problem with_n(std::int64_t channels) const;
+  [[nodiscard]] Problem with_m(std::int64_t rows) const;
+};
+
+// Throws InputError if the library would refuse it.
+void check_problem(const Problem& problem);
+
+// Such as "M=64 N=2048 K=1536 w4a8 g128".
+std::string describe(const Problem& problem);
+
+Json problem_json(const Problem& problem);
+Problem read_problem(const Field& field);
+
+std::vector<std::string> dtype_names();
+rvvgemm_dtype parse_dtype(std::string_view what, std::string_view text);
+rvvgemm_type parse_activations(std::string_view what, std::string_view text);
+
+// A float weight meets its own type; a quantised one, BF16.
+rvvgemm_type usual_activations(rvvgemm_dtype dtype);
+
+}  // namespace rvvtune

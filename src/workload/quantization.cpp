@@ -1,0 +1,90 @@
+#include "workload/quantization.h"
+
+#include <algorithm>
+
+#include "dtype.h"
+#include "input/error.h"
+#include "input/words.h"
+
+namespace rvvtune {
+namespace {
+
+// What GPTQ, AWQ and compressed-tensors each say in their own words.
+struct Scheme {
+  std::int64_t bits = 0;         // 0 unless the weights are integers
+  std::int64_t group_size = -1;  // -1: a scale a channel
+  bool act_order = false;
+  bool zero_points = false;
+};
+
+std::int64_t integer_or(const Field& config, std::string_view key, std::int64_t otherwise) {
+  constexpr std::int64_t kMost = 1 << 24;
+  const auto found = config.find(key);
+  return found ? found->integer(-1, kMost) : otherwise;
+}
+
+bool flag_or(const Field& config, std::string_view key, bool otherwise) {
+  const auto found = config.find(key);
+  return found ? found->boolean() : otherwise;
+}
+
+Scheme compressed_tensors_scheme(const Field& config) {
+  const auto groups = config.find("config_groups");
+  if (!groups || groups->keys().empty()) {
+    return {};
+  }
+  const auto weights = (*groups)[groups->keys().front()].find("weights");
+  if (!weights || weights->json().value("type", Json("int")) != "int") {
+    return {};
+  }
+  // Its other orders, "weight" and "static", leave the columns where they were.
+  const Json order = weights->json().value("actorder", Json());
+  return {integer_or(*weights, "num_bits", 8), integer_or(*weights, "group_size", -1),
+          order == "group" || order == "dynamic" || order == true,
+          !flag_or(*weights, "symmetric", true)};
+}
+
+Scheme scheme_of(const std::string& method, const Field& config) {
+  if (method == "gptq") {
+    return {integer_or(config, "bits", 0), integer_or(config, "group_size", 128),
+            flag_or(config, "desc_act", false), !flag_or(config, "sym", true)};
+  }
+  if (method == "awq") {
+    return {integer_or(config, "bits", 4), integer_or(config, "group_size", 128), false,
+            flag_or(config, "zero_point", true)};
+  }
+  if (method == "w8a8_int8") {
+    return {.bits = 8};
+  }
+  return method == "compressed-tensors" ? compressed_tensors_scheme(config) : Scheme{};
+}
+
+}  // namespace
+
+std::optional<Quantization> read_quantization(const Field& config,
+                                              std::vector<std::string>& notes) {
+  const auto named = config.find("quant_method");
+  const std::string method = named ? lower_case(named->text()) : "";
+  const Scheme scheme = scheme_of(method, config);
+  const std::string subject = "quantization_config " + json_text(method, -1);
+
+  std::optional<Quantization> ours;
+  if (scheme.bits == 8 && scheme.group_size <= 0) {
+    ours = {RVVGEMM_W8A8, 0, false};
+  } else if (scheme.bits == 4 && std::ranges::count(rvvgemm::kGroupSizes, scheme.group_size) == 1) {
+    ours = {RVVGEMM_W4A8, static_cast<std::int32_t>(scheme.group_size), scheme.act_order};
+  }
+  if (!ours) {
+    const std::string detail =
+        scheme.bits == 0 ? ""
+                         : fmt::format(" ({} bits, group size {})", scheme.bits, scheme.group_size);
+    notes.push_back(subject + detail + " has no kernel here, so the default dtype stays bf16");
+  } else if (scheme.zero_points) {
+    notes.push_back(subject +
+                    " has zero points, which no kernel here applies; the times are those "
+                    "of symmetric weights");
+  }
+  return ours;
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,128 @@
+#include "workload/selection.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "input/error.h"
+#include "input/words.h"
+
+namespace rvvtune {
+namespace {
+
+enum class Wanted : std::uint8_t { no, at_one_row, yes };
+
+std::vector<Wanted> wanted_layers(const std::vector<Layer>& layers,
+                                  const std::vector<std::string>& shapes) {
+  std::vector<std::string> names;
+  names.reserve(layers.size() + 2);
+  for (const Layer& layer : layers) {
+    names.push_back(layer.name);
+  }
+  names.insert(names.end(), {"gemv", "all"});
+
+  std::vector<Wanted> wanted(layers.size(), Wanted::no);
+  for (const std::string& shape : shapes) {
+    const std::string& name = names[choose("shape", shape, names)];
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+      if (name == "all" || name == layers[i].name) {
+        wanted[i] = Wanted::yes;
+      } else if (name == "gemv" && !layers[i].is_head()) {
+        wanted[i] = std::max(wanted[i], Wanted::at_one_row);
+      }
+    }
+  }
+  return wanted;
+}
+
+std::vector<Job> jobs_of(const Layer& layer, Wanted wanted, const Format& format,
+                         const Selection& selection) {
+  const auto calls = static_cast<double>(layer.calls_per_token);
+  const auto prompt = static_cast<double>(selection.tokens.prompt);
+  const auto generated = static_cast<double>(selection.tokens.generated);
+  if (layer.is_head()) {
+    // Prefill needs the logits of its last token only, so both phases have the one problem.
+    return {{layer.name, selection.decode ? "decode" : "prefill",
+             problem_of(layer, format, 1, selection.cold), generated + 1}};
+  }
+  std::vector<std::int64_t> rows = selection.rows;
+  if (wanted == Wanted::at_one_row) {
+    rows = {1};
+  } else if (rows.empty()) {
+    rows = {kPrefillRows, 1};
+  }
+  std::erase_if(rows,
+                [&](std::int64_t m) { return m == 1 ? !selection.decode : !selection.prefill; });
+  std::ranges::sort(rows, std::greater());
+
+  // The prompt is shared evenly between the batch sizes above 1.
+  const auto batches = static_cast<double>(std::ssize(rows) - std::ranges::count(rows, 1));
+  std::vector<Job> jobs;
+  jobs.reserve(rows.size());
+  for (const std::int64_t m : rows) {
+    jobs.push_back({layer.name, m == 1 ? "decode" : "prefill",
+                    problem_of(layer, format, m, selection.cold),
+                    calls * (m == 1 ? generated : prompt / batches / static_cast<double>(m))});
+  }
+  return jobs;
+}
+
+// A weight's shape is the key of its tuning, so layers that share one share its jobs.
+void add_jobs(std::vector<WeightJobs>& weights, std::vector<Job> jobs) {
+  const auto same = std::ranges::find_if(weights, [&](const WeightJobs& weight) {
+    return weight.jobs.front().problem.same_weight(jobs.front().problem);
+  });
+  if (same == weights.end()) {
+    weights.push_back({std::move(jobs), {}});
+    return;
+  }
+  same->twins.push_back(jobs.front().layer);
+  for (const Job& job : jobs) {
+    const auto twin = std::ranges::find(same->jobs, job.problem.m,
+                                        [](const Job& other) { return other.problem.m; });
+    if (twin == same->jobs.end()) {
+      same->jobs.push_back(job);
+    } else {
+      twin->calls += job.calls;
+    }
+  }
+  std::ranges::sort(same->jobs, std::greater(), [](const Job& job) { return job.problem.m; });
+}
+
+}  // namespace
+
+Problem problem_of(const Layer& layer, const Format& format, std::int64_t m, bool cold) {
+  const Problem problem{.m = m,
+                        .n = layer.n,
+                        .k = layer.k,
+                        .dtype = format.dtype,
+                        .x_type = format.x_type,
+                        .group_size = format.group_size,
+                        .act_order = format.act_order,
+                        .bias = layer.bias,
+                        .cold = cold};
+  check_problem(problem);
+  return problem;
+}
+
+std::vector<WeightJobs> select_jobs(const std::vector<Layer>& layers, const Selection& selection) {
+  const std::vector<Wanted> wanted = wanted_layers(layers, selection.shapes);
+  std::vector<WeightJobs> weights;
+  for (const Format& format : selection.formats) {
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+      if (wanted[i] == Wanted::no) {
+        continue;
+      }
+      if (auto jobs = jobs_of(layers[i], wanted[i], format, selection); !jobs.empty()) {
+        add_jobs(weights, std::move(jobs));
+      }
+    }
+  }
+  if (weights.empty()) {
+    throw InputError(
+        "nothing is selected: decode and gemv are M=1 and prefill is any other M, so "
+        "drop --phase or change --shape or --m");
+  }
+  return weights;
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,56 @@
+// Turns a model or a shape, and the user's choices, into the weights and problems to time.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "workload/model.h"
+#include "workload/problem.h"
+
+namespace rvvtune {
+
+inline constexpr std::int64_t kPrefillRows = 64;
+
+struct Job {
+  std::string layer;
+  std::string phase;
+  Problem problem;
+  double calls = 1;  // in a request of the given tokens
+};
+
+// The problems of one weight, by falling M. They share a layout.
+struct WeightJobs {
+  std::vector<Job> jobs;
+  std::vector<std::string> twins;  // other layers of the same shape, which are not timed again
+};
+
+// A dtype and all that goes with it.
+struct Format {
+  rvvgemm_dtype dtype = RVVGEMM_BF16;
+  rvvgemm_type x_type = RVVGEMM_TYPE_BF16;
+  std::int32_t group_size = 0;
+  bool act_order = false;
+};
+
+struct Tokens {
+  std::int64_t prompt = 512;
+  std::int64_t generated = 128;
+};
+
+struct Selection {
+  std::vector<std::string> shapes{"all"};  // layer names, "gemv" or "all"
+  std::vector<std::int64_t> rows;          // empty: 64 for prefill and 1 for decode
+  bool prefill = true;
+  bool decode = true;
+  std::vector<Format> formats{Format{}};
+  bool cold = true;
+  Tokens tokens;
+};
+
+Problem problem_of(const Layer& layer, const Format& format, std::int64_t m, bool cold);
+
+// Never empty: a selection of nothing is an error.
+std::vector<WeightJobs> select_jobs(const std::vector<Layer>& layers, const Selection& selection);
+
+}  // namespace rvvtune
