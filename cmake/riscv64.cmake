@@ -25,6 +25,7 @@ if(bin STREQUAL "${root}/usr/bin")
 endif()
 
 set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
+set(OpenMP_gomp_LIBRARY gomp CACHE STRING "By name: FindOpenMP would give the shared library")
 set(CMAKE_CXX_COMPILER "${RVVGEMM_GXX}")
 
 if(RVVGEMM_QEMU)

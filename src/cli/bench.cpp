@@ -7,7 +7,7 @@
 #include "cli/signals.h"
 #include "input/error.h"
 #include "input/words.h"
-#include "measure/statistics.h"
+#include "machine/statistics.h"
 #include "report/output_file.h"
 #include "report/readable_json.h"
 #include "report/result_json.h"

@@ -80,10 +80,10 @@ void CpuinfoParser::read_isa(std::string_view isa) {
   hart_.has_isa = true;
   isa.remove_prefix(std::min(isa.find_first_not_of("rv0123456789"), isa.size()));
   const std::string_view letters = isa.substr(0, isa.find_first_of("_zx"));
-  hart_.v = letters.find('v') != std::string_view::npos;
+  const bool thead_vector = isa.find("xtheadvector") != std::string_view::npos;
+  hart_.v = thead_vector || letters.find('v') != std::string_view::npos;
   // Linux stopped printing the privilege letter "u" before it supported RVV 1.0.
-  hart_.draft_vector |=
-      letters.ends_with('u') || isa.find("xtheadvector") != std::string_view::npos;
+  hart_.draft_vector |= letters.ends_with('u') || thead_vector;
   hart_.zvfh = isa.ends_with("_zvfh") || isa.find("_zvfh_") != std::string_view::npos;
 }
 

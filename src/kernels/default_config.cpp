@@ -88,7 +88,7 @@ int choose_threads(const Target& target, const Shape& shape, const Layout& layou
 // and the GEMV spans two panels. Integers are small enough to take the GEMV's width.
 Layout default_layout(const Target& target, const Shape& shape) {
   const bool wide = target.rvv() && dtype_info(shape.dtype).quantized;
-  const int block_n = lanes(target, wide ? 8 : gemm_lmul(target, shape));
+  const int block_n = lanes(target, wide ? 8 : 4);
   return {std::min(block_n, 128), RVVGEMM_FORMAT_PANELS};
 }
 
@@ -98,13 +98,16 @@ Schedule default_schedule(const Target& target, const Shape& shape, const Layout
   const int lmul = choose_lmul(target, shape, layout, m, family);
   const auto rows = static_cast<int>(std::clamp<std::int64_t>(m, 1, max_rows(family.loop, lmul)));
   const bool reused = family.staged_bytes != 0 || m > rows || lanes(target, lmul) < layout.block_n;
+  // Prefetching is measured to pay on x86-64. No one has measured it on a board: tuning there
+  // decides.
+  const bool prefetches = target.isa == Isa::avx2 && layout.format != RVVGEMM_FORMAT_TRANSPOSED;
   return {.method = family.method,
           .tile_rows = rows,
           .lmul = lmul,
           .mb = kMb,
           .kb = choose_kb(shape, layout, family, reused),
           .unroll = target.rvv() ? 8 : 4,
-          .prefetch = 0,  // no one has measured prefetch.r on a board: tuning there decides
+          .prefetch = prefetches ? 16 : 0,
           .threads = choose_threads(target, shape, layout, m)};
 }
 

@@ -53,6 +53,11 @@ class Work {
     walk_multiply(plan_, worker, steps);
   }
 
+  void run_alone() const {
+    Steps steps(plan_, routines_, weight_, call_, 0);
+    walk_alone(plan_, steps);
+  }
+
  private:
   const Plan& plan_;
   const Weight& weight_;
@@ -112,8 +117,7 @@ Status linear(const Target& target, const Weight& weight, const rvvgemm_call& ca
   }
   const Work work(plan, weight, call);
   if (plan.workers() == 1) {
-    work.prepare(0, 1);
-    work.multiply(0);
+    work.run_alone();
   } else {
     run_on_team(plan, work);
   }

@@ -134,6 +134,9 @@ struct Backend {
 const Backend& backend(const Target& target);
 
 // Activation scales, as SGLang defines them. A NaN stays a NaN, and a zero row divides by no zero.
+inline constexpr float kLargestLevel = 127.0F;
+inline constexpr float kLeastGroupScale = 1e-8F;
+
 struct QuantScale {
   float scale;
   float inverse;
@@ -141,11 +144,11 @@ struct QuantScale {
 
 [[gnu::always_inline]] inline QuantScale quant_scale(float largest, bool grouped) {
   if (grouped) {
-    const float scale = largest / 127.0F;
-    const float floored = scale < 1e-8F ? 1e-8F : scale;
+    const float scale = largest / kLargestLevel;
+    const float floored = scale < kLeastGroupScale ? kLeastGroupScale : scale;
     return {floored, 1.0F / floored};
   }
-  const float scale = (largest < 1e-7F ? 1e-7F : largest) / 127.0F;
+  const float scale = (largest < 1e-7F ? 1e-7F : largest) / kLargestLevel;
   return {scale, 1.0F / (scale < 1e-9F ? 1e-9F : scale)};
 }
 

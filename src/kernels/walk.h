@@ -140,4 +140,11 @@ void walk_multiply(const Plan& plan, std::size_t worker, Visitor& visitor) {
   }
 }
 
+// Both stages of a plan with one worker.
+template <class Visitor>
+void walk_alone(const Plan& plan, Visitor& visitor) {
+  walk_prepare(plan, 0, 1, visitor);
+  walk_multiply(plan, 0, visitor);
+}
+
 }  // namespace rvvgemm

@@ -6,13 +6,15 @@
 #include <functional>
 
 #include "dtype.h"
+#include "machine/statistics.h"
 #include "machine/stopwatch.h"
 #include "routines.h"
 
 namespace rvvtune {
 namespace {
 
-constexpr std::size_t kPeakRounds = 20'000;
+constexpr std::size_t kPeakRounds = 100'000;
+constexpr std::size_t kMostStreams = 2;  // as the kernels read
 constexpr std::size_t kPage = 4096;
 
 // The rate at which `threads` workers do work(worker), which gives how much it did.
@@ -55,25 +57,31 @@ Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_
   const Stopwatch watch;
   const rvvgemm::Probes& probes = rvvgemm::backend(machine.target).probes;
   const std::vector<std::byte> memory(cold_bytes(machine.topology), std::byte{1});
-  Roofs roofs;
-  std::size_t streams = 1;
+  std::map<int, std::array<std::vector<double>, kMostStreams>> reads;
+  std::map<std::pair<rvvgemm_dtype, int>, std::vector<double>> products;
   do {
     for (const int count : threads) {
       const std::size_t share = memory.size() / static_cast<std::size_t>(count) / kPage * kPage;
-      const auto read = [&](std::size_t worker) {
-        probes.read(memory.data() + worker * share, share, streams);
-        return static_cast<double>(share);
-      };
-      double& bandwidth = roofs.bytes_per_ns[count];
-      bandwidth = std::max(bandwidth, rate_of(team, count, read));
+      for (std::size_t streams = 1; streams <= kMostStreams; ++streams) {
+        reads[count].at(streams - 1).push_back(rate_of(team, count, [&](std::size_t worker) {
+          probes.read(memory.data() + worker * share, share, streams);
+          return static_cast<double>(share);
+        }));
+      }
       for (const rvvgemm_dtype dtype : dtypes) {
-        const auto multiply = [&](std::size_t) { return probes.multiply(dtype, kPeakRounds); };
-        double& peak = roofs.macs_per_ns[dtype][count];
-        peak = std::max(peak, rate_of(team, count, multiply));
+        products[{dtype, count}].push_back(
+            rate_of(team, count, [&](std::size_t) { return probes.multiply(dtype, kPeakRounds); }));
       }
     }
-    streams = 3 - streams;  // one or two, as the kernels read
   } while (watch.seconds() < seconds);
+
+  Roofs roofs;
+  for (const auto& [count, by_streams] : reads) {
+    roofs.bytes_per_ns[count] = std::max(median(by_streams[0]), median(by_streams[1]));
+  }
+  for (const auto& [key, rates] : products) {
+    roofs.macs_per_ns[key.first][key.second] = median(rates);
+  }
   return roofs;
 }
 

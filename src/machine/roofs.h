@@ -23,7 +23,8 @@ struct Roofs {
 // Enough bytes that the first have left every cache when the last are read.
 std::size_t cold_bytes(const Topology& topology);
 
-// Takes about `seconds`, or one pass of each probe if that is longer. A roof is the best pass.
+// Takes about `seconds`, or one pass of each probe if that is longer. A roof is the median
+// pass, as a result is the median call.
 Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_dtype> dtypes,
                     std::span<const int> threads, double seconds);
 

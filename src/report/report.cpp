@@ -5,7 +5,7 @@
 
 #include "input/error.h"
 #include "input/words.h"
-#include "measure/statistics.h"
+#include "machine/statistics.h"
 
 namespace rvvtune {
 namespace {

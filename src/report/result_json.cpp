@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "measure/statistics.h"
+#include "machine/statistics.h"
 
 namespace rvvtune {
 namespace {

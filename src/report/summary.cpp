@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "measure/statistics.h"
+#include "machine/statistics.h"
 #include "report/text_table.h"
 
 namespace rvvtune {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "measure/statistics.h"
+#include "machine/statistics.h"
 
 namespace rvvtune {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "machine/statistics.h"
 #include "measure/sampling.h"
-#include "measure/statistics.h"
 #include "tuner/finals.h"
 
 namespace rvvtune {

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "dtype.h"
-#include "measure/statistics.h"
+#include "machine/statistics.h"
 #include "tuner/finals.h"
 
 namespace rvvtune {
@@ -118,7 +118,6 @@ class TuningRun {
             },
         .ended =
             [this, &standings](std::size_t job, const Trial& trial) {
-              hooks_.if_it_crashes("");
               journal_.add_trial(spent(), weight_, {job, trial});
               ++trials_;
               tell("searching", standings);

@@ -90,11 +90,16 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
       }
       w_.at -= kPipelined ? Op::kStepsAhead * Op::kRowsPerStep * w_.stride : 0;
     }
-    if (rest != 0) {
+    if constexpr (Chunk == 0) {
       finish(rest, even, odd, sums...);
-    }
-    if (Chunk == 0 || rest != 0) {
       flush(sums...);
+    } else {
+      // Without a look-ahead the rest may be a whole chunk and a little more.
+      for (size_t left = rest; left != 0; left -= least(left, Chunk)) {
+        finish(least(left, Chunk), even, odd, sums...);
+        x_[0] += Chunk * kRows * sizeof(Scalar);
+        flush(sums...);
+      }
     }
   }
 

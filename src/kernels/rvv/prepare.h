@@ -74,9 +74,10 @@ void prepare_f32(const PrepareArgs& given) {
   });
 }
 
-// The largest magnitude in [k, end). Magnitudes order as their bits do, with NaN above all.
+// The largest magnitude in [k, end), in element 0. Magnitudes order as their bits do, with NaN
+// above all.
 template <class Format>
-RVV_INLINE float largest_magnitude(const PrepareArgs& args, size_t k, size_t end) {
+RVV_INLINE auto largest_bits(const PrepareArgs& args, size_t k, size_t end) {
   using Bits = typename Format::Bits;
   constexpr auto kNoSign = static_cast<Bits>(~(1U << (8 * sizeof(Bits) - 1)));
   const size_t lanes = least(Lanes<float, 8>::lanes(), end - k);
@@ -86,8 +87,7 @@ RVV_INLINE float largest_magnitude(const PrepareArgs& args, size_t k, size_t end
     const auto bits = load_bits<Format>(args, least(k, end - lanes), lanes);
     largest = __riscv_vmaxu(largest, __riscv_vand(bits, kNoSign, lanes), lanes);
   }
-  const auto reduced = __riscv_vredmaxu(largest, Vector<Bits, 1>::splat(0, 1), lanes);
-  return __riscv_vfmv_f(Format::template widen<4 / sizeof(Bits)>(reduced, 1));
+  return __riscv_vredmaxu(largest, Vector<Bits, 1>::splat(0, 1), lanes);
 }
 
 // Rounds to nearest even. No clamp is needed: the scale keeps every finite value within +-127.
@@ -110,20 +110,45 @@ template <class Format, class Out>
 void prepare_quantized(const PrepareArgs& given) {
   const PrepareArgs args = given;
   if (args.group_size == 0) {
-    const QuantScale row = quant_scale(largest_magnitude<Format>(args, 0, args.k), false);
+    const auto bits = largest_bits<Format>(args, 0, args.k);
+    constexpr int kOneRegister = 4 / sizeof(typename Format::Bits);
+    const QuantScale row =
+        quant_scale(__riscv_vfmv_f(Format::template widen<kOneRegister>(bits, 1)), false);
     *args.scales = row.scale;
     convert_row<Format, Out>(args, quantizer<Format, Out>(row.inverse));
     return;
   }
-  float* scale = args.scales;
+  // Three passes over a batch of groups, so that no vector waits for a reduction or a division.
+  using Bits = typename Format::Bits;
+  constexpr size_t kBatch = 8;  // fills LMUL 2 at the least VLEN
+  // NOLINTBEGIN(modernize-avoid-c-arrays)
+  Bits largest[kBatch];
+  float inverses[kBatch];
+  // NOLINTEND(modernize-avoid-c-arrays)
+  float* scales = args.scales;
   std::byte* tile = args.out;
-  for (size_t k0 = 0; k0 < args.k; k0 += args.kb, tile += args.kb_stride) {
-    std::byte* out = tile;
-    for (size_t k = k0; k < least(args.k, k0 + args.kb); k += args.group_size) {
-      const size_t end = least(args.k, k + args.group_size);
-      const QuantScale group = quant_scale(largest_magnitude<Format>(args, k, end), true);
-      *scale++ = group.scale;
-      out = convert_run<Format, Out>(args, k, end, out, quantizer<Format, Out>(group.inverse));
+  std::byte* out = tile;
+  size_t tile_end = args.kb;
+  for (size_t k = 0; k < args.k;) {
+    size_t count = 0;
+    for (size_t at = k; count < kBatch && at < args.k; at += args.group_size) {
+      const auto bits = largest_bits<Format>(args, at, least(args.k, at + args.group_size));
+      Vector<Bits, 1>::store(&largest[count++], bits, 1);
+    }
+    const auto sizes = Format::template widen<2>(Lanes<Bits, 2>::load(largest, count), count);
+    const auto exact = __riscv_vfdiv(sizes, kLargestLevel, count);
+    const auto floored = __riscv_vfmerge(exact, kLeastGroupScale,
+                                         __riscv_vmflt(exact, kLeastGroupScale, count), count);
+    Lanes<float, 2>::store(scales, floored, count);
+    Lanes<float, 2>::store(inverses, __riscv_vfrdiv(floored, 1.0F, count), count);
+    scales += count;
+    for (size_t group = 0; group < count; ++group, k += args.group_size) {
+      if (k == tile_end) {
+        out = tile += args.kb_stride;
+        tile_end += args.kb;
+      }
+      out = convert_run<Format, Out>(args, k, least(args.k, k + args.group_size), out,
+                                     quantizer<Format, Out>(inverses[group]));
     }
   }
 }

@@ -1,0 +1,87 @@
+# GoogleTest is built from the distribution's sources where they are, so that it cross-compiles.
+set(RVVGEMM_GOOGLETEST "/usr/src/googletest/googletest" CACHE PATH "GoogleTest's sources")
+if(EXISTS "${RVVGEMM_GOOGLETEST}/src/gtest-all.cc")
+  add_library(gtest_main STATIC
+    "${RVVGEMM_GOOGLETEST}/src/gtest-all.cc" "${RVVGEMM_GOOGLETEST}/src/gtest_main.cc")
+  target_include_directories(gtest_main SYSTEM PUBLIC "${RVVGEMM_GOOGLETEST}/include"
+                             PRIVATE "${RVVGEMM_GOOGLETEST}")
+  target_compile_options(gtest_main PRIVATE -w -O0)
+  add_library(GTest::gtest_main ALIAS gtest_main)
+else()
+  find_package(GTest REQUIRED)
+endif()
+
+set(RVVGEMM_SHARED "${PROJECT_SOURCE_DIR}/../shared" CACHE PATH
+    "Test data that is not part of the project; the tests that use it skip without it")
+cmake_path(GET PROJECT_BINARY_DIR FILENAME build)
+add_custom_target(test-programs)
+
+# A program from all the sources of some folders.
+function(test_program name library)
+  list(TRANSFORM ARGN APPEND "/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_executable(${name} ${sources})
+  target_include_directories(${name} PRIVATE . "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${name} PRIVATE ${library} GTest::gtest_main rvvtune_test_options)
+  target_compile_definitions(${name} PRIVATE RVVGEMM_SOURCE="${PROJECT_SOURCE_DIR}"
+    RVVGEMM_SHARED="${RVVGEMM_SHARED}" RVVGEMM_PROGRAM="${PROJECT_BINARY_DIR}/rvvgemm-tune")
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+  add_dependencies(test-programs ${name})
+endfunction()
+
+# Tests take longer to optimise than to run.
+add_library(rvvtune_test_options INTERFACE)
+target_compile_options(rvvtune_test_options INTERFACE -O0)
+
+test_program(kernel_tests rvvtune_measure kernels sglang)
+
+set(vectors --gtest_filter=SglangVectors.*)
+set(not_vectors --gtest_filter=-SglangVectors.*)
+add_test(NAME sglang_vectors COMMAND kernel_tests ${vectors})
+set_tests_properties(sglang_vectors PROPERTIES SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
+
+if(CMAKE_CROSSCOMPILING)
+  # RVVGEMM_EXPECT is what the library must find on that CPU: back end, VLEN and Zvfh.
+  function(test_on_cpu name cpu expect)
+    add_test(NAME ${build}.kernels.${name}
+             COMMAND "${RVVGEMM_QEMU}" -cpu ${cpu} $<TARGET_FILE:kernel_tests> ${not_vectors})
+    set_tests_properties(${build}.kernels.${name} PROPERTIES
+      ENVIRONMENT "RVVGEMM_EXPECT=${expect};OMP_WAIT_POLICY=passive")
+  endfunction()
+
+  # Agnostic lanes are filled with ones, as some hardware fills them.
+  set(v rv64,v=true,vext_spec=v1.0)
+  set(ones rvv_ta_all_1s=true,rvv_ma_all_1s=true)
+  foreach(vlen 1024 512 256 128)
+    test_on_cpu(vlen${vlen} ${v},vlen=${vlen},zfh=true,zvfh=true,${ones} "rvv ${vlen} 1")
+  endforeach()
+  test_on_cpu(no_zvfh ${v},vlen=256,zba=false,zbb=false,zbs=false "rvv 256 0")
+  test_on_cpu(no_v rv64 "portable 256 0")
+else()
+  add_test(NAME ${build}.kernels COMMAND kernel_tests ${not_vectors})
+endif()
+
+if(NOT RVVGEMM_SANITIZE)
+  add_test(NAME ${build}.object_code
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/kernels/object_code.sh" "${CMAKE_NM}" "${CMAKE_OBJDUMP}"
+            $<TARGET_FILE:rvvgemm> ${CMAKE_SYSTEM_PROCESSOR})
+endif()
+
+# The Clang preset differs in its kernels only.
+if(RVVGEMM_KERNEL_CLANG)
+  return()
+endif()
+add_dependencies(test-programs rvvgemm-tune)
+
+if(NOT RVVGEMM_SANITIZE)
+  add_test(NAME ${build}.tuned_header
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/cli/tuned_header.sh" "${CMAKE_CXX_COMPILER}" "${CMAKE_SYSROOT}"
+            $<TARGET_FILE:rvvgemm> $<TARGET_FILE:rvvgemm-tune> ${CMAKE_CROSSCOMPILING_EMULATOR})
+endif()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  test_program(tool_tests rvvtune_report input workload machine measure tuner report cli)
+  add_test(NAME ${build}.tool COMMAND tool_tests --gtest_filter=-Cli*)
+  add_test(NAME ${build}.cli COMMAND tool_tests --gtest_filter=Cli*)
+  set_tests_properties(${build}.cli PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+endif()

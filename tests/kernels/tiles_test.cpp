@@ -1,0 +1,150 @@
+// Every tile of the catalogue, and random points of the whole space.
+#include <cstdlib>
+#include <random>
+
+#include "input/error.h"
+#include "kernels/harness.h"
+#include "measure/edge_cases.h"
+
+namespace rvvtune::test {
+namespace {
+
+TEST(Dispatch, FindsTheCpuThatQemuWasToldToBe) {
+  const char* const expected = std::getenv("RVVGEMM_EXPECT");
+  if (expected == nullptr) {
+    GTEST_SKIP() << "not under QEMU";
+  }
+  const Target target = rvvgemm::this_target();
+  EXPECT_EQ(fmt::format("{} {} {:d}", target.rvv() ? "rvv" : "portable", target.vlen, target.zvfh),
+            expected);
+}
+
+TEST(Tiles, EachIsRightOnEitherSideOfItsEdges) {
+  for (const Target& target : runnable_targets()) {
+    for (const Format& format : usual_formats()) {
+      const std::vector<Config> kernels = every_kernel(target, format);
+      ASSERT_GE(kernels.size(), 40U);
+      for (const Config& config : kernels) {
+        for (const Problem& problem : edge_problems(config, format)) {
+          const Operands operands(problem);
+          const auto y = run_kernel(target, operands, config,
+                                    problem.bias ? Place::least_alignment : Place::before_guard,
+                                    problem.bias ? 1 : 0);
+          ASSERT_TRUE(matches(operands.reference(), operands, config, y));
+        }
+      }
+    }
+  }
+}
+
+// One exactly full panel, so that a load ahead of the last row lands on the guard.
+TEST(Tiles, NoneLoadsPastTheLastPackedRow) {
+  const Target target = rvvgemm::this_target();
+  for (const Format& format : usual_formats()) {
+    for (Config config : every_kernel(target, format)) {
+      if (config.tile_rows > 2) {
+        continue;
+      }
+      config.block_n = 8;
+      for (const int k : {32, 33, 34}) {
+        const Operands operands(sized(format, config.tile_rows, 8, k));
+        ASSERT_TRUE(
+            matches(operands.reference(), operands, config, run_kernel(target, operands, config)));
+      }
+    }
+  }
+}
+
+TEST(Tiles, EachW4a8TileAddsUpLongAndShortGroups) {
+  const Target target = rvvgemm::this_target();
+  const Format format{RVVGEMM_W4A8, RVVGEMM_TYPE_FP32, 128, true};
+  int short_group = 0;
+  for (Config config : every_kernel(target, format)) {
+    config.kb = 256;
+    short_group = (short_group + 37) % 128;
+    const Operands operands(sized(format, config.tile_rows, 5, 3 * 128 + short_group));
+    ASSERT_TRUE(
+        matches(operands.reference(), operands, config, run_kernel(target, operands, config)));
+  }
+}
+
+TEST(Tiles, NamedConfigsRunEverySmallShape) {
+  for (const Target& target : runnable_targets()) {
+    for (const Format& format : usual_formats()) {
+      for (const int m : {1, 2, 3, 4, 5, 8, 9, 17}) {
+        for (const auto& [n, k] : {std::pair(1, 1), std::pair(33, 7)}) {
+          const Operands operands(sized(format, m, n, k, true));
+          for (const Config& config : named_configs(target, operands.problem)) {
+            ASSERT_TRUE(is_right(target, operands, config));
+          }
+        }
+      }
+    }
+  }
+}
+
+// Long enough for several spans of K and bands of panels.
+TEST(Tiles, PartialSumsSurviveBetweenSpans) {
+  const Target target = rvvgemm::this_target();
+  const Operands operands(sized({RVVGEMM_BF16, RVVGEMM_TYPE_BF16, 0, false}, 65, 17, 700));
+  Config config = default_for_layout(target, operands.problem, {8, RVVGEMM_FORMAT_PANELS});
+  config.kb = 64;
+  const rvvgemm::Plan plan = plan_of(target, operands.problem, config);
+  ASSERT_LT(plan.span_k, plan.k);
+  ASSERT_GT(plan.band_panels, 1U);
+  EXPECT_TRUE(
+      matches(operands.reference(), operands, config, run_kernel(target, operands, config)));
+}
+
+class RandomCases {
+ public:
+  Problem problem() {
+    Format format = any(usual_formats(any<std::int32_t>({32, 64, 128})));
+    if (upto(2) == 1) {
+      format.x_type =
+          any<rvvgemm_type>({RVVGEMM_TYPE_FP32, RVVGEMM_TYPE_BF16, RVVGEMM_TYPE_FP16,
+                             format.dtype == RVVGEMM_W8A8 ? RVVGEMM_TYPE_UINT8 : format.x_type});
+    }
+    format.act_order = format.group_size != 0 && upto(2) == 1;
+    const int m = upto(3) == 1 ? 1 : upto(12);
+    const int n = upto(80);
+    const int k = upto(200);
+    return sized(format, m, n, k, upto(2) == 1);
+  }
+
+  Config config(const Target& target, const Problem& problem) {
+    const int formats = problem.dtype == RVVGEMM_FP32 ? 3 : 2;
+    Config config =
+        any(every_kernel(target, {problem.dtype, problem.x_type, problem.group_size, false}));
+    config.block_n = upto(2) == 1 ? config.block_n : 8 * upto(12);
+    config.format = upto(formats) - 1;
+    config.mb = upto(14);
+    config.kb = problem.group_size != 0 ? problem.group_size * upto(3) : 8 * upto(20);
+    config.prefetch = config.format == RVVGEMM_FORMAT_TRANSPOSED ? 0 : any<int>({0, 1, 9, 1024});
+    config.threads = upto(4);
+    return config;
+  }
+
+ private:
+  int upto(int most) { return static_cast<int>(random_() % static_cast<unsigned>(most)) + 1; }
+
+  template <class T>
+  T any(const std::vector<T>& values) {
+    return values[random_() % values.size()];
+  }
+
+  std::mt19937 random_{2024};
+};
+
+TEST(Tiles, RandomShapesAndConfigsAreRight) {
+  RandomCases cases;
+  for (const Target& target : runnable_targets()) {
+    for (std::uint64_t seed = 0; seed < 150; ++seed) {
+      const Operands operands(cases.problem(), seed);
+      ASSERT_TRUE(is_right(target, operands, cases.config(target, operands.problem)));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace rvvtune::test

@@ -1,0 +1,254 @@
+// The cache rules, counted from the calls that the walk makes for a K1. No kernel runs.
+#include <sys/mman.h>
+
+#include <map>
+#include <set>
+
+#include "kernels/harness.h"
+#include "layout.h"
+#include "steps.h"
+#include "weight.h"
+
+namespace rvvtune::test {
+namespace {
+
+const Target kK1{rvvgemm::Isa::rvv, 256, true, 4};
+
+using Range = std::pair<std::uintptr_t, std::uintptr_t>;
+
+std::uintptr_t address(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+
+// What one worker touches, in order.
+struct Touches {
+  std::vector<Range> weights;  // a block that the last step also read counts once
+  std::vector<Range> prefetches;
+  std::size_t largest_reused_block = 0;
+  std::size_t largest_span = 0;  // of packed activations that one run of weights meets
+  std::set<Range> scratch;       // partial sums and staged blocks
+  bool aligned = true;
+};
+
+class Recorder {
+ public:
+  static Touches record(const rvvgemm::Plan& plan, std::size_t worker) {
+    // Address space only: nothing reads it.
+    const std::size_t bytes =
+        rvvgemm::geometry_of(plan.shape, plan.layout).total_bytes + plan.workspace_bytes + 1;
+    auto* const space = static_cast<std::byte*>(
+        mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    const rvvgemm_weight weight =
+        rvvgemm::make_weight(plan.shape, plan.layout, space, reinterpret_cast<float*>(space));
+    rvvgemm_call call{};
+    call.x = call.y = space;
+    call.x_type = call.y_type = plan.x_type;
+    call.workspace = space + bytes - plan.workspace_bytes;
+
+    Recorder recorder(plan);
+    current = &recorder;
+    rvvgemm::Routines routines{prepare, unpack, {}, [](const rvvgemm::FinishArgs&) {}};
+    routines.tiles = {tile<1>, tile<2>, tile<3>, tile<4>, tile<5>, tile<6>, tile<7>, tile<8>};
+    rvvgemm::Steps steps(plan, routines, weight, call, worker);
+    rvvgemm::walk_prepare(plan, worker, plan.workers(), steps);
+    rvvgemm::walk_multiply(plan, worker, steps);
+    current = nullptr;
+    munmap(space, bytes);
+    return recorder.touches_;
+  }
+
+ private:
+  explicit Recorder(const rvvgemm::Plan& plan) : plan_(plan) {}
+
+  void read_weights(const Range& range) {
+    if (touches_.weights.empty() || touches_.weights.back().second != range.first) {
+      span_bytes_ = 0;
+    }
+    touches_.weights.push_back(range);
+  }
+
+  static void prepare(const rvvgemm::PrepareArgs& args) {
+    current->touches_.aligned &=
+        (address(args.out) | args.cell_stride | args.kb_stride) % args.cell_bytes == 0 &&
+        address(args.scales) % 4 == 0;
+  }
+
+  static void unpack(const rvvgemm::UnpackArgs& args) {
+    const std::size_t element =
+        rvvgemm::type_info(rvvgemm::dtype_info(current->plan_.shape.dtype).stored).bytes;
+    current->read_weights(
+        {address(args.in), address(args.in) + args.rows * args.columns * element});
+  }
+
+  template <std::size_t Rows>
+  static void tile(const rvvgemm::TileArgs& args) {
+    Recorder& self = *current;
+    const rvvgemm::Plan& plan = self.plan_;
+    Touches& touches = self.touches_;
+    const std::size_t k_per_row =
+        plan.staged() ? 1 : rvvgemm::dtype_info(plan.shape.dtype).k_per_row;
+    const Range block{address(args.w), address(args.w) + args.k / k_per_row * args.w_stride};
+    // Row tiles and strips of one block start within its first row.
+    const bool again = self.block_.first != 0 && block.first - self.block_.first < args.w_stride;
+    if (again || plan.staged()) {
+      touches.largest_reused_block =
+          std::max(touches.largest_reused_block, block.second - block.first);
+    }
+    if (!again) {
+      self.block_ = block;
+      if (plan.staged()) {
+        touches.scratch.insert(block);
+      } else {
+        self.read_weights(block);
+      }
+    }
+    if (block.first == self.block_.first) {
+      self.span_bytes_ =
+          args.start_stride == 0 && address(args.x) <= self.last_x_ ? 0 : self.span_bytes_;
+      self.last_x_ = address(args.x);
+      self.span_bytes_ += Rows * args.k * plan.x_bytes;
+      touches.largest_span = std::max(touches.largest_span, self.span_bytes_);
+    }
+    touches.scratch.emplace(address(args.sums), address(args.sums) + Rows * args.sums_stride);
+    touches.prefetches.emplace_back(address(args.prefetch.begin), address(args.prefetch.end));
+    touches.aligned &=
+        (address(args.sums) | address(args.start) | address(args.w_scales)) % 4 == 0 &&
+        address(args.w) % std::max<std::size_t>(1, plan.family->staged_bytes) == 0;
+  }
+
+  static inline Recorder* current = nullptr;
+  const rvvgemm::Plan& plan_;
+  Touches touches_;
+  Range block_{};
+  std::size_t span_bytes_ = 0;
+  std::uintptr_t last_x_ = 0;
+};
+
+template <class Ranges>
+std::size_t total_bytes(const Ranges& ranges) {
+  std::size_t total = 0;
+  for (const auto& [begin, end] : ranges) {
+    total += end - begin;
+  }
+  return total;
+}
+
+bool overlap(std::vector<Range> ranges) {
+  std::erase_if(ranges, [](const Range& range) { return range.first == range.second; });
+  std::ranges::sort(ranges);
+  return std::ranges::adjacent_find(ranges, [](const Range& a, const Range& b) {
+           return a.second > b.first;
+         }) != ranges.end();
+}
+
+// The mean length of the unit-stride runs.
+std::size_t mean_run(const std::vector<Range>& ranges) {
+  std::size_t runs = 1;
+  for (std::size_t i = 1; i < ranges.size(); ++i) {
+    runs += ranges[i].first == ranges[i - 1].second ? 0 : 1;
+  }
+  return total_bytes(ranges) / runs;
+}
+
+template <class Check>
+void for_each_case(const std::vector<int>& rows, int prefetch, const Check& check) {
+  for (const Format& format : usual_formats(128)) {
+    for (const int k : {512, 8960}) {
+      for (const int m : rows) {
+        const Problem problem = sized(format, m, 1536, k);
+        SCOPED_TRACE(describe(problem));
+        Config config = named_config("default", kK1, problem, 4);
+        config.prefetch = prefetch;
+        const rvvgemm::Plan plan = plan_of(kK1, problem, config);
+        check(plan, Recorder::record(plan, 1));
+      }
+    }
+  }
+}
+
+// A quarter of the panels is this worker's. A tile on two panels records the first of them.
+std::size_t share_of_weights(const rvvgemm::Plan& plan) {
+  return rvvgemm::geometry_of(plan.shape, plan.layout).data_bytes / 4 / (plan.twin ? 2 : 1);
+}
+
+TEST(CacheRules, DefaultKeepsThem) {
+  for_each_case({1, 2, 8, 64}, 0, [](const rvvgemm::Plan& plan, const Touches& touches) {
+    EXPECT_LE(touches.largest_reused_block, 16U << 10);
+    EXPECT_LE(touches.largest_span + 4 * total_bytes(touches.scratch), 512U << 10);
+    EXPECT_EQ(total_bytes(touches.weights), share_of_weights(plan));
+    EXPECT_FALSE(overlap(touches.weights));
+    EXPECT_GE(mean_run(touches.weights), 16U << 10);
+    EXPECT_EQ(total_bytes(touches.prefetches), 0U);
+    EXPECT_TRUE(touches.aligned);
+  });
+}
+
+TEST(CacheRules, PrefetchAsksForMostLinesAndForNoneTwice) {
+  for_each_case({1, 64}, 5, [](const rvvgemm::Plan& plan, const Touches& touches) {
+    EXPECT_FALSE(overlap(touches.prefetches));
+    EXPECT_GE(total_bytes(touches.prefetches), share_of_weights(plan) * 2 / 5);
+    EXPECT_TRUE(std::ranges::all_of(touches.prefetches, [](const Range& lines) {
+      return (lines.first | lines.second) % 64 == 0;
+    }));
+  });
+}
+
+// The counts above can fail: SGLang's tiling breaks the rule on DRAM.
+TEST(CacheRules, SglangReadsTheWeightsOnceForEachFourRows) {
+  const Problem problem = sized(Format{}, 64, 256, 512);
+  const rvvgemm::Plan plan = plan_of(kK1, problem, named_config("sglang", kK1, problem, 1));
+  EXPECT_EQ(total_bytes(Recorder::record(plan, 0).weights), 16U * 256 * 512 * 2);
+}
+
+TEST(Walk, SixtyFourRowsAreCutIntoSevensAndSixes) {
+  const Problem problem = sized({RVVGEMM_FP16, RVVGEMM_TYPE_FP16, 0, false}, 64, 256, 512);
+  std::map<std::size_t, int> tiles;
+  rvvgemm::for_each_row_tile(
+      rvvgemm::RowBlock(plan_of(kK1, problem, named_config("default", kK1, problem)), 0),
+      [&](const rvvgemm::RowTile& tile) { ++tiles[tile.rows]; });
+  EXPECT_EQ(tiles, (std::map<std::size_t, int>{{6, 6}, {7, 4}}));
+}
+
+TEST(NamedConfigs, DecodeIsAnLmul8Gemv) {
+  for (const Format& format : usual_formats()) {
+    const Problem problem = sized(format, 1, 256, 2048);
+    const Config config = named_config("default", kK1, problem);
+    EXPECT_EQ(plan_of(kK1, problem, config).strip_n, 64U);
+    EXPECT_EQ(config.lmul, 8);
+    EXPECT_TRUE(config.same_layout(named_config("default", kK1, problem.with_m(64))));
+  }
+}
+
+TEST(NamedConfigs, SglangHasItsPublishedTiling) {
+  const auto tiling = [](rvvgemm_dtype dtype, int m) {
+    const Config c = named_config(
+        "sglang", kK1, sized(usual_formats().at(static_cast<std::size_t>(dtype)), m, 256, 4096));
+    EXPECT_EQ(std::tuple(c.block_n, c.prefetch, c.threads), std::tuple(64, 0, 4));
+    return std::vector{c.tile_rows, c.lmul, c.unroll, dtype == RVVGEMM_W4A8 ? 0 : c.kb};
+  };
+  EXPECT_EQ(tiling(RVVGEMM_BF16, 64), (std::vector{4, 4, 2, 256}));
+  EXPECT_EQ(tiling(RVVGEMM_FP16, 3), (std::vector{3, 4, 4, 256}));
+  EXPECT_EQ(tiling(RVVGEMM_BF16, 1), (std::vector{1, 8, 4, 256}));
+  EXPECT_EQ(tiling(RVVGEMM_FP32, 1), (std::vector{1, 8, 2, 128}));
+  EXPECT_EQ(tiling(RVVGEMM_W8A8, 2), (std::vector{2, 4, 2, 512}));
+  EXPECT_EQ(tiling(RVVGEMM_W4A8, 15), (std::vector{4, 4, 1, 0}));
+  EXPECT_EQ(tiling(RVVGEMM_W4A8, 16), (std::vector{2, 8, 1, 0}));
+}
+
+TEST(NamedConfigs, AnyLayoutHasAScheduleForAnyM) {
+  for (const int vlen : {128, 256, 512, 1024}) {
+    for (const Format& format : usual_formats(128)) {
+      for (const int block_n : {8, 24, 64, 1024}) {
+        for (const int m : {1, 2, 7, 1000}) {
+          const Target target{rvvgemm::Isa::rvv, vlen, vlen != 512, 8};
+          const Problem problem = sized(format, m, 100, 300);
+          EXPECT_TRUE(
+              try_plan(target, problem,
+                       default_for_layout(target, problem, {block_n, RVVGEMM_FORMAT_PANELS})));
+          EXPECT_TRUE(try_plan(target, problem, named_config("sglang", target, problem)));
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace rvvtune::test

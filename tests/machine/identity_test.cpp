@@ -1,0 +1,106 @@
+#include "machine/identity.h"
+
+#include "machine/conditions.h"
+#include "machine/memory.h"
+#include "machine/sysfs.h"
+#include "support/files.h"
+
+namespace rvvtune::test {
+namespace {
+
+std::string facts_of(const std::string& text) {
+  const Json info = cpuinfo_json(text, "text");
+  return fmt::format("{}|{}|{:d}|{:d}", info["core"].get<std::string>(),
+                     info["rvv"].get<std::string>(), info["zvfh"].get<bool>(),
+                     info["zvfh_listed"].get<bool>());
+}
+
+TEST(Cpuinfo, EverySharedTextIsReadRight) {
+  if (!std::filesystem::exists(kShared / "cpuinfo")) {
+    GTEST_SKIP() << "there is no " << kShared / "cpuinfo";
+  }
+  const auto rows = read_tsv(kShared / "cpuinfo/expected.tsv");
+  ASSERT_FALSE(rows.empty());
+  for (const auto& row : rows) {
+    const std::string text = read_file(kShared / "cpuinfo" / row[0], kMostSettingsBytes);
+    const bool names_its_core = has(text, "marchid") && !has(text, ": 0x0\n");
+    EXPECT_EQ(facts_of(text), fmt::format("{}|{}|{}|{}", names_its_core ? row[1] : "unknown",
+                                          row[3], row[4], row[5]))
+        << row[0];
+    EXPECT_EQ(cpuinfo_json(text, "")["harts"], std::stoi(row[2])) << row[0];
+  }
+}
+
+TEST(Cpuinfo, HiddenZvfhAndDraftVectorsAreRecognised) {
+  EXPECT_EQ(facts_of("\xef\xbb\xbfprocessor : 0\r\nisa : rv64imafdcv\r\nmvendorid : "
+                     "0x710\r\nmarchid : 0x8000000058000001"),
+            "SpacemiT X60|1.0|1|0");
+  EXPECT_EQ(facts_of("processor: 0\nisa: rv64imafdcv_zvfhmin\n"), "unknown|1.0|0|0");
+  EXPECT_EQ(facts_of("processor: 0\nisa: rv64imafdcv\nmvendorid: 0x5b7\nmarchid: 0x0\n"),
+            "unknown|0.7.1|0|0");
+  EXPECT_EQ(facts_of("processor: 0\nisa: rv64imafdcvsu\n"), "unknown|0.7.1|0|0");
+  EXPECT_EQ(facts_of("processor: 0\nisa: rv64imafdc_xtheadvector\n"), "unknown|0.7.1|0|0");
+  EXPECT_EQ(facts_of("processor: 0\nisa: rv64imafdc_svpbmt\nuarch: some,core\n"),
+            "some,core|none|0|0");
+  EXPECT_EQ(facts_of("processor: 0\nisa: rv64gcv_zvfh\n\nprocessor: 1\nisa: rv64gc\n"),
+            "unknown|none|0|0");
+  EXPECT_TRUE(refuses([] { cpuinfo_json("hello", "text"); }, "no \"processor\" line"));
+}
+
+TEST(Topology, CoresAreGroupedByTheL2ThatTheyShare) {
+  TempFolder root;
+  for (const int cpu : {0, 1, 2, 3}) {
+    const std::string cache = cpu_folder("", cpu) / "cache/index2/";
+    root.write(cache + "level", "2\n");
+    root.write(cache + "size", "512K\n");
+    root.write(cache + "shared_cpu_list", cpu % 2 == 0 ? "0,2\n" : "1,3\n");
+  }
+  const Topology topology = read_topology(root.path(), {0, 1, 2, 3}, std::nullopt);
+  EXPECT_EQ(topology.last_level_bytes, 1U << 20);
+  EXPECT_EQ(topology.order(Placement::compact), (std::vector{0, 2, 1, 3}));
+  EXPECT_EQ(topology.order(Placement::spread), (std::vector{0, 1, 2, 3}));
+  EXPECT_TRUE(topology.placement_matters(2));
+  EXPECT_FALSE(topology.placement_matters(1) || topology.placement_matters(4));
+}
+
+TEST(Topology, ABoardsProfileStandsInForAnOldKernel) {
+  const TempFolder root;
+  EXPECT_EQ(read_topology(root.path(), {2, 3, 4}, board_named("k1")).clusters,
+            (std::vector<std::vector<int>>{{2, 3}, {4}}));
+}
+
+TEST(Conditions, GovernorHeatAndLoadEachWarn) {
+  TempFolder root;
+  root.write("sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", "performance\n");
+  root.write("sys/class/thermal/thermal_zone0/temp", "50000\n");
+  root.write("proc/stat", "cpu 9 9 9\ncpu0 10 0 0 500 0 0 0 0\ncpu1 0 0 0 0 0 0 0 0\n");
+  const Conditions before = read_conditions(root.path(), {0});
+  const auto warnings = [&] {
+    Conditions after = read_conditions(root.path(), {0});
+    after.wall_seconds = before.wall_seconds + 2;
+    after.own_seconds = before.own_seconds + 1;
+    return fmt::to_string(fmt::join(condition_warnings(before, after, board_named("k1")), "\n"));
+  };
+  root.write("proc/stat", "cpu0 110 0 0 600 0 0 0 0\ncpu1 200 0 0 0 0 0 0 0\n");
+  EXPECT_EQ(warnings(), "");
+  root.write("proc/stat", "cpu0 110 0 50 500 0 0 0 50\n");
+  root.write("sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", "ondemand\n");
+  root.write("sys/class/thermal/thermal_zone1/temp", "86000\n");
+  EXPECT_TRUE(has(warnings(), "the governor is ondemand"));
+  EXPECT_TRUE(has(warnings(), "reached 86 C"));
+  EXPECT_TRUE(has(warnings(), "other load kept 0.5"));
+}
+
+TEST(Memory, AParentCgroupsLimitCounts) {
+  TempFolder root;
+  root.write("proc/meminfo", "MemTotal: 9000 kB\nMemAvailable: 8000 kB\n");
+  EXPECT_EQ(available_memory(root.path()), 8000 * 1024);
+  root.write("proc/self/cgroup", "0::/a/b\n");
+  root.write("sys/fs/cgroup/a/b/memory.max", "max\n");
+  root.write("sys/fs/cgroup/a/memory.max", "5000\n");
+  root.write("sys/fs/cgroup/a/memory.stat", "anon 1000\nfile 3000\n");
+  EXPECT_EQ(available_memory(root.path()), 4000);
+}
+
+}  // namespace
+}  // namespace rvvtune::test

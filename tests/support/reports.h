@@ -1,0 +1,29 @@
+// Small reports for tests to change.
+#pragma once
+
+#include "report/report.h"
+
+namespace rvvtune::test {
+
+inline Json result_at(std::int64_t m, const std::vector<double>& samples_ns = {100, 110, 90}) {
+  const Problem problem{.m = m, .n = 2048, .k = 1536};
+  Json result = problem_json(problem);
+  result.update(
+      {{"layer", "qkv"},
+       {"phase", m == 1 ? "decode" : "prefill"},
+       {"kernel", "rvv_bf16"},
+       {"verified", true},
+       {"config", config_json(named_config("default", {rvvgemm::Isa::rvv, 256, true, 8}, problem))},
+       {"samples_ns", samples_ns}});
+  return result;
+}
+
+inline Json report_of(const std::vector<Json>& results) {
+  return {{"schema_version", 1},
+          {"timing", "measured"},
+          {"build", Json::object()},
+          {"machine", {{"core", "SpacemiT X60"}, {"vlen", 256}, {"cores", 8}}},
+          {"results", results}};
+}
+
+}  // namespace rvvtune::test

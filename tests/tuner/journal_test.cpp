@@ -1,0 +1,58 @@
+#include "tuner/journal.h"
+
+#include "support/files.h"
+
+namespace rvvtune::test {
+namespace {
+
+const Json kRun = {
+    {"machine", {{"cores", 8}}}, {"build", {{"id", "abc"}}}, {"problems", {{{"n", 64}}}}};
+
+std::string journal_of_three_trials(const std::string& path) {
+  Journal journal(path, kRun, false);
+  for (const int second : {1, 2, 3}) {
+    journal.add_trial(second, 0, {0, {Config{.kb = 8 * second}, TrialStatus::timed, 5, 2, ""}});
+  }
+  return read_file(path, kMostReportBytes);
+}
+
+TEST(Journal, CutAtAnyByteItLosesOnlyTheTornLine) {
+  TempFolder folder;
+  const std::string text = journal_of_three_trials(folder / "whole");
+  for (std::size_t size = 0; size <= text.size(); size += size + 9 < text.size() ? 7 : 1) {
+    const std::string cut = text.substr(0, size);
+    const auto trials =
+        static_cast<std::size_t>(std::max<std::ptrdiff_t>(0, std::ranges::count(cut, '\n') - 1));
+    const std::string path = folder.write("cut", cut);
+    Journal(path, kRun, true).add_trial(9, 0, {});
+    const Journal again(path, kRun, true);
+    ASSERT_EQ(again.resumed_trials(), trials + 1) << size;
+    ASSERT_EQ(again.seconds_spent(), 9);
+  }
+}
+
+TEST(Journal, AnotherMachineBuildOrProblemIsRefusedByName) {
+  const TempFolder folder;
+  const std::string text = journal_of_three_trials(folder / "j");
+  for (const auto& [pointer, words] :
+       {std::pair("/machine/cores", "machine.cores was 8 and is now 2"),
+        std::pair("/build/id", "build.id was \"abc\""),
+        std::pair("/problems/0/n", "problems.0.n was 64")}) {
+    Json other = kRun;
+    other[Json::json_pointer(pointer)] = 2;
+    EXPECT_TRUE(refuses([&] { const Journal journal(folder / "j", other, true); }, words));
+  }
+  EXPECT_EQ(read_file(folder / "j", kMostReportBytes), text);
+}
+
+TEST(Journal, AnUnfinishedOneIsNeverOverwritten) {
+  const TempFolder folder;
+  const std::string text = journal_of_three_trials(folder / "j");
+  const Journal fresh(folder / "j", kRun, false);
+  EXPECT_EQ(read_file(folder / "j.1", kMostReportBytes), text);
+  EXPECT_TRUE(
+      refuses([&] { const Journal second(folder / "j", kRun, true); }, "another run is writing"));
+}
+
+}  // namespace
+}  // namespace rvvtune::test

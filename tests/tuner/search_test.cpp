@@ -1,0 +1,213 @@
+// The search, on recorded costs.
+#include <cmath>
+#include <set>
+
+#include "benchmarks/recorded_source.h"
+#include "machine/statistics.h"
+#include "report/result_json.h"
+#include "support/files.h"
+#include "tuner/tuning_run.h"
+
+namespace rvvtune::test {
+namespace {
+
+double octaves(int value, int best) { return std::abs(std::log2((value + 1.0) / (best + 1.0))); }
+
+// Least at block_n 64, kb 64, unroll 4, prefetch 16 and 6 threads.
+double bowl(const Problem& /*problem*/, const Config& c) {
+  return 1e6 * (1 +
+                0.05 * (octaves(c.block_n, 64) + octaves(c.kb, 64) + octaves(c.unroll, 4) +
+                        octaves(c.prefetch, 16)) +
+                0.2 * octaves(c.threads, 6));
+}
+
+double flat(const Problem& /*problem*/, const Config& /*config*/) { return 1e6; }
+
+class Search : public testing::Test {
+ protected:
+  Search() {
+    space.change("mb", "64");
+    space.change("method", "staged,direct");
+    options.trials = 100;
+  }
+
+  std::vector<Json> tune(RecordedSource& source, std::optional<double> budget = std::nullopt,
+                         bool resume = false) {
+    Journal journal(folder / "journal", Json::object(), resume);
+    return tune_weights(source, weights, space, options, budget, journal, hooks);
+  }
+
+  static Config winner(const Json& result) { return read_config(Field(result["config"], "")); }
+
+  TempFolder folder;
+  Machine machine = machine_of(board_named("k1"));
+  Space space{machine};
+  SearchOptions options;
+  Problem problem{.m = 64, .n = 2048, .k = 256};
+  std::vector<WeightJobs> weights{{{{"qkv", "prefill", problem, 1}}, {}}};
+  TuningHooks hooks{
+      .result_of = [](const Outcome& outcome) { return result_json(outcome, std::nullopt); }};
+};
+
+TEST_F(Search, StartsFromTheBaselinesAndFindsTheBottomThroughNoise) {
+  RecordedSource source(machine, bowl, 1);
+  source.noise = 0.02;
+  const Json result = tune(source)[0];
+  EXPECT_EQ(result["trials"][0]["config"], result["baselines"]["default"]["config"]);
+  EXPECT_EQ(result["trials"][1]["config"], result["baselines"]["sglang"]["config"]);
+  EXPECT_EQ(result["trials"].size(), 100U);
+  EXPECT_EQ(bowl(problem, winner(result)), 1e6);
+}
+
+TEST_F(Search, AShortSearchStillVariesEveryParameter) {
+  RecordedSource source(machine, flat, 1);
+  options.trials = 16;
+  const Json trials = tune(source)[0]["trials"];
+  for (const char* parameter : {"block_n", "kb", "unroll", "prefetch", "threads", "tile_rows"}) {
+    std::set<int> values;
+    for (std::size_t i = 2; i < trials.size(); ++i) {
+      values.insert(trials[i]["config"][parameter].get<int>());
+    }
+    EXPECT_GT(values.size(), 1U) << parameter;
+  }
+}
+
+TEST_F(Search, LosersGetFewSamplesAndCloseOnesMany) {
+  RecordedSource source(
+      machine, [](const Problem&, const Config& c) { return c.unroll == 8 ? 1e6 : 2e6; }, 1);
+  source.noise = 0.03;
+  std::vector<double> of_losers;
+  std::vector<double> of_equals;
+  for (const Json& trial : Json(tune(source)[0]["trials"])) {
+    (trial["config"]["unroll"] == 8 ? of_equals : of_losers).push_back(trial["samples"]);
+  }
+  EXPECT_EQ(median(of_losers), 2);
+  EXPECT_GT(median(of_equals), 15);
+}
+
+TEST_F(Search, AmongEqualsNoiseAndDriftCrownNobodyAndTheTimeIsUnbiased) {
+  std::vector<double> times;
+  options.trials = 40;
+  for (std::uint64_t seed = 1; seed <= 6; ++seed) {
+    RecordedSource source(machine, flat, seed);
+    source.noise = 0.1;
+    source.drift_a_second = seed % 2 == 0 ? -0.02 : 0;
+    const Json result = tune(source)[0];
+    EXPECT_EQ(result["kept_default"], true);
+    if (source.drift_a_second == 0) {
+      times.push_back(result["median_ns"]);
+    }
+  }
+  EXPECT_NEAR(median(times), 1e6, 1e4);
+}
+
+TEST_F(Search, ASlowRampDoesNotFavourEarlyCandidates) {
+  RecordedSource source(machine, bowl, 1);
+  source.noise = 0.01;
+  source.drift_a_second = 1;
+  EXPECT_EQ(bowl(problem, winner(tune(source)[0])), 1e6);
+}
+
+TEST_F(Search, AFastWrongCandidateIsReportedAndCannotWin) {
+  RecordedSource source(
+      machine,
+      [](const Problem& p, const Config& c) { return bowl(p, c) * (c.unroll == 2 ? 0.5 : 1); }, 1);
+  source.is_wrong = [](const Config& c) { return c.unroll == 2; };
+  const Json result = tune(source)[0];
+  EXPECT_EQ(winner(result).unroll, 4);
+  EXPECT_EQ(result["verified"], true);
+  EXPECT_TRUE(has(result["trials"].dump(), "\"status\":\"wrong\""));
+}
+
+TEST_F(Search, AmongEqualsFewerThreadsWin) {
+  RecordedSource source(
+      machine,
+      [](const Problem&, const Config& c) {
+        return (c.prefetch == 0 ? 2e6 : 1e6) * (c.threads < 3 ? 2 : 1);
+      },
+      1);
+  source.noise = 0.005;
+  EXPECT_EQ(winner(tune(source)[0]).threads, 3);
+}
+
+TEST_F(Search, TheTokensDecideTheOneLayoutOfALayer) {
+  const auto costs = [](const Problem& p, const Config& c) {
+    return 1e6 * (1 + octaves(c.block_n, p.m == 1 ? 128 : 16));
+  };
+  for (const auto& [decode_calls, block_n] : {std::pair(10.0, 128), std::pair(0.1, 16)}) {
+    RecordedSource source(machine, costs, 1);
+    weights = {
+        {{{"qkv", "prefill", problem, 1}, {"qkv", "decode", problem.with_m(1), decode_calls}}, {}}};
+    for (const Json& result : tune(source)) {
+      EXPECT_EQ(winner(result).block_n, block_n);
+    }
+  }
+}
+
+TEST_F(Search, TheBudgetHoldsAndIsSharedByTime) {
+  RecordedSource source(
+      machine,
+      [](const Problem& p, const Config& c) {
+        return bowl(p, c) * static_cast<double>(p.n) / 1000;
+      },
+      1);
+  source.noise = 0.05;
+  options.trials.reset();
+  weights.push_back({{{"gate_up", "prefill", problem.with_n(4 * 2048), 1}}, {}});
+  std::vector<double> ends;
+  hooks.result_of = [&](const Outcome&) {
+    ends.push_back(source.seconds());
+    return Json::object();
+  };
+  tune(source, 10);
+  EXPECT_NEAR(ends.at(0), 2, 0.2);
+  EXPECT_NEAR(ends.at(1), 10, 0.2);
+}
+
+TEST_F(Search, ASeedRepeatsASearch) {
+  const auto trials_with = [&](std::uint64_t seed) {
+    RecordedSource source(machine, bowl, 1);
+    options = {.strategy = Strategy::random, .seed = seed, .trials = 12, .baseline_threads = {}};
+    return tune(source)[0]["trials"];
+  };
+  EXPECT_EQ(trials_with(5), trials_with(5));
+  EXPECT_NE(trials_with(5), trials_with(6));
+}
+
+TEST_F(Search, ExhaustiveTriesEachCandidateOnceAndWinsInsideTheSpace) {
+  RecordedSource source(machine, bowl, 1);
+  for (const auto& [parameter, list] : {std::pair("block_n", "256"), std::pair("unroll", "1"),
+                                        std::pair("threads", "1"), std::pair("kb", "32")}) {
+    space.change(parameter, list);
+  }
+  options = {.strategy = Strategy::exhaustive, .trials = {}, .baseline_threads = {}};
+  const Json result = tune(source)[0];
+  EXPECT_EQ(result["trials"].size(), space.candidates(problem).size() + 2);
+  EXPECT_EQ(winner(result).block_n, 256);
+}
+
+TEST_F(Search, AnInterruptedRunResumesWhereItWas) {
+  RecordedSource whole(machine, bowl, 1);
+  const Json expected = tune(whole)[0]["trials"];
+  std::size_t trials = 0;
+  hooks.progress = [&](const TuningProgress& now) { trials = now.trials; };
+  hooks.interrupted = [&] { return trials >= 30; };
+  RecordedSource first(machine, bowl, 1);
+  EXPECT_EQ(tune(first)[0]["trials"].size(), 30U);
+  hooks.interrupted = [] { return false; };
+  RecordedSource second(machine, bowl, 1);
+  EXPECT_EQ(tune(second, std::nullopt, true)[0]["trials"], expected);
+}
+
+TEST_F(Search, AnImpossibleSpaceIsNamed) {
+  EXPECT_TRUE(
+      refuses([&] { space.change("kb", "12"); }, "kb cannot be 12: kb must be a multiple of 8"));
+  EXPECT_TRUE(
+      refuses([&] { space.change(Field(parse_json(R"({"unroll": []})", ""), "space.json")); },
+              "unroll has no values"));
+  space.change("method", "paired");
+  EXPECT_TRUE(refuses([&] { space.require_candidates(problem); }, "no such method"));
+}
+
+}  // namespace
+}  // namespace rvvtune::test

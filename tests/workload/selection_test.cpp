@@ -1,0 +1,51 @@
+#include "workload/selection.h"
+
+#include "support/files.h"
+
+namespace rvvtune::test {
+namespace {
+
+std::string selected(const std::vector<Layer>& layers, const Selection& selection) {
+  std::string text;
+  for (const WeightJobs& weight : select_jobs(layers, selection)) {
+    for (const Job& job : weight.jobs) {
+      text += fmt::format("{}@{}x{} ", job.layer, job.problem.m, job.calls);
+    }
+  }
+  return text;
+}
+
+Selection of_shapes(std::vector<std::string> shapes) {
+  Selection selection;
+  selection.shapes = std::move(shapes);
+  selection.tokens = {128, 10};
+  return selection;
+}
+
+TEST(Selection, ShapesAndPhases) {
+  const std::vector<Layer> layers = load_model("llama").layers;
+  EXPECT_EQ(selected(layers, of_shapes({"lm_head", "qkv"})), "qkv@64x32 qkv@1x160 lm_head@1x11 ");
+  EXPECT_EQ(selected(layers, of_shapes({"gemv"})), "qkv@1x160 o@1x160 gate_up@1x160 down@1x160 ");
+  Selection prefill = of_shapes({"down", "lm_head"});
+  prefill.decode = false;
+  EXPECT_EQ(selected(layers, prefill), "down@64x32 lm_head@1x11 ");
+  Selection batches = of_shapes({"o"});
+  batches.rows = {1, 4, 16};
+  EXPECT_EQ(selected(layers, batches), "o@16x64 o@4x256 o@1x160 ");
+}
+
+TEST(Selection, LayersOfOneShapeAreTunedOnce) {
+  const std::vector<Layer> layers{{"a", 8, 8, false, 1, false}, {"b", 8, 8, false, 2, false}};
+  EXPECT_EQ(selected(layers, of_shapes({"all"})), "a@64x6 a@1x30 ");
+  EXPECT_EQ(select_jobs(layers, of_shapes({"all"}))[0].twins, std::vector<std::string>{"b"});
+}
+
+TEST(Selection, NothingIsAnError) {
+  Selection selection = of_shapes({"gemv"});
+  selection.decode = false;
+  EXPECT_TRUE(
+      refuses([&] { select_jobs(load_model("qwen").layers, selection); }, "nothing is selected"));
+}
+
+}  // namespace
+}  // namespace rvvtune::test
