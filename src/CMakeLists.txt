@@ -1,4 +1,4 @@
-# rvvgemm-tune. Each part links only to the one before it, which is the direction of dependence.
+# rvvgemm-tune. Each part links only to parts before it, which is the direction of dependence.
 include(../cmake/header_libraries.cmake)
 include(../cmake/embed_configs.cmake)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
@@ -24,9 +24,10 @@ rvvtune_part(input rvvtune_base)
 rvvtune_part(workload rvvtune_input)
 rvvtune_part(machine rvvtune_workload)
 rvvtune_part(measure rvvtune_machine)
+rvvtune_part(simulate rvvtune_measure)
 rvvtune_part(tuner rvvtune_measure)
 rvvtune_part(report rvvtune_tuner)
-rvvtune_part(cli rvvtune_report)
+rvvtune_part(cli "rvvtune_report;rvvtune_simulate")
 
 rvvtune_embed_configs(rvvtune_input)
 

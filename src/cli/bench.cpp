@@ -22,8 +22,10 @@ struct BenchOptions {
   Given repeat;
   Given budget;
   Given peer;
+  Given simulate;
   Given output;
   bool no_verify = false;
+  bool explain = false;
   bool json = false;
 };
 
@@ -88,6 +90,11 @@ std::optional<OpenBlas> load_peer(const Given& name, const std::vector<BenchCase
     return std::nullopt;
   }
   choose("peer", *name, {"openblas"});
+  if (session.modelled()) {
+    throw InputError(
+        "--peer is timed on this machine, so it cannot go with --simulate; with scripts/run, add "
+        "--native");
+  }
   for (const BenchCase& one : cases) {
     if (one.job.problem.dtype != RVVGEMM_FP32 || one.job.problem.x_type != RVVGEMM_TYPE_FP32) {
       throw InputError("--peer openblas has FP32 only; give --dtype fp32");
@@ -128,7 +135,7 @@ Outcome run_case(CostSource& source, const BenchCase& one, const Effort& effort,
 }
 
 int bench(const BenchOptions& given) {
-  Session session;
+  Session session(given.simulate, given.explain);
   std::optional<int> threads = parse_threads(given.threads);
   const ConfigChoice choice(session, given.config.value_or("default"), threads);
   const bool replays = choice.report() && !given.workload.any();
@@ -202,6 +209,9 @@ Command add_bench(CLI::App& command) {
             "For all the sampling (default: 2s a problem)");
   command.add_flag("--no-verify", given->no_verify, "Skip the check against FP64");
   add_given(command, "--peer", given->peer, "NAME", "openblas: time it too, interleaved");
+  add_simulate(command, given->simulate);
+  command.add_flag("--explain", given->explain,
+                   "With --simulate: the tile's instructions, spills and cycles a K step");
   add_given(command, "--output", given->output, "FILE", "Write the report");
   command.add_flag("--json", given->json, "Print the report in place of the table");
   return [given] { return bench(*given); };

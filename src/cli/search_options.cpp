@@ -85,6 +85,12 @@ SearchOptions SearchFlags::options(Session& session, const Space& searched) cons
   if (trials) {
     options.trials = static_cast<std::size_t>(parse_integer("--trials", *trials, 1, kMostTrials));
   }
+  if (const std::optional<double> seconds = budget_seconds(); session.modelled() && !trials) {
+    constexpr double kTrialsASecond = 2;  // roughly, with an empty cache
+    constexpr double kLeastTrials = 4;
+    options.trials =
+        static_cast<std::size_t>(std::max(kLeastTrials, seconds.value_or(0) * kTrialsASecond));
+  }
   if (searched.is_chosen(&Config::threads)) {
     options.baseline_threads = searched.values(&Config::threads).back();
   }

@@ -8,17 +8,46 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/signals.h"
+#include "input/embedded.h"
+#include "input/error.h"
 #include "machine/memory.h"
 #include "measure/clock_source.h"
 #include "report/build_info.h"
 #include "report/readable_json.h"
 #include "report/summary.h"
+#include "simulate/model_source.h"
 
 namespace rvvtune {
 
-Session::Session() : machine_(this_machine()), before_(read_conditions("/", allowed_cpus())) {}
+Session::Session(const Given& simulate, bool explain)
+    : modelled_(simulate.has_value()),
+      machine_(simulate ? machine_of(board_named(*simulate)) : this_machine()),
+      before_(read_conditions("/", allowed_cpus())) {
+  if (explain && !modelled_) {
+    throw InputError("--explain reads the model of a board; add --simulate k1");
+  }
+  if (modelled_) {
+    auto model = std::make_unique<ModelSource>(*machine_.board, find_tools(*machine_.board),
+                                               cache_folder() / "model", explain);
+    provenance_ = model->provenance();
+    source_ = std::move(model);
+  }
+}
 
-Json Session::machine_json() const { return rvvtune::machine_json(machine_); }
+Json Session::machine_json() const {
+  Json json = rvvtune::machine_json(machine_);
+  if (modelled_) {
+    json["board_profile"] = machine_.board->id;
+    json["model_version"] = kModelVersion;
+  }
+  return json;
+}
+
+Json Session::build_json() const {
+  Json json = rvvtune::build_json();
+  json.update(provenance_);
+  return json;
+}
 
 MachineKey Session::machine_key() const {
   const Json json = machine_json();
@@ -29,7 +58,9 @@ CostSource& Session::start(int most_threads, double verify_seconds, const OpenBl
   if (most_threads > target().threads) {
     warn(fmt::format("{} threads share the {} allowed cores", most_threads, target().threads));
   }
-  source_ = std::make_unique<ClockSource>(machine_, most_threads, verify_seconds, peer);
+  if (!modelled_) {
+    source_ = std::make_unique<ClockSource>(machine_, most_threads, verify_seconds, peer);
+  }
   return *source_;
 }
 
@@ -52,17 +83,26 @@ Report Session::make_report(const std::string& command, const Json& fields,
       warn(std::move(warning));
     }
   }
-  Json json = {{"schema_version", kSchemaVersion},
-               {"command", command},
-               {"timing", kTimingNames.at(static_cast<std::size_t>(source_->timing()))},
-               {"created", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
-               {"machine", machine},
-               {"build", build_json()},
-               {"interrupted", interrupted()},
-               {"warnings", warnings_}};
+  Json json = {
+      {"schema_version", kSchemaVersion},
+      {"command", command},
+      {"timing", kTimingNames.at(static_cast<std::size_t>(source_->timing()))},
+      // A modelled report is the same bytes whenever it is made.
+      {"created",
+       modelled_ ? Json() : Json(fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))))},
+      {"machine", machine},
+      {"build", build_json()},
+      {"interrupted", interrupted()},
+      {"warnings", warnings_}};
   json.update(fields);
   json["results"] = results;
   return parse_report(std::move(json), "this run");
+}
+
+void add_simulate(CLI::App& command, Given& board) {
+  add_given(command, "--simulate", board, "BOARD",
+            fmt::format("Model a board in place of timing this machine: {}",
+                        fmt::join(embedded_names("boards"), ", ")));
 }
 
 int show_report(const Report& report, bool as_json) {

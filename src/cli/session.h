@@ -18,11 +18,15 @@ namespace rvvtune {
 class Session {
  public:
   // Starts no thread and does no long work, so that input can be checked against the machine first.
-  Session();
+  // `simulate` names the board to model in place of this machine.
+  explicit Session(const Given& simulate = std::nullopt, bool explain = false);
+
+  [[nodiscard]] bool modelled() const { return modelled_; }
 
   [[nodiscard]] const Machine& machine() const { return machine_; }
   [[nodiscard]] const Target& target() const { return machine_.target; }
   [[nodiscard]] Json machine_json() const;
+  [[nodiscard]] Json build_json() const;
   [[nodiscard]] MachineKey machine_key() const;
 
   CostSource& start(int most_threads, double verify_seconds, const OpenBlas* peer = nullptr);
@@ -38,11 +42,15 @@ class Session {
                      const std::vector<Json>& results);
 
  private:
+  bool modelled_;
+  Json provenance_ = Json::object();
   Machine machine_;
   Conditions before_;
   std::unique_ptr<CostSource> source_;
   std::vector<std::string> warnings_;
 };
+
+void add_simulate(CLI::App& command, Given& board);
 
 // Prints the report or its summary, and gives the exit status.
 int show_report(const Report& report, bool as_json);

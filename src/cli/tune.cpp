@@ -6,7 +6,6 @@
 #include "cli/signals.h"
 #include "cli/tune_files.h"
 #include "input/error.h"
-#include "report/build_info.h"
 #include "report/output_file.h"
 #include "report/readable_json.h"
 #include "report/result_json.h"
@@ -19,6 +18,7 @@ namespace {
 struct TuneOptions {
   WorkloadOptions workload;
   SearchFlags search;
+  Given simulate;
   Given output;
   Given header;
   bool resume = false;
@@ -54,7 +54,7 @@ Json run_json(const Session& session, const Chosen& chosen, const Json& search) 
     }
   }
   return {{"machine", session.machine_json()},
-          {"build", build_json()},
+          {"build", session.build_json()},
           {"problems", problems},
           {"search", search}};
 }
@@ -79,10 +79,11 @@ int tune(const TuneOptions& given) {
     return list_models(given.json);
   }
   const Chosen chosen = given.workload.choose_jobs();
-  Session session;
+  Session session(given.simulate);
   const Space space = given.search.space(session.machine());
   const SearchOptions options = given.search.options(session, space);
-  const std::optional<double> budget = given.search.budget_seconds();
+  const std::optional<double> budget =
+      session.modelled() ? std::nullopt : given.search.budget_seconds();
   const std::vector<int> threads = thread_counts_of(chosen, space, session.target(), options);
 
   // A check costs a few references, and roofs are no reason to run out of time.
@@ -98,6 +99,11 @@ int tune(const TuneOptions& given) {
   }
   const TuneFiles files =
       choose_tune_files(given.output, given.header, title_of(chosen, given.workload));
+  if (session.modelled() && given.search.budget) {
+    print_note(fmt::format(
+        "note: a modelled search is bounded by trials, not by the clock: {} for each problem",
+        *options.trials));
+  }
   Json search = search_json(options, space);
   catch_interrupts();
   Journal journal(files.journal, run_json(session, chosen, search), given.resume);
@@ -156,6 +162,7 @@ Command add_tune(CLI::App& command) {
   add_given(command, "--tokens", given->workload.tokens, "PROMPT,GENERATED",
             "The request whose time a layer's layout is chosen for (default: 512,128)");
   given->search.add_to(command);
+  add_simulate(command, given->simulate);
   add_given(command, "--output", given->output, "FILE",
             "The report (default: a new file in results/local)");
   add_given(command, "--header", given->header, "FILE",

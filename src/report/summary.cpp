@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "machine/statistics.h"
+#include "report/explanation.h"
 #include "report/text_table.h"
 
 namespace rvvtune {
@@ -34,21 +35,25 @@ std::string speed_up_cell(const Result& result, const std::optional<Timed>& base
 
 std::string times_table(const Report& report) {
   TextTable table({"layer", "phase", ">M", ">N", ">K", "dtype", ">time", ">GFLOP/s", ">GB/s",
-                   ">vs sglang", ">vs default", ">vs OpenBLAS", "of roof", ">packing"});
+                   ">vs sglang", ">vs default", ">vs OpenBLAS", "of roof", ">compute", ">memory",
+                   ">packing"});
   for (const Result& result : report.results) {
     const Problem& problem = result.problem;
     const Json& json = result.json;
     const Json& roof = json.at("roof");
+    const auto duration_of = [&json](const char* key) {
+      return json.contains(key) ? duration_text(json.at(key)) : "";
+    };
     table.add({result.layer, result.phase, std::to_string(problem.m), std::to_string(problem.n),
                std::to_string(problem.k), json.at("dtype"), time_cell(result.chosen),
-               fmt::format("{:.3g}", json.at("gflops").get<double>()),
-               fmt::format("{:.3g}", json.at("gbs").get<double>()),
+               fmt::format("{:.2f}", json.at("gflops").get<double>()),
+               fmt::format("{:.2f}", json.at("gbs").get<double>()),
                speed_up_cell(result, result.sglang), speed_up_cell(result, result.default_config),
                speed_up_cell(result, result.peer),
                roof.is_null() ? ""
                               : fmt::format("{:.0f}% {}", 100 * roof.at("share").get<double>(),
                                             roof.at("bound_by").get<std::string>()),
-               json.contains("pack_ns") ? duration_text(json.at("pack_ns")) : ""});
+               duration_of("compute_ns"), duration_of("memory_ns"), duration_of("pack_ns")});
   }
   return table.text();
 }
@@ -143,15 +148,17 @@ std::string timing_line(Timing timing, const MachineKey& machine) {
 
 std::string summary_of(const Report& report) {
   std::string notes;
+  std::string explanations;
   for (const Result& result : report.results) {
     notes += notes_on(result);
+    explanations += explanation_of(result);
   }
   for (const Json& warning : report.json.at("warnings")) {
     notes += "warning: " + printable(warning.get<std::string>()) + '\n';
   }
-  return fmt::format("{}\n{}\n{}{}{}{}", timing_line(report.timing, report.machine),
+  return fmt::format("{}\n{}\n{}{}{}{}{}", timing_line(report.timing, report.machine),
                      times_table(report), configs_table(report), counters_table(report),
-                     notes.empty() ? "" : "\n", notes);
+                     explanations, notes.empty() ? "" : "\n", notes);
 }
 
 }  // namespace rvvtune

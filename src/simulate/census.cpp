@@ -1,0 +1,288 @@
+#include "simulate/census.h"
+
+#include <sys/mman.h>
+
+#include <memory>
+#include <new>
+
+#include "layout.h"
+#include "steps.h"
+#include "weight.h"
+#include "workload/operands.h"
+
+namespace rvvtune {
+namespace {
+
+using Kind = Probe::Kind;
+using rvvgemm::Plan;
+
+std::int64_t word(std::size_t value) { return static_cast<std::int64_t>(value); }
+double amount(std::size_t value) { return static_cast<double>(value); }
+
+// Enough to find the family's routines; `usual` activations suit every method.
+Probe probe_of(Kind kind, const Plan& plan) {
+  return {.kind = kind,
+          .dtype = plan.shape.dtype,
+          .x_type = usual_activations(plan.shape.dtype),
+          .group_size = plan.shape.group_size,
+          .method = plan.schedule.method};
+}
+
+// How often each routine was called with which sizes.
+struct Calls {
+  std::map<std::size_t, double> prepares;                              // by the rows of the tile
+  std::map<std::pair<std::size_t, std::size_t>, double> unpacks;       // rows, columns
+  std::map<std::tuple<std::size_t, std::size_t, bool>, double> tiles;  // rows, k, look-ahead
+  std::map<std::pair<std::size_t, std::size_t>, double> bursts;        // rows, bytes
+  std::map<std::pair<std::size_t, std::size_t>, double> finishes;      // rows, columns
+  std::size_t k_per_iteration = 1;
+};
+
+// Routines are plain functions, so they find the tally here.
+thread_local Calls* calls = nullptr;
+
+template <std::size_t Rows>
+void note_tile(const rvvgemm::TileArgs& args) {
+  ++calls->tiles[{Rows, args.k, args.look_ahead}];
+  if (const auto bytes = static_cast<std::size_t>(args.prefetch.end - args.prefetch.begin);
+      bytes != 0) {
+    calls->bursts[{Rows, args.prefetch.burst}] += amount(
+        std::min(args.k / calls->k_per_iteration, rvvgemm::ceil_div(bytes, args.prefetch.burst)));
+  }
+}
+
+template <std::size_t... Index>
+rvvgemm::Routines noting_routines(std::index_sequence<Index...> /*rows*/) {
+  return {[](const rvvgemm::PrepareArgs& args) {
+            ++calls->prepares[args.cell_stride / args.cell_bytes];
+          },
+          [](const rvvgemm::UnpackArgs& args) { ++calls->unpacks[{args.rows, args.columns}]; },
+          {note_tile<Index + 1>...},
+          [](const rvvgemm::FinishArgs& args) { ++calls->finishes[{args.rows, args.columns}]; }};
+}
+
+// Passes each step on to the library's, and counts it and its bytes.
+class CountingSteps {
+ public:
+  CountingSteps(const Problem& problem, const Plan& plan, rvvgemm::Steps& steps)
+      : problem_(problem),
+        plan_(plan),
+        steps_(steps),
+        weight_bytes_(problem.weight_bytes() / static_cast<double>(problem.n * problem.k)) {}
+
+  void prepare(const rvvgemm::RowBlock& rows, const rvvgemm::RowTile& tile) {
+    steps_.prepare(rows, tile);
+    ++prepared_tiles;
+    traffic.input += amount(tile.rows * plan_.k * rvvgemm::type_info(plan_.x_type).bytes);
+  }
+
+  void unpack(const rvvgemm::Block& block) { steps_.unpack(block); }
+
+  void tiles(const rvvgemm::RowBlock& rows, const rvvgemm::Block& block,
+             const rvvgemm::Strip& strip) {
+    steps_.tiles(rows, block, strip);
+    ++strips;
+    tile_calls += amount(rows.tiles);
+    const double weights = amount(block.k * strip.columns);
+    const std::size_t x_bytes =
+        plan_.x_bytes != 0 ? plan_.x_bytes : rvvgemm::type_info(plan_.x_type).bytes;
+    const double activations = amount(rows.rows * block.k * x_bytes);
+    traffic.weights += weights * weight_bytes_;
+    traffic.block_reads += plan_.staged()
+                               ? weights * amount(rows.tiles * plan_.family->staged_bytes)
+                               : weights * weight_bytes_ * amount(rows.tiles - 1);
+    traffic.activations += activations;
+    traffic.sums += amount(2 * rows.rows * strip.columns * sizeof(float));
+    if (strip.index == 0) {
+      // A tile on two panels starts two runs at each, and a transposed panel one at each row.
+      const std::size_t place = block.panel * plan_.k + block.k0;
+      const bool starts = place != next_place_ || (plan_.twin && block.k0 == 0);
+      const double runs = starts ? (plan_.twin ? 2 : 1) : 0;
+      traffic.weight_runs +=
+          plan_.layout.format == RVVGEMM_FORMAT_TRANSPOSED ? amount(block.k) : runs;
+      next_place_ = place + block.k;
+      const bool revisits =
+          plan_.span_k >= plan_.k && rows.m0 == last_m0_ && block.panel != first_panel_;
+      first_panel_ = rows.m0 == last_m0_ ? first_panel_ : block.panel;
+      last_m0_ = rows.m0;
+      traffic.band_activations += block.slot == 0 && !revisits ? activations : 0;
+    }
+  }
+
+  void finish(const rvvgemm::RowBlock& rows, const rvvgemm::Block& block,
+              const rvvgemm::Strip& strip) {
+    steps_.finish(rows, block, strip);
+    ++finishes;
+    traffic.output +=
+        amount(rows.rows * strip.columns * rvvgemm::type_info(problem_.y_type()).bytes);
+  }
+
+  Traffic traffic;
+  double prepared_tiles = 0;
+  double strips = 0;
+  double tile_calls = 0;
+  double finishes = 0;
+
+ private:
+  const Problem& problem_;
+  const Plan& plan_;
+  rvvgemm::Steps& steps_;
+  double weight_bytes_;
+  std::size_t next_place_ = SIZE_MAX;
+  std::size_t last_m0_ = SIZE_MAX;
+  std::size_t first_panel_ = 0;
+};
+
+// The driver's own instructions are linear in its steps. Five tiny calls, each with more of one
+// kind of step, give the cost of each kind.
+Terms driver_terms(const Problem& problem, const Plan& plan, const CountingSteps& counted) {
+  constexpr std::int64_t kMore = 2;
+  Probe base = probe_of(Kind::driver, plan);
+  base.x_type = plan.x_type;
+  base.y_type = problem.y_type();
+  base.format = plan.layout.format;
+  base.lmul = 4;
+  base.kb = std::max(8, plan.shape.group_size);
+  base.prefetch = plan.schedule.prefetch != 0 ? 1 : 0;
+  Terms terms;
+  const auto add = [&](std::int64_t rows, std::int64_t panels, std::int64_t blocks, double times) {
+    Probe probe = base;
+    probe.rows = 1 + rows * kMore;
+    probe.columns = (1 + panels * kMore) * word(plan.target.lanes(4));
+    probe.size = (1 + blocks * kMore) * base.kb;
+    terms[probe] += times;
+  };
+  const double panels = (counted.finishes - 1) / kMore;  // each with a block and a tile
+  const double blocks = (counted.strips - counted.finishes) / kMore;      // each with a tile
+  const double rows = std::max(0.0, counted.prepared_tiles - 1) / kMore;  // each with a tile
+  const double tiles = (counted.tile_calls - counted.strips - rows * kMore) / kMore / kMore;
+  add(0, 0, 0, 1 - panels - blocks - rows + tiles);
+  add(0, 1, 0, panels);
+  add(0, 0, 1, blocks - tiles);
+  add(1, 0, 0, rows - tiles);
+  add(1, 0, 1, tiles);
+  return terms;
+}
+
+void add_routine_terms(Census& census, const Problem& problem, const Plan& plan,
+                       const Calls& made) {
+  constexpr std::int64_t kLongRun =
+      1024;  // whole iterations of every vector loop, at any VLEN up to 256
+  const std::int64_t run = kLongRun * std::max(1, plan.target.vlen / 256);
+  for (const auto& [rows, times] : made.prepares) {
+    Probe probe = probe_of(Kind::prepare, plan);
+    const bool one_tile = plan.kb >= plan.k || word(plan.kb) > run;
+    probe.x_type = plan.x_type;
+    // Only the size of a cell matters, and whether there are other rows between cells.
+    const std::size_t cell = rvvgemm::cell_elements(plan.family->loop, plan.schedule.unroll);
+    probe.unroll = word(cell / rvvgemm::loop_info(plan.family->loop).k_per_step);
+    probe.rows = std::min<std::int64_t>(word(rows), 2);
+    probe.kb = one_tile ? rvvgemm::kMaxKb : word(plan.kb);
+    probe.size = problem.k;
+    probe.option = problem.act_order ? 1 : 0;
+    const std::int64_t unit = one_tile || plan.shape.group_size != 0 ? run : probe.kb;
+    add_scaled(census.prepare, probe, &Probe::size, unit, times);
+  }
+  for (const auto& [sizes, times] : made.unpacks) {
+    Probe probe = probe_of(Kind::unpack, plan);
+    probe.rows = word(sizes.first);
+    probe.size = word(sizes.second);
+    add_scaled(census.unpack, probe, probe.rows == 1 ? &Probe::size : &Probe::rows,
+               probe.rows == 1 ? run : 2, times);
+  }
+  for (const auto& [sizes, times] : made.tiles) {
+    Probe probe = tile_probe(plan, std::get<0>(sizes), word(std::get<1>(sizes)));
+    probe.option = std::get<2>(sizes) ? 1 : 0;
+    add_scaled(census.tiles, probe, &Probe::size, tile_unit(plan), times);
+  }
+  for (const auto& [sizes, bursts] : made.bursts) {
+    // What one burst adds to an iteration.
+    Probe probe = tile_probe(plan, sizes.first, tile_unit(plan));
+    const double calls_worth =
+        bursts * amount(made.k_per_iteration) / static_cast<double>(probe.size);
+    census.tiles[probe] -= calls_worth;
+    probe.prefetch = word(sizes.second);
+    census.tiles[probe] += calls_worth;
+  }
+  for (const auto& [sizes, times] : made.finishes) {
+    Probe probe = probe_of(Kind::finish, plan);
+    probe.y_type = problem.y_type();
+    probe.size = word(sizes.first);
+    probe.columns = word(sizes.second);
+    probe.option = problem.bias ? 1 : 0;
+    add_scaled(census.finish, probe, &Probe::size, 2, times);
+  }
+}
+
+}  // namespace
+
+Probe tile_probe(const Plan& plan, std::size_t rows, std::int64_t k) {
+  Probe probe = probe_of(Kind::tile, plan);
+  probe.lmul = plan.schedule.lmul;
+  probe.unroll = plan.schedule.unroll;
+  probe.twin = plan.twin ? 1 : 0;
+  probe.rows = word(rows);
+  probe.size = k;
+  probe.option = 1;
+  return probe;
+}
+
+std::int64_t tile_unit(const Plan& plan) {
+  constexpr int kLongestIteration = 16;
+  return std::max(kLongestIteration, plan.shape.group_size);
+}
+
+Census take_census(const Problem& problem, const Plan& plan, std::size_t worker) {
+  // The steps compute addresses, so they get address space. Nothing reads it.
+  const std::size_t bytes =
+      std::max({rvvgemm::geometry_of(plan.shape, plan.layout).total_bytes, plan.workspace_bytes,
+                static_cast<std::size_t>(problem.operand_bytes())});
+  void* const mapped =
+      mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapped == MAP_FAILED) {
+    throw std::bad_alloc();
+  }
+  const std::shared_ptr<void> space(mapped, [bytes](void* start) { munmap(start, bytes); });
+  const rvvgemm_weight weight =
+      rvvgemm::make_weight(plan.shape, plan.layout, mapped, static_cast<float*>(mapped));
+  rvvgemm_call call = CallOperands().call(problem, mapped);
+  call.x = call.workspace = mapped;
+  call.x_scales = static_cast<float*>(mapped);
+
+  Calls made;
+  made.k_per_iteration = rvvgemm::loop_info(plan.family->loop).k_per_step *
+                         static_cast<std::size_t>(plan.schedule.unroll);
+  calls = &made;
+  const rvvgemm::Routines routines =
+      noting_routines(std::make_index_sequence<rvvgemm::kMaxTileRows>());
+  rvvgemm::Steps steps(plan, routines, weight, call, worker);
+  CountingSteps counted(problem, plan, steps);
+  rvvgemm::walk_prepare(plan, worker, plan.workers(), counted);
+  rvvgemm::walk_multiply(plan, worker, counted);
+  calls = nullptr;
+
+  Census census;
+  add_routine_terms(census, problem, plan, made);
+  census.traffic = counted.traffic;
+  if (counted.strips > 0) {
+    census.driver = driver_terms(problem, plan, counted);
+    census.traffic.first_tile_share = counted.strips / counted.tile_calls;
+  }
+  return census;
+}
+
+Terms packing_terms(const Problem& problem, const Config& config) {
+  constexpr std::int64_t kUnit = 128;  // whole groups, and whole runs of the packer
+  Terms terms;
+  add_scaled(terms,
+             {.kind = Kind::pack,
+              .dtype = problem.dtype,
+              .group_size = problem.group_size,
+              .format = config.format,
+              .columns = config.block_n,
+              .size = problem.k},
+             &Probe::size, kUnit, static_cast<double>(problem.n) / config.block_n);
+  return terms;
+}
+
+}  // namespace rvvtune

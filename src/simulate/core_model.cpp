@@ -1,0 +1,103 @@
+#include "simulate/core_model.h"
+
+#include <fstream>
+#include <set>
+
+#include "input/error.h"
+#include "input/json.h"
+
+namespace rvvtune {
+namespace {
+
+// Each build leaves a file, so those that have not been written for this long go.
+void forget_old_builds(const std::filesystem::path& folder) {
+  constexpr std::chrono::days kKept{14};
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    if (entry.path().extension() == ".jsonl" &&
+        entry.last_write_time(ignored) < std::filesystem::file_time_type::clock::now() - kKept) {
+      std::filesystem::remove(entry, ignored);
+    }
+  }
+}
+
+}  // namespace
+
+void add_scaled(Terms& terms, Probe probe, std::int64_t Probe::* field, std::int64_t unit,
+                double times) {
+  const std::int64_t units = probe.*field / unit;
+  if (units <= 2) {
+    terms[probe] += times;
+    return;
+  }
+  probe.*field = probe.*field % unit + unit;
+  terms[probe] -= times * static_cast<double>(units - 2);
+  probe.*field += unit;
+  terms[probe] += times * static_cast<double>(units - 1);
+}
+
+CoreModel::CoreModel(Tools tools, const std::filesystem::path& cache_folder)
+    : tools_(std::move(tools)), pipeline_(tools_) {
+  const auto hash = [](const std::string& text) {
+    return fmt::format("{:016x}", std::hash<std::string>()(text));
+  };
+  code_hash_ = hash(read_file(tools_.program, kMostReportBytes));
+  const std::string model = fmt::format("{} {} {}", tools_.llvm_version,
+                                        fmt::join(tools_.llvm_target, " "), tools_.emulator.back());
+  cache_ = cache_folder / fmt::format("{}-{}.jsonl", code_hash_, hash(model));
+  std::error_code ignored;
+  std::filesystem::create_directories(cache_folder, ignored);
+  forget_old_builds(cache_folder);
+
+  std::ifstream file(cache_);
+  for (std::string line; std::getline(file, line);) {
+    try {
+      const Json entry = parse_json(line, "the cache");
+      const Field field(entry, "the cache");
+      CoreCost cost{field["cycles"].number(), {}};
+      for (const std::string& mnemonic : field["mix"].keys()) {
+        cost.mix[mnemonic] = field["mix"][mnemonic].number();
+      }
+      known_[field["probe"].text()] = cost;
+    } catch (const InputError&) {
+      continue;  // torn by a killed process; its probe is traced again
+    }
+  }
+}
+
+void CoreModel::learn(const std::vector<const Terms*>& all) {
+  std::set<Probe> unknown;
+  for (const Terms* terms : all) {
+    for (const auto& [probe, times] : *terms) {
+      if (!known_.contains(probe_text(probe))) {
+        unknown.insert(probe);
+      }
+    }
+  }
+  if (unknown.empty()) {
+    return;
+  }
+  const std::vector<Probe> probes(unknown.begin(), unknown.end());
+  const std::vector<CoreCost> costs = pipeline_.run(trace_probes(tools_, probes));
+  std::ofstream file(cache_, std::ios::app);
+  for (std::size_t i = 0; i < probes.size(); ++i) {
+    known_[probe_text(probes[i])] = costs[i];
+    file << json_text({{"probe", probe_text(probes[i])},
+                       {"cycles", costs[i].cycles},
+                       {"mix", costs[i].mix}},
+                      -1) +
+                '\n'
+         << std::flush;
+  }
+}
+
+CoreCost CoreModel::cost(const Terms& terms) {
+  learn({&terms});
+  CoreCost total;
+  for (const auto& [probe, times] : terms) {
+    total.add(known_.at(probe_text(probe)), times);
+  }
+  return total;
+}
+
+}  // namespace rvvtune

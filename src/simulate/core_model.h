@@ -1,0 +1,43 @@
+// The cost of probes: traced, timed by the pipeline model, and kept on disk by the hash of the
+// code.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "simulate/pipeline.h"
+
+namespace rvvtune {
+
+// A cost as a sum of probes' costs, each taken some number of times.
+using Terms = std::map<Probe, double>;
+
+// Adds `times` calls of `probe`. One that is long in `field` is a loop, so it becomes two short
+// ones with the same remainder, which differ by one `unit`.
+void add_scaled(Terms& terms, Probe probe, std::int64_t Probe::* field, std::int64_t unit,
+                double times);
+
+class CoreModel {
+ public:
+  // The cache is an aid only: one that cannot be read or written is done without.
+  CoreModel(Tools tools, const std::filesystem::path& cache_folder);
+
+  [[nodiscard]] const Tools& tools() const { return tools_; }
+  [[nodiscard]] const std::string& code_hash() const { return code_hash_; }
+
+  // Traces all that is new in one run of QEMU.
+  void learn(const std::vector<const Terms*>& all);
+
+  CoreCost cost(const Terms& terms);
+
+ private:
+  Tools tools_;
+  Pipeline pipeline_;
+  std::string code_hash_;
+  std::filesystem::path cache_;
+  std::map<std::string, CoreCost> known_;  // by probe_text
+};
+
+}  // namespace rvvtune

@@ -1,0 +1,210 @@
+#include "simulate/model_source.h"
+
+#include <cmath>
+
+#include "input/error.h"
+#include "simulate/subprocess.h"
+#include "walk.h"
+
+namespace rvvtune {
+namespace {
+
+// About half a second of QEMU, with the reference.
+constexpr double kVerifiedMacs = 2e6;
+
+// Whole-register stores, loads and moves: what a compiler adds when it runs out of registers.
+bool is_spill(const std::string& mnemonic) {
+  const bool moves = mnemonic.starts_with("vmv") && mnemonic.ends_with("r.v");
+  return moves || (mnemonic.size() > 3 && mnemonic[0] == 'v' && std::isdigit(mnemonic[2]) != 0 &&
+                   mnemonic[3] == 'r');
+}
+
+std::int64_t whole(double value) { return std::llround(value); }
+
+}  // namespace
+
+ModelSource::ModelSource(const Board& board, Tools tools, const std::filesystem::path& cache_folder,
+                         bool explain)
+    : machine_(machine_of(board)),
+      core_(std::move(tools), cache_folder),
+      memory_(board),
+      explain_(explain) {}
+
+Json ModelSource::provenance() const {
+  return {{"modelled_code", core_.code_hash()}, {"llvm_mca", core_.tools().llvm_version}};
+}
+
+// The model holds no operands, but a board would.
+double ModelSource::memory_for(const Workload& workload) const {
+  constexpr double kMostMacs = 1e13;
+  const Problem& problem = workload.problems.front();
+  if (problem.macs() > kMostMacs && problem.operand_bytes() < 1e10) {
+    throw InputError("{} has too many tiles to model one by one; choose a smaller M",
+                     describe(problem));
+  }
+  return problem.operand_bytes();
+}
+
+ModelSource::Prediction ModelSource::predict(const Problem& problem, const Config& config) {
+  const rvvgemm::Plan plan = plan_of(machine_.target, problem, config);
+  std::vector<Census> censuses;
+  std::vector<const Terms*> all;
+  censuses.reserve(plan.workers());
+  for (std::size_t worker = 0; worker < plan.workers(); ++worker) {
+    const Census& census = censuses.emplace_back(take_census(problem, plan, worker));
+    all.insert(all.end(),
+               {&census.prepare, &census.unpack, &census.tiles, &census.finish, &census.driver});
+  }
+  core_.learn(all);
+
+  Prediction prediction;
+  std::vector<WorkerLoad> loads;
+  for (const Census& census : censuses) {
+    const auto cycles = [&](const char* part, const Terms& terms) {
+      const CoreCost cost = core_.cost(terms);
+      prediction.parts[part].add(cost, 1);
+      return cost.cycles;
+    };
+    const double unpack = cycles("unpack", census.unpack);
+    const double tiles = cycles("tiles", census.tiles);
+    loads.push_back(
+        {cycles("prepare", census.prepare),
+         unpack + tiles + cycles("finish", census.finish) + cycles("driver", census.driver),
+         plan.staged() ? unpack : tiles * census.traffic.first_tile_share, census.traffic});
+  }
+  prediction.cycles =
+      memory_.call_cycles(problem, plan, static_cast<Placement>(config.placement), loads);
+  return prediction;
+}
+
+double ModelSource::estimate_ns(const Problem& problem) {
+  return sample(problem, std::array{named_config("default", machine_.target, problem)})[0];
+}
+
+std::vector<double> ModelSource::sample(const Problem& problem, std::span<const Config> configs) {
+  std::vector<double> times;
+  times.reserve(configs.size());
+  for (const Config& config : configs) {
+    times.push_back(std::round(ns_of(predict(problem, config).cycles.total())));
+  }
+  return times;
+}
+
+// The difference between two lengths of the tile is its loop, and the rest is its way in and out.
+Json ModelSource::explain_tile(const rvvgemm::Plan& plan) {
+  const rvvgemm::RowBlock block(plan, 0);
+  const std::size_t rows = block.short_rows + (block.tall_tiles != 0 ? 1 : 0);
+  const std::int64_t unit = tile_unit(plan);
+  const Probe once = tile_probe(plan, rows, unit);
+  const Probe twice = tile_probe(plan, rows, 2 * unit);
+  const double each = 1 / static_cast<double>(unit);
+  const CoreCost step = core_.cost({{once, -each}, {twice, each}});
+  const CoreCost ends = core_.cost({{once, 2}, {twice, -1}});
+  Json mix = Json::object();
+  double spills = 0;
+  for (const auto& [mnemonic, count] : step.mix) {
+    if (count != 0) {
+      mix[mnemonic] = count;
+      spills += is_spill(mnemonic) ? count : 0;
+    }
+  }
+  return {{"rows", rows},
+          {"columns", plan.strip_n},
+          {"cycles_a_k_step", step.cycles},
+          {"mac_per_cycle", static_cast<double>(rows * plan.strip_n) / step.cycles},
+          {"cycles_a_call", ends.cycles},
+          {"spills_a_k_step", spills},
+          {"mix_a_k_step", mix}};
+}
+
+std::vector<Measurement> ModelSource::measure(const Problem& problem,
+                                              std::span<const Config> configs,
+                                              const Effort& /*effort*/) {
+  std::vector<Measurement> measurements;
+  for (const Config& config : configs) {
+    const rvvgemm::Plan plan = plan_of(machine_.target, problem, config);
+    const auto [cycles, parts] = predict(problem, config);
+    CoreCost all;
+    Json by_routine = Json::object();
+    for (const auto& [name, cost] : parts) {
+      all.add(cost, 1);
+      by_routine[name] = whole(cost.cycles);
+    }
+    Json details = {{"compute_ns", whole(ns_of(cycles.compute))},
+                    {"memory_ns", whole(ns_of(cycles.memory))},
+                    {"threads_ns", whole(ns_of(cycles.threads))},
+                    {"compute_cycles", whole(cycles.compute)},
+                    {"memory_cycles", whole(cycles.memory)},
+                    {"instructions", whole(all.instructions())},
+                    {"vector_instructions", whole(all.instructions("v"))}};
+    if (explain_ && measurements.empty()) {
+      details["explain"] = {{"cycles_by_routine", by_routine}, {"tile", explain_tile(plan)}};
+    }
+    measurements.push_back({config,
+                            rvvgemm::kernel_name(plan).data(),
+                            {std::round(ns_of(cycles.total()))},
+                            problem.n,
+                            no_counts("a model has no hardware counters; run on a board"),
+                            details});
+  }
+  return measurements;
+}
+
+Verdict ModelSource::verify(const Problem& problem, const Config& config) {
+  const Problem reduced = reduced_problem(problem, config, kVerifiedMacs);
+  if (const auto known = verdicts_.find({reduced, config}); known != verdicts_.end()) {
+    return known->second;
+  }
+  std::vector<std::string> arguments{"verify", "--json", "--config", describe(config)};
+  const Json fields = problem_json(reduced);
+  for (const char* name : {"m", "n", "k", "dtype", "activations"}) {
+    const Json& value = fields.at(name);
+    arguments.push_back(
+        fmt::format("--{}={}", name, value.is_string() ? value.get<std::string>() : value.dump()));
+  }
+  for (const auto& [wanted, flag] :
+       {std::pair(reduced.bias, std::string("--bias")),
+        std::pair(reduced.act_order, std::string("--act-order")),
+        std::pair(reduced.group_size != 0, fmt::format("--group-size={}", reduced.group_size))}) {
+    if (wanted) {
+      arguments.push_back(flag);
+    }
+  }
+  const Finished finished =
+      run_process(core_.tools().guest({"-E", "OMP_WAIT_POLICY=passive"}, arguments));
+  Verdict verdict{
+      reduced,
+      {HUGE_VAL, HUGE_VAL, fmt::format("under QEMU it ended with status {}", finished.status)},
+      std::nullopt};
+  if (!finished.out.empty()) {
+    const Json answer = parse_json(finished.out, core_.tools().program);
+    verdict = read_verdict(Field(answer, core_.tools().program)["results"].items().at(0));
+  }
+  return verdicts_.emplace(std::pair(reduced, config), verdict).first->second;
+}
+
+std::optional<Roofs> ModelSource::roofs(std::span<const rvvgemm_dtype> dtypes,
+                                        std::span<const int> threads, double /*seconds*/) {
+  const double cycles_per_ns = memory_.constant("cycles_per_ns");
+  Roofs roofs;
+  for (const int count : threads) {
+    roofs.bytes_per_ns[count] =
+        cycles_per_ns *
+        memory_.dram_bytes_per_cycle(static_cast<std::size_t>(count), Placement::spread);
+    for (const rvvgemm_dtype dtype : dtypes) {
+      roofs.macs_per_ns[dtype][count] =
+          cycles_per_ns * std::min(count, machine_.cores) *
+          memory_.constant(dtype == RVVGEMM_W4A8 ? "int16_macs_per_cycle" : "macs_per_cycle");
+    }
+  }
+  return roofs;
+}
+
+// One core reads the weight and writes it again.
+double ModelSource::pack_ns(const Problem& problem, const Config& config) {
+  return std::round(
+      ns_of(core_.cost(packing_terms(problem, config)).cycles +
+            2 * problem.weight_bytes() / memory_.dram_bytes_per_cycle(1, Placement::compact)));
+}
+
+}  // namespace rvvtune

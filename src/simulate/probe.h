@@ -1,0 +1,56 @@
+// One call of the library's code on small sizes, for QEMU to trace. The host names it, and the
+// riscv64 build makes it.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace rvvtune {
+
+// A field that does not bear on the call stays 0, so that many configs share a probe.
+struct Probe {
+  enum class Kind : std::int64_t {  // NOLINT(performance-enum-size): a probe is sent as 64-bit
+                                    // words
+    prepare,                        // a row of `size` values of k, into cells of a tile of `rows`
+    unpack,                         // `rows` of `size` columns
+    tile,                           // `rows`, and `size` values of k
+    finish,                         // `size` rows of `columns`
+    driver,  // a whole call of `rows` x `columns` x `size`, without its routines
+    pack,    // one panel of `columns`, and `size` values of k
+  };
+
+  Kind kind{};
+  std::int64_t dtype = 0;
+  std::int64_t x_type = 0;
+  std::int64_t y_type = 0;
+  std::int64_t group_size = 0;
+  std::int64_t format = 0;
+  std::int64_t method = 0;
+  std::int64_t lmul = 0;
+  std::int64_t unroll = 0;
+  std::int64_t kb = 0;
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t size = 0;
+  std::int64_t twin = 0;
+  std::int64_t option = 0;    // prepare: permuted. tile: with look-ahead. finish: with bias.
+  std::int64_t prefetch = 0;  // tile: bytes in each iteration. driver: on.
+
+  auto operator<=>(const Probe&) const = default;
+};
+
+std::string probe_text(const Probe& probe);
+
+// The hidden command that runs them, and the version of what it reads.
+inline constexpr std::string_view kProbeCommand = "probe-1";
+
+// In a trace, each probe's instructions lie between functions with these in their symbols.
+inline constexpr std::string_view kProbeStartSymbol = "probe_runs";
+inline constexpr std::string_view kProbeEndSymbol = "probe_ends";
+
+// Runs each line of `text`, as probe_text wrote it.
+void run_probes(std::string_view text);
+
+}  // namespace rvvtune

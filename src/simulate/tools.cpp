@@ -1,0 +1,118 @@
+#include "simulate/tools.h"
+
+#include <cstdlib>
+#include <optional>
+#include <sstream>
+
+#include "input/error.h"
+#include "simulate/subprocess.h"
+
+namespace rvvtune {
+namespace {
+
+using Version = std::pair<int, int>;
+
+// Zvfh came to QEMU in 8.1 and was whole in 8.2; LLVM's X60 has its vector timings from 22.
+constexpr Version kOldestQemu{8, 2};
+constexpr Version kOldestLlvm{22, 0};
+
+std::optional<std::string> environment(const char* name) {
+  const char* const value = std::getenv(name);
+  return value == nullptr || *value == '\0' ? std::nullopt : std::optional(value);
+}
+
+std::filesystem::path home_folder() { return environment("HOME").value_or("/nonexistent"); }
+
+struct Found {
+  std::string program;
+  std::string version;
+};
+
+// The program that `variable` names, or else the first of the usual ones that is new enough.
+Found find_program(const char* variable, const std::vector<std::string>& usual, Version oldest,
+                   std::string_view what, std::string_view package) {
+  const auto named = environment(variable);
+  std::string fault =
+      named ? fmt::format("${} is {}, which does not run", variable, *named) : "there is none";
+  for (const std::string& program : named ? std::vector{*named} : usual) {
+    const Finished finished = run_process({program, "--version"});
+    const std::size_t at = finished.out.find("version ");
+    if (finished.status != 0 || at == std::string::npos) {
+      continue;
+    }
+    std::string text;
+    std::istringstream(finished.out.substr(at + std::string_view("version ").size())) >> text;
+    Version version{};
+    char dot = 0;
+    std::istringstream(text) >> version.first >> dot >> version.second;
+    if (version >= oldest) {
+      return {program, text};
+    }
+    fault = fmt::format("{} is {}", program, text);
+  }
+  throw InputError(
+      "--simulate needs {} {}.{} or later, and {}; run scripts/install, or install {}, or set ${}",
+      what, oldest.first, oldest.second, fault, package, variable);
+}
+
+std::string find_riscv64_build() {
+  std::error_code ignored;
+  const std::filesystem::path self = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  const std::string program =
+      environment("RVVGEMM_RISCV64")
+          .value_or(self.parent_path().parent_path() / "riscv64/rvvgemm-tune");
+  if (!std::filesystem::is_regular_file(program, ignored)) {
+    throw InputError(
+        "--simulate needs the riscv64 build, and there is no {}; run scripts/run, or cmake "
+        "--preset "
+        "riscv64 && cmake --build --preset riscv64, or set $RVVGEMM_RISCV64",
+        program);
+  }
+  return std::filesystem::absolute(program);
+}
+
+}  // namespace
+
+std::vector<std::string> Tools::guest(const std::vector<std::string>& options,
+                                      const std::vector<std::string>& arguments) const {
+  std::vector<std::string> command = emulator;
+  command.insert(command.end(), options.begin(), options.end());
+  command.push_back(program);
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
+std::filesystem::path cache_folder() {
+  return std::filesystem::path(environment("XDG_CACHE_HOME").value_or(home_folder() / ".cache")) /
+         "rvvgemm-tune";
+}
+
+Tools find_tools(const Board& board) {
+  const std::filesystem::path unpacked =
+      environment("RVVGEMM_TOOLCHAIN").value_or(cache_folder() / "trixie");
+  const std::filesystem::path home_cache = home_folder() / ".cache";
+  const Found qemu = find_program(
+      "QEMU",
+      {unpacked / "usr/bin/qemu-riscv64", home_cache / "rvvgemm-tune/trixie/usr/bin/qemu-riscv64",
+       "qemu-riscv64", "qemu-riscv64-static"},
+      kOldestQemu, "qemu-riscv64", "qemu-user");
+  const Found mca =
+      find_program("LLVM_MCA", {"llvm-mca-22", "llvm-mca"}, kOldestLlvm, "llvm-mca", "llvm-22");
+  std::string beside = mca.program;
+  if (const std::size_t at = beside.rfind("llvm-mca"); at != std::string::npos) {
+    beside.erase(at + std::string_view("llvm-mc").size(), 1);
+  }
+  const Found disassembler =
+      find_program("LLVM_MC", {beside, "llvm-mc-22"}, kOldestLlvm, "llvm-mc", "llvm-22");
+  return {.emulator = {qemu.program, "-cpu",
+                       fmt::format("rv64,v=true,vext_spec=v1.0,vlen={},zfh={},zvfh={}", board.vlen,
+                                   board.zvfh, board.zvfh)},
+          .program = find_riscv64_build(),
+          .mca = mca.program,
+          .disassembler = disassembler.program,
+          .llvm_version = mca.version,
+          .llvm_target = {"-mcpu=" + board.profile.at("llvm_cpu").get<std::string>(),
+                          "-mattr=+v,+zvfh,+zfh,+zicbop"}};
+}
+
+}  // namespace rvvtune

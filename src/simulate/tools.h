@@ -1,0 +1,32 @@
+// Finds the programs that a simulation stands on.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "machine/board.h"
+
+namespace rvvtune {
+
+struct Tools {
+  std::vector<std::string> emulator;  // QEMU, as the board's core
+  std::string program;                // the riscv64 build of rvvgemm-tune
+  std::string mca;
+  std::string disassembler;
+  std::string llvm_version;
+  std::vector<std::string> llvm_target;  // the options that make them the board's core
+
+  // QEMU, its `options`, the riscv64 program and its `arguments`.
+  [[nodiscard]] std::vector<std::string> guest(const std::vector<std::string>& options,
+                                               const std::vector<std::string>& arguments) const;
+};
+
+// $QEMU, $LLVM_MCA and $RVVGEMM_RISCV64 name them where they are not in the usual places. Throws
+// InputError, with the way to get it, for one that is missing or too old.
+Tools find_tools(const Board& board);
+
+// The user's cache folder for this project. It may not exist.
+std::filesystem::path cache_folder();
+
+}  // namespace rvvtune
