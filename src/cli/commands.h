@@ -18,6 +18,7 @@ Command add_bench(CLI::App& command);
 Command add_verify(CLI::App& command);
 Command add_info(CLI::App& command);
 Command add_shapes(CLI::App& command);
+Command add_model(CLI::App& command);
 
 // For --list-models.
 int list_models(bool as_json);

@@ -30,6 +30,8 @@ constexpr std::array kCommands{
     CommandEntry{"verify", "Check kernels against an FP64 reference", add_verify},
     CommandEntry{"info", "Show the machine, and which counters work", add_info},
     CommandEntry{"shapes", "List a model's linear layers", add_shapes},
+    CommandEntry{"model", "Run all linear layers of a forward pass, and show where the time goes",
+                 add_model},
 };
 
 int run_program(std::vector<std::string> words) {

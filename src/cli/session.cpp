@@ -64,6 +64,8 @@ CostSource& Session::start(int most_threads, double verify_seconds, const OpenBl
   return *source_;
 }
 
+Team& Session::idle_team() { return dynamic_cast<ClockSource&>(*source_).idle_team(); }
+
 Report Session::load_configs(const std::string& path) {
   Report report = load_report(path);
   if (report.machine != machine_key()) {

@@ -31,6 +31,9 @@ class Session {
 
   CostSource& start(int most_threads, double verify_seconds, const OpenBlas* peer = nullptr);
 
+  // After start(), unless it is modelled.
+  Team& idle_team();
+
   // For the report, and for the end of the table.
   void warn(std::string warning) { warnings_.push_back(std::move(warning)); }
 

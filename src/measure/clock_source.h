@@ -35,6 +35,12 @@ class ClockSource final : public CostSource {
                              double seconds) override;
   double pack_ns(const Problem& problem, const Config& config) override;
 
+  // For other work on its threads. It ends what open() began, to free the memory.
+  Team& idle_team() {
+    rig_.reset();
+    return team_;
+  }
+
  private:
   [[nodiscard]] RigSize rig_size(const Workload& workload) const;
   double time_scaled(const Problem& problem, std::int64_t n, const Config& config,

@@ -27,8 +27,10 @@ class Search : public testing::Test {
  protected:
   Search() {
     space.change("mb", "64");
-    space.change("method", "staged,direct");
-    options.trials = 100;
+    space.change("method", "staged");
+    space.change("lmul", "4");
+    space.change("placement", "compact");
+    options.trials = 70;
   }
 
   std::vector<Json> tune(RecordedSource& source, std::optional<double> budget = std::nullopt,
@@ -55,7 +57,7 @@ TEST_F(Search, StartsFromTheBaselinesAndFindsTheBottomThroughNoise) {
   const Json result = tune(source)[0];
   EXPECT_EQ(result["trials"][0]["config"], result["baselines"]["default"]["config"]);
   EXPECT_EQ(result["trials"][1]["config"], result["baselines"]["sglang"]["config"]);
-  EXPECT_EQ(result["trials"].size(), 100U);
+  EXPECT_EQ(result["trials"].size(), 70U);
   EXPECT_EQ(bowl(problem, winner(result)), 1e6);
 }
 

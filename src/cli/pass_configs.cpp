@@ -1,0 +1,125 @@
+#include "cli/pass_configs.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/console.h"
+#include "cli/signals.h"
+#include "tuner/finals.h"
+#include "tuner/tuning_run.h"
+
+namespace rvvtune {
+namespace {
+
+std::string machine_fallback(const Machine& machine, const Problem& problem) {
+  if (!machine.target.rvv() && !machine.extensions.empty() &&
+      machine.extensions.front().starts_with("rv")) {
+    return "no RVV 1.0";
+  }
+  return machine.target.rvv() && !machine.target.zvfh && problem.dtype == RVVGEMM_FP16 ? "no Zvfh"
+                                                                                       : "";
+}
+
+}  // namespace
+
+std::vector<Phase> phases_of(const PassSetting& setting, const Format& format,
+                             const ConfigFinder& find) {
+  std::vector<Phase> phases;
+  if (setting.tokens.prompt > 0) {
+    phases.push_back({"prefill", setting.tokens.prompt, {}});
+  }
+  if (setting.tokens.generated > 0) {
+    phases.push_back({"decode", 1, {}});
+  }
+  for (const Layer& layer : setting.model.layers) {
+    bool found = true;
+    for (Phase& phase : phases) {
+      const Problem problem = problem_of(layer, format, layer.is_head() ? 1 : phase.tokens, true);
+      const std::optional<Config> config = find(problem);
+      phase.operators.push_back(
+          {layer, problem, config.value_or(Config{}), machine_fallback(setting.machine, problem)});
+      found = found && config && config->same_layout(phases.front().operators.back().config);
+    }
+    for (Phase& phase : phases) {
+      if (Operator& op = phase.operators.back(); !found) {
+        op.config = named_config("default", setting.machine.target, op.problem, setting.threads);
+        op.fallback = "not tuned, so default";
+      }
+    }
+  }
+  return phases;
+}
+
+ConfigFinder named_finder(const PassSetting& setting, const std::string& name) {
+  return [&setting, name](const Problem& problem) {
+    return named_config(name, setting.machine.target, problem, setting.threads);
+  };
+}
+
+// As a tuning header would have it: a single row and a batch do not share a schedule.
+ConfigFinder report_finder(const PassSetting& setting, Report report) {
+  return [&setting, tuned = std::move(report)](const Problem& problem) -> std::optional<Config> {
+    const Result* const result = nearest_result(tuned, problem);
+    if (result == nullptr || result->verified != true || !result->chosen.config) {
+      return std::nullopt;
+    }
+    const Target& target = setting.machine.target;
+    Config config = *result->chosen.config;
+    if (try_plan(target, problem, config) && (result->problem.m == 1) != (problem.m == 1)) {
+      config = default_for_layout(target, problem, config.layout());
+    }
+    config.threads = setting.threads.value_or(std::min(config.threads, target.threads));
+    return try_plan(target, problem, config) ? std::optional(config) : std::nullopt;
+  };
+}
+
+ConfigFinder searched_finder(const PassSetting& setting, const Format& format, CostSource& source,
+                             SearchOptions options, std::optional<double> seconds) {
+  constexpr double kPlayOffShare = 0.2;
+  Selection selection;
+  selection.rows = {std::max<std::int64_t>(setting.tokens.prompt, 1), 1};
+  selection.rows.resize(setting.tokens.prompt > 1 ? 2 : 1);
+  selection.formats = {format};
+  selection.tokens = setting.tokens;
+  const std::vector<WeightJobs> weights = select_jobs(setting.model.layers, selection);
+  Space space(setting.machine);
+  if (setting.threads) {
+    space.change("threads", std::to_string(*setting.threads));
+  }
+
+  // Layers are alike, so each starts from the winners of the one before.
+  std::map<Problem, Config> winners;
+  std::map<std::int64_t, Config> latest;  // by M
+  options.baseline_threads = setting.threads;
+  options.start_from = [&](const Problem& problem) {
+    const auto found = latest.find(problem.m);
+    return found != latest.end() && try_plan(setting.machine.target, problem, found->second)
+               ? std::vector{found->second}
+               : std::vector<Config>();
+  };
+  const double each = seconds.value_or(HUGE_VAL) / static_cast<double>(weights.size());
+  const SearchHooks hooks{.stop = interrupted};
+  for (std::size_t i = 0; i < weights.size() && !interrupted(); ++i) {
+    const std::vector<Job>& jobs = weights[i].jobs;
+    print_progress(
+        fmt::format("tuning {} {}", jobs.front().layer, rvvgemm::dtype_info(format.dtype).name),
+        static_cast<double>(i) / static_cast<double>(weights.size()), std::nullopt);
+    const double until = source.seconds() + each * (1 - kPlayOffShare);
+    Standings standings(jobs, [&space](const Config& config) { return space.allows(config); });
+    source.open(workload_of(weights[i], space, setting.machine.target, options), each);
+    search(source, space, options, until, hooks, standings);
+    const auto found = play_off(source, standings, std::min(each * kPlayOffShare, 1.0), hooks);
+    for (std::size_t job = 0; found && job < jobs.size(); ++job) {
+      Problem problem = jobs[job].problem;
+      problem.bias = false;  // layers of one shape share a search, whatever their bias
+      winners[problem] = latest[problem.m] = (*found)[job];
+    }
+  }
+  return [winners](Problem problem) {
+    problem.bias = false;
+    const auto found = winners.find(problem);
+    return found == winners.end() ? std::nullopt : std::optional(found->second);
+  };
+}
+
+}  // namespace rvvtune

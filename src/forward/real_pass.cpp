@@ -1,0 +1,159 @@
+#include "forward/real_pass.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <memory>
+
+#include "machine/stopwatch.h"
+#include "measure/sampling.h"
+#include "rvvgemm/tied_weight.h"
+
+namespace rvvtune {
+namespace {
+
+using rvvgemm::sglang::PackedWeight;
+
+// The weights and buffers of one kind of layer. Its calls take the weights in turn.
+class LoadedLayer {
+ public:
+  // `op` has the most rows of any phase.
+  LoadedLayer(const Operator& op, std::size_t copies)
+      : original_(random_weight(op.problem, 0)),
+        inputs_(random_inputs(op.problem, 0)),
+        y_(output_bytes(op.problem)) {
+    const rvvgemm_layout layout = op.config.layout();
+    const Stopwatch watch;
+    if (op.layer.tied) {
+      tied_.emplace(op.problem.shape(), original_.source(), layout);
+      tied_->packed();
+    }
+    for (std::size_t copy = 0; !op.layer.tied && copy < copies; ++copy) {
+      weights_.push_back(std::make_shared<PackedWeight>(
+          rvvgemm::sglang::pack_weight(op.problem.shape(), &layout, original_.source())));
+    }
+    pack_ns_ =
+        watch.ns() * static_cast<double>(op.layer.calls_per_token) / static_cast<double>(copies);
+    if (!op.layer.tied) {
+      original_ = {};
+    }
+  }
+
+  [[nodiscard]] double pack_ns() const { return pack_ns_; }
+
+  // Gives the kernel's name, and makes the workspace large enough.
+  std::string get_ready(const Operator& op, std::vector<std::byte>& workspace) {
+    schedule_ = op.config.schedule();
+    call_ = inputs_.call(op.problem, y_.data());
+    call_.schedule = &schedule_;
+    const auto packed = next_weight();
+    std::array<char, RVVGEMM_NAME_BYTES> name{};
+    expect_ok(rvvgemm_workspace_size(&packed->weight, &call_, &call_.workspace_bytes));
+    expect_ok(rvvgemm_kernel_name(&packed->weight, &call_, name.data()));
+    workspace.resize(std::max(workspace.size(), call_.workspace_bytes));
+    return name.data();
+  }
+
+  void run(std::vector<std::byte>& workspace) {
+    call_.workspace = workspace.data();
+    expect_ok(rvvgemm_linear(&next_weight()->weight, &call_));
+  }
+
+ private:
+  std::shared_ptr<const PackedWeight> next_weight() {
+    return tied_ ? tied_->packed() : weights_[turn_++ % weights_.size()];
+  }
+
+  WeightOperands original_;
+  CallOperands inputs_;
+  std::vector<std::byte> y_;
+  std::optional<rvvgemm::sglang::TiedWeight> tied_;
+  std::vector<std::shared_ptr<const PackedWeight>> weights_;
+  std::size_t turn_ = 0;
+  double pack_ns_ = 0;
+  rvvgemm_schedule schedule_{};
+  rvvgemm_call call_{};
+};
+
+PhaseTimes run_phase(const Model& model, const Phase& phase, const Effort& effort,
+                     std::deque<LoadedLayer>& layers, Team& team) {
+  std::vector<std::byte> workspace;
+  PhaseTimes blank{0, std::vector<double>(layers.size()), {}, calls_in_order(model)};
+  for (std::size_t layer = 0; layer < layers.size(); ++layer) {
+    blank.kernels.push_back(layers[layer].get_ready(phase.operators[layer], workspace));
+  }
+  std::vector<PhaseTimes> runs;
+  const auto run_once = [&](std::size_t /*contender*/) {
+    PhaseTimes& times = runs.emplace_back(blank);
+    const Stopwatch watch;
+    for (Call& call : times.calls) {
+      team.get_ready(static_cast<Placement>(phase.operators[call.layer].config.placement), 1);
+      call.start_ns = watch.ns();
+      layers[call.layer].run(workspace);
+      call.ns = watch.ns() - call.start_ns;
+      times.operator_ns[call.layer] += call.ns;
+    }
+    return times.ns = watch.ns();
+  };
+  const Stopwatch clock;
+  sample_in_rounds(1, effort, run_once, [&clock] { return clock.seconds(); });
+  std::ranges::sort(runs, {}, &PhaseTimes::ns);
+  return runs[(runs.size() - 1) / 2];
+}
+
+}  // namespace
+
+double pass_bytes(const Phase& phase, const std::vector<std::size_t>& copies) {
+  double held = 0;
+  double largest_original = 0;
+  for (std::size_t layer = 0; layer < copies.size(); ++layer) {
+    const Operator& op = phase.operators[layer];
+    const double activations = op.problem.operand_bytes() - op.problem.weight_bytes();
+    held += static_cast<double>(copies[layer]) * packed_bytes(op) +
+            3 * activations;  // with a workspace
+    largest_original = std::max(largest_original, op.problem.weight_bytes());
+  }
+  return held + largest_original;
+}
+
+std::vector<std::size_t> weight_copies(const Phase& phase, double room_bytes, double cold_bytes) {
+  std::vector<std::size_t> copies;
+  double in_blocks = 0;
+  for (const Operator& op : phase.operators) {
+    copies.push_back(static_cast<std::size_t>(op.layer.calls_per_token));
+    in_blocks += op.layer.is_head() ? 0 : static_cast<double>(copies.back()) * packed_bytes(op);
+  }
+  if (pass_bytes(phase, copies) > room_bytes) {
+    const double share = std::min(1.0, cold_bytes / in_blocks);
+    for (std::size_t& count : copies) {
+      count = static_cast<std::size_t>(std::ceil(share * static_cast<double>(count)));
+    }
+  }
+  return copies;
+}
+
+PassTimes run_pass(const Model& model, const std::vector<Phase>& phases,
+                   const std::vector<std::size_t>& copies, const std::vector<Effort>& efforts,
+                   Team& team) {
+  PassTimes times{.memory_bytes = engine_bytes(phases.front()), .note = {}, .phases = {}};
+  std::deque<LoadedLayer> layers;
+  for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
+    times.pack_ns += layers.emplace_back(phases.front().operators[layer], copies[layer]).pack_ns();
+  }
+  if (const std::int64_t calls = model.layers.front().calls_per_token;
+      std::cmp_less(copies.front(), calls)) {
+    times.note = fmt::format(
+        "the weights do not fit in memory, so the pass cycles through those of {} of its {} "
+        "blocks, "
+        "which is more than the caches hold; packing is scaled up",
+        copies.front(), calls);
+  }
+  for (std::size_t phase = 0; phase < phases.size(); ++phase) {
+    times.phases.push_back(run_phase(model, phases[phase], efforts[phase], layers, team));
+  }
+  return times;
+}
+
+}  // namespace rvvtune
