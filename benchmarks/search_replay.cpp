@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numbers>
 
 #include "input/error.h"
 #include "input/words.h"
@@ -55,15 +56,16 @@ Recording record(const Machine& machine, const Problem& problem, const Space& sp
   }
   constexpr double kDeviationsInASigma = 1.4826;  // of the median absolute deviation, for a normal
   recording.noise =
-      kDeviationsInASigma * median(deviations) / std::sqrt(2.0);  // a ratio has two samples'
+      kDeviationsInASigma * median(deviations) / std::numbers::sqrt2;  // a ratio has two samples'
   return recording;
 }
 
 // The speed of the search's winner, as a share of the best, for each seed.
 std::vector<double> replay(const Machine& machine, const Problem& problem, const Space& space,
                            const Recording& recording, Strategy strategy) {
-  const double best =
-      std::ranges::min(recording.costs, {}, [](const auto& entry) { return entry.second; }).second;
+  const double best = std::ranges::min_element(recording.costs, {}, [](const auto& entry) {
+                        return entry.second;
+                      })->second;
   std::vector<double> shares;
   for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
     RecordedSource source(

@@ -34,6 +34,9 @@ rvvtune_embed_configs(rvvtune_input)
 
 if(CMAKE_EXE_LINKER_FLAGS MATCHES "-static( |$)")
   target_compile_definitions(rvvtune_measure PRIVATE RVVGEMM_STATIC_PROGRAM)
+  target_compile_definitions(rvvtune_cli PRIVATE RVVGEMM_STATIC_PROGRAM)
+  target_link_options(rvvtune_cli INTERFACE  # see cli/frame_registry.cpp
+    LINKER:--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info)
 else()
   target_link_libraries(rvvtune_measure PRIVATE ${CMAKE_DL_LIBS})
 endif()

@@ -1,5 +1,7 @@
 #include "cli/pass_configs.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 

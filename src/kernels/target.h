@@ -20,7 +20,7 @@ struct Target {
 
   // 32-bit lanes in a group of `lmul` registers.
   [[nodiscard]] constexpr std::size_t lanes(int lmul) const {
-    return static_cast<std::size_t>(vlen / 32 * lmul);
+    return static_cast<std::size_t>(vlen / 32) * static_cast<std::size_t>(lmul);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace rvvtune {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 std::size_t samples_below(std::size_t n) {
   constexpr double kTail = 0.025;
   double log_chance =
-      -static_cast<double>(n) * std::log(2.0);  // of exactly `count` heads in n throws
+      -static_cast<double>(n) * std::numbers::ln2;  // of exactly `count` heads in n throws
   double tail = 0;
   for (std::size_t count = 0;; ++count) {
     tail += std::exp(log_chance);

@@ -33,9 +33,9 @@ std::string build_id() {
         auto& found = *static_cast<std::string*>(out);
         for (const auto& segment : std::span(program->dlpi_phdr, program->dlpi_phnum)) {
           if (segment.p_type == PT_NOTE && found.empty()) {
+            const std::uintptr_t address = program->dlpi_addr + segment.p_vaddr;
             // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
-            const auto* notes =
-                reinterpret_cast<const unsigned char*>(program->dlpi_addr + segment.p_vaddr);
+            const auto* notes = reinterpret_cast<const unsigned char*>(address);
             found = id_in_notes({notes, segment.p_memsz});
           }
         }

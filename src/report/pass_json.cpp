@@ -39,7 +39,7 @@ Json phase_json(const Phase& phase, const PhaseTimes& times, const PhaseTimes* p
   Json bound;
   if (roofs) {
     const double bandwidth =
-        std::ranges::max(roofs->bytes_per_ns, {}, &Rates::value_type::second).second;
+        std::ranges::max_element(roofs->bytes_per_ns, {}, &Rates::value_type::second)->second;
     bound = tokens * 1e9 * bandwidth / weight_bytes;
   }
   return {{"tokens", phase.tokens},

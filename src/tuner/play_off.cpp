@@ -87,7 +87,7 @@ std::optional<std::vector<Config>> play_off(CostSource& source, Standings& stand
       return std::nullopt;
     }
     layouts.resize(std::min(layouts.size(), kLayoutsInPlayOff));
-    const std::vector<Config> winners = choose_winners(source, standings, layouts, effort);
+    std::vector<Config> winners = choose_winners(source, standings, layouts, effort);
     bool sound = true;
     for (std::size_t job = 0; job < jobs.size(); ++job) {
       hooks.starting(job, winners[job]);
