@@ -158,7 +158,7 @@ TEST(Counters, TheRealKernelCountsEveryWorkersPageFaults) {
   madvise(memory.data(), memory.size(), MADV_DONTNEED);
   Counters counters(events_for(std::nullopt), team.thread_ids());
   counters.start();
-#pragma omp parallel for schedule(static) default(none) shared(memory, page)
+#pragma omp parallel for schedule(static)
   for (std::size_t i = 0; i < 3 * kPages; ++i) {
     memory.data()[i * page] = std::byte{1};
   }

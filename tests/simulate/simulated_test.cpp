@@ -52,9 +52,10 @@ TEST_F(Simulated, ComputeCyclesAreWithinFivePercentOfAWholeTrace) {
                                     "--dtype w4a8 --act-order --m 1 --n 200 --k 1100",
                                     "--dtype w8a8 --m 5 --n 130 --k 600 --config sglang"}) {
     const std::string bench = "bench --threads 1 --repeat 1 --no-verify " + problem;
+    const std::filesystem::path source = RVVGEMM_SOURCE;
     std::vector<std::string> command{"env",
                                      "QEMU=" + qemu(),
-                                     RVVGEMM_SOURCE "/scripts/x60-cycles",
+                                     source / "scripts/x60-cycles",
                                      "--function",
                                      "rvvgemm_linear",
                                      "--",

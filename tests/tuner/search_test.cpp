@@ -155,7 +155,7 @@ TEST_F(Search, TheBudgetHoldsAndIsSharedByTime) {
       1);
   source.noise = 0.05;
   options.trials.reset();
-  weights.push_back({{{"gate_up", "prefill", problem.with_n(4 * 2048), 1}}, {}});
+  weights.push_back({{{"gate_up", "prefill", problem.with_n(4 * problem.n), 1}}, {}});
   std::vector<double> ends;
   hooks.result_of = [&](const Outcome&) {
     ends.push_back(source.seconds());

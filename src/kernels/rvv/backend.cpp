@@ -57,8 +57,8 @@ void unpack_int4(const UnpackArgs& given) {
 
 const TileTable& tiles(Loop loop) {
   // In the order of Loop.
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
   static constexpr const TileTable* kTables[]{
-      // NOLINT(modernize-avoid-c-arrays)
       &kF32Tiles,      &kBf16Tiles,      &kF16Tiles,           &kI8Tiles,       &kI16Tiles,
       &kI8PairedTiles, &kI4GroupedTiles, &kI8GroupedTiles,     &kPlainF32Tiles, &kPlainBf16Tiles,
       &kPlainF16Tiles, &kPlainI8Tiles,   &kPlainI4GroupedTiles};

@@ -67,9 +67,7 @@ RVV_INLINE void fold_rows(const TileArgs& args, const FoldArgs& group) {
 
 template <class Chunk, int Lmul>
 RVV_COALESCED void fold(const TileArgs& args, const FoldArgs& group) {
-  if constexpr (sizeof(Chunk) == 4) {
-    fold_rows<Chunk, Lmul, 1>(args, group);  // int32 sums hold a whole group
-  } else if (group.count == 4) {
+  if (group.count == 4) {
     fold_rows<Chunk, Lmul, 4>(args, group);
   } else if (group.count == 3) {
     fold_rows<Chunk, Lmul, 3>(args, group);
