@@ -77,7 +77,7 @@ ConfigFinder report_finder(const PassSetting& setting, Report report) {
 
 ConfigFinder searched_finder(const PassSetting& setting, const Format& format, CostSource& source,
                              SearchOptions options, std::optional<double> seconds) {
-  constexpr double kPlayOffShare = 0.2;
+  constexpr double kFinalsShare = 0.4;
   Selection selection;
   selection.rows = {std::max<std::int64_t>(setting.tokens.prompt, 1), 1};
   selection.rows.resize(setting.tokens.prompt > 1 ? 2 : 1);
@@ -106,15 +106,19 @@ ConfigFinder searched_finder(const PassSetting& setting, const Format& format, C
     print_progress(
         fmt::format("tuning {} {}", jobs.front().layer, rvvgemm::dtype_info(format.dtype).name),
         static_cast<double>(i) / static_cast<double>(weights.size()), std::nullopt);
-    const double until = source.seconds() + each * (1 - kPlayOffShare);
+    const double until = source.seconds() + each * (1 - kFinalsShare);
     Standings standings(jobs, [&space](const Config& config) { return space.allows(config); });
     source.open(workload_of(weights[i], space, setting.machine.target, options), each);
     search(source, space, options, until, hooks, standings);
-    const auto found = play_off(source, standings, std::min(each * kPlayOffShare, 1.0), hooks);
-    for (std::size_t job = 0; found && job < jobs.size(); ++job) {
-      Problem problem = jobs[job].problem;
+    const Effort effort{
+        .seconds = std::min(each * kFinalsShare / 2, 1.0), .may_slice = true, .stop = interrupted};
+    const auto leaders = play_off(source, standings, effort.seconds, hooks);
+    for (const Outcome& outcome : run_finals(source, standings, leaders, options, effort)) {
+      Problem problem = outcome.job.problem;
       problem.bias = false;  // layers of one shape share a search, whatever their bias
-      winners[problem] = latest[problem.m] = (*found)[job];
+      if (outcome.verdict && outcome.verdict->passed()) {
+        winners[problem] = latest[problem.m] = outcome.chosen.config;
+      }
     }
   }
   return [winners](Problem problem) {

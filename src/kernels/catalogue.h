@@ -69,7 +69,7 @@ inline constexpr std::array kLoops{
     LoopInfo{Operand::in_place, 1, {0, 4, 1}, 4},   // plain_f16
     LoopInfo{Operand::i16, 1, {0, 4, 1}, 4},        // plain_i8
     LoopInfo{Operand::i8, 2, {0, 4, 2}, 1},         // plain_i4_grouped
-    LoopInfo{Operand::f32, 1, {6, 3, 1}, 8},        // portable_f32
+    LoopInfo{Operand::f32, 1, {6, 3, 1}, 8, true},  // portable_f32
     LoopInfo{Operand::f32, 1, {6, 3, 1}, 8},        // portable_integer
     LoopInfo{Operand::f32, 1, {6, 3, 1}, 8},        // portable_grouped
 };

@@ -98,9 +98,10 @@ Schedule default_schedule(const Target& target, const Shape& shape, const Layout
   const int lmul = choose_lmul(target, shape, layout, m, family);
   const auto rows = static_cast<int>(std::clamp<std::int64_t>(m, 1, max_rows(family.loop, lmul)));
   const bool reused = family.staged_bytes != 0 || m > rows || lanes(target, lmul) < layout.block_n;
-  // Prefetching is measured to pay on x86-64. No one has measured it on a board: tuning there
-  // decides.
-  const bool prefetches = target.isa == Isa::avx2 && layout.format != RVVGEMM_FORMAT_TRANSPOSED;
+  // Prefetching the next block is measured to pay on x86-64. No one has measured it on a board:
+  // tuning there decides.
+  const bool prefetches =
+      reused && target.isa == Isa::avx2 && layout.format != RVVGEMM_FORMAT_TRANSPOSED;
   return {.method = family.method,
           .tile_rows = rows,
           .lmul = lmul,

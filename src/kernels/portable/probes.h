@@ -51,11 +51,12 @@ inline double multiply_probe(rvvgemm_dtype /*dtype*/, size_t rounds) {
 
 inline void read_probe(const std::byte* data, size_t bytes, size_t streams) {
   using Words = std::uint64_t __attribute__((vector_size(kProbeBytes), aligned(8), may_alias));
-  const size_t second = streams == 1 ? kCacheLine : bytes / 2;
-  const size_t step = streams == 1 ? 2 * kCacheLine : kCacheLine;
+  constexpr size_t kRun = 2 * kCacheLine;  // of a stream at a time, as a packed row is
+  const size_t second = streams == 1 ? kRun : bytes / 2;
+  const size_t step = streams == 1 ? 2 * kRun : kRun;
   Words seen{};
   for (const std::byte* const end = data + bytes / streams; data != end; data += step) {
-    for (size_t offset = 0; offset < kCacheLine; offset += kProbeBytes) {
+    for (size_t offset = 0; offset < kRun; offset += kProbeBytes) {
       seen |= *reinterpret_cast<const Words*>(data + offset) |
               *reinterpret_cast<const Words*>(data + second + offset);
     }

@@ -39,9 +39,12 @@ static_assert(cell_of(8) == cell_elements(Loop::portable_f32, 8));
   }
 }
 
-inline void prefetch_burst(Prefetch& lines) {
+inline void prefetch_burst(Prefetch& lines, size_t twin_offset) {
   for (size_t done = 0; lines.begin < lines.end && done < lines.burst; done += kCacheLine) {
     __builtin_prefetch(lines.begin);
+    if (twin_offset != 0) {
+      __builtin_prefetch(lines.begin + twin_offset);
+    }
     lines.begin += kCacheLine;
   }
 }
@@ -52,11 +55,24 @@ using Floats = float __attribute__((vector_size(32), aligned(4), may_alias));
 struct FloatTiles {
   template <int Rows, int Lmul, int Unroll>
   static void run(const TileArgs& args) {
-    constexpr size_t kCell = cell_of(Unroll);
-    if (args.columns != Lmul * kLanes) {
-      multiply_any(args, Rows, kCell);
-      return;
+    if (args.columns == Lmul * kLanes) {
+      multiply<Rows, Lmul, Unroll, false>(args);
+    } else {
+      multiply_any(args, Rows, cell_of(Unroll));
     }
+  }
+
+  // Two streams of weights get about a quarter more from memory than one.
+  template <int Unroll>
+  static void run_twin(const TileArgs& args) {
+    multiply<1, 8, Unroll, true>(args);
+  }
+
+  template <int Rows, int Lmul, int Unroll, bool Twin>
+  static void multiply(const TileArgs& args) {
+    constexpr size_t kCell = cell_of(Unroll);
+    constexpr size_t kInPanel = Twin ? Lmul / 2 : Lmul;
+    const size_t twin_offset = Twin ? args.twin_offset : 0;
     // One flat loop over the sums: the compiler keeps them in registers once it is unrolled.
     Floats sums[Rows * Lmul];
 #pragma GCC unroll 16
@@ -71,15 +87,17 @@ struct FloatTiles {
 #pragma GCC unroll 16
       for (size_t i = 0; i < size_t{Rows} * Lmul; ++i) {
         const float value = x[(k / kCell * Rows + i / Lmul) * kCell + k % kCell];
-        sums[i] = _mm256_fmadd_ps(_mm256_set1_ps(value),
-                                  reinterpret_cast<const Floats*>(w)[i % Lmul], sums[i]);
+        sums[i] = _mm256_fmadd_ps(
+            _mm256_set1_ps(value),
+            reinterpret_cast<const Floats*>(w + i % Lmul / kInPanel * twin_offset)[i % kInPanel],
+            sums[i]);
       }
       w += w_stride;
     };
     Prefetch lines = args.prefetch;
     size_t left = args.k;
     for (; left >= Unroll; left -= Unroll, x += size_t{Unroll} * Rows) {
-      prefetch_burst(lines);
+      prefetch_burst(lines, twin_offset);
 #pragma GCC unroll 8
       for (size_t k = 0; k < Unroll; ++k) {
         step(k);
@@ -104,8 +122,19 @@ struct FloatTiles {
   template <int Rows, int Lmul, int Unroll>
   static void run(const TileArgs& args) {
     Prefetch lines{args.prefetch.begin, args.prefetch.end, SIZE_MAX};
-    prefetch_burst(lines);
+    prefetch_burst(lines, args.twin_offset);
     multiply_any(args, Rows, cell_of(Unroll));
+  }
+
+  template <int Unroll>
+  static void run_twin(const TileArgs& args) {
+    TileArgs half = args;
+    half.columns = 4 * kLanes;
+    run<1, 4, Unroll>(half);
+    half.w += args.twin_offset;
+    half.start += half.columns * sizeof(float);
+    half.sums += half.columns * sizeof(float);
+    multiply_any(half, 1, cell_of(Unroll));
   }
 };
 #endif
