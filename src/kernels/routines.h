@@ -114,7 +114,7 @@ struct TileTable {
 struct Probes {
   // Multiplies in registers only, and gives the number of MACs.
   double (*multiply)(rvvgemm_dtype dtype, std::size_t rounds);
-  // Reads a multiple of 4096 bytes, as one or two streams.
+  // Reads a multiple of 4096 bytes, as 1, 2 or 4 streams.
   void (*read)(const std::byte* data, std::size_t bytes, std::size_t streams);
 };
 

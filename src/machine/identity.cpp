@@ -17,7 +17,9 @@ const char* rvv_name(rvvgemm::RvvVersion version) {
 
 std::vector<std::string> lines_of(std::string_view text) {
   std::vector<std::string> lines;
-  std::istringstream stream{std::string(text)};
+  std::string pasted(text);
+  std::ranges::replace(pasted, '\r', '\n');  // blank lines mean nothing
+  std::istringstream stream(pasted);
   for (std::string line; std::getline(stream, line);) {
     lines.push_back(line);
   }

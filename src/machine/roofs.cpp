@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "dtype.h"
+#include "machine/pages.h"
 #include "machine/statistics.h"
 #include "machine/stopwatch.h"
 #include "routines.h"
@@ -14,7 +15,7 @@ namespace rvvtune {
 namespace {
 
 constexpr std::size_t kPeakRounds = 100'000;
-constexpr std::size_t kMostStreams = 2;  // as the kernels read
+constexpr std::array<std::size_t, 3> kStreamCounts{1, 2, 4};
 constexpr std::size_t kPage = 4096;
 
 // The rate at which `threads` workers do work(worker), which gives how much it did.
@@ -56,14 +57,14 @@ Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_
                     std::span<const int> threads, double seconds) {
   const Stopwatch watch;
   const rvvgemm::Probes& probes = rvvgemm::backend(machine.target).probes;
-  const std::vector<std::byte> memory(cold_bytes(machine.topology), std::byte{1});
-  std::map<int, std::array<std::vector<double>, kMostStreams>> reads;
+  const Pages memory(cold_bytes(machine.topology));
+  std::map<std::pair<int, std::size_t>, std::vector<double>> reads;  // by threads and streams
   std::map<std::pair<rvvgemm_dtype, int>, std::vector<double>> products;
   do {
     for (const int count : threads) {
       const std::size_t share = memory.size() / static_cast<std::size_t>(count) / kPage * kPage;
-      for (std::size_t streams = 1; streams <= kMostStreams; ++streams) {
-        reads[count].at(streams - 1).push_back(rate_of(team, count, [&](std::size_t worker) {
+      for (const std::size_t streams : kStreamCounts) {
+        reads[{count, streams}].push_back(rate_of(team, count, [&](std::size_t worker) {
           probes.read(memory.data() + worker * share, share, streams);
           return static_cast<double>(share);
         }));
@@ -76,8 +77,8 @@ Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_
   } while (watch.seconds() < seconds);
 
   Roofs roofs;
-  for (const auto& [count, by_streams] : reads) {
-    roofs.bytes_per_ns[count] = std::max(median(by_streams[0]), median(by_streams[1]));
+  for (const auto& [key, rates] : reads) {
+    roofs.bytes_per_ns[key.first] = std::max(roofs.bytes_per_ns[key.first], median(rates));
   }
   for (const auto& [key, rates] : products) {
     roofs.macs_per_ns[key.first][key.second] = median(rates);

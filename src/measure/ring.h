@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "measure/pages.h"
+#include "machine/pages.h"
 #include "workload/operands.h"
 
 namespace rvvtune {

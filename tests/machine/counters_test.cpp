@@ -7,8 +7,8 @@
 #include <map>
 
 #include "machine/identity.h"
+#include "machine/pages.h"
 #include "machine/team.h"
-#include "measure/pages.h"
 #include "support/files.h"
 
 namespace rvvtune::test {

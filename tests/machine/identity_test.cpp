@@ -38,7 +38,7 @@ TEST(Cpuinfo, HiddenZvfhAndDraftVectorsAreRecognised) {
   EXPECT_EQ(facts_of("processor: 0\nisa: rv64imafdcv_zvfhmin\n"), "unknown|1.0|0|0");
   EXPECT_EQ(facts_of("processor: 0\nisa: rv64imafdcv\nmvendorid: 0x5b7\nmarchid: 0x0\n"),
             "unknown|0.7.1|0|0");
-  EXPECT_EQ(facts_of("processor: 0\nisa: rv64imafdcvsu\n"), "unknown|0.7.1|0|0");
+  EXPECT_EQ(facts_of("processor: 0\risa: rv64imafdcvsu\r"), "unknown|0.7.1|0|0");
   EXPECT_EQ(facts_of("processor: 0\nisa: rv64imafdc_xtheadvector\n"), "unknown|0.7.1|0|0");
   EXPECT_EQ(facts_of("processor: 0\nisa: rv64imafdc_svpbmt\nuarch: some,core\n"),
             "some,core|none|0|0");

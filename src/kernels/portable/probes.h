@@ -51,14 +51,17 @@ inline double multiply_probe(rvvgemm_dtype /*dtype*/, size_t rounds) {
 
 inline void read_probe(const std::byte* data, size_t bytes, size_t streams) {
   using Words = std::uint64_t __attribute__((vector_size(kProbeBytes), aligned(8), may_alias));
-  constexpr size_t kRun = 2 * kCacheLine;  // of a stream at a time, as a packed row is
-  const size_t second = streams == 1 ? kRun : bytes / 2;
-  const size_t step = streams == 1 ? 2 * kRun : kRun;
+  // Four lines an iteration, shared evenly between the streams.
+  const size_t length = bytes / streams;
+  const size_t second = streams == 4 ? length : kCacheLine;
+  const size_t third = streams == 1 ? 2 * kCacheLine : bytes / 2;
   Words seen{};
-  for (const std::byte* const end = data + bytes / streams; data != end; data += step) {
-    for (size_t offset = 0; offset < kRun; offset += kProbeBytes) {
-      seen |= *reinterpret_cast<const Words*>(data + offset) |
-              *reinterpret_cast<const Words*>(data + second + offset);
+  for (const std::byte* const end = data + length; data != end; data += 4 * kCacheLine / streams) {
+    for (size_t offset = 0; offset < kCacheLine; offset += kProbeBytes) {
+      const auto at = [&](size_t line) {
+        return reinterpret_cast<const Words*>(data + line + offset);
+      };
+      seen |= (*at(0) | *at(second)) | (*at(third) | *at(third + second));
     }
   }
   for (size_t lane = 0; lane < kProbeBytes / 8; ++lane) {

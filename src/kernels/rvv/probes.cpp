@@ -45,13 +45,11 @@ double multiply_probe(rvvgemm_dtype dtype, size_t rounds) {
 void read_probe(const std::byte* data, size_t bytes, size_t streams) {
   using Bytes = Vector<std::uint8_t, 8>;
   const size_t vl = Bytes::lanes();
-  const size_t second = streams == 1 ? vl : bytes / 2;
-  const size_t step = streams == 1 ? 2 * vl : vl;
-  for (const std::byte* const end = data + bytes / streams; data != end; data += step) {
-    const auto one = Bytes::load(data, vl);
-    const auto other = Bytes::load(data + second, vl);
-    keep(one);
-    keep(other);
+  const size_t length = bytes / streams;
+  for (size_t offset = 0; offset < length; offset += vl) {
+    for (size_t start = 0; start < bytes; start += length) {
+      keep(Bytes::load(data + start + offset, vl));
+    }
   }
 }
 
