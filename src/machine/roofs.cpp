@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <cstring>
 #include <functional>
 
 #include "dtype.h"
@@ -58,6 +59,10 @@ Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_
   const Stopwatch watch;
   const rvvgemm::Probes& probes = rvvgemm::backend(machine.target).probes;
   const Pages memory(cold_bytes(machine.topology));
+  // A hypervisor may keep equal pages as one, so each gets its own number.
+  for (std::size_t offset = 0; offset + kPage <= memory.size(); offset += kPage) {
+    std::memcpy(memory.data() + offset, &offset, sizeof offset);
+  }
   std::map<std::pair<int, std::size_t>, std::vector<double>> reads;  // by threads and streams
   std::map<std::pair<rvvgemm_dtype, int>, std::vector<double>> products;
   do {

@@ -102,7 +102,8 @@ class TuningRun {
                             static_cast<double>(options_.trials.value_or(1));
       progress.done =
           (static_cast<double>(weight_) + within) / static_cast<double>(weights_.size());
-      progress.seconds_left.reset();
+      constexpr double kEnoughToTell = 0.05;
+      progress.seconds_left = progress.done < kEnoughToTell ? std::nullopt : std::optional(source_.seconds() * (1 / progress.done - 1));
     }
     hooks_.progress(progress);
   }

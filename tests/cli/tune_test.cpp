@@ -94,12 +94,13 @@ TEST_F(Cli, AfterSigkillResumeKeepsEveryFinishedTrial) {
 }
 
 TEST_F(Cli, ACrashIsRecordedAndTheSearchGoesOn) {
-  const pid_t child = start(
-      "--m 64 --n 256 --k 512 --cache warm --threads 1 --trials 12 --budget 15s --output r.json");
+  const pid_t child = start("--m 64 --n 256 --k 128 --cache warm --budget 1h --output r.json");
   wait_for_lines("r.json.journal", 3);
   kill(child, SIGILL);
+  wait_for_lines("r.json.journal", std::ranges::count(text_of("r.json.journal"), '\n') + 6);
+  kill(child, SIGINT);
   const Ended ended = wait_for(child);
-  ASSERT_EQ(ended.status, 0) << ended.err;
+  ASSERT_EQ(ended.status, 130) << ended.err;
   EXPECT_TRUE(has(ended.out, "was thrown out: it ended the process with a signal"));
   EXPECT_TRUE(has(text_of("r.json"), "\"status\":\"crashed\""));
 }
