@@ -103,7 +103,9 @@ class TuningRun {
       progress.done =
           (static_cast<double>(weight_) + within) / static_cast<double>(weights_.size());
       constexpr double kEnoughToTell = 0.05;
-      progress.seconds_left = progress.done < kEnoughToTell ? std::nullopt : std::optional(source_.seconds() * (1 / progress.done - 1));
+      progress.seconds_left = progress.done < kEnoughToTell
+                                  ? std::nullopt
+                                  : std::optional(source_.seconds() * (1 / progress.done - 1));
     }
     hooks_.progress(progress);
   }

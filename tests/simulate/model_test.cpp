@@ -69,7 +69,7 @@ TEST(Simulation, EveryParameterMattersToTheMemoryModel) {
             cycles_with(decode, "threads=1,prefetch=16"));
   EXPECT_NEAR(cycles_with(decode, "default"), decode.weight_bytes() / 5.15, 10'000);
   EXPECT_LT(cycles_with(decode, "threads=4,placement=spread"), cycles_with(decode, "threads=4"));
-  const Problem tiny{.m = 1, .n = 256, .k = 32};
+  const Problem tiny{.m = 1, .n = 256, .k = 32, .cold = false};
   EXPECT_LT(cycles_with(tiny, "threads=1"), cycles_with(tiny, "threads=4"));
 }
 
