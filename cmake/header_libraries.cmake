@@ -1,6 +1,6 @@
-# CLI11, nlohmann/json and fmt, as headers only, so that the build machine's packages serve a cross
-# build too. Each is linked into a folder of its own: /usr/include as a whole would hide the target's
-# C library.
+# CLI11, nlohmann/json, fmt and Boost.Math, as headers only, so that the build machine's packages serve
+# a cross build too. Each is linked into a folder of its own: /usr/include as a whole would hide the
+# target's C library.
 add_library(rvvtune_headers INTERFACE)
 set(links "${PROJECT_BINARY_DIR}/headers")
 file(MAKE_DIRECTORY "${links}")
@@ -17,6 +17,7 @@ endfunction()
 rvvtune_header_library(CLI CLI.hpp libcli11-dev)
 rvvtune_header_library(nlohmann json.hpp nlohmann-json3-dev)
 rvvtune_header_library(fmt format.h libfmt-dev)
+rvvtune_header_library(boost math/distributions/normal.hpp libboost-dev)
 
 target_include_directories(rvvtune_headers SYSTEM INTERFACE "${links}")
 target_compile_definitions(rvvtune_headers INTERFACE FMT_HEADER_ONLY)

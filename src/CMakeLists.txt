@@ -28,7 +28,9 @@ rvvtune_part(simulate rvvtune_measure)
 rvvtune_part(tuner rvvtune_measure)
 rvvtune_part(forward rvvtune_measure)
 rvvtune_part(report "rvvtune_tuner;rvvtune_forward")
-rvvtune_part(cli "rvvtune_report;rvvtune_simulate")
+rvvtune_part(compare rvvtune_report)
+rvvtune_part(export rvvtune_report)
+rvvtune_part(cli "rvvtune_compare;rvvtune_export;rvvtune_simulate")
 
 rvvtune_embed_configs(rvvtune_input)
 

@@ -82,8 +82,8 @@ if(NOT RVVGEMM_SANITIZE)
 endif()
 
 if(NOT CMAKE_CROSSCOMPILING)
-  test_program(tool_tests "rvvtune_report;rvvtune_simulate"
-               input workload machine measure simulate tuner forward report cli)
+  test_program(tool_tests "rvvtune_compare;rvvtune_export;rvvtune_simulate"
+               input workload machine measure simulate tuner forward report compare export cli)
   add_test(NAME ${build}.tool COMMAND tool_tests --gtest_filter=-Cli*:Simulated*)
   add_test(NAME ${build}.cli COMMAND tool_tests --gtest_filter=Cli*)
   set_tests_properties(${build}.cli PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)

@@ -8,6 +8,7 @@
 #include "input/error.h"
 #include "input/words.h"
 #include "machine/statistics.h"
+#include "report/explanation.h"
 #include "report/output_file.h"
 #include "report/readable_json.h"
 #include "report/result_json.h"
@@ -51,14 +52,14 @@ struct BenchCase {
 };
 
 std::vector<BenchCase> cases_of(const Chosen& chosen, const ConfigChoice& choice,
-                                const Target& target, std::optional<int> threads,
-                                bool with_baselines) {
+                                const Target& target, bool with_baselines) {
   std::vector<BenchCase> cases;
   for (const WeightJobs& weight : chosen.weights) {
     for (const Job& job : weight.jobs) {
       const NamedChoice wanted = choice.for_problem(job.problem);
       BenchCase one{job, weight.twins, wanted.name, {wanted.config}, std::nullopt, std::nullopt};
       if (with_baselines) {
+        const std::optional<int> threads = choice.threads_for(job.problem);
         one.default_place = one.place_of(named_config("default", target, job.problem, threads));
         one.sglang_place = one.place_of(named_config("sglang", target, job.problem, threads));
       }
@@ -136,16 +137,15 @@ Outcome run_case(CostSource& source, const BenchCase& one, const Effort& effort,
 
 int bench(const BenchOptions& given) {
   Session session(given.simulate, given.explain);
-  std::optional<int> threads = parse_threads(given.threads);
+  const std::optional<int> threads = parse_threads(given.threads);
   const ConfigChoice choice(session, given.config.value_or("default"), threads);
   const bool replays = choice.report() && !given.workload.any();
   const Chosen chosen =
       replays ? choice.jobs_of_report(given.workload.cache) : given.workload.choose_jobs();
-  threads = threads ? threads : choice.threads_of_report();
 
   // The form for profilers: the one call, and nothing else that would show in a profile.
   const bool bare = given.no_verify && threads == 1 && given.repeat == "1" && !given.peer;
-  const std::vector<BenchCase> cases = cases_of(chosen, choice, session.target(), threads, !bare);
+  const std::vector<BenchCase> cases = cases_of(chosen, choice, session.target(), !bare);
   Effort effort = effort_of(given, session.machine(), cases.size());
   effort.warm_up = !bare;
   if (given.output) {
@@ -179,19 +179,24 @@ int bench(const BenchOptions& given) {
                        static_cast<double>(results.size()) / static_cast<double>(cases.size()),
                        std::nullopt);
       }
-      results.push_back(result_json(run_case(source, one, effort, !given.no_verify, peer), roofs));
+      Outcome outcome = run_case(source, one, effort, !given.no_verify, peer);
+      outcome.threads = choice.threads_for(one.job.problem);
+      results.push_back(result_json(outcome, roofs));
     }
   }
   const Report report =
       session.make_report("bench",
                           {{"model", chosen.model.empty() ? Json() : Json(chosen.model)},
-                           {"threads", threads ? Json(*threads) : Json()},
                            {"roofs", roofs ? roofs_json(*roofs) : Json()}},
                           results);
   if (given.output) {
     write_file(*given.output, readable_json(whole_json(report)));
   }
-  return show_report(report, given.json);
+  const int status = show_report(report, given.json);
+  for (const Result& result : report.results) {
+    print_result(given.json ? "" : explanation_of(result));
+  }
+  return status;
 }
 
 }  // namespace

@@ -19,6 +19,9 @@ Command add_verify(CLI::App& command);
 Command add_info(CLI::App& command);
 Command add_shapes(CLI::App& command);
 Command add_model(CLI::App& command);
+Command add_compare(CLI::App& command);
+Command add_merge(CLI::App& command);
+Command add_export(CLI::App& command);
 
 // For --list-models.
 int list_models(bool as_json);

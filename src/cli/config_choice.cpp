@@ -39,10 +39,9 @@ Chosen ConfigChoice::jobs_of_report(const Given& cache) const {
   return chosen;
 }
 
-std::optional<int> ConfigChoice::threads_of_report() const {
-  const auto threads = report_ ? Field(report_->json, text_).find("threads") : std::nullopt;
-  return threads ? std::optional(static_cast<int>(threads->integer(1, rvvgemm::kMaxThreads)))
-                 : std::nullopt;
+std::optional<int> ConfigChoice::threads_for(const Problem& problem) const {
+  const Result* const result = report_ && !threads_ ? nearest_result(*report_, problem) : nullptr;
+  return result != nullptr ? result->threads : threads_;
 }
 
 NamedChoice ConfigChoice::for_problem(const Problem& problem) const {
@@ -57,8 +56,8 @@ NamedChoice ConfigChoice::for_problem(const Problem& problem) const {
         text_, describe(problem));
   }
   if (rvvgemm::find_named_config(result->config_name) != nullptr) {
-    const auto threads = threads_ ? threads_ : threads_of_report();
-    return {parse_config(result->config_name, target_, problem, threads), result->config_name};
+    return {parse_config(result->config_name, target_, problem, threads_for(problem)),
+            result->config_name};
   }
   Config config = result->chosen.config.value_or(Config{});
   config.threads = threads_.value_or(config.threads);

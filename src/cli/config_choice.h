@@ -23,8 +23,8 @@ class ConfigChoice {
   // The report's own problems, in another cache mode if one is given.
   [[nodiscard]] Chosen jobs_of_report(const Given& cache) const;
 
-  // The --threads that the report was made with, if any.
-  [[nodiscard]] std::optional<int> threads_of_report() const;
+  // --threads, or else the one that the report's result was made with, if any.
+  [[nodiscard]] std::optional<int> threads_for(const Problem& problem) const;
 
   // A report's config for this weight and the nearest M. A name there means what it means today.
   // Throws InputError if there is none, or if it no longer exists.

@@ -32,6 +32,11 @@ constexpr std::array kCommands{
     CommandEntry{"shapes", "List a model's linear layers", add_shapes},
     CommandEntry{"model", "Run all linear layers of a forward pass, and show where the time goes",
                  add_model},
+    CommandEntry{"compare", "Fail if a report is slower than a baseline", add_compare},
+    CommandEntry{"merge", "Join shards or separate runs into one report and header", add_merge},
+    CommandEntry{"export",
+                 "Turn a report into a header, SGLang's settings, a table or a page of plots",
+                 add_export},
 };
 
 int run_program(std::vector<std::string> words) {

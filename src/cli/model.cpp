@@ -6,7 +6,7 @@
 #include "cli/console.h"
 #include "cli/pass_configs.h"
 #include "cli/signals.h"
-#include "forward/predicted_pass.h"
+#include "forward/modelled_pass.h"
 #include "forward/real_pass.h"
 #include "input/error.h"
 #include "input/words.h"
@@ -68,22 +68,20 @@ struct Tuning {
 
 std::vector<std::size_t> copies_that_fit(const Machine& machine, const Phase& phase) {
   constexpr double kShareOfMemory = 0.8;
-  const auto copies = weight_copies(phase, kShareOfMemory * available_memory(),
+  const double benchmarks = benchmark_bytes(machine, phase);
+  const auto copies = weight_copies(phase, kShareOfMemory * available_memory() - benchmarks,
                                     static_cast<double>(cold_bytes(machine.topology)));
-  require_memory(pass_bytes(phase, copies), "the pass, even on a few blocks' weights,");
+  require_memory(pass_bytes(phase, copies) + benchmarks,
+                 "the pass, even on a few blocks' weights,");
   return copies;
 }
 
 Pass time_pass(Session& session, CostSource& source, const PassSetting& setting, std::string config,
                std::vector<Phase> phases) {
-  constexpr double kKernelSeconds = 0.3;
-  constexpr double kPhaseSeconds = 3;
-  const std::size_t least = session.machine().emulated ? 1 : 3;
-  PassTimes predicted =
-      predict_pass(source, setting.model, phases,
-                   {.seconds = kKernelSeconds, .least_rounds = least, .stop = interrupted});
+  constexpr double kPhaseSeconds = 6;
   if (session.modelled()) {
-    return {std::move(config), std::move(phases), std::move(predicted), std::nullopt};
+    PassTimes times = model_pass(source, setting.model, phases);
+    return {std::move(config), std::move(phases), std::move(times), false};
   }
   Team& team = session.idle_team();
   std::vector<Effort> efforts;
@@ -94,9 +92,9 @@ Pass time_pass(Session& session, CostSource& source, const PassSetting& setting,
             ? Effort{.least_rounds = steps, .most_rounds = steps, .stop = interrupted}
             : Effort{.seconds = kPhaseSeconds, .most_rounds = 9, .stop = interrupted});
   }
-  PassTimes times = run_pass(setting.model, phases,
+  PassTimes times = run_pass(session.machine(), setting.model, phases,
                              copies_that_fit(session.machine(), phases.front()), efforts, team);
-  return {std::move(config), std::move(phases), std::move(times), std::move(predicted)};
+  return {std::move(config), std::move(phases), std::move(times), true};
 }
 
 int model(const ModelOptions& given) {
@@ -177,10 +175,11 @@ int model(const ModelOptions& given) {
     write_file(*given.trace, json_text(passes_trace(passes, title), -1) + '\n');
   }
   print_result(
-      given.json ? readable_json(whole_json(report))
-                 : fmt::format("{}{}, a prompt of {} tokens. {} Pairs are prefill / decode.\n\n{}",
-                               timing_line(report.timing, report.machine), printable(loaded.name),
-                               setting.tokens.prompt, kPassScope, passes_text(all)));
+      given.json
+          ? readable_json(whole_json(report))
+          : fmt::format("{}\n{}, a prompt of {} tokens. {} Pairs are prefill / decode.\n\n{}",
+                        timing_line(report.timing, report.machine), printable(loaded.name),
+                        setting.tokens.prompt, kPassScope, passes_text(all)));
   for (const Json& warning : report.json["warnings"]) {
     print_note("warning: " + warning.get<std::string>());
   }

@@ -16,13 +16,7 @@ std::vector<Config> starting_configs(const Report& report, const Target& target,
   if (result == nullptr || !result->chosen.config) {
     return {};
   }
-  std::vector<Trial> trials;
-  const auto listed = Field(result->json, report.origin).find("trials");
-  for (const Field& trial : listed ? listed->items() : std::vector<Field>()) {
-    if (names_known_values(trial["config"])) {
-      trials.push_back(read_trial(trial));
-    }
-  }
+  std::vector<Trial> trials = result->trials();
   std::ranges::stable_sort(trials, {}, &Trial::cost_ns);
   trials.insert(trials.begin(), {*result->chosen.config, TrialStatus::timed, 0, 0, ""});
 
@@ -47,8 +41,9 @@ void SearchFlags::add_to(CLI::App& command) {
   add_given(command, "--strategy", strategy, "NAME", "guided (default), exhaustive or random");
   add_given(command, "--seed", seed, "N", "Of the search's order (default: 1)");
   add_given(command, "--start-from", start_from, "REPORT", "Try that report's best configs first");
-  add_given(command, "--space", space_file, "FILE",
-            "JSON with a list of values for any of the parameters below")
+  add_given(command, "--space", space_file, "FILE|sglang",
+            "JSON with a list of values for any of the parameters below; or only what SGLang's "
+            "build can take")
       ->group("Search space");
   for (const Parameter& parameter : parameters()) {
     std::string flag = "--" + parameter.name;
@@ -60,9 +55,21 @@ void SearchFlags::add_to(CLI::App& command) {
   }
 }
 
+bool SearchFlags::for_sglang() const { return space_file && lower_case(*space_file) == "sglang"; }
+
 Space SearchFlags::space(const Machine& machine) const {
   Space space(machine);
-  if (space_file) {
+  if (for_sglang()) {
+    const bool others = std::ranges::any_of(
+        values, [](const auto& value) { return value.second && value.first != "threads"; });
+    if (others || start_from) {
+      throw InputError(
+          "--space sglang searches RVV_L1_CACHE_KB and the threads, which is all that SGLang's "
+          "build takes; "
+          "leave out --start-from and every parameter but --threads");
+    }
+    space.narrow_to_sglang();
+  } else if (space_file) {
     const Json file = read_json(*space_file, kMostSettingsBytes);
     space.change(Field(file, *space_file));
   }
@@ -78,8 +85,10 @@ SearchOptions SearchFlags::options(Session& session, const Space& searched) cons
   constexpr std::int64_t kMostTrials = 10'000'000;
   constexpr std::int64_t kMostSeed = std::int64_t{1} << 53;  // what a JSON number holds
   SearchOptions options;
+  // SGLang takes one setting for all layers, so they must all try the same ones.
+  const char* const usual = for_sglang() ? "exhaustive" : "guided";
   options.strategy =
-      static_cast<Strategy>(choose("strategy", strategy.value_or("guided"), kStrategyNames));
+      static_cast<Strategy>(choose("strategy", strategy.value_or(usual), kStrategyNames));
   options.seed =
       static_cast<std::uint64_t>(parse_integer("--seed", seed.value_or("1"), 0, kMostSeed));
   if (trials) {

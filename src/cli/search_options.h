@@ -22,6 +22,7 @@ struct SearchFlags {
 
   void add_to(CLI::App& command);
 
+  [[nodiscard]] bool for_sglang() const;
   [[nodiscard]] Space space(const Machine& machine) const;
   [[nodiscard]] SearchOptions options(Session& session, const Space& searched) const;
 

@@ -109,16 +109,14 @@ void add_simulate(CLI::App& command, Given& board) {
 
 int show_report(const Report& report, bool as_json) {
   print_result(as_json ? readable_json(whole_json(report)) : summary_of(report));
-  for (const Json& warning : as_json ? report.json.at("warnings") : Json::array()) {
-    print_note("warning: " + warning.get<std::string>());
+  for (const Field& warning : as_json ? report.root().list("warnings") : std::vector<Field>()) {
+    print_note("warning: " + warning.text());
   }
   if (interrupted()) {
     return kExitInterrupted;
   }
-  const bool failed = std::ranges::any_of(report.results, [](const Result& result) {
-    return result.json.at("verification").contains("failure");
-  });
-  return failed ? kExitFailed : kExitFine;
+  return std::ranges::any_of(report.results, &Result::failed_verification) ? kExitFailed
+                                                                           : kExitFine;
 }
 
 void require_room(const CostSource& source, const Workload& workload, double more_bytes) {

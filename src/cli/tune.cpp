@@ -6,10 +6,8 @@
 #include "cli/signals.h"
 #include "cli/tune_files.h"
 #include "input/error.h"
-#include "report/output_file.h"
-#include "report/readable_json.h"
 #include "report/result_json.h"
-#include "report/tuning_header.h"
+#include "report/shard.h"
 #include "tuner/tuning_run.h"
 
 namespace rvvtune {
@@ -21,12 +19,14 @@ struct TuneOptions {
   Given simulate;
   Given output;
   Given header;
+  Given shard;
   bool resume = false;
   bool json = false;
   bool list_models = false;
 };
 
-std::string title_of(const Chosen& chosen, const WorkloadOptions& given) {
+std::string title_of(const Chosen& chosen, const TuneOptions& options, const Shard& shard) {
+  const WorkloadOptions& given = options.workload;
   const Problem& first = chosen.weights.front().jobs.front().problem;
   std::string title =
       chosen.model.empty()
@@ -35,7 +35,8 @@ std::string title_of(const Chosen& chosen, const WorkloadOptions& given) {
   for (const rvvgemm_dtype dtype : dtypes_of(chosen.weights)) {
     title += fmt::format("-{}", rvvgemm::dtype_info(dtype).name);
   }
-  return title;
+  title += options.search.for_sglang() ? "-sglang" : "";
+  return options.shard ? fmt::format("{}-shard-{}-of-{}", title, shard.index, shard.count) : title;
 }
 
 Json search_json(const SearchOptions& options, const Space& space) {
@@ -44,8 +45,7 @@ Json search_json(const SearchOptions& options, const Space& space) {
           {"space", space.json()}};
 }
 
-// All that a journal's trials depend on. The budget is not among it, so a run can be given more.
-Json run_json(const Session& session, const Chosen& chosen, const Json& search) {
+Json problems_json(const Chosen& chosen) {
   Json problems = Json::array();
   for (const WeightJobs& weight : chosen.weights) {
     for (const Job& job : weight.jobs) {
@@ -53,9 +53,14 @@ Json run_json(const Session& session, const Chosen& chosen, const Json& search) 
       problems.back()["calls"] = job.calls;
     }
   }
+  return problems;
+}
+
+// All that a journal's trials depend on. The budget is not among it, so a run can be given more.
+Json run_json(const Session& session, const Chosen& chosen, const Json& search) {
   return {{"machine", session.machine_json()},
           {"build", session.build_json()},
-          {"problems", problems},
+          {"problems", problems_json(chosen)},
           {"search", search}};
 }
 
@@ -78,19 +83,21 @@ int tune(const TuneOptions& given) {
   if (given.list_models) {
     return list_models(given.json);
   }
-  const Chosen chosen = given.workload.choose_jobs();
+  const Chosen whole = given.workload.choose_jobs();
+  const Shard shard = given.shard ? parse_shard(*given.shard) : Shard{};
+  const Chosen chosen{whole.model, shard.part_of(whole.weights)};
   Session session(given.simulate);
   const Space space = given.search.space(session.machine());
   const SearchOptions options = given.search.options(session, space);
   const std::optional<double> budget =
       session.modelled() ? std::nullopt : given.search.budget_seconds();
-  const std::vector<int> threads = thread_counts_of(chosen, space, session.target(), options);
+  const std::vector<int> threads = thread_counts_of(whole, space, session.target(), options);
 
   // A check costs a few references, and roofs are no reason to run out of time.
   constexpr double kUsualSeconds = 60;
   const double seconds = std::min(budget.value_or(kUsualSeconds), kUsualSeconds);
-  CostSource& source =
-      session.start(threads.back(), seconds / 200 / static_cast<double>(chosen.weights.size()));
+  const auto weights = static_cast<double>(std::max<std::size_t>(1, chosen.weights.size()));
+  CostSource& source = session.start(threads.back(), seconds / 200 / weights);
   for (const WeightJobs& weight : chosen.weights) {
     require_room(source, workload_of(weight, space, session.target(), options));
     for (const Job& job : weight.jobs) {
@@ -98,13 +105,14 @@ int tune(const TuneOptions& given) {
     }
   }
   const TuneFiles files =
-      choose_tune_files(given.output, given.header, title_of(chosen, given.workload));
+      choose_tune_files(given.output, given.header, title_of(whole, given, shard));
   if (session.modelled() && given.search.budget) {
     print_note(fmt::format(
         "note: a modelled search is bounded by trials, not by the clock: {} for each problem",
         *options.trials));
   }
   Json search = search_json(options, space);
+  const Json place = given.shard ? shard_json(shard, {problems_json(whole), search}) : Json();
   catch_interrupts();
   Journal journal(files.journal, run_json(session, chosen, search), given.resume);
   for (const std::string& note : journal.notes()) {
@@ -128,24 +136,20 @@ int tune(const TuneOptions& given) {
 
   search["budget_seconds"] = budget ? Json(*budget) : Json();
   search["most_trials"] = options.trials ? Json(*options.trials) : Json();
-  const Report report = session.make_report(
-      "tune",
-      {{"model", chosen.model.empty() ? Json() : Json(chosen.model)},
-       {"threads", options.baseline_threads ? Json(*options.baseline_threads) : Json()},
-       {"resumed_trials", journal.resumed_trials()},
-       {"search", search},
-       {"roofs", roofs ? roofs_json(*roofs) : Json()}},
-      results);
-  write_file(files.report, readable_json(whole_json(report)));
-  const bool any_sound = std::ranges::any_of(
-      report.results, [](const Result& result) { return result.verified == true; });
-  if (any_sound) {
-    write_file(files.header, tuning_header(report));
+  const Report report =
+      session.make_report("tune",
+                          {{"model", chosen.model.empty() ? Json() : Json(chosen.model)},
+                           {"shard", place},
+                           {"resumed_trials", journal.resumed_trials()},
+                           {"search", search},
+                           {"roofs", roofs ? roofs_json(*roofs) : Json()}},
+                          results);
+  const int status = save_and_show(report, files, given.json);
+  if (given.search.for_sglang()) {
+    print_note(
+        "SGLang takes one setting for all layers: rvvgemm-tune export REPORT --format sglang picks "
+        "it");
   }
-  const int status = show_report(report, given.json);
-  print_note("report: " + files.report.string());
-  print_note(any_sound ? "header: " + files.header.string()
-                       : "no header: nothing passed verification");
   if (interrupted()) {
     print_note(
         "interrupted: this is the best so far, and the same command with --resume carries on");
@@ -163,10 +167,9 @@ Command add_tune(CLI::App& command) {
             "The request whose time a layer's layout is chosen for (default: 512,128)");
   given->search.add_to(command);
   add_simulate(command, given->simulate);
-  add_given(command, "--output", given->output, "FILE",
-            "The report (default: a new file in results/local)");
-  add_given(command, "--header", given->header, "FILE",
-            "The tuning header (default: beside the report)");
+  add_given(command, "--shard", given->shard, "I/N",
+            "Tune only the I-th of N shares of the layers, from 1; merge joins the reports");
+  add_tune_files(command, given->output, given->header);
   command.add_flag("--resume", given->resume, "Carry on from the journal of the same command");
   command.add_flag("--json", given->json, "Print the report in place of the table");
   command.add_flag("--list-models", given->list_models, "Print the presets, and do nothing else");

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cctype>
 
+#include "cli/console.h"
+#include "cli/session.h"
+#include "export/tuning_header.h"
 #include "input/error.h"
 #include "machine/sysfs.h"
 #include "report/output_file.h"
-#include "report/tuning_header.h"
+#include "report/readable_json.h"
 
 namespace rvvtune {
 namespace {
@@ -38,6 +41,12 @@ std::string unused_stem(const std::string& base) {
 }
 
 }  // namespace
+
+void add_tune_files(CLI::App& command, Given& output, Given& header) {
+  add_given(command, "--output", output, "FILE",
+            "The report (default: a new file in results/local)");
+  add_given(command, "--header", header, "FILE", "The tuning header (default: beside the report)");
+}
 
 TuneFiles choose_tune_files(const Given& output, const Given& header, const std::string& title) {
   for (const Given& given : {output, header}) {
@@ -72,6 +81,24 @@ TuneFiles choose_tune_files(const Given& output, const Given& header, const std:
         files.header.string());
   }
   return files;
+}
+
+int save_and_show(const Report& report, const TuneFiles& files, bool as_json) {
+  write_file(files.report, readable_json(whole_json(report)));
+  const bool any_sound = std::ranges::any_of(
+      report.results, [](const Result& result) { return result.verified == true; });
+  if (any_sound) {
+    write_file(files.header, tuning_header(report));
+  }
+  const int status = show_report(report, as_json);
+  print_note("report: " + files.report.string());
+  if (any_sound) {
+    print_note("header: " + files.header.string());
+  } else {
+    print_note(report.results.empty() ? "no header: this shard has no layer"
+                                      : "no header: nothing is verified");
+  }
+  return status;
 }
 
 }  // namespace rvvtune

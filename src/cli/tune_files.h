@@ -1,10 +1,11 @@
-// Where a tuning run writes.
+// The files that a tuning run writes.
 #pragma once
 
 #include <filesystem>
 #include <string>
 
 #include "cli/workload_options.h"
+#include "report/report.h"
 
 namespace rvvtune {
 
@@ -14,8 +15,13 @@ struct TuneFiles {
   std::filesystem::path journal;
 };
 
+void add_tune_files(CLI::App& command, Given& output, Given& header);
+
 // What is not given goes beside the report, or under results/local/ with a name made from `title`,
 // and over no earlier report. Throws InputError if one cannot be written.
 TuneFiles choose_tune_files(const Given& output, const Given& header, const std::string& title);
+
+// Writes the report and its header, then prints the report. Gives the exit status.
+int save_and_show(const Report& report, const TuneFiles& files, bool as_json);
 
 }  // namespace rvvtune

@@ -10,7 +10,7 @@ std::vector<Call> calls_in_order(const Model& model) {
     for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
       const std::int64_t total = model.layers[layer].calls_per_token;
       const std::int64_t here = (block + 1) * total / model.blocks - block * total / model.blocks;
-      calls.insert(calls.end(), static_cast<std::size_t>(here), {layer});
+      calls.insert(calls.end(), static_cast<std::size_t>(here), {layer, block});
     }
   }
   return calls;

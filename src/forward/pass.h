@@ -26,6 +26,7 @@ struct Phase {
 
 struct Call {
   std::size_t layer;
+  std::int64_t block;
   double start_ns = 0;
   double ns = 0;
 };
@@ -33,6 +34,7 @@ struct Call {
 struct PhaseTimes {
   double ns = 0;
   std::vector<double> operator_ns;   // of all its calls
+  std::vector<double> benchmark_ns;  // the same, by the kernel's benchmark
   std::vector<std::string> kernels;  // that ran
   std::vector<Call> calls;           // of one run
 };

@@ -7,7 +7,9 @@
 #include <deque>
 #include <memory>
 
+#include "machine/statistics.h"
 #include "machine/stopwatch.h"
+#include "measure/rig.h"
 #include "measure/sampling.h"
 #include "rvvgemm/tied_weight.h"
 
@@ -77,25 +79,41 @@ class LoadedLayer {
   rvvgemm_call call_{};
 };
 
+RigSize rig_size_of(const Machine& machine, const Operator& op) {
+  return rig_size_on(machine, op.problem, op.config.block_n);
+}
+
 PhaseTimes run_phase(const Model& model, const Phase& phase, const Effort& effort,
-                     std::deque<LoadedLayer>& layers, Team& team) {
+                     std::deque<LoadedLayer>& layers, std::deque<Rig>& rigs, Team& team) {
   std::vector<std::byte> workspace;
-  PhaseTimes blank{0, std::vector<double>(layers.size()), {}, calls_in_order(model)};
+  PhaseTimes blank{0, std::vector<double>(layers.size()), {}, {}, calls_in_order(model)};
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
     blank.kernels.push_back(layers[layer].get_ready(phase.operators[layer], workspace));
   }
   std::vector<PhaseTimes> runs;
   const auto run_once = [&](std::size_t /*contender*/) {
     PhaseTimes& times = runs.emplace_back(blank);
-    const Stopwatch watch;
-    for (Call& call : times.calls) {
-      team.get_ready(static_cast<Placement>(phase.operators[call.layer].config.placement), 1);
-      call.start_ns = watch.ns();
-      layers[call.layer].run(workspace);
-      call.ns = watch.ns() - call.start_ns;
-      times.operator_ns[call.layer] += call.ns;
+    std::vector<std::vector<double>> samples(layers.size());
+    for (std::int64_t block = 0; block < model.blocks; ++block) {
+      const auto calls = std::ranges::equal_range(times.calls, block, {}, &Call::block);
+      const Stopwatch watch;
+      for (Call& call : calls) {
+        team.get_ready(static_cast<Placement>(phase.operators[call.layer].config.placement), 1);
+        call.start_ns = times.ns + watch.ns();
+        layers[call.layer].run(workspace);
+        call.ns = times.ns + watch.ns() - call.start_ns;
+        times.operator_ns[call.layer] += call.ns;
+      }
+      times.ns += watch.ns();
+      for (const Call& call : calls) {
+        const Operator& op = phase.operators[call.layer];
+        samples[call.layer].push_back(rigs[call.layer].time_call(op.problem, op.config));
+      }
     }
-    return times.ns = watch.ns();
+    for (const std::vector<double>& of_layer : samples) {
+      times.benchmark_ns.push_back(static_cast<double>(of_layer.size()) * median(of_layer));
+    }
+    return times.ns;
   };
   const Stopwatch clock;
   sample_in_rounds(1, effort, run_once, [&clock] { return clock.seconds(); });
@@ -118,6 +136,14 @@ double pass_bytes(const Phase& phase, const std::vector<std::size_t>& copies) {
   return held + largest_original;
 }
 
+double benchmark_bytes(const Machine& machine, const Phase& phase) {
+  double bytes = 0;
+  for (const Operator& op : phase.operators) {
+    bytes += rig_size_of(machine, op).total_bytes();
+  }
+  return bytes;
+}
+
 std::vector<std::size_t> weight_copies(const Phase& phase, double room_bytes, double cold_bytes) {
   std::vector<std::size_t> copies;
   double in_blocks = 0;
@@ -134,24 +160,26 @@ std::vector<std::size_t> weight_copies(const Phase& phase, double room_bytes, do
   return copies;
 }
 
-PassTimes run_pass(const Model& model, const std::vector<Phase>& phases,
+PassTimes run_pass(const Machine& machine, const Model& model, const std::vector<Phase>& phases,
                    const std::vector<std::size_t>& copies, const std::vector<Effort>& efforts,
                    Team& team) {
   PassTimes times{.memory_bytes = engine_bytes(phases.front()), .note = {}, .phases = {}};
   std::deque<LoadedLayer> layers;
+  std::deque<Rig> rigs;
   for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
-    times.pack_ns += layers.emplace_back(phases.front().operators[layer], copies[layer]).pack_ns();
+    const Operator& op = phases.front().operators[layer];
+    times.pack_ns += layers.emplace_back(op, copies[layer]).pack_ns();
+    rigs.emplace_back(rig_size_of(machine, op), team);
   }
   if (const std::int64_t calls = model.layers.front().calls_per_token;
       std::cmp_less(copies.front(), calls)) {
     times.note = fmt::format(
         "the weights do not fit in memory, so the pass cycles through those of {} of its {} "
-        "blocks, "
-        "which is more than the caches hold; packing is scaled up",
+        "blocks, which is more than the caches hold; packing is scaled up",
         copies.front(), calls);
   }
   for (std::size_t phase = 0; phase < phases.size(); ++phase) {
-    times.phases.push_back(run_phase(model, phases[phase], efforts[phase], layers, team));
+    times.phases.push_back(run_phase(model, phases[phase], efforts[phase], layers, rigs, team));
   }
   return times;
 }

@@ -13,11 +13,15 @@ namespace rvvtune {
 // just enough to go through `cold_bytes` before one comes again.
 std::vector<std::size_t> weight_copies(const Phase& phase, double room_bytes, double cold_bytes);
 
-// What run_pass holds at most, with these copies.
+// What run_pass holds at most: for the pass with these copies, and for the kernels' benchmarks.
 double pass_bytes(const Phase& phase, const std::vector<std::size_t>& copies);
+double benchmark_bytes(const Machine& machine, const Phase& phase);
 
 // Each phase runs as often as its effort says, and the run of median length is the one reported.
-PassTimes run_pass(const Model& model, const std::vector<Phase>& phases,
+//
+// After each block its clock stands still while that block's kernels are benchmarked, as the tuner
+// does it. A machine's speed drifts within seconds, so only times taken in turn can be compared.
+PassTimes run_pass(const Machine& machine, const Model& model, const std::vector<Phase>& phases,
                    const std::vector<std::size_t>& copies, const std::vector<Effort>& efforts,
                    Team& team);
 

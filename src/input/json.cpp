@@ -135,6 +135,11 @@ std::vector<Field> Field::items() const {
   return fields;
 }
 
+std::vector<Field> Field::list(std::string_view key) const {
+  const std::optional<Field> found = find(key);
+  return found ? found->items() : std::vector<Field>();
+}
+
 std::vector<std::string> Field::keys() const {
   if (!json_->is_object()) {
     expected("an object");

@@ -36,6 +36,7 @@ class Field {
   [[nodiscard]] std::optional<Field> find(std::string_view key) const;
   [[nodiscard]] Field operator[](std::string_view key) const;
   [[nodiscard]] std::vector<Field> items() const;
+  [[nodiscard]] std::vector<Field> list(std::string_view key) const;  // empty if it is absent
   [[nodiscard]] std::vector<std::string> keys() const;
 
   [[nodiscard]] std::int64_t integer(std::int64_t least, std::int64_t most) const;

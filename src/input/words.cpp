@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <numeric>
 
 #include "input/error.h"
@@ -95,6 +96,17 @@ double parse_seconds(std::string_view what, std::string_view text) {
   throw InputError(
       "{}: \"{}\" is not a time above 0 and up to 30 days, such as 500ms, 60s, 2m or 1h", what,
       text);
+}
+
+double parse_percent(std::string_view what, std::string_view text) {
+  constexpr double kMost = 1000;
+  double value = 0;
+  const char* const last = text.data() + text.size() - (text.ends_with('%') ? 1 : 0);
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  if (error != std::errc() || end != last || std::isnan(value) || value < 0 || value > kMost) {
+    throw InputError("{}: \"{}\" is not a percentage from 0 to {}, such as 5%", what, text, kMost);
+  }
+  return value / 100;
 }
 
 std::size_t choose(std::string_view what, std::string_view text,

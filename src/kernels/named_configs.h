@@ -21,7 +21,8 @@ Layout sglang_layout(const Target& target, const Shape& shape);
 Schedule sglang_schedule(const Target& target, const Shape& shape, const Layout& layout,
                          std::int64_t m, rvvgemm_type x_type);
 
-// SGLang's K tile in a build with RVV_L1_CACHE_KB = l1_kib.
+// SGLang's K tile in a build with RVV_L1_CACHE_KB = l1_kib, and that variable's default.
+inline constexpr int kSglangL1Kib = 32;
 int sglang_kb(const Target& target, const Shape& shape, int l1_kib);
 
 struct NamedConfig {

@@ -9,7 +9,6 @@ namespace rvvgemm {
 namespace {
 
 constexpr int kTileRows = 4;
-constexpr int kL1Kib = 32;
 
 void choose_tile(const Shape& shape, std::int64_t m, Schedule& schedule) {
   if (shape.dtype == RVVGEMM_W4A8) {
@@ -46,7 +45,7 @@ Schedule sglang_schedule(const Target& target, const Shape& shape, const Layout&
                     .tile_rows = static_cast<int>(std::clamp<std::int64_t>(m, 1, kTileRows)),
                     .lmul = 0,
                     .mb = 0,
-                    .kb = sglang_kb(target, shape, kL1Kib),
+                    .kb = sglang_kb(target, shape, kSglangL1Kib),
                     .unroll = 0,
                     .prefetch = 0,  // its build leaves out Zicbop
                     .threads = std::min(target.threads, kMaxThreads)};

@@ -11,6 +11,8 @@
 
 namespace rvvtune {
 
+inline constexpr std::size_t kPage = 4096;
+
 class Pages {
  public:
   // They are all mapped at once, so no timed call faults on them.

@@ -41,11 +41,8 @@ ClockSource::ClockSource(Machine machine, int team_size, double verify_seconds,
       verifier_(reference_macs(machine_, verify_seconds)),
       peer_(peer) {}
 
-// QEMU has no caches to go cold in.
 RigSize ClockSource::rig_size(const Workload& workload) const {
-  const Problem& problem = workload.problems.front();
-  return {problem, workload.widest_block_n,
-          problem.cold && !machine_.emulated ? cold_bytes(machine_.topology) : 0};
+  return rig_size_on(machine_, workload.problems.front(), workload.widest_block_n);
 }
 
 double ClockSource::memory_for(const Workload& workload) const {
@@ -133,7 +130,8 @@ std::vector<Measurement> ClockSource::measure(const Problem& problem,
   constexpr double kSettledSeconds = 0.05;
   const Stopwatch watch;
   Effort timed = effort;
-  if (effort.warm_up && !machine_.emulated) {
+  const bool settles = effort.warm_up && !machine_.emulated;
+  if (settles) {
     do {
       for (std::size_t index = 0; index < count && watch.seconds() < effort.seconds / 4; ++index) {
         time(index, nullptr);
@@ -142,10 +140,16 @@ std::vector<Measurement> ClockSource::measure(const Problem& problem,
     timed.seconds -= watch.seconds();
   }
 
+  std::vector<YardstickLog> yardsticks(settles ? configs.size() : 0);
   auto samples = sample_in_rounds(
       count, timed,
       [&](std::size_t index) {
-        return time(index, index < counters.size() ? &counters[index] : nullptr);
+        const double ns = time(index, index < counters.size() ? &counters[index] : nullptr);
+        if (index < yardsticks.size()) {
+          yardsticks[index].after_call(
+              ns, [&] { return rig_->read_yardstick(machine_.target, problem, configs[index]); });
+        }
+        return ns;
       },
       [this] { return seconds(); });
 
@@ -154,6 +158,9 @@ std::vector<Measurement> ClockSource::measure(const Problem& problem,
     Measurement& measurement = measurements[index];
     measurement.samples_ns = std::move(samples[index]);
     measurement.timed_n = n;
+    if (index < yardsticks.size()) {
+      measurement.details["yardstick"] = yardstick_json(yardsticks[index].typical());
+    }
     if (index < configs.size()) {
       measurement.config = configs[index];
       measurement.kernel =

@@ -118,6 +118,10 @@ Json Parameter::json(int value) const {
   return words.empty() ? Json(value) : Json(words.at(static_cast<std::size_t>(value)));
 }
 
+std::string Parameter::text(int value) const {
+  return words.empty() ? std::to_string(value) : words.at(static_cast<std::size_t>(value));
+}
+
 const std::vector<Parameter>& parameters() {
   static const std::vector<Parameter> list{
       {"block_n", &Config::block_n, {}},
@@ -169,6 +173,14 @@ Config named_config(std::string_view name, const Target& target, const Problem& 
   Config config = make_config(
       layout, named.schedule(target, problem.shape(), layout, problem.m, problem.x_type));
   config.threads = threads.value_or(config.threads);
+  return config;
+}
+
+Config sglang_built_with(int l1_kib, const Target& target, const Problem& problem, int threads) {
+  Config config = named_config("sglang", target, problem, threads);
+  if (problem.dtype != RVVGEMM_W4A8) {  // whose K is cut by its groups alone
+    config.kb = rvvgemm::sglang_kb(target, problem.shape(), l1_kib);
+  }
   return config;
 }
 
@@ -252,11 +264,7 @@ bool names_known_values(const Field& field) {
 std::string describe(const Config& config) {
   std::vector<std::string> settings;
   for (const Parameter& parameter : parameters()) {
-    const int value = config.*parameter.field;
-    settings.push_back(parameter.name + "=" +
-                       (parameter.words.empty()
-                            ? std::to_string(value)
-                            : parameter.words.at(static_cast<std::size_t>(value))));
+    settings.push_back(parameter.name + "=" + parameter.text(config.*parameter.field));
   }
   return fmt::to_string(fmt::join(settings, ","));
 }

@@ -2,6 +2,7 @@
 // report and the header all read that list.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <optional>
 #include <string>
@@ -49,6 +50,7 @@ struct Parameter {
   [[nodiscard]] int parse(std::string_view text) const;
   [[nodiscard]] int read(const Field& value) const;
   [[nodiscard]] Json json(int value) const;
+  [[nodiscard]] std::string text(int value) const;
 };
 
 const std::vector<Parameter>& parameters();
@@ -59,6 +61,10 @@ Config make_config(const rvvgemm_layout& layout, const rvvgemm_schedule& schedul
 // "default" or "sglang" as today's library defines it, on `threads` if given.
 Config named_config(std::string_view name, const Target& target, const Problem& problem,
                     std::optional<int> threads = std::nullopt);
+
+// The values of RVV_L1_CACHE_KB that are searched, and SGLang's kernel in a build with one of them.
+inline constexpr std::array kSglangL1Kibs{4, 8, 16, 32, 64, 128, 256};
+Config sglang_built_with(int l1_kib, const Target& target, const Problem& problem, int threads);
 
 // What the library would choose for a weight that is already packed so.
 Config default_for_layout(const Target& target, const Problem& problem,

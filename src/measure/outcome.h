@@ -18,7 +18,8 @@ struct Outcome {
   std::optional<Verdict> verdict;
   std::optional<Measurement> default_config;
   std::optional<Measurement> sglang;
-  Json extra = Json::object();  // further fields of its result
+  std::optional<int> threads = std::nullopt;  // if the user fixed those of the named configs
+  Json extra = Json::object();                // further fields of its result
 };
 
 }  // namespace rvvtune

@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include "layout.h"
+#include "machine/probes.h"
+#include "machine/roofs.h"
 #include "machine/stopwatch.h"
 #include "measure/verifier.h"
 #include "rounding.h"
@@ -46,6 +48,11 @@ double RigSize::total_bytes() const {
   return static_cast<double>(Ring::bytes_for(data_bytes(), rotation)) +
          static_cast<double>(Ring::bytes_for(scales_bytes(), scales_rotation())) +
          operand_sets() * (problem.operand_bytes() - problem.weight_bytes() + workspace);
+}
+
+// QEMU has no caches to go cold in.
+RigSize rig_size_on(const Machine& machine, const Problem& problem, int block_n) {
+  return {problem, block_n, problem.cold && !machine.emulated ? cold_bytes(machine.topology) : 0};
 }
 
 Rig::Rig(const RigSize& size, Team& team)
@@ -114,6 +121,15 @@ double Rig::time_foreign(const Problem& problem, int threads, const Foreign& run
   const Stopwatch watch;
   run(call, weights);
   return std::max(watch.ns(), 1.0);
+}
+
+Yardstick Rig::read_yardstick(const Target& target, const Problem& problem, const Config& config) {
+  constexpr std::size_t kMostBytes = std::size_t{4} << 20;
+  const std::size_t bytes =
+      std::min(kMostBytes, rvvgemm::geometry_of(problem.shape(), config.layout()).data_bytes);
+  const Crew crew{target, team_, static_cast<Placement>(config.placement), config.threads};
+  return {config.threads, core_rate(crew), read_rate(crew, {data_.take(bytes), bytes}, 1),
+          fork_ns(crew)};
 }
 
 double time_packing(const Problem& problem, const Config& config) {

@@ -5,9 +5,11 @@
 #include <vector>
 
 #include "machine/counters.h"
+#include "machine/identity.h"
 #include "machine/team.h"
 #include "measure/config.h"
 #include "measure/ring.h"
+#include "measure/yardstick.h"
 
 namespace rvvtune {
 
@@ -24,6 +26,8 @@ struct RigSize {
   [[nodiscard]] double total_bytes() const;
 };
 
+RigSize rig_size_on(const Machine& machine, const Problem& problem, int block_n);
+
 class Rig {
  public:
   Rig(const RigSize& size, Team& team);
@@ -34,6 +38,9 @@ class Rig {
   // The same for other code, which is given a call and unpacked weights.
   using Foreign = std::function<void(const rvvgemm_call&, const void* weights)>;
   double time_foreign(const Problem& problem, int threads, const Foreign& run);
+
+  // One reading, on the threads and the weights that time_call would use.
+  Yardstick read_yardstick(const Target& target, const Problem& problem, const Config& config);
 
  private:
   // Buffers that alias in a cache can slow every call of a launch, so calls take turns on several.

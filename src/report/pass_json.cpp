@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "report/pass_report.h"
 #include "report/result_json.h"
@@ -7,8 +8,7 @@
 namespace rvvtune {
 namespace {
 
-Json phase_json(const Phase& phase, const PhaseTimes& times, const PhaseTimes* predicted,
-                const std::optional<Roofs>& roofs) {
+Json phase_json(const Phase& phase, const PhaseTimes& times, const std::optional<Roofs>& roofs) {
   Json operators = Json::array();
   double weight_bytes = 0;
   for (std::size_t layer = 0; layer < phase.operators.size(); ++layer) {
@@ -23,7 +23,7 @@ Json phase_json(const Phase& phase, const PhaseTimes& times, const PhaseTimes* p
                  {"calls", op.layer.calls_per_token},
                  {"ns", ns},
                  {"share", ns / times.ns},
-                 {"predicted_ns", predicted != nullptr ? predicted->operator_ns[layer] : ns},
+                 {"predicted_ns", times.benchmark_ns[layer]},
                  {"kernel", times.kernels[layer]},
                  {"config", config_json(op.config)},
                  {"fallback", op.fallback.empty() ? Json() : Json(op.fallback)},
@@ -42,12 +42,13 @@ Json phase_json(const Phase& phase, const PhaseTimes& times, const PhaseTimes* p
         std::ranges::max_element(roofs->bytes_per_ns, {}, &Rates::value_type::second)->second;
     bound = tokens * 1e9 * bandwidth / weight_bytes;
   }
-  return {{"tokens", phase.tokens},
-          {"ns", times.ns},
-          {"tokens_per_s", tokens * 1e9 / times.ns},
-          {"predicted_ns", predicted != nullptr ? predicted->ns : times.ns},
-          {"bandwidth_bound_tokens_per_s", bound},
-          {"operators", operators}};
+  return {
+      {"tokens", phase.tokens},
+      {"ns", times.ns},
+      {"tokens_per_s", tokens * 1e9 / times.ns},
+      {"predicted_ns", std::accumulate(times.benchmark_ns.begin(), times.benchmark_ns.end(), 0.0)},
+      {"bandwidth_bound_tokens_per_s", bound},
+      {"operators", operators}};
 }
 
 }  // namespace
@@ -60,12 +61,10 @@ Json pass_json(const Pass& pass, const std::optional<Roofs>& roofs) {
   json.update({{"config", pass.config},
                {"pack_ns", pass.times.pack_ns},
                {"memory_bytes", pass.times.memory_bytes},
-               {"ran", pass.predicted.has_value()},
+               {"ran", pass.ran},
                {"note", pass.times.note.empty() ? Json() : Json(pass.times.note)}});
   for (std::size_t i = 0; i < pass.phases.size(); ++i) {
-    json[pass.phases[i].name] =
-        phase_json(pass.phases[i], pass.times.phases[i],
-                   pass.predicted ? &pass.predicted->phases[i] : nullptr, roofs);
+    json[pass.phases[i].name] = phase_json(pass.phases[i], pass.times.phases[i], roofs);
   }
   return json;
 }

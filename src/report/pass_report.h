@@ -17,7 +17,7 @@ struct Pass {
   std::string config;  // "sglang", "default" or "tuned"
   std::vector<Phase> phases;
   PassTimes times;
-  std::optional<PassTimes> predicted;  // from the kernel benchmarks, beside a real pass
+  bool ran;  // for real, and not in a model
 };
 
 Json pass_json(const Pass& pass, const std::optional<Roofs>& roofs);

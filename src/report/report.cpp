@@ -2,6 +2,7 @@
 
 #include <climits>
 #include <cmath>
+#include <map>
 
 #include "input/error.h"
 #include "input/words.h"
@@ -39,6 +40,9 @@ Timed read_timed(const Field& field) {
     throw InputError("{}: there are no samples", field["samples_ns"].place());
   }
   timed.median_ns = median(timed.samples_ns);
+  if (const auto yardstick = field.find("yardstick")) {
+    timed.yardstick = read_yardstick(*yardstick);
+  }
   return timed;
 }
 
@@ -49,19 +53,47 @@ std::optional<Timed> read_optional(const std::optional<Field>& parent, std::stri
 
 Result read_result(const Field& field) {
   const auto verified = field.find("verified");
-  return {.layer = text_or_empty(field, "layer"),
-          .phase = text_or_empty(field, "phase"),
-          .problem = read_problem(field),
-          .config_name = text_or_empty(field, "config_name"),
-          .chosen = read_timed(field),
-          .verified = verified ? std::optional(verified->boolean()) : std::nullopt,
-          .default_config = read_optional(field.find("baselines"), "default"),
-          .sglang = read_optional(field.find("baselines"), "sglang"),
-          .peer = read_optional(field, "peer"),
-          .json = field.json()};
+  const auto threads = field.find("threads");
+  return {
+      .layer = text_or_empty(field, "layer"),
+      .phase = text_or_empty(field, "phase"),
+      .problem = read_problem(field),
+      .config_name = text_or_empty(field, "config_name"),
+      .threads = threads
+                     ? std::optional(static_cast<int>(threads->integer(1, rvvgemm::kMaxThreads)))
+                     : std::nullopt,
+      .chosen = read_timed(field),
+      .verified = verified ? std::optional(verified->boolean()) : std::nullopt,
+      .skipped_verification = field.json().contains("verification") && !field.find("verification"),
+      .default_config = read_optional(field.find("baselines"), "default"),
+      .sglang = read_optional(field.find("baselines"), "sglang"),
+      .peer = read_optional(field, "peer"),
+      .json = field.json(),
+      .place = field.place()};
 }
 
 }  // namespace
+
+std::vector<std::pair<std::string_view, const Timed*>> Result::baselines() const {
+  std::vector<std::pair<std::string_view, const Timed*>> present;
+  if (sglang) {
+    present.emplace_back("sglang", &*sglang);
+  }
+  if (default_config) {
+    present.emplace_back("default", &*default_config);
+  }
+  return present;
+}
+
+std::vector<Trial> Result::trials() const {
+  std::vector<Trial> known;
+  for (const Field& trial : list("trials")) {
+    if (names_known_values(trial["config"])) {
+      known.push_back(read_trial(trial));
+    }
+  }
+  return known;
+}
 
 MachineKey read_machine_key(const Field& machine) {
   return {text_or_empty(machine, "core"), integer_or_zero(machine, "vlen"),
@@ -111,6 +143,47 @@ Json whole_json(const Report& report) {
     results.push_back(result.json);
   }
   return json;
+}
+
+std::optional<std::string> Report::text_at(const char* pointer) const {
+  const Json::json_pointer path(pointer);
+  const bool known = json.contains(path) && json.at(path).is_string();
+  return known ? std::optional(json.at(path).get<std::string>()) : std::nullopt;
+}
+
+void require_same_timing(const Report& first, const Report& second) {
+  if (first.timing != second.timing) {
+    throw InputError("the kinds of timing differ: {} is {} and {} is {}, and the two never mix",
+                     first.origin, first.timing_name(), second.origin, second.timing_name());
+  }
+}
+
+void require_same_machine(const Report& first, const Report& second, std::string_view way_out) {
+  if (first.machine != second.machine) {
+    throw InputError("the machines differ: {} is from {} and {} is from {}; {}", first.origin,
+                     describe(first.machine), second.origin, describe(second.machine), way_out);
+  }
+}
+
+void require_one_layout_a_weight(const std::vector<Result>& results) {
+  const auto layout_of = [](const Result& result) {
+    const Config& config = *result.chosen.config;
+    return fmt::format("block_n {} ({}) in {}", config.block_n,
+                       parameter_named("format").text(config.format), result.place);
+  };
+  std::map<WeightKey, const Result*> first_of;
+  for (const Result& result : results) {
+    if (result.verified != true || !result.chosen.config) {
+      continue;
+    }
+    const Result& first = *first_of.try_emplace(result.problem.weight_key(), &result).first->second;
+    if (!first.chosen.config->same_layout(*result.chosen.config)) {
+      throw InputError(
+          "the weight of {} has two layouts, {} and {}, and a weight is packed once; tune its "
+          "batch sizes in one run",
+          describe(result.problem), layout_of(first), layout_of(result));
+    }
+  }
 }
 
 const Result* nearest_result(const Report& report, const Problem& problem) {

@@ -80,7 +80,9 @@ Json result_json(const Outcome& outcome, const std::optional<Roofs>& roofs) {
   if (!outcome.twins.empty()) {
     json["same_shape_as"] = outcome.twins;
   }
+  json["calls"] = outcome.job.calls;
   json["config_name"] = outcome.config_name.empty() ? Json() : Json(outcome.config_name);
+  json["threads"] = outcome.threads ? Json(*outcome.threads) : Json();
   json["verified"] = outcome.verdict && outcome.verdict->passed();
   json["verification"] = outcome.verdict ? verdict_json(*outcome.verdict) : Json();
   json["timed_n"] = outcome.chosen.timed_n;

@@ -1,21 +1,14 @@
 #include "report/summary.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <climits>
 
 #include "machine/statistics.h"
-#include "report/explanation.h"
-#include "report/text_table.h"
 
 namespace rvvtune {
 namespace {
-
-std::string name_of(const Result& result) {
-  return fmt::format("{} {} M={} {}", result.layer, result.phase, result.problem.m,
-                     rvvgemm::dtype_info(result.problem.dtype).name);
-}
 
 std::string time_cell(const Timed& timed) {
   if (timed.samples_ns.size() < kLeastForInterval) {
@@ -33,60 +26,29 @@ std::string speed_up_cell(const Result& result, const std::optional<Timed>& base
                      baseline->config.value_or(Config{}).threads);
 }
 
-std::string times_table(const Report& report) {
-  TextTable table({"layer", "phase", ">M", ">N", ">K", "dtype", ">time", ">GFLOP/s", ">GB/s",
-                   ">vs sglang", ">vs default", ">vs OpenBLAS", "of roof", ">compute", ">memory",
-                   ">packing"});
-  for (const Result& result : report.results) {
-    const Problem& problem = result.problem;
-    const Json& json = result.json;
-    const Json& roof = json.at("roof");
-    const auto duration_of = [&json](const char* key) {
-      return json.contains(key) ? duration_text(json.at(key)) : "";
-    };
-    table.add({result.layer, result.phase, std::to_string(problem.m), std::to_string(problem.n),
-               std::to_string(problem.k), json.at("dtype"), time_cell(result.chosen),
-               fmt::format("{:.2f}", json.at("gflops").get<double>()),
-               fmt::format("{:.2f}", json.at("gbs").get<double>()),
-               speed_up_cell(result, result.sglang), speed_up_cell(result, result.default_config),
-               speed_up_cell(result, result.peer),
-               roof.is_null() ? ""
-                              : fmt::format("{:.0f}% {}", 100 * roof.at("share").get<double>(),
-                                            roof.at("bound_by").get<std::string>()),
-               duration_of("compute_ns"), duration_of("memory_ns"), duration_of("pack_ns")});
-  }
-  return table.text();
+std::string roof_cell(const Result& result) {
+  const auto roof = result.find("roof");
+  return roof ? fmt::format("{:.0f}% {}", 100 * (*roof)["share"].number(),
+                            (*roof)["bound_by"].text())
+              : "";
 }
 
-std::string configs_table(const Report& report) {
-  const bool tuned = report.json.at("command") == "tune";
-  TextTable table({"layer", "phase", ">M", tuned ? "winner" : "kernel", ">block_n", ">mb", ">kb",
-                   ">prefetch", ">threads", "verified", ">trials", ""});
-  for (const Result& result : report.results) {
-    const Config config = result.chosen.config.value_or(Config{});
-    const bool checked = !result.json.at("verification").is_null();
-    const std::string verdict = result.verified == true ? "yes" : "FAILED";
-    table.add({result.layer, result.phase, std::to_string(result.problem.m), result.chosen.kernel,
-               std::to_string(config.block_n), std::to_string(config.mb), std::to_string(config.kb),
-               std::to_string(config.prefetch),
-               fmt::format("{}{}", config.threads, config.placement != 0 ? " spread" : ""),
-               checked ? verdict : "skipped",
-               tuned ? std::to_string(result.json.at("trials").size()) : "",
-               result.json.value("kept_default", false)
-                   ? "default stays: nothing was reliably faster"
-                   : ""});
+std::string verified_cell(const Result& result) {
+  if (result.verified == true) {
+    return "yes";
   }
-  return table.text();
+  return result.failed_verification() ? "FAILED" : "skipped";
 }
 
-std::string counters_table(const Report& report) {
+std::string ratios_text(const Report& report) {
   TextTable table({"layer", "phase", ">M", ">IPC", ">MAC/cycle", ">L1D misses", ">L2 misses"});
   bool any = false;
   for (const Result& result : report.results) {
+    const auto counters = result.find("counters");
     const auto cell = [&](const char* name, double factor, const char* unit) {
-      const Json& value = result.json.at("counters").at(name);
-      any = any || !value.is_null();
-      return value.is_null() ? "" : fmt::format("{:.2f}{}", factor * value.get<double>(), unit);
+      const auto value = counters ? counters->find(name) : std::nullopt;
+      any = any || value;
+      return value ? fmt::format("{:.2f}{}", factor * value->number(), unit) : "";
     };
     table.add({result.layer, result.phase, std::to_string(result.problem.m), cell("ipc", 1, ""),
                cell("mac_per_cycle", 1, ""), cell("l1d_miss_rate", 100, "%"),
@@ -95,70 +57,120 @@ std::string counters_table(const Report& report) {
   return any ? "\n" + table.text() : "";
 }
 
-std::string notes_on(const Result& result) {
-  const Json& json = result.json;
-  std::vector<std::string> notes;
+void add_notes(const Result& result, std::vector<std::string>& notes) {
+  const auto note = [&](const std::string& text) {
+    notes.push_back(fmt::format("{}: {}", name_of(result), text));
+  };
   const std::int64_t n = result.problem.n;
-  if (const std::int64_t timed = json.at("timed_n"); timed < n) {
-    notes.push_back(fmt::format("timed on a slice of N, {} of {}, and scaled up", timed, n));
-  } else if (const std::int64_t searched = json.value("searched_n", n); searched < n) {
-    notes.push_back(fmt::format("searched on a slice of N, {} of {}; the times shown are full size",
-                                searched, n));
+  const auto channels = [&](const char* key) {
+    const auto field = result.find(key);
+    return field ? field->integer(0, INT_MAX) : n;
+  };
+  if (channels("timed_n") < n) {
+    note(fmt::format("timed on a slice of N, {} of {}, and scaled up", channels("timed_n"), n));
+  } else if (channels("searched_n") < n) {
+    note(fmt::format("searched on a slice of N, {} of {}; the times shown are full size",
+                     channels("searched_n"), n));
   }
-  if (json.contains("same_shape_as")) {
-    notes.push_back(
-        "also stands for " +
-        fmt::to_string(fmt::join(json.at("same_shape_as").get<std::vector<std::string>>(), ", ")));
+  for (const Field& twin : result.list("same_shape_as")) {
+    note("also stands for " + twin.text());
   }
-  if (json.contains("trials") && result.default_config &&
+  if (result.find("trials") && result.default_config &&
       result.chosen.median_ns > result.default_config->median_ns) {
-    notes.emplace_back(
-        "slower than default, which the layer as a whole or the search space asks for");
+    note("slower than default, which the layer as a whole or the search space asks for");
   }
-  if (const Json& check = json.at("verification"); check.contains("failure")) {
-    notes.push_back("FAILED verification: " + check.at("failure").get<std::string>());
+  const auto check = result.find("verification");
+  if (const auto failure = check ? check->find("failure") : std::nullopt) {
+    note("FAILED verification: " + failure->text());
   }
-  for (const Json& trial : json.value("trials", Json::array())) {
-    if (trial.contains("failure")) {
-      notes.push_back(fmt::format("{} was thrown out: {}",
-                                  describe(read_config(Field(trial.at("config"), "trial"))),
-                                  trial.at("failure").get<std::string>()));
+  for (const Field& trial : result.list("trials")) {
+    if (const auto failure = trial.find("failure")) {
+      note(fmt::format("{} was thrown out: {}", json_text(trial["config"].json(), -1),
+                       failure->text()));
     }
   }
-  std::string text;
-  for (const std::string& note : notes) {
-    text += printable(fmt::format("{}: {}", name_of(result), note)) + '\n';
-  }
-  return text;
 }
 
 }  // namespace
+
+std::string name_of(const Result& result) {
+  return fmt::format("{} {} M={} {}", result.layer, result.phase, result.problem.m,
+                     describe_format(result.problem));
+}
+
+TextTable times_table(const Report& report) {
+  TextTable table({"layer", "phase", ">M", ">N", ">K", "dtype", ">time", ">GFLOP/s", ">GB/s",
+                   ">vs sglang", ">vs default", ">vs OpenBLAS", "of roof", ">compute", ">memory",
+                   ">packing"});
+  for (const Result& result : report.results) {
+    const Problem& problem = result.problem;
+    const auto duration_of = [&result](const char* key) {
+      const auto ns = result.find(key);
+      return ns ? duration_text(ns->number()) : "";
+    };
+    table.add({result.layer, result.phase, std::to_string(problem.m), std::to_string(problem.n),
+               std::to_string(problem.k), rvvgemm::dtype_info(problem.dtype).name,
+               time_cell(result.chosen),
+               fmt::format("{:.2f}", result.gflops(result.chosen.median_ns)),
+               fmt::format("{:.2f}", problem.operand_bytes() / result.chosen.median_ns),
+               speed_up_cell(result, result.sglang), speed_up_cell(result, result.default_config),
+               speed_up_cell(result, result.peer), roof_cell(result), duration_of("compute_ns"),
+               duration_of("memory_ns"), duration_of("pack_ns")});
+  }
+  return table;
+}
+
+TextTable configs_table(const Report& report) {
+  const bool tuned = std::ranges::any_of(
+      report.results, [](const Result& result) { return result.find("trials").has_value(); });
+  TextTable table({"layer", "phase", ">M", tuned ? "winner" : "kernel", ">block_n", ">mb", ">kb",
+                   ">prefetch", ">threads", "verified", ">trials", ""});
+  for (const Result& result : report.results) {
+    const Config config = result.chosen.config.value_or(Config{});
+    const auto kept_default = result.find("kept_default");
+    table.add({result.layer, result.phase, std::to_string(result.problem.m), result.chosen.kernel,
+               std::to_string(config.block_n), std::to_string(config.mb), std::to_string(config.kb),
+               std::to_string(config.prefetch),
+               fmt::format("{}{}", config.threads, config.placement != 0 ? " spread" : ""),
+               verified_cell(result), tuned ? std::to_string(result.list("trials").size()) : "",
+               kept_default && kept_default->boolean()
+                   ? "default stays: nothing was reliably faster"
+                   : ""});
+  }
+  return table;
+}
+
+std::vector<std::string> notes_on(const Report& report) {
+  std::vector<std::string> notes;
+  for (const Result& result : report.results) {
+    add_notes(result, notes);
+  }
+  for (const Field& warning : report.root().list("warnings")) {
+    notes.push_back("warning: " + warning.text());
+  }
+  return notes;
+}
 
 std::string timing_line(Timing timing, const MachineKey& machine) {
   const std::string name = printable(describe(machine));
   switch (timing) {
     case Timing::emulated:
-      return fmt::format("Emulated on {}. These times do not predict a board.\n", name);
+      return fmt::format("Emulated on {}. These times do not predict a board.", name);
     case Timing::modelled:
-      return fmt::format("Modelled, not measured: {}.\n", name);
+      return fmt::format("Modelled, not measured: {}.", name);
     default:
-      return fmt::format("Measured on {}.\n", name);
+      return fmt::format("Measured on {}.", name);
   }
 }
 
 std::string summary_of(const Report& report) {
   std::string notes;
-  std::string explanations;
-  for (const Result& result : report.results) {
-    notes += notes_on(result);
-    explanations += explanation_of(result);
+  for (const std::string& note : notes_on(report)) {
+    notes += printable(note) + '\n';
   }
-  for (const Json& warning : report.json.at("warnings")) {
-    notes += "warning: " + printable(warning.get<std::string>()) + '\n';
-  }
-  return fmt::format("{}\n{}\n{}{}{}{}{}", timing_line(report.timing, report.machine),
-                     times_table(report), configs_table(report), counters_table(report),
-                     explanations, notes.empty() ? "" : "\n", notes);
+  return fmt::format("{}\n\n{}\n{}{}{}{}", timing_line(report.timing, report.machine),
+                     times_table(report).text(), configs_table(report).text(), ratios_text(report),
+                     notes.empty() ? "" : "\n", notes);
 }
 
 }  // namespace rvvtune

@@ -33,22 +33,24 @@ void TextTable::add(std::vector<std::string> row) {
   rows_.push_back(std::move(row));
 }
 
-// A column with nothing in it is left out.
-std::string TextTable::text() const {
-  std::vector<std::size_t> widths(right_.size());
-  for (std::size_t column = 0; column < widths.size(); ++column) {
-    const auto width = [column](const auto& row) { return row[column].size(); };
+std::vector<TextTable::Column> TextTable::columns() const {
+  std::vector<Column> filled;
+  for (std::size_t index = 0; index < right_.size(); ++index) {
+    const auto width = [index](const auto& row) { return row[index].size(); };
     if (std::any_of(rows_.begin() + 1, rows_.end(), width)) {
-      widths[column] = width(std::ranges::max(rows_, {}, width));
+      filled.push_back({index, width(*std::ranges::max_element(rows_, {}, width)), right_[index]});
     }
   }
+  return filled;
+}
+
+std::string TextTable::text() const {
+  const std::vector<Column> shown = columns();
   std::string text;
   for (const auto& row : rows_) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      if (widths[column] != 0) {
-        text += right_[column] ? fmt::format("{:>{}}  ", row[column], widths[column])
-                               : fmt::format("{:<{}}  ", row[column], widths[column]);
-      }
+    for (const auto& [index, width, right] : shown) {
+      text += right ? fmt::format("{:>{}}  ", row[index], width)
+                    : fmt::format("{:<{}}  ", row[index], width);
     }
     text.erase(text.find_last_not_of(' ') + 1);
     text += '\n';
@@ -56,11 +58,32 @@ std::string TextTable::text() const {
   return text;
 }
 
-std::string printable(std::string_view text) {
-  std::string safe(text);
-  std::ranges::replace_if(
-      safe, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
-  return safe;
+std::string TextTable::markdown() const {
+  const std::vector<Column> shown = columns();
+  std::string text;
+  for (const auto& row : rows_) {
+    std::string rule;
+    for (const Column& column : shown) {
+      text += fmt::format("| {} ", markdown_text(row[column.index]));
+      rule += column.right ? "|--:" : "|---";
+    }
+    text += &row == rows_.data() ? fmt::format("|\n{}|\n", rule) : "|\n";
+  }
+  return text;
+}
+
+std::string TextTable::html() const {
+  const std::vector<Column> shown = columns();
+  std::string text = "<table>\n";
+  for (const auto& row : rows_) {
+    text += "<tr>";
+    for (const Column& column : shown) {
+      text += fmt::format("<{0}{1}>{2}</{0}>", &row == rows_.data() ? "th" : "td",
+                          column.right ? R"( class="right")" : "", html_text(row[column.index]));
+    }
+    text += "</tr>\n";
+  }
+  return text + "</table>\n";
 }
 
 std::string duration_text(double ns) { return with_unit(ns, {"ns", "us", "ms", "s"}); }

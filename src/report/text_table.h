@@ -1,12 +1,15 @@
-// Columns for a terminal.
+// Columns for a terminal, a pull request or a page.
 #pragma once
 
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "report/escapes.h"
+
 namespace rvvtune {
 
+// Cells are plain text. A column with nothing in it is left out.
 class TextTable {
  public:
   // A heading that starts with '>' has its column aligned to the right.
@@ -14,14 +17,21 @@ class TextTable {
 
   void add(std::vector<std::string> row);
   [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::string markdown() const;
+  [[nodiscard]] std::string html() const;
 
  private:
+  struct Column {
+    std::size_t index;
+    std::size_t width;
+    bool right;
+  };
+
+  [[nodiscard]] std::vector<Column> columns() const;
+
   std::vector<bool> right_;
   std::vector<std::vector<std::string>> rows_;
 };
-
-// With '?' for each control character, so that a name from a file cannot steer the terminal.
-std::string printable(std::string_view text);
 
 // With three digits and a unit that suits them.
 std::string duration_text(double ns);

@@ -80,7 +80,8 @@ std::vector<Outcome> run_finals(CostSource& source, const Standings& standings,
                     .chosen = stays ? final.default_config : final.winner,
                     .verdict = std::nullopt,
                     .default_config = final.default_config,
-                    .sglang = final.sglang};
+                    .sglang = final.sglang,
+                    .threads = options.baseline_threads};
     outcome.verdict = source.verify(jobs[job].problem, outcome.chosen.config);
     outcome.extra["kept_default"] = stays;
     outcomes.push_back(std::move(outcome));

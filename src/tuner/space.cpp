@@ -7,6 +7,7 @@
 #include "input/error.h"
 #include "input/words.h"
 #include "layout.h"
+#include "named_configs.h"
 
 namespace rvvtune {
 namespace {
@@ -75,6 +76,13 @@ void Space::set(const Parameter& parameter, std::vector<int> values, bool chosen
   std::ranges::sort(values);
   values.erase(std::unique(values.begin(), values.end()), values.end());
   values_[index_of(parameter.field)] = {std::move(values), chosen};
+}
+
+void Space::narrow_to_sglang() {
+  const rvvgemm_layout layout = rvvgemm::sglang_layout(machine_.target, {});
+  set(parameter_named("block_n"), {layout.block_n}, true, "");
+  set(parameter_named("format"), {layout.format}, true, "");
+  sglang_only_ = true;
 }
 
 void Space::change(const Field& file) {
@@ -168,7 +176,21 @@ void Space::expand(const Problem& problem, std::size_t index, std::size_t most, 
   }
 }
 
+std::vector<Config> Space::sglang_candidates(const Problem& problem) const {
+  std::vector<Config> found;
+  for (const int threads : values(&Config::threads)) {
+    for (const int l1_kib : kSglangL1Kibs) {
+      found.push_back(sglang_built_with(l1_kib, machine_.target, problem, threads));
+    }
+  }
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
+}
+
 std::vector<Config> Space::candidates(const Problem& problem, std::size_t most) const {
+  if (sglang_only_) {
+    return sglang_candidates(problem);
+  }
   double points = 1;
   for (const Values& values : values_) {
     points *= static_cast<double>(values.list.size());
@@ -200,6 +222,9 @@ bool Space::allows(const Config& config) const {
 }
 
 Json Space::json() const {
+  if (sglang_only_) {
+    return {{"rvv_l1_cache_kb", kSglangL1Kibs}, {"threads", values(&Config::threads)}};
+  }
   Json json = Json::object();
   for (const Parameter& parameter : parameters()) {
     for (const int value : values(parameter.field)) {

@@ -16,6 +16,10 @@ class Space {
   // configs/spaces/default.json, every tile, and thread counts up to the machine's.
   explicit Space(const Machine& machine);
 
+  // From now on it has only what SGLang's build can take: its kernel, for each RVV_L1_CACHE_KB and
+  // thread count.
+  void narrow_to_sglang();
+
   // Each key of `file` replaces that parameter's values.
   void change(const Field& file);
   void change(std::string_view parameter, std::string_view list);
@@ -54,7 +58,10 @@ class Space {
   void expand(const Problem& problem, std::size_t index, std::size_t most, Config& config,
               std::vector<Config>& found) const;
 
+  [[nodiscard]] std::vector<Config> sglang_candidates(const Problem& problem) const;
+
   Machine machine_;
+  bool sglang_only_ = false;
   std::vector<Values> values_;  // in the order of parameters()
 };
 

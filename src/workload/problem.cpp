@@ -62,14 +62,18 @@ void check_problem(const Problem& problem) {
 }
 
 std::string describe(const Problem& problem) {
-  std::string text = fmt::format("M={} N={} K={} {}", problem.m, problem.n, problem.k,
-                                 dtype_info(problem.dtype).name);
+  return fmt::format("M={} N={} K={} {}", problem.m, problem.n, problem.k,
+                     describe_format(problem));
+}
+
+std::string describe_format(const Problem& problem) {
+  std::string text = dtype_info(problem.dtype).name;
   text += problem.group_size != 0 ? fmt::format(" g{}", problem.group_size) : "";
   text += problem.act_order ? " act-order" : "";
   if (problem.x_type != usual_activations(problem.dtype)) {
     text += fmt::format(" x={}", type_info(problem.x_type).name);
   }
-  return text;
+  return text + (problem.cold ? "" : " warm");
 }
 
 Json problem_json(const Problem& problem) {

@@ -5,12 +5,16 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "input/json.h"
 #include "rvvgemm.h"
 
 namespace rvvtune {
+
+// What a tuning header has one layout for.
+using WeightKey = std::tuple<rvvgemm_dtype, std::int32_t, std::int64_t, std::int64_t>;
 
 struct Problem {
   std::int64_t m = 1;
@@ -26,9 +30,9 @@ struct Problem {
   auto operator<=>(const Problem&) const = default;
 
   [[nodiscard]] rvvgemm_shape shape() const { return {dtype, group_size, n, k}; }
-  // Whether a tuning header would have one layout for both.
+  [[nodiscard]] WeightKey weight_key() const { return {dtype, group_size, n, k}; }
   [[nodiscard]] bool same_weight(const Problem& other) const {
-    return n == other.n && k == other.k && dtype == other.dtype && group_size == other.group_size;
+    return weight_key() == other.weight_key();
   }
   [[nodiscard]] rvvgemm_type y_type() const;  // the activations', or BF16 if they come quantised
   [[nodiscard]] std::int64_t groups() const;  // scales in a channel
@@ -44,6 +48,9 @@ void check_problem(const Problem& problem);
 
 // Such as "M=64 N=2048 K=1536 w4a8 g128".
 std::string describe(const Problem& problem);
+
+// The dtype and whatever else is unusual, such as "w4a8 g128 act-order".
+std::string describe_format(const Problem& problem);
 
 Json problem_json(const Problem& problem);
 Problem read_problem(const Field& field);

@@ -1,8 +1,8 @@
 #include <regex>
 
+#include "export/tuning_header.h"
 #include "report/output_file.h"
 #include "report/result_json.h"
-#include "report/tuning_header.h"
 #include "support/files.h"
 #include "support/reports.h"
 

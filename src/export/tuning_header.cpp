@@ -1,4 +1,4 @@
-#include "report/tuning_header.h"
+#include "export/tuning_header.h"
 
 #include <algorithm>
 #include <cctype>
@@ -11,34 +11,10 @@
 namespace rvvtune {
 namespace {
 
-using WeightKey = std::tuple<rvvgemm_dtype, std::int32_t, std::int64_t, std::int64_t>;
 using ByRows = std::map<std::int64_t, const Result*>;
 
 // A batch this many times smaller than the one tuned is bound by other things.
 constexpr std::int64_t kFarBelow = 8;
-
-// Nothing that could end the comment, open another, continue the line or make a trigraph.
-std::string comment_text(std::string_view text) {
-  std::string safe(text);
-  std::ranges::replace_if(
-      safe,
-      [](unsigned char letter) {
-        return letter < ' ' || letter > '~' || letter == '*' || letter == '\\' || letter == '?';
-      },
-      '_');
-  return safe;
-}
-
-std::string string_literal(std::string_view text) {
-  std::string literal = "\"";
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    const bool plain =
-        code >= ' ' && code <= '~' && letter != '"' && letter != '\\' && letter != '?';
-    literal += plain ? std::string(1, letter) : fmt::format("\\{:03o}", code);
-  }
-  return literal + '"';
-}
 
 std::string constant(std::string_view prefix, const std::string& word) {
   std::string name = fmt::format("RVVGEMM_{}{}", prefix, word);
@@ -49,7 +25,7 @@ std::string constant(std::string_view prefix, const std::string& word) {
 }
 
 std::string constant_of(std::string_view prefix, std::string_view parameter, int value) {
-  return constant(prefix, parameter_named(parameter).json(value));
+  return constant(prefix, parameter_named(parameter).text(value));
 }
 
 std::string entry(const Problem& problem, const Config& config, std::int64_t first,
@@ -90,9 +66,9 @@ std::string entries_of(const ByRows& results) {
     const Config& config = *result->chosen.config;
     text += fmt::format(
         "    /* {} */\n",
-        comment_text(fmt::format("{} at M={}: {}, {}{}", result->layer, m, result->chosen.kernel,
-                                 duration_text(result->chosen.median_ns),
-                                 config.placement != 0 ? ", threads spread over the L2s" : "")));
+        c_comment_text(fmt::format("{} at M={}: {}, {}{}", result->layer, m, result->chosen.kernel,
+                                   duration_text(result->chosen.median_ns),
+                                   config.placement != 0 ? ", threads spread over the L2s" : "")));
     text +=
         entry(result->problem, config, next, last == 0 ? "INT64_MAX" : std::to_string(last), true);
     next = last + 1;
@@ -101,20 +77,13 @@ std::string entries_of(const ByRows& results) {
 }
 
 std::map<WeightKey, ByRows> by_weight(const Report& report) {
+  require_one_layout_a_weight(report.results);
   std::map<WeightKey, ByRows> weights;
   for (const Result& result : report.results) {
     if (result.verified != true || !result.chosen.config) {
       continue;
     }
-    const Problem& problem = result.problem;
-    ByRows& results = weights[{problem.dtype, problem.group_size, problem.n, problem.k}];
-    if (!results.empty() &&
-        !results.begin()->second->chosen.config->same_layout(*result.chosen.config)) {
-      throw InputError(
-          "{}: {} has two layouts, and a weight is packed once; tune its batch sizes in one run",
-          report.origin, describe(problem));
-    }
-    results.emplace(problem.m, &result);
+    weights[result.problem.weight_key()].emplace(result.problem.m, &result);
   }
   if (weights.empty()) {
     throw InputError("{}: no result is verified, so there is nothing for a header", report.origin);
@@ -123,9 +92,7 @@ std::map<WeightKey, ByRows> by_weight(const Report& report) {
 }
 
 std::string provenance(const Report& report, const char* pointer) {
-  const Json::json_pointer path(pointer);
-  const bool known = report.json.contains(path) && report.json.at(path).is_string();
-  return known ? comment_text(report.json.at(path).get<std::string>()) : "unknown";
+  return c_comment_text(report.text_at(pointer).value_or("unknown"));
 }
 
 }  // namespace
@@ -133,6 +100,7 @@ std::string provenance(const Report& report, const char* pointer) {
 std::string tuning_header(const Report& report) {
   constexpr std::array kCaveats{"", ", which do not predict a board", ", not measured on a board"};
   const auto timing = static_cast<std::size_t>(report.timing);
+  const std::optional<std::string> created = report.text_at("/created");
   std::string entries;
   for (const auto& [key, results] : by_weight(report)) {
     entries += entries_of(results);
@@ -142,7 +110,7 @@ std::string tuning_header(const Report& report) {
  * Machine: {}
  * Times:   {}{}
  * Model:   {}
- * Created: {}, by build {}
+ * Build:   {}{}
  */
 #ifndef RVVGEMM_TUNED_H
 #define RVVGEMM_TUNED_H
@@ -166,10 +134,11 @@ static inline const rvvgemm_tuning* rvvgemm_tuned(void) {{
 
 #endif
 )",
-      kHeaderOpening, provenance(report, "/build/version"), comment_text(describe(report.machine)),
-      kTimingNames.at(timing), kCaveats.at(timing), provenance(report, "/model"),
-      provenance(report, "/created"), provenance(report, "/build/id"), kTimingNames.at(timing),
-      entries, static_cast<int>(RVVGEMM_TUNING_VERSION), string_literal(report.machine.core),
+      kHeaderOpening, provenance(report, "/build/version"),
+      c_comment_text(describe(report.machine)), kTimingNames.at(timing), kCaveats.at(timing),
+      provenance(report, "/model"), provenance(report, "/build/id"),
+      created ? ", run on " + c_comment_text(*created) : "", kTimingNames.at(timing), entries,
+      static_cast<int>(RVVGEMM_TUNING_VERSION), c_string_literal(report.machine.core),
       report.machine.vlen, report.machine.cores);
 }
 

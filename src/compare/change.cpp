@@ -1,0 +1,83 @@
+#include "compare/change.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "compare/rank_test.h"
+
+namespace rvvtune {
+namespace {
+
+// Logarithms of how much slower the machine itself was in the second launch.
+struct Drift {
+  double likely = 0;
+  double least = 0;
+  double most = 0;
+};
+
+// Memory sets the pace for the share of the time that reading the weights takes, and the cores for
+// the rest. Threads that landed further apart may slow a short call, or may not.
+Drift drift_of(const Problem& problem, const Timed& base, const Timed& now) {
+  constexpr double kDoubt = 0.15;
+  constexpr double kForksInAShortCall = 100;
+  if (!base.yardstick || !now.yardstick || base.yardstick->threads != now.yardstick->threads) {
+    return {};
+  }
+  const Yardstick& before = *base.yardstick;
+  const Yardstick& after = *now.yardstick;
+  const auto log_ratio = [](double top, double bottom) {
+    return top > 0 && bottom > 0 ? std::log(top) - std::log(bottom) : 0;
+  };
+  const auto share_of_call = [&](double before_ns, double after_ns) {
+    return (std::min(1.0, before_ns / base.median_ns) + std::min(1.0, after_ns / now.median_ns)) /
+           2;
+  };
+  const double bytes = problem.weight_bytes();
+  const double reading = before.read_gbs > 0 && after.read_gbs > 0
+                             ? share_of_call(bytes / before.read_gbs, bytes / after.read_gbs)
+                             : 0;
+  const double likely = std::lerp(log_ratio(before.core_rate, after.core_rate),
+                                  log_ratio(before.read_gbs, after.read_gbs), reading);
+  const double apart =
+      log_ratio(after.fork_ns, before.fork_ns) * (1 - reading) *
+      share_of_call(kForksInAShortCall * before.fork_ns, kForksInAShortCall * after.fork_ns);
+  const double doubt = kDoubt * std::abs(likely);
+  return {likely, likely - doubt + std::min(0.0, apart), likely + doubt + std::max(0.0, apart)};
+}
+
+}  // namespace
+
+Change modelled_change(const Timed& base, const Timed& now, const Rules& rules) {
+  const double change = (now.median_ns - base.median_ns) / base.median_ns;
+  const Finding beyond = change > 0 ? Finding::slower : Finding::faster;
+  return {.estimate = change,
+          .low = change,
+          .high = change,
+          .finding = std::abs(change) > rules.threshold ? beyond : Finding::same};
+}
+
+Change measured_change(const Problem& problem, const Timed& base, const Timed& now,
+                       const Rules& rules) {
+  const double z = critical_z(rules.cases);
+  const Shift shift = rank_shift(base.samples_ns, now.samples_ns, z);
+  const Drift drift = rules.yardsticks_compare ? drift_of(problem, base, now) : Drift{};
+  // Launches are lucky case by case, so their allowance grows with the cases as the interval does.
+  Change change{.estimate = std::expm1(shift.estimate - drift.likely),
+                .low = std::expm1(shift.low - drift.most),
+                .high = std::expm1(shift.high - drift.least),
+                .machine = std::expm1(drift.likely),
+                .allowance = rules.launch_noise * z / critical_z(1),
+                .finding = Finding::inconclusive};
+  // No yardstick makes a slower kernel of times that fell, or the reverse.
+  const double bar = rules.threshold + change.allowance;
+  if (change.low > bar && shift.estimate > 0) {
+    change.finding = Finding::slower;
+  } else if (change.high < -bar && shift.estimate < 0) {
+    change.finding = Finding::faster;
+  } else if (change.low >= -rules.threshold && change.high <= rules.threshold) {
+    change.finding = Finding::same;
+  }
+  return change;
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,46 @@
+// Whether one config's time changed between two reports. docs/gate.md has the method.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "report/report.h"
+
+namespace rvvtune {
+
+enum class Finding : std::uint8_t {
+  slower,
+  faster,
+  same,
+  inconclusive,
+  vanished,
+  unverified,
+  added
+};
+
+inline constexpr std::array<std::string_view, 7> kFindingNames{
+    "slower", "faster", "same", "inconclusive", "vanished", "unverified", "added"};
+
+// Changes are shares of the earlier time: 0.05 is 5% slower.
+struct Change {
+  double estimate = 0;
+  double low = 0;  // -1 and infinity if the samples are too few
+  double high = 0;
+  double machine = 0;    // what the yardsticks account for, and the three above leave out
+  double allowance = 0;  // for the noise between launches, on top of the threshold
+  Finding finding = Finding::same;
+};
+
+struct Rules {
+  double threshold = 0;
+  double launch_noise = 0;  // the allowance for a single case on a steady machine
+  std::size_t cases = 1;    // that are judged together
+  bool yardsticks_compare = true;
+};
+
+Change modelled_change(const Timed& base, const Timed& now, const Rules& rules);
+Change measured_change(const Problem& problem, const Timed& base, const Timed& now,
+                       const Rules& rules);
+
+}  // namespace rvvtune

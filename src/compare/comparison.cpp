@@ -1,0 +1,145 @@
+#include "compare/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "input/difference.h"
+#include "input/error.h"
+
+namespace rvvtune {
+namespace {
+
+void require_comparable(const Report& base, const Report& now, bool force) {
+  require_same_timing(base, now);
+  if (base.timing == Timing::emulated) {
+    throw InputError(
+        "{} and {} have emulated times, which predict nothing; use a board, or --simulate k1",
+        base.origin, now.origin);
+  }
+  if (!force) {
+    require_same_machine(base, now, "--force compares them all the same");
+  }
+}
+
+[[noreturn]] void refuse_as_disjoint(const Report& base, const Report& now) {
+  std::string why =
+      fmt::format("{} has no results", base.results.empty() ? base.origin : now.origin);
+  if (!base.results.empty() && !now.results.empty()) {
+    const auto difference = first_difference(problem_json(base.results.front().problem),
+                                             problem_json(now.results.front().problem));
+    why = fmt::format("the first results have {} {} and {}", difference->path, difference->first,
+                      difference->second);
+  }
+  throw InputError(
+      "{} and {} have no problem in common: {}; bench --config {} runs its problems again",
+      base.origin, now.origin, why, base.origin);
+}
+
+bool is_own_default(const Result& result) {
+  return result.default_config->samples_ns == result.chosen.samples_ns;
+}
+
+void add_pair(const Result& base, const Result& now, std::vector<GateCase>& cases) {
+  const bool unverified =
+      now.failed_verification() || (base.verified == true && now.verified != true);
+  cases.push_back({.result = &now,
+                   .base = &base.chosen,
+                   .now = &now.chosen,
+                   .finding = unverified ? Finding::unverified : Finding::same});
+  if (base.default_config && now.default_config && !(is_own_default(base) && is_own_default(now))) {
+    cases.push_back({&now, true, &*base.default_config, &*now.default_config});
+  }
+}
+
+// In the baseline's order, and then what was added. Repeats of a problem pair off in order.
+std::vector<GateCase> matched_cases(const Report& base, const Report& now) {
+  std::multimap<Problem, const Result*> unmatched;
+  for (const Result& result : now.results) {
+    unmatched.emplace(result.problem, &result);
+  }
+  std::vector<GateCase> cases;
+  for (const Result& result : base.results) {
+    const auto match = unmatched.lower_bound(result.problem);
+    if (match == unmatched.end() || match->first != result.problem) {
+      cases.push_back({.result = &result, .base = &result.chosen, .finding = Finding::vanished});
+    } else {
+      add_pair(result, *match->second, cases);
+      unmatched.erase(match);
+    }
+  }
+  for (const auto& [problem, result] : unmatched) {
+    cases.push_back(
+        {.result = result,
+         .now = &result->chosen,
+         .finding = result->failed_verification() ? Finding::unverified : Finding::added});
+  }
+  return cases;
+}
+
+bool is_pair(const GateCase& one) { return one.base != nullptr && one.now != nullptr; }
+
+std::vector<std::string> gate_notes(const Report& base, const Report& now,
+                                    const std::vector<GateCase>& cases) {
+  std::vector<std::string> notes;
+  if (base.machine != now.machine) {
+    notes.push_back(
+        fmt::format("the machines differ: {} is from {}", base.origin, describe(base.machine)));
+  }
+  for (const auto& [tool, pointer] :
+       {std::pair("compiler", "/build/compiler"), std::pair("llvm-mca", "/build/llvm_mca")}) {
+    const auto before = base.text_at(pointer);
+    if (const auto after = now.text_at(pointer); before && after && before != after) {
+      notes.push_back(fmt::format("the {} changed from {} to {}", tool, *before, *after));
+    }
+  }
+  if (std::ranges::any_of(
+          cases, [](const GateCase& one) { return one.change && std::isinf(one.change->high); })) {
+    notes.emplace_back(
+        "some cases have too few samples for a verdict; give bench a larger --repeat or --budget");
+  }
+  if (std::ranges::any_of(cases, [](const GateCase& one) {
+        return one.finding == Finding::unverified && one.result->skipped_verification;
+      })) {
+    notes.push_back(fmt::format("{} was verified and {} was not; leave out --no-verify",
+                                base.origin, now.origin));
+  }
+  for (const Report* report : {&base, &now}) {
+    for (const Field& warning : report->root().list("warnings")) {
+      notes.push_back(fmt::format("{}: {}", report->origin, warning.text()));
+    }
+  }
+  return notes;
+}
+
+}  // namespace
+
+bool Gate::passed() const { return std::ranges::none_of(cases, &GateCase::fails); }
+
+Gate compare_reports(const Report& base, const Report& now, const GateOptions& options) {
+  constexpr double kMeasuredThreshold = 0.05;
+  constexpr double kModelledThreshold = 0.01;
+  require_comparable(base, now, options.force);
+  const bool modelled = base.timing == Timing::modelled;
+  std::vector<GateCase> cases = matched_cases(base, now);
+  const Rules rules{
+      .threshold = options.threshold.value_or(modelled ? kModelledThreshold : kMeasuredThreshold),
+      .launch_noise = options.launch_noise,
+      .cases = static_cast<std::size_t>(std::ranges::count_if(cases, is_pair)),
+      .yardsticks_compare = base.machine == now.machine &&
+                            base.text_at("/build/compiler") == now.text_at("/build/compiler")};
+  if (rules.cases == 0) {
+    refuse_as_disjoint(base, now);
+  }
+  for (GateCase& one : cases) {
+    if (is_pair(one)) {
+      one.change = modelled ? modelled_change(*one.base, *one.now, rules)
+                            : measured_change(one.result->problem, *one.base, *one.now, rules);
+      one.finding = one.fails() ? one.finding : one.change->finding;
+    }
+  }
+  std::vector<std::string> notes = gate_notes(base, now, cases);
+  return {base.timing, now.machine, rules.threshold, std::move(cases), std::move(notes)};
+}
+
+}  // namespace rvvtune

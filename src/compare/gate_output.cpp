@@ -1,0 +1,131 @@
+#include "compare/gate_output.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/summary.h"
+
+namespace rvvtune {
+namespace {
+
+std::string finding_name(Finding finding) {
+  return std::string(kFindingNames.at(static_cast<std::size_t>(finding)));
+}
+
+// Rounded first, so that no change is "-0.0%".
+std::string signed_percent(double share) {
+  return fmt::format("{:+.1f}%", std::round(share * 1000) / 10 + 0.0);
+}
+
+std::string interval_cell(const Change& change, Timing timing) {
+  if (timing == Timing::modelled) {
+    return "exact";
+  }
+  return std::isinf(change.high)
+             ? "too few samples"
+             : fmt::format("{} to {}", signed_percent(change.low), signed_percent(change.high));
+}
+
+TextTable gate_table(const Gate& gate) {
+  TextTable table({"layer", "phase", ">M", ">N", ">K", "dtype", "config", ">base", ">new",
+                   ">machine", ">change", "interval", "verdict"});
+  const auto time_of = [](const Timed* timed) {
+    return timed != nullptr ? duration_text(timed->median_ns) : "";
+  };
+  for (const GateCase& one : gate.cases) {
+    const Result& result = *one.result;
+    const std::string own = result.config_name.empty() ? result.chosen.kernel : result.config_name;
+    const std::optional<Change>& change = one.change;
+    table.add({result.layer, result.phase, std::to_string(result.problem.m),
+               std::to_string(result.problem.n), std::to_string(result.problem.k),
+               describe_format(result.problem), one.of_default ? "default (baseline)" : own,
+               time_of(one.base), time_of(one.now),
+               change && change->machine != 0 ? signed_percent(change->machine) : "",
+               change ? signed_percent(change->estimate) : "",
+               change ? interval_cell(*change, gate.timing) : "", finding_name(one.finding)});
+  }
+  return table;
+}
+
+// Such as "1 slower, 9 same, at a threshold of 5% and 5.7% more for the noise between launches".
+std::string tally_of(const Gate& gate) {
+  std::vector<std::string> counts;
+  for (std::size_t finding = 0; finding < kFindingNames.size(); ++finding) {
+    if (const auto count =
+            std::ranges::count(gate.cases, static_cast<Finding>(finding), &GateCase::finding);
+        count != 0) {
+      counts.push_back(fmt::format("{} {}", count, kFindingNames.at(finding)));
+    }
+  }
+  const auto judged =
+      std::ranges::find_if(gate.cases, [](const GateCase& one) { return one.change.has_value(); });
+  const double allowance = judged->change->allowance;
+  return fmt::format(
+      "{}, at a threshold of {:g}%{}.", fmt::join(counts, ", "), 100 * gate.threshold,
+      allowance > 0
+          ? fmt::format(" and {:.1f}% more for the noise between launches", 100 * allowance)
+          : "");
+}
+
+const char* outcome_word(const Gate& gate) { return gate.passed() ? "Passed" : "FAILED"; }
+
+Json case_json(const GateCase& one) {
+  const auto side = [](const Timed* timed) {
+    return timed == nullptr ? Json()
+                            : Json{{"kernel", timed->kernel},
+                                   {"median_ns", timed->median_ns},
+                                   {"samples", timed->samples_ns.size()}};
+  };
+  Json json = {{"layer", one.result->layer}, {"phase", one.result->phase}};
+  json.update(problem_json(one.result->problem));
+  const std::optional<Change>& change = one.change;
+  json.update(
+      {{"baseline", one.of_default ? Json("default") : Json()},
+       {"base", side(one.base)},
+       {"new", side(one.now)},
+       {"change", change ? Json(change->estimate) : Json()},
+       {"interval", change && !std::isinf(change->high) ? Json{change->low, change->high} : Json()},
+       {"machine_change", change ? Json(change->machine) : Json()},
+       {"allowance", change ? Json(change->allowance) : Json()},
+       {"verdict", finding_name(one.finding)},
+       {"fails", one.fails()}});
+  return json;
+}
+
+}  // namespace
+
+std::string gate_text(const Gate& gate) {
+  std::string text =
+      fmt::format("{}\n\n{}\n", timing_line(gate.timing, gate.machine), gate_table(gate).text());
+  for (const std::string& note : gate.notes) {
+    text += fmt::format("note: {}\n", printable(note));
+  }
+  return text + fmt::format("{}: {}\n", outcome_word(gate), tally_of(gate));
+}
+
+std::string gate_markdown(const Gate& gate) {
+  std::string text = fmt::format("**{}**: {}\n\n{}\n\n{}", outcome_word(gate), tally_of(gate),
+                                 markdown_text(timing_line(gate.timing, gate.machine)),
+                                 gate_table(gate).markdown());
+  for (const std::string& note : gate.notes) {
+    text += fmt::format("\nNote: {}\n", markdown_text(note));
+  }
+  return text;
+}
+
+Json gate_json(const Gate& gate) {
+  Json json = {{"passed", gate.passed()},
+               {"timing", kTimingNames.at(static_cast<std::size_t>(gate.timing))},
+               {"threshold", gate.threshold},
+               {"notes", gate.notes}};
+  Json& cases = json["cases"] = Json::array();
+  for (const GateCase& one : gate.cases) {
+    cases.push_back(case_json(one));
+  }
+  return json;
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,74 @@
+#include "compare/rank_test.h"
+
+#include <algorithm>
+#include <boost/math/distributions/normal.hpp>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+namespace rvvtune {
+namespace {
+
+std::vector<double> sorted_logs(std::span<const double> times) {
+  std::vector<double> logs(times.size());
+  std::ranges::transform(times, logs.begin(), [](double time) { return std::log(time); });
+  std::ranges::sort(logs);
+  return logs;
+}
+
+// The differences b - a of all pairs, in order. They are too many to list, so they are counted.
+struct PairDifferences {
+  std::vector<double> a;
+  std::vector<double> b;
+
+  [[nodiscard]] double count_up_to(double limit) const {
+    std::size_t count = 0;
+    std::size_t below = 0;
+    for (const double first : a) {
+      while (below < b.size() && b[below] - first <= limit) {
+        ++below;
+      }
+      count += below;
+    }
+    return static_cast<double>(count);
+  }
+
+  // The first has rank 1.
+  [[nodiscard]] double at_rank(double rank) const {
+    constexpr double kPrecision = 1e-9;
+    double low = b.front() - a.back();
+    double high = b.back() - a.front();
+    while (high - low > kPrecision) {
+      const double middle = (low + high) / 2;
+      (count_up_to(middle) >= rank ? high : low) = middle;
+    }
+    return high;
+  }
+};
+
+}  // namespace
+
+double critical_z(std::size_t cases) {
+  constexpr double kOneTail = 0.025;
+  return quantile(complement(boost::math::normal(), kOneTail / static_cast<double>(cases)));
+}
+
+// Boost.Math has no rank test. This takes U as normal, which for few samples or many ties gives an
+// interval that is a little too wide.
+Shift rank_shift(std::span<const double> first, std::span<const double> second, double z) {
+  const PairDifferences differences{sorted_logs(first), sorted_logs(second)};
+  const auto pairs = static_cast<double>(first.size() * second.size());
+  const double deviation =
+      std::sqrt(pairs * static_cast<double>(first.size() + second.size() + 1) / 12);
+  const double middle = (pairs + 1) / 2;
+  const double estimate =
+      (differences.at_rank(std::floor(middle)) + differences.at_rank(std::ceil(middle))) / 2;
+  const double rank = std::floor(middle - z * deviation);
+  if (rank < 1) {
+    constexpr double kUnbounded = std::numeric_limits<double>::infinity();
+    return {estimate, -kUnbounded, kUnbounded};
+  }
+  return {estimate, differences.at_rank(rank), differences.at_rank(pairs + 1 - rank)};
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,75 @@
+// A chart as an SVG element that also stands alone as a file. All its strings are plain text.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rvvtune {
+
+struct Tick {
+  double value;
+  std::string label;
+};
+
+struct Axis {
+  std::string title;
+  double low;
+  double high;
+  bool logarithmic;
+  std::vector<Tick> ticks;
+
+  // 0 at the low end and 1 at the high end, and never beyond them.
+  [[nodiscard]] double share(double value) const;
+};
+
+// These two end on round numbers that take in the values given.
+Axis linear_axis(std::string title, double most);
+Axis log_axis(std::string title, double least, double most);
+
+// The first label is at 0, the next at 1, and so on.
+Axis category_axis(std::string title, const std::vector<std::string>& labels);
+
+struct Point {
+  double x;
+  double y;
+};
+
+// In pixels. The axes' labels go around the area.
+struct Frame {
+  double area_width;
+  double area_height;
+  double left = 56;
+  double legend_width = 0;
+};
+
+// Okabe and Ito's colours, which the colour-blind can tell apart; they repeat after seven.
+std::string_view series_colour(std::size_t series);
+inline constexpr std::string_view kGuideColour = "#555";
+
+class Plot {
+ public:
+  Plot(std::string id, std::string title, const Frame& frame, Axis x, Axis y);
+
+  void line(const std::vector<Point>& points, std::string_view colour);
+  void dot(Point at, double radius, std::string_view colour, std::string_view tip);
+  void bar(Point end, double thickness, std::string_view colour);  // from the left edge
+  void label(Point at, std::string_view text);                     // to the right of the point
+  void legend(std::string_view name, std::string_view colour);
+
+  [[nodiscard]] std::string svg() const;
+
+ private:
+  [[nodiscard]] Point pixel(Point at) const;
+  [[nodiscard]] std::string axes() const;
+
+  std::string id_;
+  std::string title_;
+  Frame frame_;
+  Axis x_;
+  Axis y_;
+  std::string marks_;
+  int legend_rows_ = 0;
+};
+
+}  // namespace rvvtune

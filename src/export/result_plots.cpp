@@ -1,0 +1,140 @@
+#include "export/result_plots.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "export/plot.h"
+#include "report/summary.h"
+
+namespace rvvtune {
+namespace {
+
+// The same in every plot.
+std::string_view baseline_colour(std::string_view name) {
+  return series_colour(name == "sglang" ? 1 : 2);
+}
+
+// The highest over the thread counts; 0 if it was not measured.
+double highest_rate(const std::optional<Field>& rates) {
+  double highest = 0;
+  for (const std::string& threads : rates ? rates->keys() : std::vector<std::string>()) {
+    highest = std::max(highest, (*rates)[threads].number());
+  }
+  return highest;
+}
+
+double intensity_of(const Result& result) {
+  return 2 * result.problem.macs() / result.problem.weight_bytes();
+}
+
+std::string roofline_of(const Report& report, const std::string& dtype,
+                        const std::vector<const Result*>& results) {
+  const auto roofs = report.root().find("roofs");
+  const double peak = roofs ? 2 * highest_rate((*roofs)["peak_gmacs"].find(dtype)) : 0;
+  const double bandwidth = roofs ? highest_rate(roofs->find("read_gbs")) : 0;
+  const bool has_roof = peak > 0 && bandwidth > 0;
+  std::vector<double> intensities(has_roof ? 1 : 0, peak / bandwidth);
+  std::vector<double> speeds(has_roof ? 1 : 0, peak);
+  for (const Result* result : results) {
+    intensities.push_back(intensity_of(*result));
+    speeds.push_back(result->gflops(result->chosen.median_ns));
+    for (const auto& [name, timed] : result->baselines()) {
+      speeds.push_back(result->gflops(timed->median_ns));
+    }
+  }
+  constexpr double kRoom = 1.3;
+  const Axis x = log_axis("FLOP a byte of weights", std::ranges::min(intensities) / kRoom,
+                          std::ranges::max(intensities) * kRoom);
+  const Axis y =
+      log_axis("GFLOP/s", std::ranges::min(speeds) / kRoom, std::ranges::max(speeds) * kRoom);
+  Plot plot("roofline-" + dtype, fmt::format("{}, {}", dtype, report.timing_name()),
+            {440, 280, 56, 190}, x, y);
+  if (has_roof) {
+    const double start = std::max(x.low, y.low / bandwidth);
+    plot.line({{start, start * bandwidth}, {peak / bandwidth, peak}, {x.high, peak}}, kGuideColour);
+    plot.legend(fmt::format("{:.3g} GB/s, {:.4g} GFLOP/s", bandwidth, peak), kGuideColour);
+  }
+
+  // The largest dots first, so that equal speeds show as rings.
+  std::map<std::int64_t, Point> lowest_of_batch;
+  for (const Result* result : results) {
+    const auto add = [&](std::string_view name, const Timed& timed, double radius,
+                         std::string_view colour) {
+      const Point at{intensity_of(*result), result->gflops(timed.median_ns)};
+      plot.dot(at, radius, colour,
+               fmt::format("{}, {}: {:.2f} GFLOP/s", name_of(*result), name, at.y));
+      Point& lowest = lowest_of_batch.try_emplace(result->problem.m, at).first->second;
+      lowest = at.y < lowest.y ? at : lowest;
+    };
+    for (const auto& [name, timed] : result->baselines()) {
+      add(name, *timed, name == "sglang" ? 6 : 4.5, baseline_colour(name));
+    }
+    add(result->chosen.kernel, result->chosen, 3, series_colour(0));
+  }
+  for (const auto& [m, at] : lowest_of_batch) {
+    plot.label(at, fmt::format("M={}", m));
+  }
+  plot.legend("this config", series_colour(0));
+  for (const char* name : {"default", "sglang"}) {
+    plot.legend(name, baseline_colour(name));
+  }
+  return plot.svg();
+}
+
+}  // namespace
+
+std::string roofline_plots(const Report& report) {
+  std::map<rvvgemm_dtype, std::vector<const Result*>> by_dtype;
+  for (const Result& result : report.results) {
+    by_dtype[result.problem.dtype].push_back(&result);
+  }
+  std::string plots;
+  for (const auto& [dtype, results] : by_dtype) {
+    plots += roofline_of(report, rvvgemm::dtype_info(dtype).name, results);
+  }
+  return plots;
+}
+
+std::string speed_up_plot(const Report& report) {
+  std::vector<std::string> names;
+  double most = 0;
+  for (const Result& result : report.results) {
+    names.push_back(name_of(result));
+    for (const auto& [name, timed] : result.baselines()) {
+      most = std::max(most, timed->median_ns / result.chosen.median_ns);
+    }
+  }
+  if (most == 0) {
+    return "";
+  }
+  std::ranges::reverse(names);
+  constexpr double kRowHeight = 30;
+  constexpr double kLetterWidth = 6.6;
+  constexpr double kRoomForLabel = 1.12;
+  const auto rows = static_cast<double>(names.size());
+  const auto longest = static_cast<double>(std::ranges::max(names, {}, &std::string::size).size());
+  Plot plot("speed-up",
+            fmt::format("{}, {} for {}", report.text_at("/model").value_or("Speed-up"),
+                        report.timing_name(), report.machine.core),
+            {440, kRowHeight * rows, 16 + kLetterWidth * longest, 110},
+            linear_axis("speed-up", std::max(1.0, most) * kRoomForLabel), category_axis("", names));
+  double row = rows;
+  for (const Result& result : report.results) {
+    row -= 1;
+    for (const auto& [name, timed] : result.baselines()) {
+      const Point end{timed->median_ns / result.chosen.median_ns,
+                      row + (name == "sglang" ? 0.2 : -0.2)};
+      plot.bar(end, 11, baseline_colour(name));
+      plot.label(end, fmt::format("{:.2f}x", end.x));
+    }
+  }
+  plot.line({{1, -0.5}, {1, rows - 0.5}}, kGuideColour);
+  for (const std::string name : {"sglang", "default"}) {
+    plot.legend("over " + name, baseline_colour(name));
+  }
+  return plot.svg();
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,34 @@
+// Short, fixed loops that tell how fast the machine is just now.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "machine/team.h"
+#include "rvvgemm.h"
+#include "target.h"
+
+namespace rvvtune {
+
+// The threads that run a probe.
+struct Crew {
+  const rvvgemm::Target& target;
+  Team& team;
+  Placement placement;
+  int threads;
+};
+
+// MACs a nanosecond, on registers alone.
+double multiply_rate(const Crew& crew, rvvgemm_dtype dtype);
+
+// Bytes a nanosecond. Each thread reads whole pages, so it is 0 if there are too few.
+double read_rate(const Crew& crew, std::span<const std::byte> memory, std::size_t streams);
+
+// Scalar accesses to L1 a nanosecond. It falls with the clock, and when a hyperthread shares the
+// core.
+double core_rate(const Crew& crew);
+
+// To start and join threads that are awake: it tells how far apart their cores are. 0 for one.
+double fork_ns(const Crew& crew);
+
+}  // namespace rvvtune

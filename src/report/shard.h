@@ -1,0 +1,33 @@
+// A share of a tuning run. Weights are dealt out in turn, so each is tuned whole on one machine.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "input/json.h"
+#include "workload/selection.h"
+
+namespace rvvtune {
+
+struct Shard {
+  std::size_t index = 1;  // from 1
+  std::size_t count = 1;
+  std::string run;  // the same in all shards of one command, once it is in a report
+
+  // Empty if there are more shards than weights, and this is one of the last.
+  [[nodiscard]] std::vector<WeightJobs> part_of(const std::vector<WeightJobs>& weights) const;
+
+  // The place among all the run's weights of this shard's `nth`. Both count from 0.
+  [[nodiscard]] std::size_t place_in_run(std::size_t nth) const { return nth * count + index - 1; }
+};
+
+// Such as "2/3".
+Shard parse_shard(std::string_view text);
+
+// `run` is all that the shards of one command have in common.
+Json shard_json(const Shard& shard, const Json& run);
+Shard read_shard(const Field& field);
+
+}  // namespace rvvtune
