@@ -43,6 +43,9 @@ else()
   target_link_libraries(rvvtune_measure PRIVATE ${CMAKE_DL_LIBS})
 endif()
 
+cmake_path(RELATIVE_PATH RVVGEMM_SUPPORT_DIR BASE_DIRECTORY "${CMAKE_INSTALL_BINDIR}" OUTPUT_VARIABLE support)
+target_compile_definitions(rvvtune_simulate PRIVATE RVVGEMM_SUPPORT_FROM_BIN="${support}")
+
 set(compiler "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 set(kernel_compiler "${compiler}")
 if(RVVGEMM_KERNEL_CLANG)

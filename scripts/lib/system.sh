@@ -4,8 +4,10 @@
 repo=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 export repo
 
-# Where the cross compiler and QEMU are unpacked on Debian 12. cmake/riscv64.cmake looks there too.
-toolchain=${RVVGEMM_TOOLCHAIN:-${XDG_CACHE_HOME:-$HOME/.cache}/rvvgemm-tune/trixie}
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/rvvgemm-tune
+# Where the cross compiler and QEMU are unpacked on Debian 12. CMake and the tool look there too.
+toolchain=${RVVGEMM_TOOLCHAIN:-$cache/trixie}
+actionlint_folder=$cache/actionlint
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -35,6 +37,8 @@ first_recent() {
 }
 
 find_qemu() { first_recent 8.2 "$toolchain/usr/bin/qemu-riscv64" qemu-riscv64 qemu-riscv64-static; }
+
+find_actionlint() { first_recent 1.7 actionlint "$actionlint_folder/bin/actionlint"; }
 
 find_cross_compiler() {
   first_recent 14 "$toolchain/usr/bin/riscv64-linux-gnu-g++-14" riscv64-linux-gnu-g++-14 riscv64-linux-gnu-g++

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "compare/rank_test.h"
 
@@ -41,6 +42,10 @@ Drift drift_of(const Problem& problem, const Timed& base, const Timed& now) {
   const double apart =
       log_ratio(after.fork_ns, before.fork_ns) * (1 - reading) *
       share_of_call(kForksInAShortCall * before.fork_ns, kForksInAShortCall * after.fork_ns);
+  if (std::abs(likely) >
+      std::numbers::ln2) {  // the probes lost their cores, and the calls may have
+    return {0, std::min(0.0, likely), std::max(0.0, likely)};
+  }
   const double doubt = kDoubt * std::abs(likely);
   return {likely, likely - doubt + std::min(0.0, apart), likely + doubt + std::max(0.0, apart)};
 }
@@ -68,11 +73,13 @@ Change measured_change(const Problem& problem, const Timed& base, const Timed& n
                 .machine = std::expm1(drift.likely),
                 .allowance = rules.launch_noise * z / critical_z(1),
                 .finding = Finding::inconclusive};
-  // No yardstick makes a slower kernel of times that fell, or the reverse.
+  // No yardstick proves a kernel slower whose times fell, or the reverse.
+  change.low = shift.estimate <= 0 ? std::min(change.low, 0.0) : change.low;
+  change.high = shift.estimate >= 0 ? std::max(change.high, 0.0) : change.high;
   const double bar = rules.threshold + change.allowance;
-  if (change.low > bar && shift.estimate > 0) {
+  if (change.low > bar) {
     change.finding = Finding::slower;
-  } else if (change.high < -bar && shift.estimate < 0) {
+  } else if (change.high < -bar) {
     change.finding = Finding::faster;
   } else if (change.low >= -rules.threshold && change.high <= rules.threshold) {
     change.finding = Finding::same;

@@ -8,9 +8,13 @@ add_library(rvvgemm
   pack.cpp plan.cpp sglang_config.cpp status.cpp steps.cpp target.cpp tuning.cpp weight.cpp)
 add_library(rvvgemm::rvvgemm ALIAS rvvgemm)
 target_include_directories(rvvgemm
-  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> 
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE .)
-target_link_libraries(rvvgemm PRIVATE OpenMP::OpenMP_CXX)
+# Once installed it names the runtimes that it was built for, so a project in C alone can link it.
+set(RVVGEMM_RUNTIMES ${OpenMP_CXX_LIB_NAMES} stdc++ m CACHE INTERNAL "")
+target_link_libraries(rvvgemm PRIVATE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>
+                      INTERFACE "$<INSTALL_INTERFACE:${RVVGEMM_RUNTIMES}>")
 set_target_properties(rvvgemm PROPERTIES UNITY_BUILD OFF)
 # Lets the driver's functions be inlined into each other in position-independent code.
 target_compile_options(rvvgemm PRIVATE -fno-semantic-interposition)

@@ -8,13 +8,15 @@
 
 namespace rvvtune {
 
+// A reading is charged as the quickest was, or one that lost its core would be the last.
 void YardstickLog::after_call(double call_ns, const std::function<Yardstick()>& read) {
   constexpr double kShareOfTime = 0.25;
-  spare_ns_ += call_ns * kShareOfTime;
-  if (spare_ns_ >= 0) {
+  calls_ns_ += call_ns;
+  if (readings_.size() < kLeastForInterval ||
+      static_cast<double>(readings_.size()) * quickest_ns_ <= calls_ns_ * kShareOfTime) {
     const Stopwatch watch;
     readings_.push_back(read());
-    spare_ns_ -= watch.ns();
+    quickest_ns_ = readings_.size() == 1 ? watch.ns() : std::min(quickest_ns_, watch.ns());
   }
 }
 

@@ -26,7 +26,8 @@ class YardstickLog {
 
  private:
   std::vector<Yardstick> readings_;
-  double spare_ns_ = 0;
+  double calls_ns_ = 0;
+  double quickest_ns_ = 0;
 };
 
 Json yardstick_json(const Yardstick& yardstick);

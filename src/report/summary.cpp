@@ -168,6 +168,9 @@ std::string summary_of(const Report& report) {
   for (const std::string& note : notes_on(report)) {
     notes += printable(note) + '\n';
   }
+  if (report.results.empty()) {
+    return notes;
+  }
   return fmt::format("{}\n\n{}\n{}{}{}{}", timing_line(report.timing, report.machine),
                      times_table(report).text(), configs_table(report).text(), ratios_text(report),
                      notes.empty() ? "" : "\n", notes);

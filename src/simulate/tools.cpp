@@ -23,6 +23,23 @@ std::optional<std::string> environment(const char* name) {
 
 std::filesystem::path home_folder() { return environment("HOME").value_or("/nonexistent"); }
 
+std::filesystem::path own_folder() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+}
+
+// What is installed with the program.
+std::filesystem::path support_folder() {
+  return (own_folder() / RVVGEMM_SUPPORT_FROM_BIN).lexically_normal();
+}
+
+std::string installer() {
+  const std::filesystem::path installed = support_folder() / "install";
+  std::error_code ignored;
+  return std::filesystem::exists(installed, ignored) ? installed.string() + " simulate"
+                                                     : "scripts/install";
+}
+
 struct Found {
   std::string program;
   std::string version;
@@ -50,25 +67,28 @@ Found find_program(const char* variable, const std::vector<std::string>& usual, 
     }
     fault = fmt::format("{} is {}", program, text);
   }
-  throw InputError(
-      "--simulate needs {} {}.{} or later, and {}; run scripts/install, or install {}, or set ${}",
-      what, oldest.first, oldest.second, fault, package, variable);
+  throw InputError("--simulate needs {} {}.{} or later, and {}; run {}, or install {}, or set ${}",
+                   what, oldest.first, oldest.second, fault, installer(), package, variable);
 }
 
+// Where it is once installed, in a build of its own, and beside the host preset's.
 std::string find_riscv64_build() {
-  std::error_code ignored;
-  const std::filesystem::path self = std::filesystem::read_symlink("/proc/self/exe", ignored);
-  const std::string program =
-      environment("RVVGEMM_RISCV64")
-          .value_or(self.parent_path().parent_path() / "riscv64/rvvgemm-tune");
-  if (!std::filesystem::is_regular_file(program, ignored)) {
-    throw InputError(
-        "--simulate needs the riscv64 build, and there is no {}; run scripts/run, or cmake "
-        "--preset "
-        "riscv64 && cmake --build --preset riscv64, or set $RVVGEMM_RISCV64",
-        program);
+  std::vector<std::filesystem::path> places{support_folder() / "riscv64/rvvgemm-tune",
+                                            own_folder() / "riscv64/rvvgemm-tune",
+                                            own_folder().parent_path() / "riscv64/rvvgemm-tune"};
+  if (const auto named = environment("RVVGEMM_RISCV64")) {
+    places = {*named};
   }
-  return std::filesystem::absolute(program);
+  for (const std::filesystem::path& place : places) {
+    if (std::error_code ignored; std::filesystem::is_regular_file(place, ignored)) {
+      return std::filesystem::absolute(place);
+    }
+  }
+  throw InputError(
+      "--simulate needs the riscv64 build, and there is no {}; run scripts/run, or run "
+      "scripts/install "
+      "and build again, or set $RVVGEMM_RISCV64",
+      places.back().string());
 }
 
 }  // namespace

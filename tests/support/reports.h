@@ -18,6 +18,20 @@ inline Json result_at(std::int64_t m, const std::vector<double>& samples_ns = {1
   return result;
 }
 
+// With baselines that take twice and three times as long.
+inline Json with_baselines(Json result) {
+  for (const auto& [name, factor] : {std::pair("default", 2), std::pair("sglang", 3)}) {
+    Json timed = {
+        {"kernel", name}, {"config", result["config"]}, {"samples_ns", result["samples_ns"]}};
+    timed["config"]["unroll"] = factor;
+    for (Json& sample : timed["samples_ns"]) {
+      sample = factor * sample.get<double>();
+    }
+    result["baselines"][name] = timed;
+  }
+  return result;
+}
+
 inline Json report_of(const std::vector<Json>& results) {
   return {{"schema_version", 1},
           {"timing", "measured"},

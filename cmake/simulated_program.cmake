@@ -1,0 +1,26 @@
+# --simulate traces the riscv64 build of the tool, so a build for any other machine makes that too.
+set(RVVGEMM_RISCV64_BUILD "${PROJECT_BINARY_DIR}/riscv64" CACHE PATH "Where the riscv64 program is built")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64" OR RVVGEMM_SANITIZE)
+  return()
+endif()
+
+include("${CMAKE_CURRENT_LIST_DIR}/find_cross_tools.cmake")
+if(RVVGEMM_GXX)
+  execute_process(COMMAND "${RVVGEMM_GXX}" -dumpversion OUTPUT_VARIABLE version OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+if(NOT RVVGEMM_GXX OR version VERSION_LESS 14)
+  unset(RVVGEMM_GXX CACHE)
+  message(WARNING "There is no GCC 14 for riscv64, so this build of rvvgemm-tune will lack --simulate. "
+    "Run scripts/install, and configure again.")
+  return()
+endif()
+
+set(RVVGEMM_SIMULATED_PROGRAM "${RVVGEMM_RISCV64_BUILD}/rvvgemm-tune")
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+add_custom_target(simulated-program ALL
+  COMMAND "${CMAKE_COMMAND}" -S "${PROJECT_SOURCE_DIR}" -B "${RVVGEMM_RISCV64_BUILD}" -G "${CMAKE_GENERATOR}"
+          --toolchain "${PROJECT_SOURCE_DIR}/cmake/riscv64.cmake" "-DRVVGEMM_GXX=${RVVGEMM_GXX}"
+  COMMAND "${CMAKE_COMMAND}" --build "${RVVGEMM_RISCV64_BUILD}" --target rvvgemm-tune --parallel ${cores}
+  COMMENT "Building the riscv64 program, for --simulate" USES_TERMINAL VERBATIM)
+# One build at a time: each may take every core.
+add_dependencies(simulated-program rvvgemm-tune)

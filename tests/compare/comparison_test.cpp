@@ -1,0 +1,163 @@
+#include <random>
+
+#include "compare/gate_output.h"
+#include "support/files.h"
+#include "support/reports.h"
+
+namespace rvvtune::test {
+namespace {
+
+class Compare : public testing::Test {
+ protected:
+  Json launch(double ns, std::int64_t m = 64, double noise = 0.01) {
+    std::vector<double> samples(40);
+    for (double& sample : samples) {
+      sample = ns * std::lognormal_distribution(0.0, noise)(random);
+    }
+    return result_at(m, samples);
+  }
+
+  // It points into the two reports, which last until the next call.
+  Gate gate_of(const Json& before, const Json& after, const GateOptions& options = {}) {
+    base = parse_report(before, "base");
+    now = parse_report(after, "new");
+    return compare_reports(base, now, options);
+  }
+
+  std::string verdicts(const std::vector<Json>& before, const std::vector<Json>& after,
+                       const GateOptions& options = {}) {
+    const Json json = gate_json(gate_of(report_of(before), report_of(after), options));
+    std::string text;
+    for (const Json& one : json["cases"]) {
+      text += one["verdict"].get<std::string>() + " ";
+    }
+    return text + (json["passed"] == true ? "passes" : "fails");
+  }
+
+  std::mt19937 random{1};
+  Report base;
+  Report now;
+};
+
+Json with(Json json, const char* pointer, const Json& value) {
+  json[Json::json_pointer(pointer)] = value;
+  return json;
+}
+
+TEST_F(Compare, GivesEachVerdict) {
+  EXPECT_EQ(verdicts({launch(1e6)}, {launch(1.25e6)}), "slower fails");
+  EXPECT_EQ(verdicts({launch(1e6)}, {launch(0.8e6)}), "faster passes");
+  EXPECT_EQ(verdicts({launch(1e6)}, {launch(1.02e6)}), "same passes");
+  EXPECT_EQ(verdicts({launch(1e6)}, {launch(1.07e6)}), "inconclusive passes");
+  EXPECT_EQ(verdicts({launch(1e6)}, {launch(1.07e6)}, {.threshold = 0.05, .launch_noise = 0}),
+            "slower fails");
+  EXPECT_EQ(verdicts({launch(1e6)}, {launch(1.25e6)}, {.threshold = 0.3}), "same passes");
+  EXPECT_EQ(verdicts({result_at(64, {100})}, {result_at(64, {900})}), "inconclusive passes");
+}
+
+TEST_F(Compare, WorksFromTheSamplesAndMatchesByProblem) {
+  const Json renamed = with(with(launch(1e6), "/layer", "other"), "/median_ns", 9e9);
+  EXPECT_EQ(verdicts({launch(1e6), launch(5e3, 1)}, {launch(5e3, 1), renamed}), "same same passes");
+  EXPECT_EQ(
+      verdicts({launch(1e6), launch(5e3, 1)}, {launch(1e6), with(launch(5e3, 1), "/bias", true)}),
+      "same vanished added fails");
+}
+
+TEST_F(Compare, GatesTheDefaultBaselineWhereBothHaveIt) {
+  const Json before = with_baselines(launch(1e6));
+  const Json after =
+      with(with_baselines(launch(1e6)), "/baselines/default/samples_ns", launch(3e6)["samples_ns"]);
+  EXPECT_EQ(verdicts({before}, {after}), "same slower fails");
+  EXPECT_EQ(verdicts({launch(1e6)}, {after}), "same passes");
+}
+
+TEST_F(Compare, ACaseThatNoLongerVerifiesFailsHoweverFast) {
+  const Json wrong = with(launch(1e5), "/verified", false);
+  const Json unchecked = with(with(launch(1e6), "/verified", false), "/verification", nullptr);
+  EXPECT_EQ(verdicts({launch(1e6)}, {wrong}), "unverified fails");
+  EXPECT_EQ(verdicts({wrong}, {wrong}), "unverified fails");
+  EXPECT_EQ(verdicts({launch(1e6)}, {unchecked}), "unverified fails");
+  EXPECT_EQ(verdicts({unchecked}, {unchecked}), "same passes");
+}
+
+TEST_F(Compare, LaunchesThatDifferByLuckRaiseFewAlarmsOverManyCases) {
+  const auto lucky_report = [&](double ns) {
+    std::vector<Json> results;
+    for (std::int64_t m = 1; m <= 10; ++m) {
+      results.push_back(
+          launch((m == 7 ? ns : 1e6) * std::lognormal_distribution(0.0, 0.025)(random), m, 0.05));
+    }
+    return report_of(results);
+  };
+  int alarms = 0;
+  int caught = 0;
+  for (int pair = 0; pair < 40; ++pair) {
+    const Json before = lucky_report(1e6);
+    alarms += gate_of(before, lucky_report(1e6)).passed() ? 0 : 1;
+    caught += gate_of(before, lucky_report(1.25e6)).cases[6].fails() ? 1 : 0;
+  }
+  EXPECT_LE(alarms, 1);
+  EXPECT_GE(caught, 36);
+}
+
+// The weights are 6.3 MB, so at 6.3 GB/s a call of 1 ms only reads, and one of 100 ms only
+// computes.
+TEST_F(Compare, TellsASlowerMachineFromASlowerKernel) {
+  const auto on = [&](double ns, double core, double gbs, double fork_ns = 0) {
+    return with(launch(ns), "/yardstick", yardstick_json({2, core, gbs, fork_ns}));
+  };
+  EXPECT_EQ(verdicts({on(1e8, 6, 6.3)}, {on(1.2e8, 5, 6.3)}), "same passes");
+  EXPECT_EQ(verdicts({on(1e8, 6, 6.3)}, {on(1.2e8, 6, 5.25)}), "slower fails");
+  EXPECT_EQ(verdicts({on(1e6, 6, 6.3)}, {on(1.2e6, 6, 5.25)}), "same passes");
+  EXPECT_EQ(verdicts({on(1e6, 6, 6.3)}, {on(1.2e6, 5, 6.3)}), "slower fails");
+  // A faster machine does not hide it, but neither does it condemn times that fell.
+  EXPECT_EQ(verdicts({on(1e8, 5, 6.3)}, {on(1.04e8, 6, 6.3)}), "slower fails");
+  EXPECT_EQ(verdicts({on(1e8, 4, 6.3)}, {on(0.98e8, 6, 6.3)}), "inconclusive passes");
+  // Threads that landed further apart excuse a short call only.
+  EXPECT_EQ(verdicts({on(1e5, 6, 0, 1000)}, {on(1.3e5, 6, 0, 1500)}), "inconclusive passes");
+  EXPECT_EQ(verdicts({on(1e8, 6, 0, 1000)}, {on(1.3e8, 6, 0, 1500)}), "slower fails");
+  // Probes that lost their cores prove nothing either way.
+  EXPECT_EQ(verdicts({on(1e8, 0.06, 6.3)}, {on(1.01e8, 6, 6.3)}), "inconclusive passes");
+}
+
+TEST_F(Compare, ModelledTimesCompareExactly) {
+  const auto finding = [&](double ns) {
+    const auto modelled = [](double time) {
+      return with(report_of({result_at(1, {time})}), "/timing", "modelled");
+    };
+    return gate_of(modelled(1000), modelled(ns)).cases.at(0).finding;
+  };
+  EXPECT_EQ(finding(1010), Finding::same);
+  EXPECT_EQ(finding(1011), Finding::slower);
+  EXPECT_EQ(finding(989), Finding::faster);
+}
+
+TEST_F(Compare, NamesWhatCannotBeCompared) {
+  const Json usual = report_of({launch(1e6)});
+  const Json emulated = with(usual, "/timing", "emulated");
+  const Json wider = with(usual, "/machine/vlen", 512);
+  const GateOptions force{.threshold = std::nullopt, .force = true};
+  EXPECT_TRUE(refuses([&] { gate_of(usual, with(usual, "/timing", "modelled"), force); },
+                      "base is measured and new is modelled"));
+  EXPECT_TRUE(refuses([&] { gate_of(emulated, emulated, force); }, "emulated times"));
+  EXPECT_TRUE(refuses([&] { gate_of(usual, wider); },
+                      "VLEN 256 and new is from SpacemiT X60, 8 cores, VLEN 512"));
+  EXPECT_TRUE(refuses([&] { gate_of(usual, with(usual, "/machine/model_version", 2)); },
+                      "machines differ"));
+  EXPECT_TRUE(refuses([&] { gate_of(usual, with(usual, "/results/0/cache", "warm")); },
+                      R"(cache "cold" and "warm")"));
+  EXPECT_TRUE(refuses([&] { gate_of(usual, report_of({})); }, "new has no results"));
+  EXPECT_TRUE(has(gate_text(gate_of(usual, wider, force)), "note: the machines differ"));
+  EXPECT_TRUE(gate_of(usual, with(usual, "/machine/temperature_celsius", 80)).passed());
+}
+
+TEST_F(Compare, NamesStayTextInMarkdown) {
+  Json report = report_of({with(result_at(64), "/layer", "a|b\n# <img>")});
+  report["warnings"] = {"@team [x](y)"};
+  const std::string markdown = gate_markdown(gate_of(report, report));
+  EXPECT_TRUE(has(markdown, "\n| a\\|b?# &lt;img&gt; | prefill | 64 |"));
+  EXPECT_TRUE(has(markdown, "@&#8203;team \\[x\\](y)"));
+}
+
+}  // namespace
+}  // namespace rvvtune::test

@@ -1,0 +1,116 @@
+#include "export/formats.h"
+
+#include "export/plot.h"
+#include "support/files.h"
+#include "support/reports.h"
+
+namespace rvvtune::test {
+namespace {
+
+const Target kK1{rvvgemm::Isa::rvv, 256, true, 8};
+
+// A result with a trial for each of SGLang's settings on 4 and 8 threads.
+template <class Cost>
+Json sglang_search(std::int64_t m, double calls, const Cost& cost) {
+  Json result = with_baselines(result_at(m));
+  result["calls"] = calls;
+  const Problem problem = read_problem(Field(result, ""));
+  for (const int threads : {4, 8}) {
+    for (const int l1_kib : kSglangL1Kibs) {
+      result["trials"].push_back(trial_json({sglang_built_with(l1_kib, kK1, problem, threads),
+                                             TrialStatus::timed, cost(l1_kib, threads), 1, ""}));
+    }
+  }
+  return result;
+}
+
+double flat_cost(int /*l1_kib*/, int /*threads*/) { return 100; }
+
+TEST(SglangSettings, AreTheBestForAllLayersTogether) {
+  const auto prefill = [](int l1_kib, int threads) {
+    return (l1_kib == 8 ? 600.0 : 800.0) / threads;
+  };
+  const auto decode = [](int l1_kib, int /*threads*/) { return l1_kib == 128 ? 5.0 : 10.0; };
+  const auto settings = [&](double decode_calls) {
+    return sglang_settings(parse_report(
+        report_of({sglang_search(64, 1, prefill), sglang_search(1, decode_calls, decode)}), "r"));
+  };
+  EXPECT_TRUE(
+      has(settings(1), "-DRVV_L1_CACHE_KB=8 -DRVV_VECTOR_BITS=256\"\nexport OMP_NUM_THREADS=8\n"));
+  EXPECT_TRUE(
+      has(settings(1), "14 settings over 2 problems: 1.29x the speed of 32 KB on 8 threads"));
+  EXPECT_TRUE(has(settings(100), "-DRVV_L1_CACHE_KB=128 "));
+}
+
+TEST(SglangSettings, AreItsDefaultsWithoutASearchAndNeedRvv) {
+  Json report = report_of({with_baselines(result_at(64))});
+  report["machine"].update({{"vlen", 128}, {"core", "x\nrm -r y"}});
+  const std::string settings = sglang_settings(parse_report(report, "r"));
+  EXPECT_TRUE(has(settings, "# Measured on x?rm -r y, 8 cores, VLEN 128.\n# SGLang's defaults"));
+  EXPECT_TRUE(has(settings, "-DRVV_L1_CACHE_KB=32 -DRVV_VECTOR_BITS=128"));
+  report["machine"]["vlen"] = 0;
+  EXPECT_TRUE(refuses([&] { sglang_settings(parse_report(report, "r")); }, "has no RVV"));
+}
+
+TEST(Gbench, HasASeriesForEachSoundResultAndBaseline) {
+  Json report = report_of({with_baselines(result_at(64)), result_at(1)});
+  report["results"][1]["verified"] = false;
+  const Json json = parse_json(gbench_json(parse_report(report, "r")), "");
+  EXPECT_TRUE(json["context"]["caches"].is_array());
+  ASSERT_EQ(json["benchmarks"].size(), 3U);
+  const Json& sglang = json["benchmarks"][1];
+  EXPECT_EQ(sglang["name"], "measured/qkv/bf16/m:64/n:2048/k:1536/sglang");
+  EXPECT_EQ(
+      Json({sglang["real_time"], sglang["time_unit"], sglang["iterations"], sglang["threads"]}),
+      Json({300, "ns", 3, 8}));
+}
+
+TEST(TrialsCsv, HasARowForEveryTrialOfAnyBuild) {
+  Json searched = sglang_search(64, 1, flat_cost);
+  searched["layer"] = "=a,b";
+  searched["trials"][0].update(
+      {{"status", "crashed"}, {"cost_ns", nullptr}, {"failure", "it \"died\""}});
+  searched["trials"][0]["config"]["method"] = "retired";
+  const std::string csv =
+      trials_csv(parse_report(report_of({searched, with_baselines(result_at(1))}), "r"));
+  EXPECT_EQ(std::ranges::count(csv, '\n'), 1 + 14 + 3);
+  EXPECT_TRUE(
+      has(csv,
+          ",threads,placement,status,cost_ns,samples,failure,chosen\n"
+          "measured,\"'=a,b\",prefill,64,2048,1536,bf16,bf16,0,false,false,cold,"
+          "64,sglang,retired,4,4,4,32,2,0,4,compact,crashed,,1,\"it \"\"died\"\"\",false\n"));
+  EXPECT_TRUE(has(csv, ",timed,100.0,3,,true\n"));
+}
+
+TEST(Plot, PutsValuesWhereItsAxesSay) {
+  const Axis logarithmic = log_axis("", 0.3, 70);
+  EXPECT_EQ(std::pair(logarithmic.low, logarithmic.high), std::pair(0.1, 100.0));
+  EXPECT_EQ(linear_axis("", 7.3).high, 8);
+  Plot plot("", "", {300, 80, 50}, logarithmic, linear_axis("", 7.3));
+  plot.dot({1, 2}, 3, "red", "");
+  EXPECT_TRUE(has(plot.svg(), R"(<circle cx="150.0" cy="94.0")"));  // 34 pixels are above the area
+}
+
+TEST(HtmlPage, HasEveryPlotAndNamesStayText) {
+  const std::string name = "</title><script>\"x";
+  Json result = sglang_search(64, 1, flat_cost);
+  result.update({{"layer", name},
+                 {"kernel", name},
+                 {"counters", {{"ipc", 1.25}, {name, nullptr}}},
+                 {"counters_unavailable", {{name, name}}}});
+  Json report = report_of({result});
+  report["model"] = report["machine"]["core"] = report["warnings"][0] = name;
+  report["roofs"] = roofs_json({{{RVVGEMM_BF16, {{8, 100.0}}}}, {{8, 8.0}}});
+  const std::string page = html_page(parse_report(report, "r"));
+  for (const char* part : {R"(id="roofline-bf16")", "8 GB/s, 200 GFLOP/s", R"(id="speed-up")",
+                           ">3.00x<", ">threads</text>", "kb=64: at best", ">1.250<",
+                           "Measured on &lt;/title&gt;&lt;script&gt;&quot;x"}) {
+    EXPECT_TRUE(has(page, part));
+  }
+  for (const char* part : {"<script", "src=", "href=", "url(", "nan"}) {
+    EXPECT_FALSE(has(page, part)) << part;
+  }
+}
+
+}  // namespace
+}  // namespace rvvtune::test
