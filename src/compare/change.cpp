@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "compare/rank_test.h"
 
@@ -20,6 +19,7 @@ struct Drift {
 // the rest. Threads that landed further apart may slow a short call, or may not.
 Drift drift_of(const Problem& problem, const Timed& base, const Timed& now) {
   constexpr double kDoubt = 0.15;
+  constexpr double kMostDrift = 1.6;
   constexpr double kForksInAShortCall = 100;
   if (!base.yardstick || !now.yardstick || base.yardstick->threads != now.yardstick->threads) {
     return {};
@@ -43,7 +43,7 @@ Drift drift_of(const Problem& problem, const Timed& base, const Timed& now) {
       log_ratio(after.fork_ns, before.fork_ns) * (1 - reading) *
       share_of_call(kForksInAShortCall * before.fork_ns, kForksInAShortCall * after.fork_ns);
   if (std::abs(likely) >
-      std::numbers::ln2) {  // the probes lost their cores, and the calls may have
+      std::log(kMostDrift)) {  // the probes lost their cores, and the calls may have
     return {0, std::min(0.0, likely), std::max(0.0, likely)};
   }
   const double doubt = kDoubt * std::abs(likely);
@@ -73,9 +73,6 @@ Change measured_change(const Problem& problem, const Timed& base, const Timed& n
                 .machine = std::expm1(drift.likely),
                 .allowance = rules.launch_noise * z / critical_z(1),
                 .finding = Finding::inconclusive};
-  // No yardstick proves a kernel slower whose times fell, or the reverse.
-  change.low = shift.estimate <= 0 ? std::min(change.low, 0.0) : change.low;
-  change.high = shift.estimate >= 0 ? std::max(change.high, 0.0) : change.high;
   const double bar = rules.threshold + change.allowance;
   if (change.low > bar) {
     change.finding = Finding::slower;

@@ -3,8 +3,10 @@
 #include <omp.h>
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "machine/pages.h"
 #include "machine/stopwatch.h"
@@ -30,9 +32,8 @@ double rate_of(const Crew& crew, const std::function<double(std::size_t)>& work)
   return done / watch.ns();
 }
 
-// Reports of different builds are compared by this function's rate, so it must not change. It is
-// aligned so that its place in the program cannot change it either. The loads suffer more from a
-// busy hyperthread than the kernels do, and the updates less.
+// Reports of different builds are compared by the rates of these two, so they must not change. They
+// are aligned so that their place in the program cannot change them either.
 [[gnu::aligned(64)]] double work_in_l1(std::size_t /*worker*/) {
   constexpr std::size_t kUpdateRounds = 10'000;
   constexpr std::size_t kLoadRounds = 1'500;
@@ -53,12 +54,31 @@ double rate_of(const Crew& crew, const std::function<double(std::size_t)>& work)
   return static_cast<double>(kUpdateRounds * updated.size() + kLoadRounds * loaded.size());
 }
 
+// A scalar tile of 2 x 4 sums, fed from L2.
+[[gnu::aligned(64)]] double work_from_l2(std::size_t /*worker*/) {
+  constexpr std::size_t kRounds = 4;
+  constexpr std::size_t kSums = 8;
+  static const std::vector<float> kValues(32 << 10);
+  const volatile float* const end = kValues.data() + kValues.size();
+  std::array<float, kSums> sums{};
+  for (std::size_t round = 0; round < kRounds; ++round) {
+    for (const volatile float* at = kValues.data(); at != end; at += kSums) {
+      const std::array<float, 2> x{at[0], at[1]};
+      const std::array<float, 4> w{at[2], at[3], at[4], at[5]};
+      sums = {sums[0] + x[0] * w[0], sums[1] + x[0] * w[1], sums[2] + x[0] * w[2],
+              sums[3] + x[0] * w[3], sums[4] + x[1] * w[0], sums[5] + x[1] * w[1],
+              sums[6] + x[1] * w[2], sums[7] + x[1] * w[3]};
+    }
+  }
+  const float zero = sums[0] + sums[1] + sums[2] + sums[3] + sums[4] + sums[5] + sums[6] + sums[7];
+  return static_cast<double>(kRounds * kValues.size()) + zero;
+}
+
 }  // namespace
 
-double multiply_rate(const Crew& crew, rvvgemm_dtype dtype) {
-  constexpr std::size_t kRounds = 100'000;
+double multiply_rate(const Crew& crew, rvvgemm_dtype dtype, std::size_t rounds) {
   const rvvgemm::Probes& probes = rvvgemm::backend(crew.target).probes;
-  return rate_of(crew, [&](std::size_t) { return probes.multiply(dtype, kRounds); });
+  return rate_of(crew, [&](std::size_t) { return probes.multiply(dtype, rounds); });
 }
 
 double read_rate(const Crew& crew, std::span<const std::byte> memory, std::size_t streams) {
@@ -73,7 +93,12 @@ double read_rate(const Crew& crew, std::span<const std::byte> memory, std::size_
   });
 }
 
-double core_rate(const Crew& crew) { return rate_of(crew, work_in_l1); }
+// A busy hyperthread slows each of the three in its own way, and a kernel much as their mean.
+double core_rate(const Crew& crew, rvvgemm_dtype dtype) {
+  constexpr std::size_t kRounds = 15'000;
+  return std::cbrt(rate_of(crew, work_in_l1) * rate_of(crew, work_from_l2) *
+                   multiply_rate(crew, dtype, kRounds));
+}
 
 double fork_ns(const Crew& crew) {
   return crew.threads == 1 ? 0 : crew.threads / rate_of(crew, [](std::size_t) { return 1.0; });

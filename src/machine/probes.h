@@ -19,14 +19,13 @@ struct Crew {
 };
 
 // MACs a nanosecond, on registers alone.
-double multiply_rate(const Crew& crew, rvvgemm_dtype dtype);
+double multiply_rate(const Crew& crew, rvvgemm_dtype dtype, std::size_t rounds);
 
 // Bytes a nanosecond. Each thread reads whole pages, so it is 0 if there are too few.
 double read_rate(const Crew& crew, std::span<const std::byte> memory, std::size_t streams);
 
-// Scalar accesses to L1 a nanosecond. It falls with the clock, and when a hyperthread shares the
-// core.
-double core_rate(const Crew& crew);
+// The cores' speed on a mix of loops, in no unit: only a ratio of two means anything.
+double core_rate(const Crew& crew, rvvgemm_dtype dtype);
 
 // To start and join threads that are awake: it tells how far apart their cores are. 0 for one.
 double fork_ns(const Crew& crew);

@@ -12,6 +12,7 @@
 namespace rvvtune {
 namespace {
 
+constexpr std::size_t kPeakRounds = 100'000;
 constexpr std::array<std::size_t, 3> kStreamCounts{1, 2, 4};
 
 Json rates_json(const Rates& rates) {
@@ -50,7 +51,7 @@ Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_
         reads[{count, streams}].push_back(read_rate(crew, memory.span(), streams));
       }
       for (const rvvgemm_dtype dtype : dtypes) {
-        products[{dtype, count}].push_back(multiply_rate(crew, dtype));
+        products[{dtype, count}].push_back(multiply_rate(crew, dtype, kPeakRounds));
       }
     }
   } while (watch.seconds() < seconds);

@@ -35,6 +35,17 @@ Interval median_interval(std::span<const double> samples) {
   return {(sorted.at((n - 1) / 2) + sorted.at(n / 2)) / 2, sorted[below], sorted[n - 1 - below]};
 }
 
+double trimmed_geometric_mean(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  const std::size_t cut = samples.size() / 8;
+  const auto kept = std::span(samples).subspan(cut, samples.size() - 2 * cut);
+  double logs = 0;
+  for (const double sample : kept) {
+    logs += std::log(sample);
+  }
+  return std::exp(logs / static_cast<double>(kept.size()));
+}
+
 std::vector<double> paired_ratios(std::span<const double> a, std::span<const double> b) {
   std::vector<double> ratios(std::min(a.size(), b.size()));
   for (std::size_t i = 0; i < ratios.size(); ++i) {

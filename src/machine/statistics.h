@@ -23,6 +23,10 @@ double median(std::span<const double> samples);
 // The 95% interval of the median, from order statistics.
 Interval median_interval(std::span<const double> samples);
 
+// Of all but the highest and the lowest eighth. Where samples fall into two groups, it moves
+// smoothly with their sizes, where the median jumps.
+double trimmed_geometric_mean(std::vector<double> samples);
+
 // a[i] / b[i]. Samples of one round ran back to back, so a slow drift cancels.
 std::vector<double> paired_ratios(std::span<const double> a, std::span<const double> b);
 

@@ -128,8 +128,8 @@ Yardstick Rig::read_yardstick(const Target& target, const Problem& problem, cons
   const std::size_t bytes =
       std::min(kMostBytes, rvvgemm::geometry_of(problem.shape(), config.layout()).data_bytes);
   const Crew crew{target, team_, static_cast<Placement>(config.placement), config.threads};
-  return {config.threads, core_rate(crew), read_rate(crew, {data_.take(bytes), bytes}, 1),
-          fork_ns(crew)};
+  return {config.threads, core_rate(crew, problem.dtype),
+          read_rate(crew, {data_.take(bytes), bytes}, 1), fork_ns(crew)};
 }
 
 double time_packing(const Problem& problem, const Config& config) {

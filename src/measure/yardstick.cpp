@@ -24,7 +24,7 @@ Yardstick YardstickLog::typical() const {
   const auto middle = [&](double Yardstick::* figure) {
     std::vector<double> values(readings_.size());
     std::ranges::transform(readings_, values.begin(), figure);
-    return median(values);
+    return trimmed_geometric_mean(values);
   };
   return {readings_.front().threads, middle(&Yardstick::core_rate), middle(&Yardstick::read_gbs),
           middle(&Yardstick::fork_ns)};

@@ -21,7 +21,7 @@ class YardstickLog {
  public:
   void after_call(double call_ns, const std::function<Yardstick()>& read);
 
-  // The median of each figure, after at least one call.
+  // After at least one call.
   [[nodiscard]] Yardstick typical() const;
 
  private:

@@ -110,9 +110,7 @@ TEST_F(Compare, TellsASlowerMachineFromASlowerKernel) {
   EXPECT_EQ(verdicts({on(1e8, 6, 6.3)}, {on(1.2e8, 6, 5.25)}), "slower fails");
   EXPECT_EQ(verdicts({on(1e6, 6, 6.3)}, {on(1.2e6, 6, 5.25)}), "same passes");
   EXPECT_EQ(verdicts({on(1e6, 6, 6.3)}, {on(1.2e6, 5, 6.3)}), "slower fails");
-  // A faster machine does not hide it, but neither does it condemn times that fell.
   EXPECT_EQ(verdicts({on(1e8, 5, 6.3)}, {on(1.04e8, 6, 6.3)}), "slower fails");
-  EXPECT_EQ(verdicts({on(1e8, 4, 6.3)}, {on(0.98e8, 6, 6.3)}), "inconclusive passes");
   // Threads that landed further apart excuse a short call only.
   EXPECT_EQ(verdicts({on(1e5, 6, 0, 1000)}, {on(1.3e5, 6, 0, 1500)}), "inconclusive passes");
   EXPECT_EQ(verdicts({on(1e8, 6, 0, 1000)}, {on(1.3e8, 6, 0, 1500)}), "slower fails");

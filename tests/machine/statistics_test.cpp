@@ -20,5 +20,10 @@ TEST(Statistics, TheMediansIntervalHasTheTabulatedRanks) {
   }
 }
 
+TEST(Statistics, ATrimmedMeanIgnoresOneWildSampleInEight) {
+  EXPECT_NEAR(trimmed_geometric_mean({2, 2, 2, 1e9, 8, 8, 8, 1e-9}), 4, 1e-9);
+  EXPECT_EQ(trimmed_geometric_mean({0, 0}), 0);
+}
+
 }  // namespace
 }  // namespace rvvtune::test
