@@ -2,7 +2,7 @@
  * Machine: SpacemiT X60, 8 cores, VLEN 256 (profile k1, model 1)
  * Times:   modelled, not measured on a board
  * Model:   qwen2.5-1.5b
- * Created: unknown, by build 696602e9368694e0c947f41fc22340f27de2cdeb
+ * Build:   43ad4adfeb80fa8c3a637cfcfe33b8f70c235c50
  */
 #ifndef RVVGEMM_TUNED_H
 #define RVVGEMM_TUNED_H

@@ -1,14 +1,8 @@
 #include "simulate/census.h"
 
-#include <sys/mman.h>
-
-#include <memory>
-#include <new>
-
 #include "layout.h"
+#include "measure/dry_call.h"
 #include "steps.h"
-#include "weight.h"
-#include "workload/operands.h"
 
 namespace rvvtune {
 namespace {
@@ -233,29 +227,14 @@ std::int64_t tile_unit(const Plan& plan) {
 }
 
 Census take_census(const Problem& problem, const Plan& plan, std::size_t worker) {
-  // The steps compute addresses, so they get address space. Nothing reads it.
-  const std::size_t bytes =
-      std::max({rvvgemm::geometry_of(plan.shape, plan.layout).total_bytes, plan.workspace_bytes,
-                static_cast<std::size_t>(problem.operand_bytes())});
-  void* const mapped =
-      mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (mapped == MAP_FAILED) {
-    throw std::bad_alloc();
-  }
-  const std::shared_ptr<void> space(mapped, [bytes](void* start) { munmap(start, bytes); });
-  const rvvgemm_weight weight =
-      rvvgemm::make_weight(plan.shape, plan.layout, mapped, static_cast<float*>(mapped));
-  rvvgemm_call call = CallOperands().call(problem, mapped);
-  call.x = call.workspace = mapped;
-  call.x_scales = static_cast<float*>(mapped);
-
+  const DryCall dry(problem, plan);
   Calls made;
   made.k_per_iteration = rvvgemm::loop_info(plan.family->loop).k_per_step *
                          static_cast<std::size_t>(plan.schedule.unroll);
   calls = &made;
   const rvvgemm::Routines routines =
       noting_routines(std::make_index_sequence<rvvgemm::kMaxTileRows>());
-  rvvgemm::Steps steps(plan, routines, weight, call, worker);
+  rvvgemm::Steps steps(plan, routines, dry.weight, dry.call, worker);
   CountingSteps counted(problem, plan, steps);
   rvvgemm::walk_prepare(plan, worker, plan.workers(), counted);
   rvvgemm::walk_multiply(plan, worker, counted);

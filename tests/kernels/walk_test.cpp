@@ -1,11 +1,10 @@
 // The cache rules, counted from the calls that the walk makes for a K1. No kernel runs.
-#include <sys/mman.h>
-
 #include <map>
 #include <set>
 
 #include "kernels/harness.h"
 #include "layout.h"
+#include "measure/dry_call.h"
 #include "steps.h"
 #include "weight.h"
 
@@ -31,27 +30,18 @@ struct Touches {
 class Recorder {
  public:
   static Touches record(const rvvgemm::Plan& plan, std::size_t worker) {
-    // Address space only: nothing reads it.
-    const std::size_t bytes =
-        rvvgemm::geometry_of(plan.shape, plan.layout).total_bytes + plan.workspace_bytes + 1;
-    auto* const space = static_cast<std::byte*>(
-        mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    const rvvgemm_weight weight =
-        rvvgemm::make_weight(plan.shape, plan.layout, space, reinterpret_cast<float*>(space));
-    rvvgemm_call call{};
-    call.x = call.y = space;
-    call.x_type = call.y_type = plan.x_type;
-    call.workspace = space + bytes - plan.workspace_bytes;
-
+    const rvvgemm_shape& shape = plan.shape;
+    const DryCall dry({static_cast<std::int64_t>(plan.m), shape.n, shape.k, shape.dtype,
+                       plan.x_type, shape.group_size},
+                      plan);
     Recorder recorder(plan);
     current = &recorder;
     rvvgemm::Routines routines{prepare, unpack, {}, [](const rvvgemm::FinishArgs&) {}};
     routines.tiles = {tile<1>, tile<2>, tile<3>, tile<4>, tile<5>, tile<6>, tile<7>, tile<8>};
-    rvvgemm::Steps steps(plan, routines, weight, call, worker);
+    rvvgemm::Steps steps(plan, routines, dry.weight, dry.call, worker);
     rvvgemm::walk_prepare(plan, worker, plan.workers(), steps);
     rvvgemm::walk_multiply(plan, worker, steps);
     current = nullptr;
-    munmap(space, bytes);
     return recorder.touches_;
   }
 
