@@ -29,12 +29,16 @@ Chosen ConfigChoice::jobs_of_report(const Given& cache) const {
   if (!report_ || report_->results.empty()) {
     throw InputError("{}: it has no results to run", text_);
   }
-  const Json model = report_->json.value("model", Json());
-  Chosen chosen{model.is_string() ? model.get<std::string>() : "", {}};
+  Chosen chosen{report_->text_at("/model").value_or(""), {}};
   for (const Result& result : report_->results) {
     Problem problem = result.problem;
     problem.cold = cache ? parse_cold(*cache) : problem.cold;
-    chosen.weights.push_back({{{result.layer, result.phase, problem, 1}}, {}});
+    const auto calls = result.find("calls");
+    WeightJobs weight{{{result.layer, result.phase, problem, calls ? calls->number() : 1}}, {}};
+    for (const Field& twin : result.list("same_shape_as")) {
+      weight.twins.push_back(twin.text());
+    }
+    chosen.weights.push_back(std::move(weight));
   }
   return chosen;
 }

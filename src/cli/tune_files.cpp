@@ -64,6 +64,12 @@ TuneFiles choose_tune_files(const Given& output, const Given& header, const std:
   }
   if (header) {
     files.header = *header;
+    // Such as a report or a config that this very command reads.
+    if (!is_stream(files.header) &&
+        first_line(files.header).substr(0, 4).find('{') != std::string::npos) {
+      throw InputError("{} holds JSON, which the header would replace; give another --header",
+                       *header);
+    }
   } else if (std::filesystem::exists(files.header) &&
              !first_line(files.header).starts_with(kHeaderOpening)) {
     throw InputError("{} would be replaced, and is no tuning header; give --header",

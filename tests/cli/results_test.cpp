@@ -11,6 +11,7 @@ TEST_F(Cli, CompareGatesAReplayOfTheBaseline) {
       json_of("bench --m 8 --n 64 --k 96 --cache warm --threads 1 --repeat 20 --output base.json");
   const Json again = json_of("bench --config base.json --repeat 20 --output new.json");
   EXPECT_EQ(again["results"][0]["threads"], 1);
+  EXPECT_EQ(again["results"][0]["calls"], base["results"][0]["calls"]);
   EXPECT_GT(again["results"][0]["yardstick"]["core_rate"], 0);
   EXPECT_EQ(json_of("compare base.json new.json --threshold 1000%")["cases"].size(), 1U);
 
@@ -56,7 +57,11 @@ TEST_F(Cli, ShardsMergeIntoTheWholeRun) {
   EXPECT_EQ(Json({all["results"][1]["dtype"], all["results"][2]["dtype"]}), Json({"fp32", "w8a8"}));
   EXPECT_TRUE(has(text_of("all.h"), "RVVGEMM_W8A8"));
   EXPECT_EQ(run("export all.json --format header").out, text_of("all.h"));
+
+  const std::string before = text_of("all.json");
   EXPECT_EQ(run("export all.json --format csv --output ./all.json").status, 2);
+  EXPECT_EQ(run("merge all.json --header all.json").status, 2);
+  EXPECT_EQ(text_of("all.json"), before);
 }
 
 TEST_F(Cli, SglangsSpaceHasOnlyItsKernel) {

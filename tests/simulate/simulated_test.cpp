@@ -70,17 +70,29 @@ TEST_F(Simulated, ComputeCyclesAreWithinFivePercentOfAWholeTrace) {
   }
 }
 
-TEST_F(Simulated, AWorseTileTakesLonger) {
+TEST_F(Simulated, AWorseTileTakesLongerAndFailsTheGate) {
   const std::string bench =
       "bench --simulate k1 --explain --dtype fp32 --m 64 --n 64 --k 256 --threads 1 --repeat 1 "
       "--no-verify";
   std::filesystem::create_symlink(riscv64 / "tests/rvvgemm-tune-worse", folder / "worse");
-  const Json real = json_of(bench)["results"][0];
-  const Json worse = json_of("RVVGEMM_RISCV64=worse " + bench)["results"][0];
+  const Json real = json_of(bench + " --output real.json")["results"][0];
+  const Json worse =
+      json_of("RVVGEMM_RISCV64=worse " + bench + " --output worse.json")["results"][0];
   EXPECT_GT(worse["median_ns"].get<double>(), 1.5 * real["median_ns"].get<double>());
   EXPECT_EQ(real["explain"]["tile"]["mix_a_k_step"]["vfmacc.vf"], 6);
   EXPECT_EQ(real["explain"]["tile"]["spills_a_k_step"], 0);
   EXPECT_EQ(worse["explain"]["tile"]["mix_a_k_step"]["vfmul.vf"], 6);
+  EXPECT_EQ(run("compare real.json worse.json").status, 1);
+  EXPECT_EQ(json_of("compare worse.json real.json")["cases"][0]["verdict"], "faster");
+}
+
+TEST_F(Simulated, ShardsMergeIntoWhatOneRunGives) {
+  const std::string tune = "--simulate k1 --m 1 --n 64 --k 64 --dtype fp32,bf16,w8a8 --trials 2 ";
+  json_of(tune + "--shard 1/2 --output 1.json");
+  json_of(tune + "--shard 2/2 --output 2.json");
+  EXPECT_EQ(json_of("merge 1.json 2.json --output all.json")["results"],
+            json_of(tune + "--output one.json")["results"]);
+  EXPECT_EQ(text_of("all.h"), text_of("one.h"));
 }
 
 TEST_F(Simulated, AMissingOrOldToolIsNamedWithTheWayToGetIt) {
@@ -89,7 +101,7 @@ TEST_F(Simulated, AMissingOrOldToolIsNamedWithTheWayToGetIt) {
   for (const auto& [setting, words] :
        {std::pair("QEMU=./old", "qemu-riscv64 8.2 or later, and ./old is 7.2.1"),
         std::pair("LLVM_MCA=./none", "install llvm-22"),
-        std::pair("RVVGEMM_RISCV64=none", "cmake --preset riscv64"),
+        std::pair("RVVGEMM_RISCV64=none", "there is no none; run scripts/run"),
         std::pair("RVVGEMM_RISCV64=old", "could not run the simulator's probes")}) {
     const Ended ended = run(std::string(setting) + " bench --simulate k1 --m 1 --n 8 --k 8");
     EXPECT_EQ(ended.status, 2) << setting;
