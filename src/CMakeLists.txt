@@ -3,14 +3,15 @@ include(../cmake/header_libraries.cmake)
 include(../cmake/embed_configs.cmake)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-# A part is all the sources of its folder. It is compiled as one unit by default, since parsing the
-# libraries' headers takes longer than anything in it.
+# A part is all the sources of its folder. The libraries' headers take longer to compile than anything in
+# it, so they are precompiled, and by default it is compiled as one unit.
 function(rvvtune_part name below)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(rvvtune_${name} STATIC ${sources})
   target_link_libraries(rvvtune_${name} PUBLIC ${below})
   set_target_properties(rvvtune_${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+  target_precompile_headers(rvvtune_${name} REUSE_FROM rvvtune_precompiled)
 endfunction()
 
 add_library(rvvtune_base INTERFACE)
@@ -19,6 +20,12 @@ target_link_libraries(rvvtune_base INTERFACE rvvgemm_internals rvvgemm_sglang rv
                       OpenMP::OpenMP_CXX)
 # None of the tool's own code is timed, and this halves its build.
 target_compile_options(rvvtune_base INTERFACE $<$<CONFIG:Release>:-O1>)
+
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(rvvtune_precompiled OBJECT "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
+target_link_libraries(rvvtune_precompiled PRIVATE rvvtune_base)
+target_precompile_headers(rvvtune_precompiled PRIVATE <algorithm> <chrono> <filesystem> <fstream> <functional>
+  <map> <random> <set> <sstream> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>)
 
 rvvtune_part(input rvvtune_base)
 rvvtune_part(workload rvvtune_input)
