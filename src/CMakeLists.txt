@@ -7,7 +7,6 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 # it, so they are precompiled, and by default it is compiled as one unit.
 function(rvvtune_part name below)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(rvvtune_${name} STATIC ${sources})
   target_link_libraries(rvvtune_${name} PUBLIC ${below})
   set_target_properties(rvvtune_${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
@@ -18,8 +17,6 @@ add_library(rvvtune_base INTERFACE)
 target_include_directories(rvvtune_base INTERFACE .)
 target_link_libraries(rvvtune_base INTERFACE rvvgemm_internals rvvgemm_sglang rvvtune_headers
                       OpenMP::OpenMP_CXX)
-# None of the tool's own code is timed, and this halves its build.
-target_compile_options(rvvtune_base INTERFACE $<$<CONFIG:Release>:-O1>)
 
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 add_library(rvvtune_precompiled OBJECT "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
@@ -38,6 +35,14 @@ rvvtune_part(report "rvvtune_tuner;rvvtune_forward")
 rvvtune_part(compare rvvtune_report)
 rvvtune_part(export rvvtune_report)
 rvvtune_part(cli "rvvtune_compare;rvvtune_export;rvvtune_simulate")
+
+# None of the tool's own code is in a sample, and less optimisation halves its build.
+foreach(part precompiled input workload machine measure simulate tuner forward)
+  target_compile_options(rvvtune_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+foreach(part report compare export cli)
+  target_compile_options(rvvtune_${part} PRIVATE $<$<CONFIG:Release>:-Og>)
+endforeach()
 
 rvvtune_embed_configs(rvvtune_input)
 
@@ -61,9 +66,8 @@ endif()
 target_compile_definitions(rvvtune_report PRIVATE RVVGEMM_VERSION="${PROJECT_VERSION}"
   RVVGEMM_COMPILER="${compiler}" RVVGEMM_KERNEL_COMPILER="${kernel_compiler}")
 
-add_library(rvvtune_main OBJECT cli/main.cpp)
-target_link_libraries(rvvtune_main PRIVATE rvvtune_cli)
-add_executable(rvvgemm-tune $<TARGET_OBJECTS:rvvtune_main>)
+# main() is in the part cli, so that CLI11 is compiled once.
+add_executable(rvvgemm-tune "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
 target_link_libraries(rvvgemm-tune PRIVATE rvvtune_cli)
 target_link_options(rvvgemm-tune PRIVATE LINKER:--build-id=sha1)
 set_target_properties(rvvgemm-tune PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -50,7 +50,10 @@ struct PairDifferences {
 
 double critical_z(std::size_t cases) {
   constexpr double kOneTail = 0.025;
-  return quantile(complement(boost::math::normal(), kOneTail / static_cast<double>(cases)));
+  // Boost's tables for long double are set up before main, and throw there under Valgrind.
+  using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  const boost::math::normal_distribution<double, InDouble> normal;
+  return quantile(complement(normal, kOneTail / static_cast<double>(cases)));
 }
 
 // Boost.Math has no rank test. This takes U as normal, which for few samples or many ties gives an
