@@ -12,7 +12,8 @@ trap 'kill "${servers[@]}" 2>/dev/null; rm -rf "$here"' EXIT
 cd "$here"
 ssh-keygen -q -t ed25519 -N '' -f host_key
 ssh-keygen -q -t ed25519 -N '' -f user_key
-if ((EUID == 0)); then mkdir -p /run/sshd; fi
+pam=no
+if ((EUID == 0)); then mkdir -p /run/sshd && pam=yes; fi # root's password may be locked
 echo "board $(<host_key.pub)" >known_hosts
 
 # add_board NAME VLEN
@@ -22,7 +23,7 @@ add_board() {
   for _ in {1..20}; do
     port=$((20000 + RANDOM % 10000))
     if /usr/sbin/sshd -f /dev/null -h "$here/host_key" -o "ListenAddress=127.0.0.1:$port" -o "PidFile=$here/$1.pid" \
-      -o "AuthorizedKeysFile=$here/user_key.pub" -o StrictModes=no -o PasswordAuthentication=no -o UsePAM=yes \
+      -o "AuthorizedKeysFile=$here/user_key.pub" -o StrictModes=no -o PasswordAuthentication=no -o "UsePAM=$pam" \
       -o KbdInteractiveAuthentication=no -o "SetEnv=BOARD=$1 VLEN=$2 TMPDIR=$here/tmp-$1"; then
       for _ in {1..50}; do [[ -s $1.pid ]] || sleep 0.1; done
     fi

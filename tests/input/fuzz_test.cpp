@@ -13,6 +13,7 @@
 #include "support/files.h"
 #include "tuner/journal.h"
 #include "tuner/space.h"
+#include "workload/selection.h"
 
 namespace rvvtune::test {
 namespace {
