@@ -42,8 +42,8 @@ Drift drift_of(const Problem& problem, const Timed& base, const Timed& now) {
   const double apart =
       log_ratio(after.fork_ns, before.fork_ns) * (1 - reading) *
       share_of_call(kForksInAShortCall * before.fork_ns, kForksInAShortCall * after.fork_ns);
-  if (std::abs(likely) >
-      std::log(kMostDrift)) {  // the probes lost their cores, and the calls may have
+  // Beyond that the probes must have lost their cores, which the calls may not have.
+  if (std::abs(likely) > std::log(kMostDrift)) {
     return {0, std::min(0.0, likely), std::max(0.0, likely)};
   }
   const double doubt = kDoubt * std::abs(likely);

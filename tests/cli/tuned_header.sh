@@ -26,3 +26,10 @@ for language in 'c -std=c99' 'c++ -std=c++11'; do
   "${compiler[@]}" "$work/program.o" "$library" -fopenmp ${emulator:+-static} -o "$work/program"
   diff <("${emulator[@]}" "$work/program") - <<<"$winners"
 done
+
+# A header from an earlier release still compiles.
+for header in "$here"/../fixtures/released/*/report.h; do
+  cp "$header" "$work/tuned.h"
+  "${compiler[@]}" -x c -std=c99 -pedantic -Wall -Wextra -Werror -I"$work" -I"$here/../../src/kernels/include" \
+    -fsyntax-only "$here/use_tuned_header.c"
+done
