@@ -81,7 +81,7 @@ ConfigFinder searched_finder(const PassSetting& setting, const Format& format, C
   Selection selection;
   selection.rows = {std::max<std::int64_t>(setting.tokens.prompt, 1), 1};
   selection.rows.resize(setting.tokens.prompt > 1 ? 2 : 1);
-  selection.formats = {format};
+  selection.formats = std::vector{format};
   selection.tokens = setting.tokens;
   const std::vector<WeightJobs> weights = select_jobs(setting.model.layers, selection);
   Space space(setting.machine);
