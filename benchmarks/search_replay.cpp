@@ -97,6 +97,7 @@ void run_replay(const std::vector<std::string>& words) {
   Space space(machine);
   const Json file = read_json(words[0], kMostSettingsBytes);
   space.change(Field(file, words[0]));
+  space.fix_placement(Placement::compact);
 
   const Recording recording = record(machine, problem, space);
   fmt::print("| {} | {} | {:.1f}% |", describe(problem), recording.costs.size(),

@@ -5,7 +5,7 @@ set(CMAKE_SYSTEM_PROCESSOR riscv64)
 include("${CMAKE_CURRENT_LIST_DIR}/find_cross_tools.cmake")
 if(NOT RVVGEMM_GXX)
   message(FATAL_ERROR "No riscv64-linux-gnu-g++-14. Install g++-14-riscv64-linux-gnu and qemu-user, "
-    "or on Debian 12 run scripts/install once.")
+    "or run scripts/install once.")
 endif()
 get_filename_component(bin "${RVVGEMM_GXX}" DIRECTORY)
 if(bin STREQUAL "${RVVGEMM_UNPACKED}/usr/bin")

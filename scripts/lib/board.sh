@@ -20,5 +20,5 @@ on_one_board() {
       "${ssh[@]}" -o BatchMode=yes -o ConnectTimeout=20 -o ServerAliveInterval=15 -- "$host" "sh -c '$remote'" \
         2>&1 >"$job.tar" | while IFS= read -r line; do printf '%s: %s\n' "$host" "$line"; done
   } >&2
-  tar -xmof "$job.tar" -C "$job" 2>/dev/null && grep -qsx '[012]' "$job/status"
+  tar -xmof "$job.tar" -C "$job" 2>/dev/null && grep -qsx '[0-3]' "$job/status"
 }

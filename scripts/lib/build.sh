@@ -20,7 +20,8 @@ configure() {
 
 # build PRESET [TARGET...]
 build() {
-  ninja -C "$repo/build/$1" -j "$(job_count)" "${@:2}" | { grep --line-buffered -vE '^ninja: (Entering|no work)|Re-checking globbed' || true; } >&2
+  ninja -C "$repo/build/$1" -j "$(job_count)" "${@:2}" | { grep --line-buffered -vE '^ninja: (Entering|no work)|Re-checking globbed' || true; } >&2 ||
+    exit 3 # as the tool does when it fails, since 1 means a regression
 }
 
 # The tool for this machine and, off a board, for riscv64.

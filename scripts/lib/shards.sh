@@ -48,7 +48,8 @@ tune_a_round() {
     if [[ ! -e $work/done-$shard ]]; then
       left+=("$shard")
     elif [[ ! -f $work/shard-$shard/report.json ]]; then
-      die "shard $shard/$count was refused"
+      say "shard $shard/$count gave no report"
+      exit $(($(<"$work/shard-$shard/status") == 2 ? 2 : 3))
     fi
   done
   shards=("${left[@]}")

@@ -5,7 +5,7 @@ repo=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 export repo
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/rvvgemm-tune
-# Where the cross compiler and QEMU are unpacked on Debian 12. CMake and the tool look there too.
+# Where the cross compiler and QEMU are unpacked where apt's are too old. CMake and the tool look there too.
 toolchain=${RVVGEMM_TOOLCHAIN:-$cache/trixie}
 actionlint_folder=$cache/actionlint
 
@@ -18,7 +18,7 @@ die() {
 
 on_board() { [[ $(uname -m) == riscv64 ]]; }
 
-on_debian_12() { grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release; }
+has_apt() { command -v apt-get >/dev/null; }
 
 # at_least VERSION PROGRAM: whether PROGRAM exists and its --version is no older.
 at_least() {

@@ -4,12 +4,11 @@
 #include "cli/commands.h"
 #include "cli/config_choice.h"
 #include "cli/console.h"
+#include "cli/outputs.h"
 #include "cli/signals.h"
 #include "input/error.h"
 #include "input/words.h"
-#include "machine/statistics.h"
 #include "report/explanation.h"
-#include "report/output_file.h"
 #include "report/readable_json.h"
 #include "report/result_json.h"
 
@@ -59,9 +58,13 @@ std::vector<BenchCase> cases_of(const Chosen& chosen, const ConfigChoice& choice
       const NamedChoice wanted = choice.for_problem(job.problem);
       BenchCase one{job, weight.twins, wanted.name, {wanted.config}, std::nullopt, std::nullopt};
       if (with_baselines) {
-        const std::optional<int> threads = choice.threads_for(job.problem);
-        one.default_place = one.place_of(named_config("default", target, job.problem, threads));
-        one.sglang_place = one.place_of(named_config("sglang", target, job.problem, threads));
+        const auto baseline = [&](const char* name) {
+          Config config = named_config(name, target, job.problem, choice.threads_for(job.problem));
+          config.placement = wanted.baseline_placement;
+          return one.place_of(config);
+        };
+        one.default_place = baseline("default");
+        one.sglang_place = baseline("sglang");
       }
       cases.push_back(std::move(one));
     }
@@ -69,12 +72,11 @@ std::vector<BenchCase> cases_of(const Chosen& chosen, const ConfigChoice& choice
   return cases;
 }
 
-Effort effort_of(const BenchOptions& given, const Machine& machine, std::size_t cases) {
+Effort effort_of(const BenchOptions& given, const Session& session, std::size_t cases) {
   constexpr std::int64_t kMostRepeats = 1'000'000;
   constexpr double kSecondsACase = 2;
-  Effort effort{.seconds = kSecondsACase,
-                .least_rounds = machine.emulated ? 1 : kLeastForInterval,
-                .stop = interrupted};
+  Effort effort{
+      .seconds = kSecondsACase, .least_rounds = session.least_samples(cases), .stop = interrupted};
   if (given.budget) {
     effort.seconds = parse_seconds("--budget", *given.budget) / static_cast<double>(cases);
   }
@@ -118,6 +120,9 @@ Outcome run_case(CostSource& source, const BenchCase& one, const Effort& effort,
   if (verify) {
     outcome.verdict = source.verify(problem, config);
   }
+  // Before the samples, which mend the team if the peer has changed it.
+  const std::optional<Verdict> of_peer =
+      peer && verify ? std::optional(peer->verify(problem, config.threads)) : std::nullopt;
   source.open(one.workload(), 0);
   const std::vector<Measurement> all = source.measure(problem, one.configs, effort);
   outcome.chosen = all.front();
@@ -128,7 +133,10 @@ Outcome run_case(CostSource& source, const BenchCase& one, const Effort& effort,
   if (peer) {
     Json& json = outcome.extra["peer"] = {
         {"name", "openblas"}, {"build", peer->build()}, {"threads", config.threads}};
-    json["verified"] = verify && peer->verify(problem, config.threads).passed();
+    json["verified"] = of_peer && of_peer->passed();
+    if (of_peer && !of_peer->passed()) {
+      json["failure"] = of_peer->comparison.first_failure;
+    }
     json.update(measurement_json(problem, all.back()));
     json["config"] = {{"threads", config.threads}};
   }
@@ -139,18 +147,18 @@ int bench(const BenchOptions& given) {
   Session session(given.simulate, given.explain);
   const std::optional<int> threads = parse_threads(given.threads);
   const ConfigChoice choice(session, given.config.value_or("default"), threads);
-  const bool replays = choice.report() && !given.workload.any();
+  const bool replays = choice.is_report() && !given.workload.any();
   const Chosen chosen =
       replays ? choice.jobs_of_report(given.workload.cache) : given.workload.choose_jobs();
 
   // The form for profilers: the one call, and nothing else that would show in a profile.
   const bool bare = given.no_verify && threads == 1 && given.repeat == "1" && !given.peer;
   const std::vector<BenchCase> cases = cases_of(chosen, choice, session.target(), !bare);
-  Effort effort = effort_of(given, session.machine(), cases.size());
-  effort.warm_up = !bare;
-  if (given.output) {
-    require_writable(*given.output);
-  }
+  Effort effort = effort_of(given, session, cases.size());
+  effort.bare = bare;
+  // It may replace the report of --config: that is how a baseline is renewed.
+  const Outputs outputs({{kTheReport, given.output}}, {{"the model's config", chosen.model_file}},
+                        given.json);
   const std::optional<OpenBlas> peer = load_peer(given.peer, cases, session);
 
   std::set<int> counts;
@@ -189,12 +197,10 @@ int bench(const BenchOptions& given) {
                           {{"model", chosen.model.empty() ? Json() : Json(chosen.model)},
                            {"roofs", roofs ? roofs_json(*roofs) : Json()}},
                           results);
-  if (given.output) {
-    write_file(*given.output, readable_json(whole_json(report)));
-  }
-  const int status = show_report(report, given.json);
+  outputs.write({{kTheReport, readable_json(whole_json(report))}});
+  const int status = show_report(report, outputs.prints_json());
   for (const Result& result : report.results) {
-    print_result(given.json ? "" : explanation_of(result));
+    print_result(outputs.prints_json() ? "" : explanation_of(result));
   }
   return status;
 }
@@ -208,8 +214,9 @@ Command add_bench(CLI::App& command) {
             "default, sglang, settings such as kb=128,unroll=4,tile=6x4v, or a report");
   add_given(command, "--threads", given->threads, "N", "For the config and both baselines");
   add_given(command, "--cache", given->workload.cache, "MODE", "cold (default) or warm weights");
-  add_given(command, "--repeat", given->repeat, "N",
-            "Samples (default: until the interval is tight or time is up)");
+  add_given(
+      command, "--repeat", given->repeat, "N",
+      "Samples (default: enough for compare, and more until the interval is tight or time is up)");
   add_given(command, "--budget", given->budget, "TIME",
             "For all the sampling (default: 2s a problem)");
   command.add_flag("--no-verify", given->no_verify, "Skip the check against FP64");
@@ -217,7 +224,7 @@ Command add_bench(CLI::App& command) {
   add_simulate(command, given->simulate);
   command.add_flag("--explain", given->explain,
                    "With --simulate: the tile's instructions, spills and cycles a K step");
-  add_given(command, "--output", given->output, "FILE", "Write the report");
+  add_given(command, "--output", given->output, "FILE", "Write the report; - is stdout");
   command.add_flag("--json", given->json, "Print the report in place of the table");
   return [given] { return bench(*given); };
 }

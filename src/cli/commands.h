@@ -7,8 +7,9 @@
 namespace rvvtune {
 
 inline constexpr int kExitFine = 0;
-inline constexpr int kExitFailed = 1;  // a regression or a failed verification
-inline constexpr int kExitBadInput = 2;
+inline constexpr int kExitFailed = 1;    // a regression or a failed verification
+inline constexpr int kExitBadInput = 2;  // also a gate that cannot judge
+inline constexpr int kExitToolFailed = 3;
 inline constexpr int kExitInterrupted = 130;
 
 using Command = std::function<int()>;

@@ -42,7 +42,13 @@ int compare(const CompareOptions& given) {
   } else {
     print_result(format == "markdown" ? gate_markdown(gate) : gate_text(gate));
   }
-  return gate.passed() ? kExitFine : kExitFailed;
+  if (gate.failed()) {
+    return kExitFailed;
+  }
+  if (!gate.judged()) {
+    throw InputError("{}", gate.notes.back());
+  }
+  return kExitFine;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "cli/console.h"
 #include "input/error.h"
 #include "input/words.h"
 #include "named_configs.h"
@@ -21,7 +22,8 @@ bool is_report_path(const std::string& text) {
 ConfigChoice::ConfigChoice(Session& session, std::string text, std::optional<int> threads)
     : target_(session.target()), text_(std::move(text)), threads_(threads) {
   if (is_report_path(text_)) {
-    report_ = session.load_configs(text_);
+    report_ = std::make_shared<Report>(session.load_configs(text_));
+    table_ = schedule_table(*report_, Admit::all);
   }
 }
 
@@ -59,27 +61,43 @@ NamedChoice ConfigChoice::for_problem(const Problem& problem) const {
         "{} has no result for the weight of {}; leave the problem out to run the report's own",
         text_, describe(problem));
   }
+  const int baseline_placement =
+      result->default_config ? result->default_config->config.value_or(Config{}).placement : 0;
   if (rvvgemm::find_named_config(result->config_name) != nullptr) {
-    return {parse_config(result->config_name, target_, problem, threads_for(problem)),
-            result->config_name};
+    Config config = parse_config(result->config_name, target_, problem, threads_for(problem));
+    config.placement = baseline_placement;
+    return {config, result->config_name, baseline_placement};
   }
-  Config config = result->chosen.config.value_or(Config{});
-  config.threads = threads_.value_or(config.threads);
-  if (!try_plan(target_, problem, config)) {
+  const ScheduleRow* const row = result->problem.m == problem.m ? nullptr : table_.find(problem);
+  const ScheduleRow chosen =
+      row != nullptr ? *row : ScheduleRow{result, true, problem.m, problem.m};
+  std::optional<Config> config = config_from(chosen, target_, problem);
+  if (!config) {
     throw InputError(
         "{}: the config of {}, {} with {}, no longer exists in this build on this machine; tune "
         "again",
-        text_, describe(result->problem), result->chosen.kernel,
-        json_text(result->json.value("config", Json()), -1));
+        text_, describe(chosen.result->problem), chosen.result->chosen.kernel,
+        json_text(chosen.result->json.value("config", Json()), -1));
   }
-  return {config, ""};
+  if (!chosen.tuned) {
+    print_note(fmt::format("note: {} has no batch near {}, so the library's own schedule runs it",
+                           text_, describe(problem)));
+  }
+  config->threads = threads_.value_or(config->threads);
+  return {*config, "", baseline_placement};
 }
 
 std::optional<int> parse_threads(const Given& threads) {
   if (!threads) {
     return std::nullopt;
   }
-  return static_cast<int>(parse_integer("--threads", *threads, 1, rvvgemm::kMaxThreads));
+  const auto counts = parse_integers("--threads", *threads, 1, rvvgemm::kMaxThreads);
+  if (counts.size() > 1) {
+    throw InputError(
+        "--threads: this command takes one count, such as {}; tune --threads {} tries them all",
+        counts.back(), *threads);
+  }
+  return static_cast<int>(counts.front());
 }
 
 }  // namespace rvvtune

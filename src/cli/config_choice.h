@@ -1,16 +1,19 @@
 // What --config means for each problem.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "cli/session.h"
+#include "report/schedule_table.h"
 
 namespace rvvtune {
 
 struct NamedChoice {
   Config config;
-  std::string name;  // "default" or "sglang" if it is that
+  std::string name;            // "default" or "sglang" if it is that
+  int baseline_placement = 0;  // as the report's baselines had it
 };
 
 class ConfigChoice {
@@ -18,7 +21,7 @@ class ConfigChoice {
   // `text` is a name, settings or the path of a report.
   ConfigChoice(Session& session, std::string text, std::optional<int> threads);
 
-  [[nodiscard]] const std::optional<Report>& report() const { return report_; }
+  [[nodiscard]] bool is_report() const { return report_ != nullptr; }
 
   // The report's own problems, in another cache mode if one is given.
   [[nodiscard]] Chosen jobs_of_report(const Given& cache) const;
@@ -26,7 +29,8 @@ class ConfigChoice {
   // --threads, or else the one that the report's result was made with, if any.
   [[nodiscard]] std::optional<int> threads_for(const Problem& problem) const;
 
-  // A report's config for this weight and the nearest M. A name there means what it means today.
+  // A report's config for this problem, or else the one that its tuning header would have. A name
+  // there means what it means today.
   // Throws InputError if there is none, or if it no longer exists.
   [[nodiscard]] NamedChoice for_problem(const Problem& problem) const;
 
@@ -34,7 +38,8 @@ class ConfigChoice {
   Target target_;
   std::string text_;
   std::optional<int> threads_;
-  std::optional<Report> report_;
+  std::shared_ptr<const Report> report_;
+  ScheduleTable table_;
 };
 
 std::optional<int> parse_threads(const Given& threads);

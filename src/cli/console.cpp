@@ -1,5 +1,6 @@
 #include "cli/console.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +17,7 @@ namespace rvvtune {
 namespace {
 
 bool progress_showing = false;
+bool results_on_stderr = false;
 
 void to_stderr(const char* text) noexcept { static_cast<void>(std::fputs(text, stderr)); }
 
@@ -27,9 +29,24 @@ void clear_progress() noexcept {
 
 }  // namespace
 
+void hold_standard_descriptors() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(descriptor, F_GETFD) < 0) {
+      open("/dev/null", O_RDONLY);  // takes the lowest free descriptor
+    }
+  }
+}
+
+bool stdout_is_open() { return (fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) != O_RDONLY; }
+
+void send_results_to_stderr() { results_on_stderr = true; }
+
 void print_result(std::string_view text) {
   clear_progress();
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+  if (results_on_stderr) {
+    to_stderr(std::string(text).c_str());
+  } else if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
+             std::fflush(stdout) != 0) {
     throw InputError("cannot write to stdout: {}", std::generic_category().message(errno));
   }
 }

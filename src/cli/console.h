@@ -6,6 +6,15 @@
 
 namespace rvvtune {
 
+// A closed stdin, stdout or stderr would be the next file that is opened, such as the journal. This
+// puts something there that cannot be written.
+void hold_standard_descriptors();
+
+bool stdout_is_open();
+
+// For when stdout carries a file, or is closed.
+void send_results_to_stderr();
+
 // Throws InputError if stdout cannot take it.
 void print_result(std::string_view text);
 

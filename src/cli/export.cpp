@@ -1,10 +1,9 @@
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/workload_options.h"
+#include "cli/outputs.h"
 #include "export/formats.h"
 #include "input/error.h"
 #include "input/words.h"
-#include "report/output_file.h"
 
 namespace rvvtune {
 namespace {
@@ -18,20 +17,21 @@ struct ExportOptions {
 int export_report(const ExportOptions& given) {
   const ExportFormat& format =
       kExportFormats.at(choose("format", *given.format, export_format_names()));
-  std::error_code ignored;
-  if (given.output && std::filesystem::equivalent(*given.output, *given.report, ignored)) {
-    throw InputError("{}: that is the report itself; give another --output", *given.output);
-  }
+  constexpr const char* kTheExport = "the export";
+  const Outputs outputs({{kTheExport, given.output.value_or("-")}},
+                        {{"the report itself", given.report}});
   const Report report = load_report(*given.report);
   if (report.results.empty()) {
     throw InputError("{}: it has no results to export; give a report of tune, bench or merge",
                      report.origin);
   }
-  const std::string text = format.write(report);
-  if (given.output) {
-    write_file(*given.output, text);
-  } else {
-    print_result(text);
+  outputs.write({{kTheExport, format.write(report)}});
+  if (const auto note = interruption_note(report)) {
+    print_note("note: " + *note);
+  }
+  for (const std::string& note :
+       format.omissions != nullptr ? format.omissions(report) : std::vector<std::string>()) {
+    print_note("note: " + note);
   }
   return kExitFine;
 }

@@ -22,11 +22,13 @@ Json working_counters(const Machine& machine) {
   Team team(machine.topology, 1);
   Rig rig({problem, config.block_n, 0}, team);
   Counters counters(events_for(machine.board), team.thread_ids());
-  rig.time_call(problem, config, &counters);
+  constexpr std::size_t kCalls = 10;
+  rig.count_calls(problem, config, kCalls, counters);
   Json json = Json::object();
   for (const Count& count : counters.read()) {
     json[count.name] = {{"works", count.value.has_value()},
-                        {"reason", count.value ? Json() : Json(count.reason)}};
+                        {"reason", count.value ? Json() : Json(count.reason)},
+                        {"note", count.value && !count.note.empty() ? Json(count.note) : Json()}};
   }
   return json;
 }
@@ -34,7 +36,7 @@ Json working_counters(const Machine& machine) {
 Json this_machine_info() {
   const Machine machine = this_machine();
   Json json = machine_json(machine);
-  json.update(conditions_json(read_conditions("/", allowed_cpus())));
+  json.update(ConditionLog("/", allowed_cpus()).json());
   json["counters"] = working_counters(machine);
   json["build"] = build_json();
   return json;
@@ -46,6 +48,9 @@ std::string info_value(const std::string& key, const Json& value) {
   }
   if (key == "extensions") {
     return fmt::to_string(fmt::join(value.get<std::vector<std::string>>(), " "));
+  }
+  if (key == "clock_mhz") {
+    return fmt::format("{:.0f}", value.back().get<double>());
   }
   if (key.ends_with("_bytes")) {
     return fmt::format("{} KiB", value.get<std::size_t>() / 1024);
@@ -70,6 +75,8 @@ std::string info_text(const Json& info) {
       {"l2_bytes", "L2"},
       {"last_level_bytes", "last level, in all"},
       {"clusters", "allowed CPUs by L2"},
+      {"usable_threads", "threads that can run at once"},
+      {"clock_mhz", "clock rate, MHz"},
       {"governor", "governor"},
       {"temperature_celsius", "temperature, C"}};
   TextTable facts({"core", printable(info["core"].get<std::string>())});
@@ -84,8 +91,9 @@ std::string info_text(const Json& info) {
   TextTable counters({"counter", "works"});
   for (const auto& counter : info["counters"].items()) {
     const Json& state = counter.value();
-    counters.add(
-        {counter.key(), state["works"] ? "yes" : "no: " + state["reason"].get<std::string>()});
+    const std::string note = state["note"].is_null() ? "" : ": " + state["note"].get<std::string>();
+    counters.add({counter.key(),
+                  state["works"] ? "yes" + note : "no: " + state["reason"].get<std::string>()});
   }
   return facts.text() + '\n' + counters.text();
 }

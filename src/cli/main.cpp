@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdio>
+#include <cstdlib>
 #include <new>
 
 #include "cli/commands.h"
@@ -63,8 +63,8 @@ int run_program(std::vector<std::string> words) {
   app.set_version_flag("--version", "rvvgemm-tune " + program_version());
   app.footer(
       "rvvgemm-tune COMMAND --help lists a command's options.\n"
-      "Exit status: 0 fine, 1 a regression or a failed verification, 2 bad usage or input, 130 "
-      "interrupted.");
+      "Exit status: 0 fine, 1 a regression or a failed verification, 2 bad input or a gate that "
+      "cannot judge, 3 the tool itself failed, 130 interrupted.");
   app.require_subcommand(1);
   Command command;
   for (const CommandEntry& entry : kCommands) {
@@ -85,12 +85,9 @@ int run_program(std::vector<std::string> words) {
   return command();
 }
 
-}  // namespace
-}  // namespace rvvtune
-
-int main(int argc, char** argv) {
-  using namespace rvvtune;
+int status_of_program(int argc, char** argv) {
   try {
+    hold_standard_descriptors();
     remember_command_line(argc, argv);
     return run_program({argv + 1, argv + argc});
   } catch (const InputError& error) {
@@ -104,6 +101,25 @@ int main(int argc, char** argv) {
     return kExitBadInput;
   } catch (const std::exception& error) {
     print_error(error.what());
-    return kExitFailed;
+    return kExitToolFailed;
   }
+}
+
+bool main_returned = false;
+
+// libgomp calls exit(1) when it cannot start a thread, and 1 would be read as a regression.
+void correct_foreign_exit() {
+  if (!main_returned) {
+    std::_Exit(kExitToolFailed);
+  }
+}
+
+}  // namespace
+}  // namespace rvvtune
+
+int main(int argc, char** argv) {
+  static_cast<void>(std::atexit(rvvtune::correct_foreign_exit));
+  const int status = rvvtune::status_of_program(argc, argv);
+  rvvtune::main_returned = true;
+  return status;
 }

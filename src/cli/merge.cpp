@@ -21,7 +21,8 @@ int merge(const MergeOptions& given) {
   }
   const Report merged = merge_reports(reports);
   const std::string title = merged.text_at("/model").value_or("layers") + "-merged";
-  return save_and_show(merged, choose_tune_files(given.output, given.header, title), given.json);
+  return save_and_show(merged,
+                       choose_tune_files(given.output, given.header, title, {}, given.json));
 }
 
 }  // namespace

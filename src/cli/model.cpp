@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/config_choice.h"
 #include "cli/console.h"
+#include "cli/outputs.h"
 #include "cli/pass_configs.h"
 #include "cli/signals.h"
 #include "forward/modelled_pass.h"
@@ -11,7 +12,6 @@
 #include "input/error.h"
 #include "input/words.h"
 #include "machine/memory.h"
-#include "report/output_file.h"
 #include "report/pass_report.h"
 #include "report/readable_json.h"
 #include "report/summary.h"
@@ -83,14 +83,18 @@ Pass time_pass(Session& session, CostSource& source, const PassSetting& setting,
     PassTimes times = model_pass(source, setting.model, phases);
     return {std::move(config), std::move(phases), std::move(times), false};
   }
-  Team& team = session.idle_team();
+  Team& team = session.clock().idle_team();
+  const auto between_runs = [&session] {
+    session.clock().conditions().poll();
+    return interrupted();
+  };
   std::vector<Effort> efforts;
   for (const Phase& phase : phases) {
     const auto steps = static_cast<std::size_t>(setting.tokens.generated);
     efforts.push_back(
         phase.name == "decode"
-            ? Effort{.least_rounds = steps, .most_rounds = steps, .stop = interrupted}
-            : Effort{.seconds = kPhaseSeconds, .most_rounds = 9, .stop = interrupted});
+            ? Effort{.least_rounds = steps, .most_rounds = steps, .stop = between_runs}
+            : Effort{.seconds = kPhaseSeconds, .most_rounds = 9, .stop = between_runs});
   }
   PassTimes times = run_pass(session.machine(), setting.model, phases,
                              copies_that_fit(session.machine(), phases.front()), efforts, team);
@@ -98,26 +102,28 @@ Pass time_pass(Session& session, CostSource& source, const PassSetting& setting,
 }
 
 int model(const ModelOptions& given) {
-  const Model loaded = load_model_with_notes(given.model.value_or("qwen"));
+  const Model loaded = load_model_with_notes(given.model.value_or("qwen"), given.format);
   const std::vector<Format> formats = given.format.formats(loaded.quantization);
   Session session(given.simulate);
   const PassSetting setting{loaded, session.machine(), parse_tokens(given.tokens.value_or("64,16")),
                             parse_threads(given.threads)};
   const Tuning tuning(given, session);
-  for (const Given& path : {given.output, given.trace}) {
-    if (path) {
-      require_writable(*path);
-    }
-  }
+  constexpr const char* kTheTrace = "the trace";
+  const Outputs outputs(
+      {{kTheReport, given.output}, {kTheTrace, given.trace}},
+      {{"the model's config", file_of(loaded)}, {"the report of --config", given.config}},
+      given.json);
   constexpr double kVerifySeconds = 0.05;
   const int most_threads = setting.threads.value_or(session.target().threads);
   CostSource& source = session.start(most_threads, kVerifySeconds);
   std::vector<rvvgemm_dtype> dtypes;
   for (const Format& format : formats) {
-    dtypes.push_back(format.dtype);
     const Phase first = phases_of(setting, format, named_finder(setting, "default")).front();
     for (const Operator& op : first.operators) {
       require_room(source, {{op.problem}, op.config.block_n});
+      if (std::ranges::count(dtypes, op.problem.dtype) == 0) {
+        dtypes.push_back(op.problem.dtype);
+      }
     }
     if (!session.modelled()) {
       copies_that_fit(session.machine(), first);
@@ -166,16 +172,14 @@ int model(const ModelOptions& given) {
                                              {"roofs", roofs ? roofs_json(*roofs) : Json()},
                                              {"passes", all}},
                                             {});
-  if (given.output) {
-    write_file(*given.output, readable_json(whole_json(report)));
+  Json trace = passes_trace(passes, fmt::format("{} ({})", loaded.name, report.timing_name()));
+  if (report.interrupted()) {
+    trace["interrupted"] = true;
   }
-  if (given.trace) {
-    const std::string title =
-        fmt::format("{} ({})", loaded.name, report.json["timing"].get<std::string>());
-    write_file(*given.trace, json_text(passes_trace(passes, title), -1) + '\n');
-  }
+  outputs.write(
+      {{kTheReport, readable_json(whole_json(report))}, {kTheTrace, json_text(trace, -1) + '\n'}});
   print_result(
-      given.json
+      outputs.prints_json()
           ? readable_json(whole_json(report))
           : fmt::format("{}\n{}, a prompt of {} tokens. {} Pairs are prefill / decode.\n\n{}",
                         timing_line(report.timing, report.machine), printable(loaded.name),

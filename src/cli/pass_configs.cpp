@@ -7,7 +7,9 @@
 
 #include "cli/console.h"
 #include "cli/signals.h"
+#include "report/schedule_table.h"
 #include "tuner/finals.h"
+#include "tuner/placement.h"
 #include "tuner/tuning_run.h"
 
 namespace rvvtune {
@@ -33,6 +35,7 @@ std::vector<Phase> phases_of(const PassSetting& setting, const Format& format,
   if (setting.tokens.generated > 0) {
     phases.push_back({"decode", 1, {}});
   }
+  int placement = 0;
   for (const Layer& layer : setting.model.layers) {
     bool found = true;
     for (Phase& phase : phases) {
@@ -40,6 +43,7 @@ std::vector<Phase> phases_of(const PassSetting& setting, const Format& format,
       const std::optional<Config> config = find(problem);
       phase.operators.push_back(
           {layer, problem, config.value_or(Config{}), machine_fallback(setting.machine, problem)});
+      placement = config ? config->placement : placement;
       found = found && config && config->same_layout(phases.front().operators.back().config);
     }
     for (Phase& phase : phases) {
@@ -47,6 +51,12 @@ std::vector<Phase> phases_of(const PassSetting& setting, const Format& format,
         op.config = named_config("default", setting.machine.target, op.problem, setting.threads);
         op.fallback = "not tuned, so default";
       }
+    }
+  }
+  // An engine pins its threads once, so a layer that falls back runs as the tuned ones are placed.
+  for (Phase& phase : phases) {
+    for (Operator& op : phase.operators) {
+      op.config.placement = placement;
     }
   }
   return phases;
@@ -58,20 +68,17 @@ ConfigFinder named_finder(const PassSetting& setting, const std::string& name) {
   };
 }
 
-// As a tuning header would have it: a single row and a batch do not share a schedule.
-ConfigFinder report_finder(const PassSetting& setting, Report report) {
-  return [&setting, tuned = std::move(report)](const Problem& problem) -> std::optional<Config> {
-    const Result* const result = nearest_result(tuned, problem);
-    if (result == nullptr || result->verified != true || !result->chosen.config) {
-      return std::nullopt;
-    }
+ConfigFinder report_finder(const PassSetting& setting, const Report& report) {
+  return [&setting, table = schedule_table(report)](const Problem& problem) {
     const Target& target = setting.machine.target;
-    Config config = *result->chosen.config;
-    if (try_plan(target, problem, config) && (result->problem.m == 1) != (problem.m == 1)) {
-      config = default_for_layout(target, problem, config.layout());
+    const ScheduleRow* const row = table.find(problem);
+    std::optional<Config> config =
+        row != nullptr ? config_from(*row, target, problem) : std::nullopt;
+    if (config) {
+      config->threads = setting.threads.value_or(std::min(config->threads, target.threads));
+      config->placement = static_cast<int>(table.placement);
     }
-    config.threads = setting.threads.value_or(std::min(config.threads, target.threads));
-    return try_plan(target, problem, config) ? std::optional(config) : std::nullopt;
+    return config;
   };
 }
 
@@ -101,6 +108,10 @@ ConfigFinder searched_finder(const PassSetting& setting, const Format& format, C
   };
   const double each = seconds.value_or(HUGE_VAL) / static_cast<double>(weights.size());
   const SearchHooks hooks{.stop = interrupted};
+  constexpr double kPlacementShare = 0.1;
+  options.placement = choose_placement(source, weights.front(), space,
+                                       std::min(each * kPlacementShare, 1.0), hooks);
+  space.fix_placement(options.placement);
   for (std::size_t i = 0; i < weights.size() && !interrupted(); ++i) {
     const std::vector<Job>& jobs = weights[i].jobs;
     print_progress(

@@ -27,7 +27,9 @@ std::vector<Phase> phases_of(const PassSetting& setting, const Format& format,
                              const ConfigFinder& find);
 
 ConfigFinder named_finder(const PassSetting& setting, const std::string& name);
-ConfigFinder report_finder(const PassSetting& setting, Report report);
+
+// The configs that the report's tuning header gives. The report must outlive it.
+ConfigFinder report_finder(const PassSetting& setting, const Report& report);
 
 // A short search of every layer. With `seconds`, each weight gets an equal part of them.
 ConfigFinder searched_finder(const PassSetting& setting, const Format& format, CostSource& source,

@@ -8,10 +8,10 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/signals.h"
+#include "compare/rank_test.h"
 #include "input/embedded.h"
 #include "input/error.h"
 #include "machine/memory.h"
-#include "measure/clock_source.h"
 #include "report/build_info.h"
 #include "report/readable_json.h"
 #include "report/summary.h"
@@ -21,8 +21,7 @@ namespace rvvtune {
 
 Session::Session(const Given& simulate, bool explain)
     : modelled_(simulate.has_value()),
-      machine_(simulate ? machine_of(board_named(*simulate)) : this_machine()),
-      before_(read_conditions("/", allowed_cpus())) {
+      machine_(simulate ? machine_of(board_named(*simulate)) : this_machine()) {
   if (explain && !modelled_) {
     throw InputError("--explain reads the model of a board; add --simulate k1");
   }
@@ -55,22 +54,37 @@ MachineKey Session::machine_key() const {
 }
 
 CostSource& Session::start(int most_threads, double verify_seconds, const OpenBlas* peer) {
-  if (most_threads > target().threads) {
+  const bool crowded = most_threads > target().threads;
+  if (!machine_.thread_limit.empty()) {
+    warn(fmt::format("{}, so only {} threads can run at once{}", machine_.thread_limit,
+                     target().threads,
+                     crowded ? fmt::format(", and {} workers take turns", most_threads) : ""));
+  } else if (crowded) {
     warn(fmt::format("{} threads share the {} allowed cores", most_threads, target().threads));
   }
   if (!modelled_) {
     source_ = std::make_unique<ClockSource>(machine_, most_threads, verify_seconds, peer);
   }
+  if (source_->timing() == Timing::measured && !crowded && clock().team_sleeps()) {
+    warn(
+        "OpenMP's workers sleep between calls, so each time on several threads includes waking "
+        "them; unset OMP_WAIT_POLICY and GOMP_SPINCOUNT, unless the engine runs so too");
+  }
   return *source_;
 }
 
-Team& Session::idle_team() { return dynamic_cast<ClockSource&>(*source_).idle_team(); }
+std::size_t Session::least_samples(std::size_t problems) const {
+  return modelled_ || machine_.emulated ? 1 : samples_to_judge(problems);
+}
 
 Report Session::load_configs(const std::string& path) {
   Report report = load_report(path);
   if (report.machine != machine_key()) {
     warn(fmt::format("{} is from another machine: {}, and this is {}", path,
                      describe(report.machine), describe(machine_key())));
+  }
+  if (const auto note = interruption_note(report)) {
+    warn(*note);
   }
   return report;
 }
@@ -79,9 +93,8 @@ Report Session::make_report(const std::string& command, const Json& fields,
                             const std::vector<Json>& results) {
   Json machine = machine_json();
   if (source_->timing() == Timing::measured) {
-    const Conditions after = read_conditions("/", allowed_cpus());
-    machine.update(conditions_json(after));
-    for (std::string& warning : condition_warnings(before_, after, machine_.board)) {
+    machine.update(clock().conditions().json());
+    for (std::string& warning : clock().conditions().warnings(machine_.board)) {
       warn(std::move(warning));
     }
   }
@@ -122,7 +135,7 @@ int show_report(const Report& report, bool as_json) {
 void require_room(const CostSource& source, const Workload& workload, double more_bytes) {
   constexpr double kProgramBytes = 100e6;  // the references of reduced problems, and the program
   require_memory(source.memory_for(workload) + more_bytes + kProgramBytes,
-                 describe(workload.problems.front()));
+                 describe(workload.largest()));
 }
 
 std::vector<rvvgemm_dtype> dtypes_of(const std::vector<WeightJobs>& weights) {

@@ -8,9 +8,7 @@
 #include <vector>
 
 #include "cli/workload_options.h"
-#include "machine/conditions.h"
-#include "measure/cost_source.h"
-#include "measure/openblas.h"
+#include "measure/clock_source.h"
 #include "report/report.h"
 
 namespace rvvtune {
@@ -32,12 +30,15 @@ class Session {
   CostSource& start(int most_threads, double verify_seconds, const OpenBlas* peer = nullptr);
 
   // After start(), unless it is modelled.
-  Team& idle_team();
+  ClockSource& clock() { return dynamic_cast<ClockSource&>(*source_); }
+
+  // Of each config, so that `compare` can judge a report of so many problems.
+  [[nodiscard]] std::size_t least_samples(std::size_t problems) const;
 
   // For the report, and for the end of the table.
   void warn(std::string warning) { warnings_.push_back(std::move(warning)); }
 
-  // Warns if it is from another machine.
+  // Warns if it is from another machine, or from an interrupted run.
   Report load_configs(const std::string& path);
 
   // `fields` go between the common ones and the results.
@@ -48,7 +49,6 @@ class Session {
   bool modelled_;
   Json provenance_ = Json::object();
   Machine machine_;
-  Conditions before_;
   std::unique_ptr<CostSource> source_;
   std::vector<std::string> warnings_;
 };

@@ -24,17 +24,23 @@ int shapes(const ShapesOptions& given) {
     throw InputError(
         "shapes needs --model: a preset from --list-models, a config.json or its folder");
   }
-  const Model model = load_model_with_notes(*given.model);
+  const Model model = load_model_with_notes(*given.model, given.format);
   const std::vector<Format> formats = given.format.formats(model.quantization);
   if (formats.size() != 1) {
-    throw InputError("shapes takes one --dtype");
+    throw InputError(
+        "shapes takes one --dtype; run it with --dtype {}, and again for each of the others, or "
+        "set "
+        "them side by side with rvvgemm-tune model --dtype {}",
+        rvvgemm::dtype_info(formats.front().dtype).name, given.format.dtype.value_or(""));
   }
   const Format& format = formats.front();
   Json layers = Json::array();
-  TextTable table({"layer", ">N", ">K", "bias", ">calls a token", ">bytes", "tied"});
+  TextTable table({"layer", ">N", ">K", "dtype", "bias", ">calls a token", ">bytes", "tied"});
   double bytes_a_token = 0;
   for (const Layer& layer : model.layers) {
-    const double bytes = problem_of(layer, format, 1, true).weight_bytes();
+    const Problem problem = problem_of(layer, format, 1, true);
+    const char* const own_dtype = rvvgemm::dtype_info(problem.dtype).name;
+    const double bytes = problem.weight_bytes();
     bytes_a_token += bytes * static_cast<double>(layer.calls_per_token);
     layers.push_back({{"layer", layer.name},
                       {"n", layer.n},
@@ -42,8 +48,9 @@ int shapes(const ShapesOptions& given) {
                       {"bias", layer.bias},
                       {"calls_per_token", layer.calls_per_token},
                       {"tied", layer.tied},
-                      {"bytes", static_cast<std::int64_t>(bytes)}});
-    table.add({layer.name, std::to_string(layer.n), std::to_string(layer.k),
+                      {"bytes", static_cast<std::int64_t>(bytes)},
+                      {"dtype", own_dtype}});
+    table.add({layer.name, std::to_string(layer.n), std::to_string(layer.k), own_dtype,
                layer.bias ? "yes" : "no", std::to_string(layer.calls_per_token), bytes_text(bytes),
                layer.tied ? "yes" : "no"});
   }

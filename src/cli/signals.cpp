@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cerrno>
 #include <csignal>
+#include <cstdint>
 #include <ctime>
 #include <string_view>
 #include <utility>
@@ -20,7 +22,7 @@ constexpr std::array kCrashSignals{SIGSEGV, SIGBUS, SIGILL, SIGFPE};
 constexpr int kInterruptedStatus = 128 + SIGINT;
 
 // A handler may use nothing that allocates, so all of this is made ready beforehand.
-std::atomic<std::time_t> interrupted_at{0};
+std::atomic<std::int64_t> interrupted_at_ms{0};
 std::vector<const char*> resume_command;
 std::array<char, 1024> crash_line;
 std::atomic<std::size_t> crash_line_size{0};
@@ -33,9 +35,18 @@ void write_text(int file, std::string_view text) {
 
 // One Ctrl-C often arrives twice, from the terminal and from a wrapper such as timeout.
 void on_interrupt(int /*signal*/) {
-  const std::time_t now = std::time(nullptr);
-  std::time_t first = 0;
-  if (!interrupted_at.compare_exchange_strong(first, now) && now > first + 1) {
+  constexpr std::int64_t kEchoMs = 500;
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  const std::int64_t now_ms = now.tv_sec * 1000 + now.tv_nsec / 1'000'000 + 1;
+  std::int64_t first_ms = 0;
+  if (interrupted_at_ms.compare_exchange_strong(first_ms, now_ms)) {
+    const int error = errno;
+    write_text(
+        STDERR_FILENO,
+        "\nrvvgemm-tune: stopping, to save what is done so far; Ctrl-C again quits at once\n");
+    errno = error;
+  } else if (now_ms > first_ms + kEchoMs) {
     _exit(kInterruptedStatus);
   }
 }
@@ -46,9 +57,8 @@ void on_crash(int signal) {
       pause();
     }
     write_text(crash_journal, {crash_line.data(), crash_line_size});
-    write_text(
-        STDERR_FILENO,
-        "\nrvvgemm-tune: a candidate crashed, and the journal says so; resuming without it\n");
+    write_text(STDERR_FILENO,
+               "\nrvvgemm-tune: a kernel crashed, and the journal says so; resuming without it\n");
     unpin(0);
     execv("/proc/self/exe", const_cast<char* const*>(resume_command.data()));
     write_text(STDERR_FILENO,
@@ -80,7 +90,7 @@ void catch_interrupts() {
   install(SIGTERM, on_interrupt, SA_RESTART);
 }
 
-bool interrupted() { return interrupted_at != 0; }
+bool interrupted() { return interrupted_at_ms != 0; }
 
 void on_crash_record(int journal, const std::string& line) {
   if (std::exchange(crash_journal, journal) < 0) {

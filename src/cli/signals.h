@@ -7,8 +7,8 @@ namespace rvvtune {
 
 void remember_command_line(int argc, char** argv);
 
-// From now on SIGINT and SIGTERM only set interrupted(). A second one, a moment later, ends the
-// process.
+// From now on SIGINT and SIGTERM only set interrupted(), and say so. A second one, a moment later,
+// ends the process.
 void catch_interrupts();
 bool interrupted();
 

@@ -79,6 +79,18 @@ std::vector<int> thread_counts_of(const Chosen& chosen, const Space& space, cons
   return counts;
 }
 
+void note_overrun(double budget_seconds, double spent_seconds) {
+  constexpr double kSlack = 1.25;
+  constexpr double kUnnoticedSeconds = 0.5;
+  if (spent_seconds > budget_seconds * kSlack + kUnnoticedSeconds) {
+    print_note(
+        fmt::format("note: this took {:.1f} s for a budget of {:g} s, since setting up, verifying "
+                    "and the samples "
+                    "that compare needs are never cut",
+                    spent_seconds, budget_seconds));
+  }
+}
+
 int tune(const TuneOptions& given) {
   if (given.list_models) {
     return list_models(given.json);
@@ -88,7 +100,8 @@ int tune(const TuneOptions& given) {
   const Chosen chosen{whole.model, shard.part_of(whole.weights)};
   Session session(given.simulate);
   const Space space = given.search.space(session.machine());
-  const SearchOptions options = given.search.options(session, space);
+  SearchOptions options = given.search.options(session, space);
+  options.least_samples = session.least_samples(problems_json(whole).size());
   const std::optional<double> budget =
       session.modelled() ? std::nullopt : given.search.budget_seconds();
   const std::vector<int> threads = thread_counts_of(whole, space, session.target(), options);
@@ -104,8 +117,11 @@ int tune(const TuneOptions& given) {
       space.require_candidates(job.problem);
     }
   }
-  const TuneFiles files =
-      choose_tune_files(given.output, given.header, title_of(whole, given, shard));
+  const TuneFiles files = choose_tune_files(
+      given.output, given.header, title_of(whole, given, shard),
+      {{"the model's config", whole.model_file},
+       {"the search space", given.search.for_sglang() ? std::nullopt : given.search.space_file}},
+      given.json);
   if (session.modelled() && given.search.budget) {
     print_note(fmt::format(
         "note: a modelled search is bounded by trials, not by the clock: {} for each problem",
@@ -131,8 +147,14 @@ int tune(const TuneOptions& given) {
       .if_it_crashes =
           [&](const std::string& line) { on_crash_record(journal.descriptor(), line); },
       .interrupted = interrupted};
-  const std::vector<Json> results =
-      tune_weights(source, chosen.weights, space, options, budget, journal, hooks);
+  const std::vector<Json> results = tune_weights(source, chosen.weights, space, options, budget,
+                                                 journal, hooks, whole.weights.data());
+  const std::size_t lost = interrupted() ? 0 : problems_json(chosen).size() - results.size();
+  if (lost != 0) {
+    session.warn(fmt::format(
+        "{} problems have no result, since every config that was tried crashed; {} lists them",
+        lost, files.journal.string()));
+  }
 
   search["budget_seconds"] = budget ? Json(*budget) : Json();
   search["most_trials"] = options.trials ? Json(*options.trials) : Json();
@@ -144,7 +166,10 @@ int tune(const TuneOptions& given) {
                            {"search", search},
                            {"roofs", roofs ? roofs_json(*roofs) : Json()}},
                           results);
-  const int status = save_and_show(report, files, given.json);
+  const int status = save_and_show(report, files);
+  if (budget && !interrupted()) {
+    note_overrun(std::max(0.0, *budget - journal.seconds_spent()), source.seconds());
+  }
   if (given.search.for_sglang()) {
     print_note(
         "SGLang takes one setting for all layers: rvvgemm-tune export REPORT --format sglang picks "
@@ -154,7 +179,7 @@ int tune(const TuneOptions& given) {
     print_note(
         "interrupted: this is the best so far, and the same command with --resume carries on");
   }
-  return status;
+  return lost != 0 ? kExitFailed : status;
 }
 
 }  // namespace
@@ -170,7 +195,9 @@ Command add_tune(CLI::App& command) {
   add_given(command, "--shard", given->shard, "I/N",
             "Tune only the I-th of N shares of the layers, from 1; merge joins the reports");
   add_tune_files(command, given->output, given->header);
-  command.add_flag("--resume", given->resume, "Carry on from the journal of the same command");
+  command.add_flag("--resume", given->resume,
+                   "Carry on from the journal of the same command, or search further with a larger "
+                   "--budget or --trials");
   command.add_flag("--json", given->json, "Print the report in place of the table");
   command.add_flag("--list-models", given->list_models, "Print the presets, and do nothing else");
   return [given] { return tune(*given); };

@@ -7,12 +7,14 @@
 #include "cli/session.h"
 #include "export/tuning_header.h"
 #include "input/error.h"
+#include "input/words.h"
 #include "machine/sysfs.h"
-#include "report/output_file.h"
 #include "report/readable_json.h"
 
 namespace rvvtune {
 namespace {
+
+constexpr const char* kTheHeader = "the header";
 
 std::filesystem::path local_base(std::string title) {
   constexpr std::size_t kLongestName = 100;
@@ -40,68 +42,72 @@ std::string unused_stem(const std::string& base) {
   return stem;
 }
 
+// Only ".json" is an extension: the dot of "qwen2.5-bf16" is not.
+std::string header_beside(const std::string& report) {
+  constexpr std::string_view kJson = ".json";
+  return report.substr(0,
+                       report.size() - (lower_case(report).ends_with(kJson) ? kJson.size() : 0)) +
+         ".h";
+}
+
+void require_header_replaceable(const std::string& header, bool was_named) {
+  if (!was_named && std::filesystem::exists(header) &&
+      !(names_a_file(header) && first_line(header).starts_with(kHeaderOpening))) {
+    throw InputError("{} would be replaced, and is no tuning header; give --header", header);
+  }
+  // Such as a report or a config that this very command reads.
+  if (names_a_file(header) && first_line(header).substr(0, 4).find('{') != std::string::npos) {
+    throw InputError("{} holds JSON, which the header would replace; give another --header",
+                     header);
+  }
+}
+
 }  // namespace
 
 void add_tune_files(CLI::App& command, Given& output, Given& header) {
   add_given(command, "--output", output, "FILE",
-            "The report (default: a new file in results/local)");
+            "The report, or - for stdout (default: a new file in results/local)");
   add_given(command, "--header", header, "FILE", "The tuning header (default: beside the report)");
 }
 
-TuneFiles choose_tune_files(const Given& output, const Given& header, const std::string& title) {
-  for (const Given& given : {output, header}) {
-    if (given) {
-      require_writable(*given);
-    }
+TuneFiles choose_tune_files(const Given& output, const Given& header, const std::string& title,
+                            std::vector<NamedFile> inputs, bool json) {
+  if (header && names_a_file(*header)) {
+    const Destination checked_before_any_folder_is_made(*header);
   }
-  TuneFiles files;
-  if (output && !is_stream(*output)) {
-    files = {*output, std::filesystem::path(*output).replace_extension(".h"), *output + ".journal"};
-  } else {
-    const std::string base = local_base(title);
-    const std::string stem = unused_stem(base);
-    files = {output.value_or(stem + ".json"), stem + ".h", base + ".journal"};
+  const bool beside = output && names_a_file(*output);
+  const std::string base = beside ? *output : local_base(title).string();
+  const std::string file = beside ? *output : unused_stem(base) + ".json";
+  const std::string report = output.value_or(file);
+  const std::string header_name = header.value_or(header_beside(file));
+  const std::string journal = base + ".journal";
+  require_header_replaceable(header_name, header.has_value());
+  if (!names_a_file(journal)) {
+    throw InputError("{} would be the journal, and is no file; give another --output", journal);
   }
-  if (header) {
-    files.header = *header;
-    // Such as a report or a config that this very command reads.
-    if (!is_stream(files.header) &&
-        first_line(files.header).substr(0, 4).find('{') != std::string::npos) {
-      throw InputError("{} holds JSON, which the header would replace; give another --header",
-                       *header);
-    }
-  } else if (std::filesystem::exists(files.header) &&
-             !first_line(files.header).starts_with(kHeaderOpening)) {
-    throw InputError("{} would be replaced, and is no tuning header; give --header",
-                     files.header.string());
-  }
-  require_writable(files.report);
-  require_writable(files.header);
-  const auto whole = [](const std::filesystem::path& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-  };
-  if (!is_stream(files.header) &&
-      (whole(files.header) == whole(files.report) || whole(files.header) == whole(files.journal))) {
-    throw InputError(
-        "{} would hold both the header and the report or its journal; give another --header",
-        files.header.string());
-  }
-  return files;
+  inputs.push_back({"the journal", journal});
+  return {report, header_name, journal,
+          Outputs({{kTheReport, report}, {kTheHeader, header_name}}, inputs, json)};
 }
 
-int save_and_show(const Report& report, const TuneFiles& files, bool as_json) {
-  write_file(files.report, readable_json(whole_json(report)));
-  const bool any_sound = std::ranges::any_of(
-      report.results, [](const Result& result) { return result.verified == true; });
+int save_and_show(const Report& report, const TuneFiles& files) {
+  std::map<std::string, std::string> texts{{kTheReport, readable_json(whole_json(report))}};
+  const bool any_sound = std::ranges::any_of(report.results, [](const Result& result) {
+    return result.verified == true && result.chosen.config;
+  });
   if (any_sound) {
-    write_file(files.header, tuning_header(report));
+    texts[kTheHeader] = tuning_header(report);
   }
-  const int status = show_report(report, as_json);
-  print_note("report: " + files.report.string());
+  files.outputs.write(texts);
+  const int status = show_report(report, files.outputs.prints_json());
+  print_note("report: " + files.report);
   if (any_sound) {
-    print_note("header: " + files.header.string());
+    print_note("header: " + files.header);
+    for (const std::string& omission : header_omissions(report)) {
+      print_note("note: " + omission);
+    }
   } else {
-    print_note(report.results.empty() ? "no header: this shard has no layer"
+    print_note(report.results.empty() ? "no header: the report has no result"
                                       : "no header: nothing is verified");
   }
   return status;

@@ -4,24 +4,26 @@
 #include <filesystem>
 #include <string>
 
-#include "cli/workload_options.h"
+#include "cli/outputs.h"
 #include "report/report.h"
 
 namespace rvvtune {
 
 struct TuneFiles {
-  std::filesystem::path report;
-  std::filesystem::path header;
+  std::string report;
+  std::string header;
   std::filesystem::path journal;
+  Outputs outputs;
 };
 
 void add_tune_files(CLI::App& command, Given& output, Given& header);
 
 // What is not given goes beside the report, or under results/local/ with a name made from `title`,
-// and over no earlier report. Throws InputError if one cannot be written.
-TuneFiles choose_tune_files(const Given& output, const Given& header, const std::string& title);
+// and over no earlier report. Throws InputError if one cannot be written, or is among `inputs`.
+TuneFiles choose_tune_files(const Given& output, const Given& header, const std::string& title,
+                            std::vector<NamedFile> inputs, bool json);
 
 // Writes the report and its header, then prints the report. Gives the exit status.
-int save_and_show(const Report& report, const TuneFiles& files, bool as_json);
+int save_and_show(const Report& report, const TuneFiles& files);
 
 }  // namespace rvvtune

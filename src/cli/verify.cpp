@@ -3,11 +3,11 @@
 #include "cli/commands.h"
 #include "cli/config_choice.h"
 #include "cli/console.h"
+#include "cli/outputs.h"
 #include "input/error.h"
 #include "machine/memory.h"
 #include "measure/clock_source.h"
 #include "measure/edge_cases.h"
-#include "report/output_file.h"
 #include "report/readable_json.h"
 #include "report/verification_table.h"
 
@@ -47,15 +47,18 @@ std::vector<Check> checks_of_every_kernel(const VerifyOptions& given, const Targ
   return checks;
 }
 
-std::vector<Check> checks_of_problems(const VerifyOptions& given, Session& session) {
+std::vector<Check> checks_of_problems(const VerifyOptions& given, Session& session,
+                                      std::vector<NamedFile>& inputs) {
   std::vector<ConfigChoice> choices;
   for (const std::string& text :
        given.config ? std::vector{*given.config} : std::vector<std::string>{"default", "sglang"}) {
     choices.emplace_back(session, text, parse_threads(given.threads));
   }
-  const bool replays = choices.front().report() && !given.workload.any();
+  const bool replays = choices.front().is_report() && !given.workload.any();
   const Chosen chosen =
       replays ? choices.front().jobs_of_report(std::nullopt) : given.workload.choose_jobs();
+  inputs = {{"the model's config", chosen.model_file},
+            {"the report of --config", choices.front().is_report() ? given.config : std::nullopt}};
   std::vector<Check> checks;
   for (const WeightJobs& weight : chosen.weights) {
     for (const Job& job : weight.jobs) {
@@ -71,12 +74,11 @@ int verify(const VerifyOptions& given) {
   Session session;
   WorkloadOptions problem_only = given.workload;
   problem_only.format = {};
+  std::vector<NamedFile> inputs;
   const std::vector<Check> checks = problem_only.any() || given.config
-                                        ? checks_of_problems(given, session)
+                                        ? checks_of_problems(given, session, inputs)
                                         : checks_of_every_kernel(given, session.target());
-  if (given.output) {
-    require_writable(*given.output);
-  }
+  const Outputs outputs({{kTheReport, given.output}}, inputs, given.json);
   // Whole on silicon, up to minutes of work. QEMU would take hours over a model.
   const double most_macs = reference_macs(session.machine(), session.machine().emulated ? 3 : 60);
   for (const Check& check : checks) {
@@ -107,10 +109,8 @@ int verify(const VerifyOptions& given) {
   }
   const Json json = {
       {"verified", passed}, {"machine", session.machine_json()}, {"results", results}};
-  if (given.output) {
-    write_file(*given.output, readable_json(json));
-  }
-  print_result(given.json ? readable_json(json) : verification_table(results));
+  outputs.write({{kTheReport, readable_json(json)}});
+  print_result(outputs.prints_json() ? readable_json(json) : verification_table(results));
   return passed ? kExitFine : kExitFailed;
 }
 

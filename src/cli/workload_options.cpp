@@ -51,6 +51,7 @@ std::vector<Format> FormatOptions::formats(const std::optional<Quantization>& ch
   for (const rvvgemm_dtype one : dtypes) {
     Format& format = formats.emplace_back();
     format.dtype = one;
+    format.of_checkpoint = !dtype;
     format.x_type =
         activations ? parse_activations("activations", *activations) : usual_activations(one);
     if (grouped(one)) {
@@ -104,19 +105,27 @@ Chosen WorkloadOptions::choose_jobs() const {
   if (bias) {
     throw InputError("--bias goes with --n and --k; a model says itself which layers have one");
   }
-  const Model loaded = load_model_with_notes(model.value_or("qwen"));
+  const Model loaded = load_model_with_notes(model.value_or("qwen"), format);
   selection.shapes = split_list("--shape", shape.value_or(model ? "all" : "qkv"));
   selection.formats = format.formats(loaded.quantization);
-  return {loaded.name, select_jobs(loaded.layers, selection)};
+  return {loaded.name, select_jobs(loaded.layers, selection), file_of(loaded)};
 }
 
-Model load_model_with_notes(const std::string& name_or_path) {
+Model load_model_with_notes(const std::string& name_or_path, const FormatOptions& format) {
   Model model = load_model(name_or_path);
   for (const std::string& note : model.notes) {
     print_note("note: " + note);
   }
+  for (const Layer& layer : model.layers) {
+    if (layer.unquantized) {
+      print_note(fmt::format("note: the checkpoint leaves {} unquantised, {}", layer.name,
+                             format.dtype ? "but --dtype applies to it too" : "so it stays bf16"));
+    }
+  }
   return model;
 }
+
+Given file_of(const Model& model) { return model.file.empty() ? Given() : model.file.string(); }
 
 bool parse_cold(const std::string& text) {
   return choose("cache mode", text, {"cold", "warm"}) == 0;

@@ -32,6 +32,7 @@ struct FormatOptions {
 struct Chosen {
   std::string model;  // empty for --n and --k
   std::vector<WeightJobs> weights;
+  Given model_file = std::nullopt;
 };
 
 struct WorkloadOptions {
@@ -57,7 +58,10 @@ struct WorkloadOptions {
   [[nodiscard]] Chosen choose_jobs() const;
 };
 
-Model load_model_with_notes(const std::string& name_or_path);
+// It prints the model's notes, and says which layers `format` gives another dtype than the rest.
+Model load_model_with_notes(const std::string& name_or_path, const FormatOptions& format);
+
+Given file_of(const Model& model);
 bool parse_cold(const std::string& text);
 Tokens parse_tokens(const std::string& text);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compare/rank_test.h"
+#include "machine/statistics.h"
 
 namespace rvvtune {
 namespace {
@@ -50,6 +51,19 @@ Drift drift_of(const Problem& problem, const Timed& base, const Timed& now) {
   return {likely, likely - doubt + std::min(0.0, apart), likely + doubt + std::max(0.0, apart)};
 }
 
+Change with_finding(Change change, const Rules& rules) {
+  const double bar = rules.threshold + change.allowance;
+  change.finding = Finding::inconclusive;
+  if (change.low > bar) {
+    change.finding = Finding::slower;
+  } else if (change.high < -bar) {
+    change.finding = Finding::faster;
+  } else if (change.low >= -rules.threshold && change.high <= rules.threshold) {
+    change.finding = Finding::same;
+  }
+  return change;
+}
+
 }  // namespace
 
 Change modelled_change(const Timed& base, const Timed& now, const Rules& rules) {
@@ -67,21 +81,35 @@ Change measured_change(const Problem& problem, const Timed& base, const Timed& n
   const Shift shift = rank_shift(base.samples_ns, now.samples_ns, z);
   const Drift drift = rules.yardsticks_compare ? drift_of(problem, base, now) : Drift{};
   // Launches are lucky case by case, so their allowance grows with the cases as the interval does.
-  Change change{.estimate = std::expm1(shift.estimate - drift.likely),
-                .low = std::expm1(shift.low - drift.most),
-                .high = std::expm1(shift.high - drift.least),
-                .machine = std::expm1(drift.likely),
-                .allowance = rules.launch_noise * z / critical_z(1),
-                .finding = Finding::inconclusive};
-  const double bar = rules.threshold + change.allowance;
-  if (change.low > bar) {
-    change.finding = Finding::slower;
-  } else if (change.high < -bar) {
-    change.finding = Finding::faster;
-  } else if (change.low >= -rules.threshold && change.high <= rules.threshold) {
-    change.finding = Finding::same;
+  return with_finding({.estimate = std::expm1(shift.estimate - drift.likely),
+                       .low = std::expm1(shift.low - drift.most),
+                       .high = std::expm1(shift.high - drift.least),
+                       .machine = std::expm1(drift.likely),
+                       .allowance = rules.launch_noise * z / critical_z(1),
+                       .doubt_below = drift.most - drift.likely,
+                       .doubt_above = drift.likely - drift.least},
+                      rules);
+}
+
+// The interval is that of the cases' median. Their scatter holds the noise of their samples, unless
+// they are too few for such an interval: then it spans all of their own.
+Change common_change(std::span<const Change> cases, const Rules& rules) {
+  constexpr double kSharedLuck = 0.5;  // of a launch's noise, which no number of cases evens out
+  const bool many = cases.size() >= kLeastForInterval;
+  std::vector<double> estimates;
+  std::vector<double> lows;
+  std::vector<double> highs;
+  for (const Change& one : cases) {
+    estimates.push_back(one.estimate);
+    lows.push_back(many ? std::expm1(std::log1p(one.estimate) - one.doubt_below) : one.low);
+    highs.push_back(many ? std::expm1(std::log1p(one.estimate) + one.doubt_above) : one.high);
   }
-  return change;
+  const double luck = std::max(kSharedLuck, 1 / std::sqrt(static_cast<double>(cases.size())));
+  return with_finding({.estimate = median(estimates),
+                       .low = median_interval(lows).low,
+                       .high = median_interval(highs).high,
+                       .allowance = rules.launch_noise * luck},
+                      rules);
 }
 
 }  // namespace rvvtune

@@ -1,8 +1,10 @@
-// Whether one config's time changed between two reports. docs/gate.md has the method.
+// Whether times changed between two reports. docs/gate.md has the method.
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "report/report.h"
@@ -27,9 +29,14 @@ struct Change {
   double estimate = 0;
   double low = 0;  // -1 and infinity if the samples are too few
   double high = 0;
-  double machine = 0;    // what the yardsticks account for, and the three above leave out
-  double allowance = 0;  // for the noise between launches, on top of the threshold
+  double machine = 0;      // what the yardsticks account for, and the three above leave out
+  double allowance = 0;    // for the noise between launches, on top of the threshold
+  double doubt_below = 0;  // how far the correction for the machine may be off, as logarithms
+  double doubt_above = 0;
   Finding finding = Finding::same;
+
+  // Whether any slowdown, however large, could have been found.
+  [[nodiscard]] bool judged() const { return !std::isinf(high); }
 };
 
 struct Rules {
@@ -42,5 +49,9 @@ struct Rules {
 Change modelled_change(const Timed& base, const Timed& now, const Rules& rules);
 Change measured_change(const Problem& problem, const Timed& base, const Timed& now,
                        const Rules& rules);
+
+// What at least two judged cases have in common. Luck evens out over them, so a smaller loss shows
+// here than in any one of them.
+Change common_change(std::span<const Change> cases, const Rules& rules);
 
 }  // namespace rvvtune

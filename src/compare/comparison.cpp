@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "compare/rank_test.h"
 #include "input/difference.h"
 #include "input/error.h"
 
@@ -11,7 +12,18 @@ namespace rvvtune {
 namespace {
 
 void require_comparable(const Report& base, const Report& now, bool force) {
-  require_same_timing(base, now);
+  for (const Report* report : {&base, &now}) {
+    if (report->json.contains("passes")) {
+      throw InputError(
+          "{} is from the command model, which keeps no samples to compare; give bench the same "
+          "--model, --dtype and --config, with --output, and compare its reports",
+          report->origin);
+    }
+  }
+  const std::string& board = base.machine.board_profile;
+  require_same_timing(base, now,
+                      fmt::format("make the new report with bench --config {}{}", base.origin,
+                                  board.empty() ? ", without --simulate" : " --simulate " + board));
   if (base.timing == Timing::emulated) {
     throw InputError(
         "{} and {} have emulated times, which predict nothing; use a board, or --simulate k1",
@@ -79,6 +91,45 @@ std::vector<GateCase> matched_cases(const Report& base, const Report& now) {
 
 bool is_pair(const GateCase& one) { return one.base != nullptr && one.now != nullptr; }
 
+bool is_of_a_slice(const Result& result) {
+  const auto timed_n = result.find("timed_n");
+  return timed_n && timed_n->number() < static_cast<double>(result.problem.n);
+}
+
+std::vector<CommonCase> common_cases(const std::vector<GateCase>& cases, const Rules& rules) {
+  std::vector<CommonCase> common;
+  for (const bool of_default : {false, true}) {
+    std::vector<Change> changes;
+    for (const GateCase& one : cases) {
+      if (one.of_default == of_default && one.change && one.judged()) {
+        changes.push_back(*one.change);
+      }
+    }
+    if (changes.size() > 1) {
+      common.push_back({of_default, changes.size(), common_change(changes, rules)});
+    }
+  }
+  return common;
+}
+
+std::string remedy_for(const Report& base, const Report& now, const std::vector<GateCase>& cases) {
+  const std::size_t enough = samples_to_judge(base.results.size());
+  std::vector<std::string> steps;
+  for (const auto& [report, side] :
+       {std::pair(&base, &GateCase::base), std::pair(&now, &GateCase::now)}) {
+    const auto too_few = [&, timed = side](const GateCase& one) {
+      return !one.judged() && (one.*timed)->samples_ns.size() < enough;
+    };
+    if (std::ranges::any_of(cases, too_few)) {
+      steps.push_back(fmt::format("bench --config {} --output {}", base.origin, report->origin));
+    }
+  }
+  return fmt::format(
+      "some cases have too few samples to be found slower; they need {}, so run {}, "
+      "without --repeat and on the build that the report is to stand for",
+      enough, fmt::join(steps, " and "));
+}
+
 std::vector<std::string> gate_notes(const Report& base, const Report& now,
                                     const std::vector<GateCase>& cases) {
   std::vector<std::string> notes;
@@ -93,11 +144,6 @@ std::vector<std::string> gate_notes(const Report& base, const Report& now,
       notes.push_back(fmt::format("the {} changed from {} to {}", tool, *before, *after));
     }
   }
-  if (std::ranges::any_of(
-          cases, [](const GateCase& one) { return one.change && std::isinf(one.change->high); })) {
-    notes.emplace_back(
-        "some cases have too few samples for a verdict; give bench a larger --repeat or --budget");
-  }
   if (std::ranges::any_of(cases, [](const GateCase& one) {
         return one.finding == Finding::unverified && one.result->skipped_verification;
       })) {
@@ -105,6 +151,15 @@ std::vector<std::string> gate_notes(const Report& base, const Report& now,
                                 base.origin, now.origin));
   }
   for (const Report* report : {&base, &now}) {
+    if (const auto note = interruption_note(*report)) {
+      notes.push_back(*note);
+    }
+    if (std::ranges::any_of(report->results, is_of_a_slice)) {
+      notes.push_back(
+          fmt::format("some times of {} are scaled up from a slice of N, and may be off; give tune "
+                      "a larger --budget",
+                      report->origin));
+    }
     for (const Field& warning : report->root().list("warnings")) {
       notes.push_back(fmt::format("{}: {}", report->origin, warning.text()));
     }
@@ -114,7 +169,11 @@ std::vector<std::string> gate_notes(const Report& base, const Report& now,
 
 }  // namespace
 
-bool Gate::passed() const { return std::ranges::none_of(cases, &GateCase::fails); }
+bool Gate::failed() const {
+  return std::ranges::any_of(cases, &GateCase::fails) ||
+         std::ranges::any_of(
+             common, [](const CommonCase& one) { return one.change.finding == Finding::slower; });
+}
 
 Gate compare_reports(const Report& base, const Report& now, const GateOptions& options) {
   constexpr double kMeasuredThreshold = 0.05;
@@ -138,8 +197,16 @@ Gate compare_reports(const Report& base, const Report& now, const GateOptions& o
       one.finding = one.fails() ? one.finding : one.change->finding;
     }
   }
-  std::vector<std::string> notes = gate_notes(base, now, cases);
-  return {base.timing, now.machine, rules.threshold, std::move(cases), std::move(notes)};
+  Gate gate{.timing = base.timing,
+            .machine = now.machine,
+            .threshold = rules.threshold,
+            .cases = cases,
+            .common = modelled ? std::vector<CommonCase>() : common_cases(cases, rules),
+            .notes = gate_notes(base, now, cases)};
+  if (!gate.judged()) {
+    gate.notes.push_back(remedy_for(base, now, cases));
+  }
+  return gate;
 }
 
 }  // namespace rvvtune

@@ -1,6 +1,7 @@
 // Matches the results of two reports by problem, and decides whether the gate passes.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,14 @@ struct GateCase {
     return finding == Finding::slower || finding == Finding::vanished ||
            finding == Finding::unverified;
   }
+  [[nodiscard]] bool judged() const { return !change || change->judged(); }
+};
+
+// Of the results' own configs, or of their `default` baselines.
+struct CommonCase {
+  bool of_default = false;
+  std::size_t cases = 0;
+  Change change;
 };
 
 struct Gate {
@@ -35,9 +44,12 @@ struct Gate {
   MachineKey machine;
   double threshold = 0;
   std::vector<GateCase> cases;
-  std::vector<std::string> notes;
+  std::vector<CommonCase> common;
+  std::vector<std::string> notes;  // unless it is judged, the last says how to get more samples
 
-  [[nodiscard]] bool passed() const;
+  [[nodiscard]] bool failed() const;
+  [[nodiscard]] bool judged() const { return std::ranges::all_of(cases, &GateCase::judged); }
+  [[nodiscard]] bool passed() const { return judged() && !failed(); }
 };
 
 // Throws InputError, with the difference, if the two cannot be compared.

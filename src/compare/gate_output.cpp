@@ -24,7 +24,7 @@ std::string interval_cell(const Change& change, Timing timing) {
   if (timing == Timing::modelled) {
     return "exact";
   }
-  return std::isinf(change.high)
+  return !change.judged()
              ? "too few samples"
              : fmt::format("{} to {}", signed_percent(change.low), signed_percent(change.high));
 }
@@ -47,6 +47,12 @@ TextTable gate_table(const Gate& gate) {
                change ? signed_percent(change->estimate) : "",
                change ? interval_cell(*change, gate.timing) : "", finding_name(one.finding)});
   }
+  for (const CommonCase& one : gate.common) {
+    table.add({fmt::format("all {}", one.cases), "", "", "", "", "",
+               one.of_default ? "default (baseline)" : "in common", "", "", "",
+               signed_percent(one.change.estimate), interval_cell(one.change, gate.timing),
+               finding_name(one.change.finding)});
+  }
   return table;
 }
 
@@ -63,14 +69,27 @@ std::string tally_of(const Gate& gate) {
   const auto judged =
       std::ranges::find_if(gate.cases, [](const GateCase& one) { return one.change.has_value(); });
   const double allowance = judged->change->allowance;
+  std::string together;
+  for (const CommonCase& one : gate.common) {
+    if (one.change.finding == Finding::slower) {
+      together += fmt::format(" Taken together, {} {} are {:.1f}% slower.", one.cases,
+                              one.of_default ? "baselines" : "cases", 100 * one.change.estimate);
+    }
+  }
   return fmt::format(
-      "{}, at a threshold of {:g}%{}.", fmt::join(counts, ", "), 100 * gate.threshold,
+      "{}, at a threshold of {:g}%{}.{}", fmt::join(counts, ", "), 100 * gate.threshold,
       allowance > 0
           ? fmt::format(" and {:.1f}% more for the noise between launches", 100 * allowance)
-          : "");
+          : "",
+      together);
 }
 
-const char* outcome_word(const Gate& gate) { return gate.passed() ? "Passed" : "FAILED"; }
+const char* outcome_word(const Gate& gate) {
+  if (gate.failed()) {
+    return "FAILED";
+  }
+  return gate.judged() ? "Passed" : "NOT JUDGED";
+}
 
 Json case_json(const GateCase& one) {
   const auto side = [](const Timed* timed) {
@@ -82,16 +101,16 @@ Json case_json(const GateCase& one) {
   Json json = {{"layer", one.result->layer}, {"phase", one.result->phase}};
   json.update(problem_json(one.result->problem));
   const std::optional<Change>& change = one.change;
-  json.update(
-      {{"baseline", one.of_default ? Json("default") : Json()},
-       {"base", side(one.base)},
-       {"new", side(one.now)},
-       {"change", change ? Json(change->estimate) : Json()},
-       {"interval", change && !std::isinf(change->high) ? Json{change->low, change->high} : Json()},
-       {"machine_change", change ? Json(change->machine) : Json()},
-       {"allowance", change ? Json(change->allowance) : Json()},
-       {"verdict", finding_name(one.finding)},
-       {"fails", one.fails()}});
+  json.update({{"baseline", one.of_default ? Json("default") : Json()},
+               {"base", side(one.base)},
+               {"new", side(one.now)},
+               {"change", change ? Json(change->estimate) : Json()},
+               {"interval", change && change->judged() ? Json{change->low, change->high} : Json()},
+               {"machine_change", change ? Json(change->machine) : Json()},
+               {"allowance", change ? Json(change->allowance) : Json()},
+               {"verdict", finding_name(one.finding)},
+               {"judged", one.judged()},
+               {"fails", one.fails()}});
   return json;
 }
 
@@ -118,6 +137,7 @@ std::string gate_markdown(const Gate& gate) {
 
 Json gate_json(const Gate& gate) {
   Json json = {{"passed", gate.passed()},
+               {"judged", gate.judged()},
                {"timing", kTimingNames.at(static_cast<std::size_t>(gate.timing))},
                {"threshold", gate.threshold},
                {"notes", gate.notes}};
@@ -125,6 +145,17 @@ Json gate_json(const Gate& gate) {
   for (const GateCase& one : gate.cases) {
     cases.push_back(case_json(one));
   }
+  Json common = Json::array();
+  for (const CommonCase& one : gate.common) {
+    common.push_back({{"baseline", one.of_default ? Json("default") : Json()},
+                      {"cases", one.cases},
+                      {"change", one.change.estimate},
+                      {"interval", {one.change.low, one.change.high}},
+                      {"allowance", one.change.allowance},
+                      {"verdict", finding_name(one.change.finding)},
+                      {"fails", one.change.finding == Finding::slower}});
+  }
+  json["common"] = common;
   return json;
 }
 

@@ -46,6 +46,13 @@ struct PairDifferences {
   }
 };
 
+// The rank of an interval's lower end among the differences. Below 1, there is no such end.
+double lower_rank(std::size_t first, std::size_t second, double z) {
+  const auto pairs = static_cast<double>(first * second);
+  const double deviation = std::sqrt(pairs * static_cast<double>(first + second + 1) / 12);
+  return std::floor((pairs + 1) / 2 - z * deviation);
+}
+
 }  // namespace
 
 double critical_z(std::size_t cases) {
@@ -56,17 +63,25 @@ double critical_z(std::size_t cases) {
   return quantile(complement(normal, kOneTail / static_cast<double>(cases)));
 }
 
+// A problem is two cases: its own config, and `default`. Ten samples leave room for merging runs.
+std::size_t samples_to_judge(std::size_t problems) {
+  const double z = critical_z(2 * std::max<std::size_t>(1, problems));
+  std::size_t samples = 10;
+  while (lower_rank(samples, samples, z) < 1) {
+    ++samples;
+  }
+  return samples;
+}
+
 // Boost.Math has no rank test. This takes U as normal, which for few samples or many ties gives an
 // interval that is a little too wide.
 Shift rank_shift(std::span<const double> first, std::span<const double> second, double z) {
   const PairDifferences differences{sorted_logs(first), sorted_logs(second)};
   const auto pairs = static_cast<double>(first.size() * second.size());
-  const double deviation =
-      std::sqrt(pairs * static_cast<double>(first.size() + second.size() + 1) / 12);
   const double middle = (pairs + 1) / 2;
   const double estimate =
       (differences.at_rank(std::floor(middle)) + differences.at_rank(std::ceil(middle))) / 2;
-  const double rank = std::floor(middle - z * deviation);
+  const double rank = lower_rank(first.size(), second.size(), z);
   if (rank < 1) {
     constexpr double kUnbounded = std::numeric_limits<double>::infinity();
     return {estimate, -kUnbounded, kUnbounded};

@@ -17,6 +17,10 @@ struct Shift {
 // with 95% confidence (Bonferroni).
 double critical_z(std::size_t cases);
 
+// The samples that a launch keeps of each config, so that the test can reach a verdict on a report
+// of so many problems.
+std::size_t samples_to_judge(std::size_t problems);
+
 // The ratios that the test does not reject at `z`. Each set has at least one time.
 Shift rank_shift(std::span<const double> first, std::span<const double> second, double z);
 

@@ -18,12 +18,13 @@ namespace rvvtune {
 struct ExportFormat {
   const char* name;
   std::string (*write)(const Report&);
+  std::vector<std::string> (*omissions)(const Report&) = nullptr;  // if it may leave results out
 };
 
 inline constexpr std::array kExportFormats{
-    ExportFormat{"header", tuning_header}, ExportFormat{"sglang", sglang_settings},
-    ExportFormat{"gbench", gbench_json}, ExportFormat{"csv", trials_csv},
-    ExportFormat{"html", html_page}};
+    ExportFormat{"header", tuning_header, header_omissions},
+    ExportFormat{"sglang", sglang_settings}, ExportFormat{"gbench", gbench_json, gbench_omissions},
+    ExportFormat{"csv", trials_csv}, ExportFormat{"html", html_page}};
 
 inline std::vector<std::string> export_format_names() {
   std::vector<std::string> names(kExportFormats.size());

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "report/readable_json.h"
+#include "report/summary.h"
 
 namespace rvvtune {
 namespace {
@@ -58,6 +59,16 @@ std::string gbench_json(const Report& report) {
     }
   }
   return readable_json(json);
+}
+
+std::vector<std::string> gbench_omissions(const Report& report) {
+  std::vector<std::string> notes;
+  for (const Result& result : report.results) {
+    if (result.failed_verification()) {
+      notes.push_back(name_of(result) + " is left out: it failed verification");
+    }
+  }
+  return notes;
 }
 
 }  // namespace rvvtune

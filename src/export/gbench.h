@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "report/report.h"
 
@@ -10,5 +11,8 @@ namespace rvvtune {
 // One benchmark for each result and each of its baselines. Results that failed verification are
 // left out.
 std::string gbench_json(const Report& report);
+
+// A sentence for each result that it leaves out.
+std::vector<std::string> gbench_omissions(const Report& report);
 
 }  // namespace rvvtune

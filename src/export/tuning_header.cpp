@@ -1,20 +1,15 @@
 #include "export/tuning_header.h"
 
 #include <algorithm>
+#include <boost/crc.hpp>
 #include <cctype>
-#include <cmath>
-#include <map>
 
 #include "input/error.h"
+#include "report/schedule_table.h"
 #include "report/text_table.h"
 
 namespace rvvtune {
 namespace {
-
-using ByRows = std::map<std::int64_t, const Result*>;
-
-// A batch this many times smaller than the one tuned is bound by other things.
-constexpr std::int64_t kFarBelow = 8;
 
 std::string constant(std::string_view prefix, const std::string& word) {
   std::string name = fmt::format("RVVGEMM_{}{}", prefix, word);
@@ -28,67 +23,65 @@ std::string constant_of(std::string_view prefix, std::string_view parameter, int
   return constant(prefix, parameter_named(parameter).text(value));
 }
 
-std::string entry(const Problem& problem, const Config& config, std::int64_t first,
-                  const std::string& last, bool with_schedule) {
-  const Config schedule = with_schedule ? config : Config{};
+std::string entry_of(const ScheduleRow& row) {
+  const Result& result = *row.result;
+  const Problem& problem = result.problem;
+  const Config config = result.chosen.config.value_or(Config{});
+  const Config schedule = row.tuned ? config : Config{};
+  const std::string comment =
+      row.tuned ? c_comment_text(fmt::format("{} at M={}: {}, {}", result.layer, problem.m,
+                                             result.chosen.kernel,
+                                             duration_text(result.chosen.median_ns)))
+                : "the library's own schedule";
   return fmt::format(
+      "    /* {} */\n"
       "    {{{{{}, {}, {}, {}}}, {{{}, {}}}, {}, {},\n     {{{}, {}, {}, {}, {}, {}, {}, {}}}}},\n",
-      constant("", rvvgemm::dtype_info(problem.dtype).name), problem.group_size, problem.n,
-      problem.k, config.block_n, constant_of("FORMAT_", "format", config.format), first, last,
-      with_schedule ? constant_of("METHOD_", "method", config.method) : "0", schedule.tile_rows,
+      comment, constant("", rvvgemm::dtype_info(problem.dtype).name), problem.group_size, problem.n,
+      problem.k, config.block_n, constant_of("FORMAT_", "format", config.format), row.m_first,
+      row.m_last == kNoLastM ? "INT64_MAX" : std::to_string(row.m_last),
+      row.tuned ? constant_of("METHOD_", "method", config.method) : "0", schedule.tile_rows,
       schedule.lmul, schedule.mb, schedule.kb, schedule.unroll, schedule.prefetch,
       schedule.threads);
 }
 
-// Each M goes to the tuned batch that is nearest in ratio. The schedule of a single row suits no
-// other batch, and the library's own serves where nothing near was tuned.
-std::string entries_of(const ByRows& results) {
-  const Result& any = *results.begin()->second;
-  const auto own = [&](std::int64_t first, const std::string& last) {
-    return "    /* the library's own schedule */\n" +
-           entry(any.problem, *any.chosen.config, first, last, false);
-  };
-  std::string text;
-  std::int64_t next = 1;
-  for (auto at = results.begin(); at != results.end(); ++at) {
-    const auto& [m, result] = *at;
-    if (const std::int64_t first =
-            std::max(next, m == 1 ? 1 : std::max<std::int64_t>(2, m / kFarBelow + 1));
-        first > next) {
-      text += own(next, std::to_string(first - 1));
-      next = first;
-    }
-    const auto after = std::next(at);
-    std::int64_t last = m == 1 ? 1 : 0;  // 0: no end
-    if (m != 1 && after != results.end()) {
-      last = static_cast<std::int64_t>(std::sqrt(static_cast<double>(m * after->first)));
-    }
-    const Config& config = *result->chosen.config;
-    text += fmt::format(
-        "    /* {} */\n",
-        c_comment_text(fmt::format("{} at M={}: {}, {}{}", result->layer, m, result->chosen.kernel,
-                                   duration_text(result->chosen.median_ns),
-                                   config.placement != 0 ? ", threads spread over the L2s" : "")));
-    text +=
-        entry(result->problem, config, next, last == 0 ? "INT64_MAX" : std::to_string(last), true);
-    next = last + 1;
+// Version 1 has a struct of its own, since a program may copy what rvvgemm_tuned() points at.
+std::string definitions_of(const ScheduleTable& table, const MachineKey& machine) {
+  std::string entries;
+  std::string x_types;
+  for (const ScheduleRow& row : table.rows) {
+    entries += entry_of(row);
+    x_types += fmt::format("      {},\n",
+                           constant("TYPE_", rvvgemm::type_info(row.result->problem.x_type).name));
   }
-  return results.rbegin()->first == 1 ? text + own(2, "INT64_MAX") : text;
-}
+  return fmt::format(
+      R"(/* {{dtype, group size, N, K}}, {{block_n, format}}, first M, last M,
+ * {{method, tile rows, LMUL, mb, kb, unroll, prefetch, threads}} */
+static const rvvgemm_tuning_entry RVVGEMM_TUNED_SYMBOL(_entries)[] = {{
+{entries}}};
 
-std::map<WeightKey, ByRows> by_weight(const Report& report) {
-  require_one_layout_a_weight(report.results);
-  std::map<WeightKey, ByRows> weights;
-  for (const Result& result : report.results) {
-    if (result.verified != true || !result.chosen.config) {
-      continue;
-    }
-    weights[result.problem.weight_key()].emplace(result.problem.m, &result);
-  }
-  if (weights.empty()) {
-    throw InputError("{}: no result is verified, so there is nothing for a header", report.origin);
-  }
-  return weights;
+/* rvvgemm_tuned_v2(), for the library's look-ups. */
+static inline const rvvgemm_tuning* RVVGEMM_TUNED_SYMBOL(_v2)(void) {{
+  static const rvvgemm_type x_types[] = {{
+{x_types}  }};
+  static const rvvgemm_tuning_v2 tuning = {{
+      {{2, {machine}, RVVGEMM_TUNED_SYMBOL(_entries), {rows}}},
+      x_types, {placement}}};
+  return &tuning.base;
+}}
+
+/* rvvgemm_tuned(): the same without the placement and the types of the activations. */
+static inline const rvvgemm_tuning* RVVGEMM_TUNED_NAME(void) {{
+  static const rvvgemm_tuning tuning = {{
+      1, {machine}, RVVGEMM_TUNED_SYMBOL(_entries), {main_rows}}};
+  return &tuning;
+}}
+)",
+      fmt::arg("entries", entries), fmt::arg("x_types", x_types),
+      fmt::arg("machine", fmt::format("{{{}, {}, {}}}", c_string_literal(machine.core),
+                                      machine.vlen, machine.cores)),
+      fmt::arg("rows", table.rows.size()), fmt::arg("main_rows", table.main_rows),
+      fmt::arg("placement",
+               constant_of("PLACEMENT_", "placement", static_cast<int>(table.placement))));
 }
 
 std::string provenance(const Report& report, const char* pointer) {
@@ -101,45 +94,53 @@ std::string tuning_header(const Report& report) {
   constexpr std::array kCaveats{"", ", which do not predict a board", ", not measured on a board"};
   const auto timing = static_cast<std::size_t>(report.timing);
   const std::optional<std::string> created = report.text_at("/created");
-  std::string entries;
-  for (const auto& [key, results] : by_weight(report)) {
-    entries += entries_of(results);
+  const ScheduleTable table = schedule_table(report);
+  if (table.rows.empty()) {
+    throw InputError("{}: no result is verified, so there is nothing for a header", report.origin);
   }
+  const std::string definitions = definitions_of(table, report.machine);
+  boost::crc_32_type id;  // tells a second header from the same one again
+  id.process_bytes(definitions.data(), definitions.size());
   return fmt::format(
-      R"({} {}. Do not edit.
- * Machine: {}
- * Times:   {}{}
- * Model:   {}
- * Build:   {}{}
+      R"({opening} {version}. Do not edit.
+ * Machine: {machine}
+ * Times:   {timing}{caveat}
+ * Model:   {model}
+ * Build:   {build}{date}{partial}
+ *
+ * To use several headers in one file, define RVVGEMM_TUNED_NAME before including each further one.
+ * Its functions then have that name in place of rvvgemm_tuned.
  */
-#ifndef RVVGEMM_TUNED_H
-#define RVVGEMM_TUNED_H
-
 #include <rvvgemm.h>
 
-#define RVVGEMM_TUNED_TIMING "{}"
+#if !defined(RVVGEMM_TUNED_NAME) && !defined(RVVGEMM_TUNED_H)
+#define RVVGEMM_TUNED_H
+#define RVVGEMM_TUNED_ID {id:#010x}
+#define RVVGEMM_TUNED_TIMING "{timing}"
+#define RVVGEMM_TUNED_NAME rvvgemm_tuned
+#endif
 
-/* {{dtype, group size, N, K}}, {{block_n, format}}, first M, last M,
- * {{method, tile rows, LMUL, mb, kb, unroll, prefetch, threads}} */
-static const rvvgemm_tuning_entry rvvgemm_tuned_entries[] = {{
-{}}};
+#if defined(RVVGEMM_TUNED_NAME)
 
-/* For rvvgemm_tuned_layout and rvvgemm_tuned_schedule. */
-static inline const rvvgemm_tuning* rvvgemm_tuned(void) {{
-  static const rvvgemm_tuning tuning = {{
-      {}, {{{}, {}, {}}}, rvvgemm_tuned_entries,
-      sizeof rvvgemm_tuned_entries / sizeof rvvgemm_tuned_entries[0]}};
-  return &tuning;
-}}
-
+{definitions}
+#undef RVVGEMM_TUNED_NAME
+#elif !defined(RVVGEMM_TUNED_ID) || RVVGEMM_TUNED_ID != {id:#010x}
+#warning "rvvgemm_tuned() is from another tuning header: merge the reports, or define RVVGEMM_TUNED_NAME"
 #endif
 )",
-      kHeaderOpening, provenance(report, "/build/version"),
-      c_comment_text(describe(report.machine)), kTimingNames.at(timing), kCaveats.at(timing),
-      provenance(report, "/model"), provenance(report, "/build/id"),
-      created ? ", run on " + c_comment_text(*created) : "", kTimingNames.at(timing), entries,
-      static_cast<int>(RVVGEMM_TUNING_VERSION), c_string_literal(report.machine.core),
-      report.machine.vlen, report.machine.cores);
+      fmt::arg("opening", kHeaderOpening),
+      fmt::arg("version", provenance(report, "/build/version")),
+      fmt::arg("machine", c_comment_text(describe(report.machine))),
+      fmt::arg("timing", kTimingNames.at(timing)), fmt::arg("caveat", kCaveats.at(timing)),
+      fmt::arg("model", provenance(report, "/model")),
+      fmt::arg("build", provenance(report, "/build/id")),
+      fmt::arg("date", created ? ", run on " + c_comment_text(*created) : ""),
+      fmt::arg("partial", report.interrupted() ? kPartialHeaderLine : ""),
+      fmt::arg("id", id.checksum()), fmt::arg("definitions", definitions));
+}
+
+std::vector<std::string> header_omissions(const Report& report) {
+  return schedule_table(report).notes;
 }
 
 }  // namespace rvvtune

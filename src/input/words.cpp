@@ -71,9 +71,20 @@ std::int64_t parse_integer(std::string_view what, std::string_view text, std::in
 
 std::vector<std::int64_t> parse_integers(std::string_view what, std::string_view text,
                                          std::int64_t least, std::int64_t most) {
+  constexpr std::int64_t kLongestRange = 1024;
   std::vector<std::int64_t> values;
   for (const std::string& item : split_list(what, text)) {
-    values.push_back(parse_integer(what, item, least, most));
+    const std::size_t dash = item.find('-', 1);
+    const std::int64_t first = parse_integer(what, item.substr(0, dash), least, most);
+    const std::int64_t last =
+        dash == std::string::npos ? first : parse_integer(what, item.substr(dash + 1), least, most);
+    if (last < first || last - first >= kLongestRange) {
+      throw InputError("{}: \"{}\" is not a rising range of at most {} numbers, such as 1-8", what,
+                       item, kLongestRange);
+    }
+    for (std::int64_t value = first; value <= last; ++value) {
+      values.push_back(value);
+    }
   }
   std::ranges::sort(values);
   values.erase(std::unique(values.begin(), values.end()), values.end());

@@ -16,7 +16,7 @@ std::vector<std::string> split_list(std::string_view what, std::string_view text
 std::int64_t parse_integer(std::string_view what, std::string_view text, std::int64_t least,
                            std::int64_t most);
 
-// Sorted, and each once.
+// A list of numbers and ranges, such as "1-4,8". They come sorted, and each once.
 std::vector<std::int64_t> parse_integers(std::string_view what, std::string_view text,
                                          std::int64_t least, std::int64_t most);
 

@@ -4,8 +4,8 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 set(RVVGEMM_TUNED_HEADER "" CACHE FILEPATH "A header from rvvgemm-tune to build into the library")
 
 add_library(rvvgemm
-  api.cpp backend.cpp built_in_tuning.cpp cpuinfo.cpp default_config.cpp layout.cpp linear.cpp
-  pack.cpp plan.cpp sglang_config.cpp status.cpp steps.cpp target.cpp tuning.cpp weight.cpp)
+  api.cpp backend.cpp built_in_tuning.cpp cpuinfo.cpp default_config.cpp fork.cpp layout.cpp
+  linear.cpp pack.cpp plan.cpp sglang_config.cpp status.cpp steps.cpp target.cpp tuning.cpp weight.cpp)
 add_library(rvvgemm::rvvgemm ALIAS rvvgemm)
 target_include_directories(rvvgemm
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> 

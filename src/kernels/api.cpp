@@ -1,6 +1,7 @@
 // The C entry points: null checks, then this machine's target.
 #include <algorithm>
 
+#include "float_mode.h"
 #include "layout.h"
 #include "linear.h"
 #include "named_configs.h"
@@ -65,7 +66,8 @@ rvvgemm_status rvvgemm_describe(const rvvgemm_shape* shape, const rvvgemm_layout
   if (any_null(shape, layout, data, weight)) {
     return RVVGEMM_ERROR_NULL;
   }
-  return describe(this_target(), *shape, *layout, data, data_bytes, scales, permutation, *weight);
+  return describe(this_target(), *shape, *layout, data, data_bytes, scales, permutation,
+                  Scales::unchecked, *weight);
 }
 
 rvvgemm_status rvvgemm_workspace_size(const rvvgemm_weight* weight, const rvvgemm_call* call,
@@ -122,6 +124,7 @@ rvvgemm_status rvvgemm_quantize_rows(int64_t m, int64_t k, const void* x, rvvgem
   if (!aligned(x, type_info(x_type).bytes) || !aligned(scales, sizeof(float))) {
     return RVVGEMM_ERROR_ALIGNMENT;
   }
+  const DefaultFloatMode mode;
   const Target target = this_target();
   const PrepareFn prepare = backend(target).prepare(target, x_type, Operand::u8, true);
   for (int64_t row = 0; row < m; ++row) {
@@ -182,10 +185,28 @@ rvvgemm_status rvvgemm_tuned_layout(const rvvgemm_tuning* tuning, const rvvgemm_
 
 rvvgemm_status rvvgemm_tuned_schedule(const rvvgemm_tuning* tuning, const rvvgemm_weight* weight,
                                       int64_t m, rvvgemm_type x_type, rvvgemm_schedule* schedule) {
+  return rvvgemm_tuned_schedule_for_pool(tuning, weight, m, x_type, this_target().threads,
+                                         schedule);
+}
+
+rvvgemm_status rvvgemm_tuned_schedule_for_pool(const rvvgemm_tuning* tuning,
+                                               const rvvgemm_weight* weight, int64_t m,
+                                               rvvgemm_type x_type, int32_t pool_threads,
+                                               rvvgemm_schedule* schedule) {
   if (any_null(weight, schedule)) {
     return RVVGEMM_ERROR_NULL;
   }
-  return is_sealed(*weight) ? tuned_schedule(this_target(), or_built_in(tuning), weight->shape,
+  if (pool_threads < 1) {
+    return RVVGEMM_ERROR_THREADS;
+  }
+  Target target = this_target();
+  target.threads = pool_threads;
+  return is_sealed(*weight) ? tuned_schedule(target, or_built_in(tuning), weight->shape,
                                              weight->layout, m, x_type, *schedule)
                             : RVVGEMM_ERROR_WEIGHT;
+}
+
+rvvgemm_status rvvgemm_tuned_placement(const rvvgemm_tuning* tuning, rvvgemm_placement* placement) {
+  return any_null(placement) ? RVVGEMM_ERROR_NULL
+                             : tuned_placement(this_target(), or_built_in(tuning), *placement);
 }

@@ -7,7 +7,9 @@
 namespace rvvgemm {
 
 const rvvgemm_tuning* built_in_tuning() {
-#if defined(RVVGEMM_HAS_TUNED_HEADER)
+#if defined(RVVGEMM_TUNED_ID)  // which a header of version 1 lacks
+  return rvvgemm_tuned_v2();
+#elif defined(RVVGEMM_HAS_TUNED_HEADER)
   return rvvgemm_tuned();
 #else
   return nullptr;

@@ -16,15 +16,23 @@ struct KnownCore {
   std::uint64_t arch;
   std::string_view maker;
   std::string_view model;
-  bool zvfh;  // vendor kernels leave it out of the ISA string
+  bool zvfh = false;         // it has it, though vendor kernels leave it out of the ISA string
+  bool named_in_v1 = false;  // otherwise version 1.0 called it by its "uarch" line, or "unknown"
 };
 
+// Linux's tools/perf/pmu-events/arch/riscv/mapfile.csv has the IDs of those from the C920v2 on.
 constexpr std::array kKnownCores{
-    KnownCore{0x710, 0x8000000058000001, "SpacemiT", "X60", true},
-    KnownCore{0x710, 0x8000000058000002, "SpacemiT", "X100", true},
-    KnownCore{0x710, 0x8000000041000002, "SpacemiT", "A100", true},
-    KnownCore{kTHead, 0x8000000009140d00, "T-Head", "C908", true},
-    KnownCore{0x489, 0x8000000000000007, "SiFive", "U74", false},
+    KnownCore{0x710, 0x8000000058000001, "SpacemiT", "X60", true, true},
+    KnownCore{0x710, 0x8000000058000002, "SpacemiT", "X100", true, true},
+    KnownCore{0x710, 0x8000000041000002, "SpacemiT", "A100", true, true},
+    KnownCore{kTHead, 0x8000000009140d00, "T-Head", "C908", true, true},
+    KnownCore{0x489, 0x8000000000000007, "SiFive", "U74", false, true},
+    KnownCore{kTHead, 0x80000000090c0d00, "T-Head", "C920v2"},
+    KnownCore{0x489, 0x8000000000000008, "SiFive", "P550"},
+    KnownCore{0x67e, 0x80000000db000080, "StarFive", "Dubhe-80"},
+    KnownCore{0x67e, 0x80000000db000090, "StarFive", "Dubhe-90"},
+    KnownCore{0x31e, 0x8000000000008a45, "Andes", "AX45"},
+    KnownCore{0x602, 3, "OpenHW", "CVA6"},
 };
 
 std::string_view trim(std::string_view text) {
@@ -45,6 +53,19 @@ template <std::size_t Size>
 void append(std::array<char, Size>& text, std::string_view more) {
   const std::size_t used = std::string_view(text.data()).size();
   more.copy(text.data() + used, Size - 1 - used);
+}
+
+// Adds a hart's kind of core, unless the name already has it. `known` may be null.
+void add_kind(CoreName& name, const KnownCore* known, std::string_view own_name) {
+  const std::string_view model = known != nullptr ? known->model : own_name;
+  if (name[0] == '\0' && known != nullptr) {
+    append(name, known->maker);
+    append(name, " ");
+    append(name, model);
+  } else if (std::string_view(name.data()).find(model) == std::string_view::npos) {
+    append(name, name[0] == '\0' ? "" : "+");
+    append(name, model);
+  }
 }
 
 }  // namespace
@@ -92,16 +113,8 @@ void CpuinfoParser::end_hart() {
     return core.vendor == hart_.vendor && core.arch == hart_.arch;
   });
   const bool is_known = known != kKnownCores.end();
-
-  const std::string_view model = is_known ? known->model : hart_.name.data();
-  if (facts_.core[0] == '\0' && is_known) {
-    append(facts_.core, known->maker);
-    append(facts_.core, " ");
-    append(facts_.core, model);
-  } else if (std::string_view(facts_.core.data()).find(model) == std::string_view::npos) {
-    append(facts_.core, facts_.core[0] == '\0' ? "" : "+");
-    append(facts_.core, model);
-  }
+  add_kind(facts_.core, is_known ? known : nullptr, hart_.name.data());
+  add_kind(facts_.former_core, is_known && known->named_in_v1 ? known : nullptr, hart_.name.data());
 
   if (hart_.has_isa) {
     // T-Head's cores with the draft extension all report marchid 0.
@@ -121,8 +134,8 @@ void CpuinfoParser::end_hart() {
 
 CpuFacts CpuinfoParser::finish() {
   end_hart();
-  if (facts_.core[0] == '\0') {
-    append(facts_.core, "unknown");
+  for (CoreName* name : {&facts_.core, &facts_.former_core}) {
+    append(*name, name->front() == '\0' ? "unknown" : "");
   }
   return facts_;
 }

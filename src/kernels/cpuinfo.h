@@ -9,12 +9,20 @@ namespace rvvgemm {
 
 enum class RvvVersion : std::uint8_t { none, v0_7_1, v1_0 };
 
+using CoreName =
+    std::array<char, 96>;  // null-terminated; kinds of core in a chip are joined by "+"
+
 struct CpuFacts {
-  std::array<char, 96> core{};  // null-terminated; kinds of core in one chip are joined by "+"
+  CoreName core{};
+  CoreName former_core{};  // what version 1.0 called it, which files from then hold
   int harts = 0;
   RvvVersion rvv = RvvVersion::none;
   bool zvfh = false;         // every hart has it
   bool zvfh_listed = false;  // and the kernel says so
+
+  [[nodiscard]] bool is_called(std::string_view name) const {
+    return name == core.data() || name == former_core.data();
+  }
 };
 
 // Takes the text a line at a time, since the library may not allocate room for all of it.

@@ -2,6 +2,10 @@
 
 #include <omp.h>
 
+#include <atomic>
+
+#include "float_mode.h"
+#include "fork.h"
 #include "layout.h"
 #include "routines.h"
 #include "steps.h"
@@ -65,28 +69,46 @@ class Work {
   Routines routines_;
 };
 
+void run_in_turn(const Plan& plan, const Work& work) {
+  work.prepare(0, 1);
+  for (std::size_t worker = 0; worker < plan.workers(); ++worker) {
+    work.multiply(worker);
+  }
+}
+
 // The team keeps its size, since libgomp ends the threads that a smaller team would not need, and
 // their pinning and counters with them. A team smaller than the workers takes them in turns.
-void run_on_team(const Plan& plan, const Work& work) {
+//
+// The plan holds for one VLEN. A thread on a core with another leaves its share undone, and the
+// result is then false.
+bool run_on_team(const Target& target, const Plan& plan, const Work& work) {
   const std::size_t workers = plan.workers();
   const bool team_prepares = prepares_in_parallel(plan);
   if (!team_prepares) {
     work.prepare(0, 1);
   }
-#pragma omp parallel default(none) shared(work) firstprivate(workers, team_prepares)
+  std::atomic<bool> complete = true;
+#pragma omp parallel default(none) shared(target, work, complete) \
+    firstprivate(workers, team_prepares)
   {
-    const auto thread = static_cast<std::size_t>(omp_get_thread_num());
+    const DefaultFloatMode mode;
     const auto team = static_cast<std::size_t>(omp_get_num_threads());
+    auto first = static_cast<std::size_t>(omp_get_thread_num());
+    if (first < workers && !describes_this_core(target)) {
+      complete = false;
+      first = workers;
+    }
     if (team_prepares) {
-      for (std::size_t worker = thread; worker < workers; worker += team) {
+      for (std::size_t worker = first; worker < workers; worker += team) {
         work.prepare(worker, workers);
       }
 #pragma omp barrier
     }
-    for (std::size_t worker = thread; worker < workers; worker += team) {
+    for (std::size_t worker = first; worker < workers; worker += team) {
       work.multiply(worker);
     }
   }
+  return complete;
 }
 
 }  // namespace
@@ -115,11 +137,12 @@ Status linear(const Target& target, const Weight& weight, const rvvgemm_call& ca
       status != RVVGEMM_OK || plan.m == 0) {
     return status;
   }
+  const DefaultFloatMode mode;
   const Work work(plan, weight, call);
   if (plan.workers() == 1) {
     work.run_alone();
-  } else {
-    run_on_team(plan, work);
+  } else if (team_was_lost_in_fork() || !run_on_team(target, plan, work)) {
+    run_in_turn(plan, work);
   }
   return RVVGEMM_OK;
 }
@@ -138,6 +161,7 @@ Status linear_worker(const Target& target, const Weight& weight, const rvvgemm_c
       status != RVVGEMM_OK || plan.m == 0) {
     return status;
   }
+  const DefaultFloatMode mode;
   const Work work(plan, weight, call);
   if (stage == RVVGEMM_STAGE_PREPARE) {
     work.prepare(static_cast<std::size_t>(worker), plan.workers());

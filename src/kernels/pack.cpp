@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "float_mode.h"
 #include "layout.h"
 #include "rounding.h"
 #include "routines.h"
@@ -93,6 +94,7 @@ Status pack(const Target& target, const Shape& shape, const Layout& layout,
   if (const Status status = check_layout(shape, layout); status != RVVGEMM_OK) {
     return status;
   }
+  const DefaultFloatMode mode;
   const Geometry geometry = geometry_of(shape, layout);
   if (bytes < geometry.total_bytes) {
     return RVVGEMM_ERROR_BUFFER;

@@ -10,6 +10,8 @@ const char* rvvgemm_status_string(rvvgemm_status status) {
       return "the tuning is for another machine: using default";
     case RVVGEMM_UNTUNED_KERNEL:
       return "the tuned kernel cannot run this call in this build: using default";
+    case RVVGEMM_UNTUNED_PLACEMENT:
+      return "there is no tuning of version 2, which holds the placement: using compact";
     case RVVGEMM_ERROR_NULL:
       return "a required pointer is null";
     case RVVGEMM_ERROR_DTYPE:

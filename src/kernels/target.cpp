@@ -4,6 +4,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #if defined(__x86_64__)
 #include <cpuid.h>
 #endif
@@ -31,6 +33,13 @@ int probe_vlen() {
   long bytes = 0;  // NOLINT(misc-const-correctness): the assembly writes it
   asm volatile(".option push\n.option arch, +v\nvsetvli %0, zero, e8, m1, ta, ma\n.option pop"
                : "=r"(bytes));
+  return static_cast<int>(bytes * 8);
+}
+
+// Only on a core with RVV 1.0.
+int read_vlen() {
+  long bytes = 0;  // NOLINT(misc-const-correctness): the assembly writes it
+  asm volatile(".option push\n.option arch, +v\ncsrr %0, vlenb\n.option pop" : "=r"(bytes));
   return static_cast<int>(bytes * 8);
 }
 
@@ -74,8 +83,19 @@ const CpuFacts& this_cpu() {
 Target this_target() {
   static const Target detected = detect();
   Target target = detected;
-  target.threads = omp_get_max_threads();
+#if defined(RVVGEMM_HAS_RVV)
+  target.vlen = target.rvv() ? read_vlen() : target.vlen;
+#endif
+  target.threads = std::min(omp_get_max_threads(), omp_get_thread_limit());
   return target;
+}
+
+bool describes_this_core([[maybe_unused]] const Target& target) {
+#if defined(RVVGEMM_HAS_RVV)
+  return !target.rvv() || target.vlen == read_vlen();
+#else
+  return true;
+#endif
 }
 
 }  // namespace rvvgemm

@@ -27,8 +27,12 @@ struct Target {
 inline constexpr int kMinVlen = 128;
 inline constexpr int kMaxVlen = 1024;
 
-// The best that this process can run without SIGILL.
+// The best that this process can run without SIGILL. VLEN is that of the caller's core, read anew
+// each time: the SpacemiT K3 has cores of VLEN 256 and of VLEN 1024.
 Target this_target();
+
+// Whether a plan made for `target` holds on the calling thread's core.
+bool describes_this_core(const Target& target);
 
 const CpuFacts& this_cpu();
 

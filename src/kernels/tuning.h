@@ -21,4 +21,7 @@ Status tuned_schedule(const Target& target, const rvvgemm_tuning* tuning, const 
                       const Layout& layout, std::int64_t m, rvvgemm_type x_type,
                       Schedule& schedule);
 
+Status tuned_placement(const Target& target, const rvvgemm_tuning* tuning,
+                       rvvgemm_placement& placement);
+
 }  // namespace rvvgemm

@@ -87,7 +87,7 @@ Status check_quantization(const Target& target, const Shape& shape, const float*
 
 Status describe(const Target& target, const Shape& shape, const Layout& layout, const void* data,
                 std::size_t data_bytes, const float* scales, const std::int32_t* permutation,
-                Weight& weight) {
+                Scales state, Weight& weight) {
   if (const Status status = check_layout(shape, layout); status != RVVGEMM_OK) {
     return status;
   }
@@ -102,7 +102,8 @@ Status describe(const Target& target, const Shape& shape, const Layout& layout, 
   const std::size_t count =
       dtype.grouped ? geometry.panels * geometry.groups * static_cast<std::size_t>(layout.block_n)
                     : static_cast<std::size_t>(shape.n);
-  const Status status = check_quantization(target, shape, scales, count, permutation);
+  const Status status = check_quantization(target, shape, scales,
+                                           state == Scales::unchecked ? count : 0, permutation);
   if (status == RVVGEMM_OK) {
     weight = make_weight(shape, layout, data, scales, permutation);
   }

@@ -13,9 +13,12 @@ namespace rvvgemm {
 Weight make_weight(const Shape& shape, const Layout& layout, const void* data = nullptr,
                    const float* scales = nullptr, const std::int32_t* permutation = nullptr);
 
+// Reading all scales of a W4A8 weight is a sixteenth to a quarter of the traffic of a decode call.
+enum class Scales : std::uint8_t { unchecked, checked_when_packed };
+
 Status describe(const Target& target, const Shape& shape, const Layout& layout, const void* data,
                 std::size_t data_bytes, const float* scales, const std::int32_t* permutation,
-                Weight& weight);
+                Scales state, Weight& weight);
 
 // Whether it is still as make_weight left it.
 bool is_sealed(const Weight& weight);

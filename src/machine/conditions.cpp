@@ -46,6 +46,9 @@ Conditions read_conditions(const std::filesystem::path& root, const std::vector<
     conditions.throttle_events +=
         first_number(cpu_folder(root, cpu) / "thermal_throttle/core_throttle_count").value_or(0);
   }
+  if (const auto khz = first_number(cpu_folder(root, cpus.front()) / "cpufreq/scaling_cur_freq")) {
+    conditions.mhz = *khz / 1000;
+  }
   for (const auto& zone : entries_of(root / "sys/class/thermal", "thermal_zone")) {
     if (const auto millidegrees = first_number(zone / "temp")) {
       conditions.celsius = std::max(conditions.celsius, std::optional(*millidegrees / 1000));
@@ -62,20 +65,64 @@ Conditions read_conditions(const std::filesystem::path& root, const std::vector<
   return conditions;
 }
 
-Json conditions_json(const Conditions& conditions) {
-  return {{"governor", conditions.governors.empty()
-                           ? Json()
-                           : Json(fmt::to_string(fmt::join(conditions.governors, ", ")))},
-          {"temperature_celsius", conditions.celsius ? Json(*conditions.celsius) : Json()}};
-}
-
-std::vector<std::string> condition_warnings(const Conditions& before, const Conditions& after,
-                                            const std::optional<Board>& board) {
+std::string load_warning(const Conditions& before, const Conditions& after) {
   // /proc/stat counts in ticks, so a short run cannot tell.
   constexpr double kLeastSeconds = 0.3;
   constexpr double kMostOtherCores = 0.2;
+  const double seconds = after.wall_seconds - before.wall_seconds;
+  const double others =
+      (after.busy_seconds - before.busy_seconds - (after.own_seconds - before.own_seconds)) /
+      seconds;
+  return seconds >= kLeastSeconds && others > kMostOtherCores
+             ? fmt::format("other load kept {:.1f} of these cores busy", others)
+             : "";
+}
+
+ConditionLog::ConditionLog(std::filesystem::path root, std::vector<int> cpus)
+    : root_(std::move(root)), cpus_(std::move(cpus)), first_(read_conditions(root_, cpus_)) {
+  note_heat(first_);
+}
+
+void ConditionLog::note_heat(const Conditions& reading) {
+  throttled_ = throttled_ || reading.cooling || reading.throttle_events > first_.throttle_events;
+  hottest_ = std::max(hottest_, reading.celsius);
+}
+
+void ConditionLog::add(const Conditions& reading) {
+  note_heat(reading);
+  if (reading.mhz) {
+    mhz_.push_back(*reading.mhz);
+  }
+}
+
+void ConditionLog::poll() {
+  constexpr double kSecondsApart = 0.25;
+  if (since_reading_.seconds() >= kSecondsApart) {
+    add(read_conditions(root_, cpus_));
+    since_reading_ = {};
+  }
+}
+
+Json ConditionLog::json() {
+  const Conditions last = read_conditions(root_, cpus_);
+  note_heat(last);
+  Json json = {
+      {"governor",
+       last.governors.empty() ? Json() : Json(fmt::to_string(fmt::join(last.governors, ", ")))},
+      {"temperature_celsius", last.celsius ? Json(*last.celsius) : Json()}};
+  json["hottest_celsius"] = hottest_ ? Json(*hottest_) : Json();
+  const std::vector<double> rates = mhz_.empty() && last.mhz ? std::vector{*last.mhz} : mhz_;
+  json["clock_mhz"] =
+      rates.empty() ? Json() : Json{std::ranges::min(rates), std::ranges::max(rates)};
+  return json;
+}
+
+std::vector<std::string> ConditionLog::warnings(const std::optional<Board>& board) {
+  constexpr double kSteadyClockShare = 0.95;
+  const Conditions last = read_conditions(root_, cpus_);
+  note_heat(last);
   std::vector<std::string> warnings;
-  for (const std::string& governor : after.governors) {
+  for (const std::string& governor : last.governors) {
     if (governor != "performance") {
       warnings.push_back(
           fmt::format("the governor is {}, so the clock may vary; set it with "
@@ -83,21 +130,20 @@ std::vector<std::string> condition_warnings(const Conditions& before, const Cond
                       governor));
     }
   }
-  const double hottest = std::max(before.celsius, after.celsius).value_or(0);
-  if (before.cooling || after.cooling || after.throttle_events > before.throttle_events) {
+  if (throttled_) {
     warnings.emplace_back("the processor was throttled for heat; cool it and run again");
-  } else if (board && hottest >= board->throttles_at_celsius) {
+  } else if (board && hottest_.value_or(0) >= board->throttles_at_celsius) {
     warnings.push_back(
         fmt::format("the chip reached {:.0f} C and is throttled from {:.0f} C; cool it "
                     "and run again",
-                    hottest, board->throttles_at_celsius));
+                    hottest_.value_or(0), board->throttles_at_celsius));
   }
-  const double seconds = after.wall_seconds - before.wall_seconds;
-  const double others =
-      (after.busy_seconds - before.busy_seconds - (after.own_seconds - before.own_seconds)) /
-      seconds;
-  if (seconds >= kLeastSeconds && others > kMostOtherCores) {
-    warnings.push_back(fmt::format("other load kept {:.1f} of these cores busy", others));
+  if (!mhz_.empty() && std::ranges::min(mhz_) < kSteadyClockShare * std::ranges::max(mhz_)) {
+    warnings.push_back(fmt::format("the clock rate varied from {:.0f} to {:.0f} MHz during the run",
+                                   std::ranges::min(mhz_), std::ranges::max(mhz_)));
+  }
+  if (std::string load = load_warning(first_, last); !load.empty()) {
+    warnings.push_back(std::move(load));
   }
   return warnings;
 }

@@ -1,4 +1,4 @@
-// What can make the same machine slower today: its governor, its heat and other programs.
+// What can make the same machine slower today: its clock rate, its heat and other programs.
 #pragma once
 
 #include <filesystem>
@@ -8,12 +8,14 @@
 
 #include "input/json.h"
 #include "machine/identity.h"
+#include "machine/stopwatch.h"
 
 namespace rvvtune {
 
 struct Conditions {
   std::vector<std::string> governors;  // of the allowed CPUs, each once
   std::optional<double> celsius;       // the hottest zone
+  std::optional<double> mhz;           // of the first CPU, which works in every call
   bool cooling = false;                // the kernel is holding a CPU's clock down
   double throttle_events = 0;
   double wall_seconds = 0;  // these three only mean something as differences
@@ -24,10 +26,33 @@ struct Conditions {
 // `root` holds sys/ and proc/.
 Conditions read_conditions(const std::filesystem::path& root, const std::vector<int>& cpus);
 
-Json conditions_json(const Conditions& conditions);
+// The conditions throughout a run. A chip that was throttled in the middle may be cool at the end.
+class ConditionLog {
+ public:
+  ConditionLog(std::filesystem::path root, std::vector<int> cpus);
 
-// Why the times taken between the two may mislead.
-std::vector<std::string> condition_warnings(const Conditions& before, const Conditions& after,
-                                            const std::optional<Board>& board);
+  // Between two samples. It takes a reading only a few times a second. A thread of its own would
+  // disturb the samples.
+  void poll();
+  void add(const Conditions& reading);
+
+  // These take a last reading.
+  Json json();
+  std::vector<std::string> warnings(const std::optional<Board>& board);  // why times may mislead
+
+ private:
+  void note_heat(const Conditions& reading);
+
+  std::filesystem::path root_;
+  std::vector<int> cpus_;
+  Conditions first_;
+  Stopwatch since_reading_;
+  bool throttled_ = false;
+  std::optional<double> hottest_;
+  std::vector<double> mhz_;  // only under load, since an idle core's clock tells nothing
+};
+
+// Empty unless other programs kept the cores busy between the two readings.
+std::string load_warning(const Conditions& before, const Conditions& after);
 
 }  // namespace rvvtune

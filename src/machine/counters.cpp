@@ -1,11 +1,15 @@
 #include "machine/counters.h"
 
 #include <algorithm>
-#include <map>
-#include <ranges>
+#include <cerrno>
 
 namespace rvvtune {
 namespace {
+
+constexpr int kNeverScheduled = -1;  // beside 0 and the values of errno
+constexpr const char* kNeverScheduledReason =
+    "the kernel never gave it a counter: stop other profilers, or run sudo sysctl "
+    "kernel.nmi_watchdog=0";
 
 perf_event_attr attributes_of(const EventCode& code, bool in_kernel, bool leader) {
   perf_event_attr attr{};
@@ -24,80 +28,133 @@ perf_event_attr attributes_of(const EventCode& code, bool in_kernel, bool leader
 
 Counters::Counters(std::vector<Event> events, std::span<const pid_t> threads, PerfCalls& calls)
     : calls_(calls), events_(std::move(events)), failures_(events_.size()) {
-  for (const pid_t thread : threads) {
-    open_on(thread);
+  for (const Members& members : groups_that_count(threads.front())) {
+    for (std::size_t thread = 0; thread < threads.size(); ++thread) {
+      int error = 0;
+      Group group = open_group(members, threads[thread], error);
+      group.thread = thread;
+      if (error == 0) {
+        groups_.push_back(std::move(group));
+        continue;
+      }
+      for (const std::size_t event : members) {
+        failures_[event] = explain_open_error(events_[event], error);
+      }
+    }
   }
 }
 
 Counters::~Counters() {
   for (const Group& group : groups_) {
-    for (const int fd : group.fds) {
-      calls_.close(fd);
-    }
+    close_group(group);
   }
 }
 
-void Counters::open_on(pid_t thread) {
-  std::map<int, std::size_t> opened;  // an event's group, to its place in groups_
-  for (std::size_t i = 0; i < events_.size(); ++i) {
-    const Event& event = events_[i];
-    if (!event.code) {
-      failures_[i] =
-          "no code for this event is known on this core: add its raw code to a profile in "
-          "configs/boards";
-      continue;
-    }
-    if (const auto group = opened.find(event.group); group != opened.end()) {
-      Group& others = groups_[group->second];
-      const int fd =
-          calls_.open(attributes_of(*event.code, event.in_kernel, false), thread, others.fds[0]);
-      if (fd >= 0) {
-        others.fds.push_back(fd);
-        others.events.push_back(i);
-        continue;
-      }
-    }
-    // The first of its group, or one that the PMU has no room for beside the others.
-    const int fd = calls_.open(attributes_of(*event.code, event.in_kernel, true), thread, -1);
+// Only a RISC-V core with the Sscofpmf extension can leave the kernel out of a count.
+int Counters::open_event(std::size_t event, pid_t thread, int leader) {
+  Event& wanted = events_[event];
+  const auto open = [&] {
+    return calls_.open(
+        attributes_of(wanted.code.value_or(EventCode{}), wanted.in_kernel, leader < 0), thread,
+        leader);
+  };
+  int fd = open();
+  if ((fd == -EINVAL || fd == -EOPNOTSUPP) && leader < 0 && !wanted.in_kernel) {
+    wanted.in_kernel = true;
+    fd = open();
+    wanted.note += wanted.note.empty() ? "" : "; ";
+    wanted.note += "it includes the kernel's work, which this core cannot leave out";
+  }
+  return fd;
+}
+
+// With an error, nothing is left open.
+Counters::Group Counters::open_group(const Members& members, pid_t thread, int& error) {
+  Group group{0, {}, members};
+  for (const std::size_t event : members) {
+    const int fd = open_event(event, thread, group.fds.empty() ? -1 : group.fds[0]);
     if (fd < 0) {
-      failures_[i] = explain_open_error(event, -fd);
-      continue;
+      error = -fd;
+      close_group(group);
+      return {};
     }
-    opened[event.group] = groups_.size();
-    groups_.push_back({{fd}, {i}});
+    group.fds.push_back(fd);
+  }
+  return group;
+}
+
+void Counters::close_group(const Group& group) {
+  for (const int fd : group.fds) {
+    calls_.close(fd);
   }
 }
 
-// The caller's own groups come first, so they start last and stop first, and count few of these
-// calls.
-void Counters::start() {
-  for (std::size_t i = groups_.size(); i-- > 0;) {
-    calls_.ioctl(groups_[i].fds[0], PERF_EVENT_IOC_ENABLE, 0);
-  }
-}
-
-void Counters::stop() {
-  for (const Group& group : groups_) {
-    calls_.ioctl(group.fds[0], PERF_EVENT_IOC_DISABLE, 0);
-  }
-}
-
-void Counters::add_to(std::vector<Count>& counts, const Group& group) const {
-  constexpr std::size_t kHeader = 3;  // the number of values, the time enabled, the time running
+Counters::Reading Counters::read_group(const Group& group) const {
+  constexpr std::ptrdiff_t kHeader = 3;  // the number of values, the time enabled, the time running
   std::vector<std::uint64_t> words(kHeader + group.events.size());
   const std::size_t bytes = words.size() * sizeof words[0];
   const bool whole = calls_.read(group.fds[0], words.data(), bytes) == static_cast<long>(bytes);
-  const auto enabled = static_cast<double>(words[1]);
-  const auto running = static_cast<double>(words[2]);
-  for (std::size_t i = 0; i < group.events.size(); ++i) {
-    Count& count = counts[group.events[i]];
-    if (!whole || (running == 0 && enabled > 0)) {
-      count.reason =
-          "the kernel never gave it a counter: stop other profilers, or run sudo sysctl "
-          "kernel.nmi_watchdog=0";
-    } else if (running > 0) {
-      count.value =
-          count.value.value_or(0) + static_cast<double>(words[kHeader + i]) * enabled / running;
+  if (!whole || (words[2] == 0 && words[1] > 0)) {
+    return {};
+  }
+  return {static_cast<double>(words[1]),
+          static_cast<double>(words[2]),
+          {words.begin() + kHeader, words.end()}};
+}
+
+// Nothing else is counting, so a group that can ever be scheduled is scheduled at once.
+int Counters::try_out(const Members& members, pid_t caller) {
+  int error = 0;
+  const Group group = open_group(members, caller, error);
+  if (error == 0) {
+    calls_.ioctl(group.fds[0], PERF_EVENT_IOC_ENABLE, 0);
+    calls_.ioctl(group.fds[0], PERF_EVENT_IOC_DISABLE, 0);
+    error = read_group(group).values.empty() ? kNeverScheduled : 0;
+    close_group(group);
+  }
+  return error;
+}
+
+// The kernel schedules all of a group or none, so one event that opens but never gets a counter
+// would silence the others. An event joins its group only if both count afterwards.
+std::vector<Counters::Members> Counters::groups_that_count(pid_t caller) {
+  std::vector<Members> groups;
+  for (std::size_t i = 0; i < events_.size(); ++i) {
+    if (!events_[i].code) {
+      failures_[i] =
+          "no code for this event is known on this core: add its raw code to a profile in "
+          "configs/boards";
+    } else if (const int error = try_out({i}, caller); error != 0) {
+      failures_[i] =
+          error == kNeverScheduled ? kNeverScheduledReason : explain_open_error(events_[i], error);
+    } else {
+      const bool belongs = !groups.empty() && events_[groups.back()[0]].group == events_[i].group;
+      Members joined = belongs ? groups.back() : Members();
+      joined.push_back(i);
+      if (belongs && try_out(joined, caller) == 0) {
+        groups.back() = joined;
+      } else {
+        groups.push_back({i});
+      }
+    }
+  }
+  return groups;
+}
+
+// The software events come last. They start last and stop first, since the task clock also runs
+// during these system calls.
+void Counters::start(std::size_t thread) {
+  for (const Group& group : groups_) {
+    if (group.thread == thread) {
+      calls_.ioctl(group.fds[0], PERF_EVENT_IOC_ENABLE, 0);
+    }
+  }
+}
+
+void Counters::stop(std::size_t thread) {
+  for (std::size_t i = groups_.size(); i-- > 0;) {
+    if (groups_[i].thread == thread) {
+      calls_.ioctl(groups_[i].fds[0], PERF_EVENT_IOC_DISABLE, 0);
     }
   }
 }
@@ -106,10 +163,19 @@ std::vector<Count> Counters::read() const {
   std::vector<Count> counts;
   counts.reserve(events_.size());
   for (std::size_t i = 0; i < events_.size(); ++i) {
-    counts.push_back({events_[i].name, std::nullopt, failures_[i]});
+    counts.push_back({events_[i].name, std::nullopt, failures_[i], events_[i].note});
   }
   for (const Group& group : groups_) {
-    add_to(counts, group);
+    const Reading reading = read_group(group);
+    for (std::size_t i = 0; i < group.events.size(); ++i) {
+      Count& count = counts[group.events[i]];
+      if (reading.values.empty()) {
+        count.reason = kNeverScheduledReason;
+      } else if (reading.running_ns > 0) {
+        count.value = count.value.value_or(0) + static_cast<double>(reading.values[i]) *
+                                                    reading.enabled_ns / reading.running_ns;
+      }
+    }
   }
   const std::vector<Count> raw = counts;
   for (std::size_t i = 0; i < counts.size(); ++i) {

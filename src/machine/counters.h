@@ -14,32 +14,51 @@ namespace rvvtune {
 struct Count {
   std::string name;
   std::optional<double> value;
-  std::string reason;  // for having no value, with the remedy
+  std::string reason;     // for having no value, with the remedy
+  std::string note = {};  // what a reader of the value must know
 };
 
 class Counters {
  public:
-  // Each event fails alone. One that fails on any thread has no value, since a part is no sum.
+  // The first of `threads` is the caller. Each event fails alone. One that fails on any thread has
+  // no value, since a part is no sum.
   Counters(std::vector<Event> events, std::span<const pid_t> threads,
            PerfCalls& calls = linux_perf_calls());
   Counters(const Counters&) = delete;
   Counters& operator=(const Counters&) = delete;
   ~Counters();
 
-  void start();
-  void stop();
+  [[nodiscard]] bool any_open() const { return !groups_.empty(); }
+
+  // Each thread calls these for itself, with its place in `threads`, so that its waiting for the
+  // others is not counted.
+  void start(std::size_t thread);
+  void stop(std::size_t thread);
 
   // Summed over the threads, and scaled up for the time that the kernel multiplexed them away.
   [[nodiscard]] std::vector<Count> read() const;
 
  private:
+  using Members = std::vector<std::size_t>;  // places in events_
+
   struct Group {
+    std::size_t thread = 0;
     std::vector<int> fds;  // the leader's first
-    std::vector<std::size_t> events;
+    Members events;
   };
 
-  void open_on(pid_t thread);
-  void add_to(std::vector<Count>& counts, const Group& group) const;
+  struct Reading {
+    double enabled_ns = 0;
+    double running_ns = 0;
+    std::vector<std::uint64_t> values;  // none if the group was never given counters
+  };
+
+  int open_event(std::size_t event, pid_t thread, int leader);
+  Group open_group(const Members& members, pid_t thread, int& error);
+  void close_group(const Group& group);
+  [[nodiscard]] Reading read_group(const Group& group) const;
+  int try_out(const Members& members, pid_t caller);
+  std::vector<Members> groups_that_count(pid_t caller);
 
   PerfCalls& calls_;
   std::vector<Event> events_;

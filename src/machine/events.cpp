@@ -26,7 +26,9 @@ std::vector<Event> events_for(const std::optional<Board>& board) {
       {"l1d_accesses", l1d_reads(PERF_COUNT_HW_CACHE_RESULT_ACCESS), 1, false, "l1d_accesses"},
       {"l1d_misses", l1d_reads(PERF_COUNT_HW_CACHE_RESULT_MISS), 1, false, "l1d_accesses"},
       {"l2_accesses", std::nullopt, 2, false, "l2_accesses"},
-      {"l2_misses", std::nullopt, 2, false, "l2_accesses"},
+      {"l2_misses", std::nullopt, 2, false, "l2_accesses",
+       "it counts demand loads and not prefetches, and may count those of every core on the same "
+       "L2"},
       {"task_clock_ns", EventCode{PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK}, 3, false,
        "task_clock_ns"},
       {"context_switches", EventCode{PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES}, 3, true,

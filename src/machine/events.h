@@ -19,8 +19,9 @@ struct Event {
   std::string name;
   std::optional<EventCode> code;  // none where this core's code is unknown
   int group = 0;           // the events of a ratio share one, so they count at the same times
-  bool in_kernel = false;  // it only ever happens there
+  bool in_kernel = false;  // it is counted there too
   std::string witness;     // if this event counts nothing, the counter is not wired
+  std::string note = {};   // what it counts, where the name would mislead
 };
 
 // A board's raw codes replace the generic events, which on the X60 open but read 0.

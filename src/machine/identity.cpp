@@ -1,10 +1,13 @@
 #include "machine/identity.h"
 
+#include <omp.h>
+
 #include <algorithm>
 #include <numeric>
 #include <sstream>
 
 #include "input/error.h"
+#include "machine/cgroup.h"
 #include "machine/sysfs.h"
 
 namespace rvvtune {
@@ -52,15 +55,29 @@ bool is_emulated([[maybe_unused]] const Machine& machine) {
 #endif
 }
 
+// Under a quota, threads beyond it would run in bursts, and then all be stopped for a while.
+void limit_threads(Machine& machine, const std::filesystem::path& root) {
+  int& threads = machine.target.threads = static_cast<int>(allowed_cpus().size());
+  if (const auto quota = cgroup_cpu_quota(root); quota && *quota < threads) {
+    threads = std::max(1, static_cast<int>(*quota));
+    machine.thread_limit = fmt::format("the cgroup's CPU quota is {:.3g} cores", *quota);
+  }
+  if (omp_get_thread_limit() < threads) {
+    threads = omp_get_thread_limit();
+    machine.thread_limit = fmt::format("OMP_THREAD_LIMIT is {}", threads);
+  }
+}
+
 }  // namespace
 
-Machine this_machine() {
+Machine this_machine(const std::filesystem::path& root) {
   const rvvgemm_machine identity = rvvgemm_this_machine();
   Machine machine;
   machine.core = identity.core;
+  machine.former_core = rvvgemm::this_cpu().former_core.data();
   machine.cores = identity.cores;
   machine.target = rvvgemm::this_target();
-  machine.target.threads = static_cast<int>(allowed_cpus().size());
+  limit_threads(machine, root);
   // The kernel may list a V that it does not let programs use; the library's probe decides.
   if (machine.target.rvv()) {
     machine.rvv = rvvgemm::RvvVersion::v1_0;
@@ -74,7 +91,7 @@ Machine this_machine() {
   }
   machine.emulated = is_emulated(machine);
   machine.board = board_with_core(machine.core);
-  machine.topology = read_topology("/", allowed_cpus(), machine.board);
+  machine.topology = read_topology(root, allowed_cpus(), machine.board);
   return machine;
 }
 
@@ -82,9 +99,11 @@ Machine machine_of(const Board& board) {
   std::vector<int> cpus(static_cast<std::size_t>(board.cores));
   std::iota(cpus.begin(), cpus.end(), 0);
   return {.core = board.core,
+          .former_core = board.core,
           .cores = board.cores,
           .rvv = rvvgemm::RvvVersion::v1_0,
           .target = {rvvgemm::Isa::rvv, board.vlen, board.zvfh, board.cores},
+          .thread_limit = {},
           .extensions = {},
           .emulated = false,
           .topology = topology_of(board, cpus),
@@ -94,18 +113,23 @@ Machine machine_of(const Board& board) {
 Json machine_json(const Machine& machine) {
   constexpr std::array kBackEnds{"portable", "portable (AVX2)", "rvv"};
   const auto known = [](std::size_t bytes) { return bytes == 0 ? Json() : Json(bytes); };
-  return {{"core", machine.core},
-          {"cores", machine.cores},
-          {"rvv", rvv_name(machine.rvv)},
-          {"vlen", machine.target.rvv() ? machine.target.vlen : 0},
-          {"zvfh", machine.target.zvfh},
-          {"back_end", kBackEnds.at(static_cast<std::size_t>(machine.target.isa))},
-          {"extensions", machine.extensions},
-          {"emulated", machine.emulated},
-          {"l1d_bytes", known(machine.topology.l1d_bytes)},
-          {"l2_bytes", known(machine.topology.l2_bytes)},
-          {"last_level_bytes", known(machine.topology.last_level_bytes)},
-          {"clusters", machine.topology.clusters}};
+  Json json = {{"core", machine.core},
+               {"cores", machine.cores},
+               {"rvv", rvv_name(machine.rvv)},
+               {"vlen", machine.target.rvv() ? machine.target.vlen : 0},
+               {"zvfh", machine.target.zvfh},
+               {"back_end", kBackEnds.at(static_cast<std::size_t>(machine.target.isa))},
+               {"extensions", machine.extensions},
+               {"emulated", machine.emulated},
+               {"l1d_bytes", known(machine.topology.l1d_bytes)},
+               {"l2_bytes", known(machine.topology.l2_bytes)},
+               {"last_level_bytes", known(machine.topology.last_level_bytes)},
+               {"clusters", machine.topology.clusters},
+               {"usable_threads", machine.target.threads}};
+  if (machine.former_core != machine.core) {
+    json["former_core"] = machine.former_core;
+  }
+  return json;
 }
 
 Json cpuinfo_json(std::string_view text, std::string_view origin) {

@@ -16,16 +16,20 @@ namespace rvvtune {
 
 struct Machine {
   std::string core;
+  std::string former_core;  // see rvvgemm::CpuFacts
   int cores = 0;
   rvvgemm::RvvVersion rvv = rvvgemm::RvvVersion::none;
-  rvvgemm::Target target;  // what the library runs there; its threads are the allowed CPUs
+  rvvgemm::Target
+      target;  // what the library runs there; its threads are those that can run at once
+  std::string thread_limit;  // what keeps them below the allowed CPUs; empty if nothing does
   std::vector<std::string> extensions;
   bool emulated = false;
   Topology topology;
   std::optional<Board> board;
 };
 
-Machine this_machine();
+// `root` holds proc/ and sys/, for the limits and the caches.
+Machine this_machine(const std::filesystem::path& root = "/");
 Machine machine_of(const Board& board);
 
 Json machine_json(const Machine& machine);

@@ -2,6 +2,7 @@
 
 #include <omp.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <span>
@@ -17,21 +18,49 @@ void set_affinity(pid_t thread, std::span<const int> cpus) {
   sched_setaffinity(thread, sizeof set, &set);
 }
 
+void wake() {
+#pragma omp parallel default(none)
+  {
+#pragma omp barrier
+  }
+}
+
 }  // namespace
 
 Team::Team(Topology topology, int size)
-    : topology_(std::move(topology)),
-      size_before_(omp_get_max_threads()),
-      thread_ids_(static_cast<std::size_t>(size), 0) {
+    : topology_(std::move(topology)), size_before_(omp_get_max_threads()) {
   omp_set_dynamic(0);
+  form(size);
+}
+
+void Team::form(int size) {
   omp_set_num_threads(size);
-  thread_ids_[0] = gettid();
+  std::vector<pid_t> found(static_cast<std::size_t>(size), 0);
+  found[0] = gettid();
   if (size > 1) {
-    pid_t* const ids = thread_ids_.data();
+    pid_t* const ids = found.data();
 #pragma omp parallel default(none) firstprivate(ids)
     ids[omp_get_thread_num()] = gettid();
-    std::erase(thread_ids_, 0);
+    std::erase(found, 0);
   }
+  if (found != thread_ids_) {
+    thread_ids_ = std::move(found);
+    placement_.reset();
+  }
+}
+
+bool Team::sleeps() const {
+  constexpr long kRegions = 20;
+  const auto sleeps_so_far = [] {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nvcsw;
+  };
+  const long before = sleeps_so_far();
+  for (long region = 0; region < kRegions && thread_ids_.size() > 1; ++region) {
+    wake();
+  }
+  return sleeps_so_far() - before >= kRegions / 2;
 }
 
 Team::~Team() {
@@ -50,10 +79,7 @@ void Team::get_ready(Placement placement, int threads) {
     placement_ = placement;
   }
   if (threads > 1) {
-#pragma omp parallel default(none)
-    {
-#pragma omp barrier
-    }
+    wake();
   }
 }
 

@@ -1,4 +1,4 @@
-// The OpenMP team that librvvgemm runs on: one size for the whole process, and pinned.
+// The OpenMP team that librvvgemm runs on: pinned, and of one size while calls are compared.
 #pragma once
 
 #include <sys/types.h>
@@ -21,6 +21,14 @@ class Team {
   // Pins the threads if they are not already so, and wakes them as an engine's last layer would
   // have.
   void get_ready(Placement placement, int threads);
+
+  // Gives it `size` threads, and pins those that are new at the next get_ready(). libgomp ends the
+  // spare threads whenever other code runs a smaller team, so call this after such code too.
+  void form(int size);
+
+  // Whether the threads go to sleep at once between two parallel regions, where they would usually
+  // spin. Every call on several threads then pays for waking them.
+  [[nodiscard]] bool sleeps() const;
 
   // By worker. Fewer than asked for if OpenMP grants fewer.
   [[nodiscard]] const std::vector<pid_t>& thread_ids() const { return thread_ids_; }

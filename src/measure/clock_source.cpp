@@ -1,8 +1,9 @@
 #include "measure/clock_source.h"
 
 #include <algorithm>
-#include <deque>
+#include <cmath>
 
+#include "machine/statistics.h"
 #include "measure/sampling.h"
 
 namespace rvvtune {
@@ -22,6 +23,10 @@ std::vector<Count> scaled(std::vector<Count> counts, double factor) {
   return counts;
 }
 
+std::string kernel_of(const Target& target, const Problem& problem, const Config& config) {
+  return rvvgemm::kernel_name(plan_of(target, problem, config)).data();
+}
+
 }  // namespace
 
 double reference_macs(const Machine& machine, double seconds) {
@@ -37,12 +42,14 @@ double reference_macs(const Machine& machine, double seconds) {
 ClockSource::ClockSource(Machine machine, int team_size, double verify_seconds,
                          const OpenBlas* peer)
     : machine_(std::move(machine)),
+      conditions_("/", allowed_cpus()),
+      team_size_(team_size),
       team_(machine_.topology, team_size),
       verifier_(reference_macs(machine_, verify_seconds)),
       peer_(peer) {}
 
 RigSize ClockSource::rig_size(const Workload& workload) const {
-  return rig_size_on(machine_, workload.problems.front(), workload.widest_block_n);
+  return rig_size_on(machine_, workload.largest(), workload.widest_block_n);
 }
 
 double ClockSource::memory_for(const Workload& workload) const {
@@ -58,28 +65,42 @@ double ClockSource::estimate_ns(const Problem& problem) {
       std::min(problem.n, kEmulatedSliceUnit * (machine_.emulated ? 1 : 2 * threads)));
   small.k = std::min<std::int64_t>(problem.k, machine_.emulated ? 256 : 2048);
   small.m = std::min<std::int64_t>(problem.m, machine_.emulated ? 16 : 64);
-  const Config config = named_config("default", machine_.target, small, static_cast<int>(threads));
-  Rig rig({small, config.block_n, 0}, team_);
-  const double best = std::min(
-      {rig.time_call(small, config), rig.time_call(small, config), rig.time_call(small, config)});
+  double best = small.macs();  // one MAC a nanosecond, if no baseline runs
+  for (const char* name : {"default", "sglang"}) {
+    if (const Config whole = named_config(name, machine_.target, problem);
+        !guard.has_crashed(problem, whole)) {
+      guard.about_to_run(problem, whole);
+      const Config config = named_config(name, machine_.target, small, static_cast<int>(threads));
+      Rig rig({small, config.block_n, 0}, team_);
+      best = std::min({rig.time_call(small, config), rig.time_call(small, config),
+                       rig.time_call(small, config)});
+      break;
+    }
+  }
   // The sample was warm. Cold weights take at least what a modest memory bus needs for them.
   constexpr double kBytesPerNs = 10;
   const double streaming = problem.cold ? problem.weight_bytes() / kBytesPerNs : 0;
   return estimates_[problem] = std::max(streaming, best * problem.macs() / small.macs());
 }
 
+// The most channels, in whole units, for which a call takes about `call_ns`.
+std::int64_t ClockSource::slice_within(const Problem& problem, double call_ns, std::int64_t unit) {
+  const double share = call_ns / estimate_ns(problem);
+  if (share >= 1) {
+    return problem.n;
+  }
+  const auto units = static_cast<std::int64_t>(share * static_cast<double>(problem.n)) / unit;
+  return std::min(problem.n, std::max<std::int64_t>(1, units) * unit);
+}
+
 void ClockSource::open(const Workload& workload, double search_seconds) {
   rig_.reset();
   slices_.clear();
   for (const Problem& problem : search_seconds > 0 ? workload.problems : std::vector<Problem>()) {
-    const double affordable_ns =
-        search_seconds * 1e9 / kSearchCalls / static_cast<double>(workload.problems.size());
-    const std::int64_t unit =
-        machine_.emulated ? kEmulatedSliceUnit : kSliceUnit * machine_.target.threads;
-    const double share = std::min(1.0, affordable_ns / estimate_ns(problem));
-    const auto units = static_cast<std::int64_t>(share * static_cast<double>(problem.n)) / unit;
-    slices_[problem] =
-        share == 1 ? problem.n : std::min(problem.n, std::max<std::int64_t>(1, units) * unit);
+    slices_[problem] = slice_within(
+        problem,
+        search_seconds * 1e9 / kSearchCalls / static_cast<double>(workload.problems.size()),
+        machine_.emulated ? kEmulatedSliceUnit : kSliceUnit * machine_.target.threads);
   }
   rig_ = std::make_unique<Rig>(rig_size(workload), team_);
 }
@@ -91,6 +112,8 @@ std::int64_t ClockSource::sampled_n(const Problem& problem) const {
 
 double ClockSource::time_scaled(const Problem& problem, std::int64_t n, const Config& config,
                                 Counters* counters) {
+  conditions_.poll();
+  guard.about_to_run(problem, config);
   return rig_->time_call(problem.with_n(n), config, counters) * static_cast<double>(problem.n) /
          static_cast<double>(n);
 }
@@ -99,62 +122,108 @@ std::vector<double> ClockSource::sample(const Problem& problem, std::span<const 
   std::vector<double> times;
   times.reserve(configs.size());
   for (const Config& config : configs) {
-    times.push_back(time_scaled(problem, sampled_n(problem), config, nullptr));
+    times.push_back(time_scaled(problem, sampled_n(problem), config));
   }
   return times;
 }
 
-std::vector<Measurement> ClockSource::measure(const Problem& problem,
-                                              std::span<const Config> configs,
-                                              const Effort& effort) {
-  const std::int64_t n = effort.may_slice && machine_.emulated ? sampled_n(problem) : problem.n;
-  const std::span<const pid_t> threads = team_.thread_ids();
-  std::deque<Counters> counters;  // each on the threads that work, since the others only spin
-  for (const Config& config : configs) {
-    counters.emplace_back(
-        events_for(machine_.board),
-        threads.first(std::min(threads.size(), static_cast<std::size_t>(config.threads))));
+std::int64_t ClockSource::measured_n(const Problem& problem, std::span<const Config> configs,
+                                     const Effort& effort) {
+  if (!effort.may_slice || machine_.emulated) {
+    return effort.may_slice ? sampled_n(problem) : problem.n;
   }
+  constexpr double kAlwaysAffordableSeconds = 0.1;
+  const double calls = calls_to_measure(configs.size(), effort.least_rounds);
+  const std::int64_t panel_pair =
+      std::int64_t{2} * std::ranges::max(configs, {}, &Config::block_n).block_n;
+  return slice_within(problem, std::max(effort.seconds, kAlwaysAffordableSeconds) * 1e9 / calls,
+                      panel_pair * machine_.target.threads);
+}
 
-  const auto run_peer = [&](const rvvgemm_call& call, const void* weights) {
-    peer_->run(call, weights, configs.front().threads);
+double ClockSource::time_peer(const Problem& problem, int threads) {
+  const auto size = static_cast<int>(team_.thread_ids().size());
+  const double ns = rig_->time_foreign(
+      problem, threads,
+      [&](const rvvgemm_call& call, const void* weights) { peer_->run(call, weights, threads); });
+  team_.form(size);  // it may have chosen fewer threads than it was given
+  return ns;
+}
+
+// Starting and stopping the counters takes microseconds, so short calls are counted many at a time.
+std::vector<Count> ClockSource::count(const Problem& problem, const Measurement& timed,
+                                      const Effort& effort) {
+  constexpr double kLeastWindowNs = 2e6;
+  constexpr double kMostWindowNs = 2e7;  // a few of the kernel's turns, where it must multiplex
+  constexpr double kShareOfEffort = 0.02;
+  const std::span<const pid_t> team = team_.thread_ids();
+  Counters counters(
+      events_for(machine_.board),
+      team.first(std::min(team.size(), static_cast<std::size_t>(timed.config.threads))));
+  const double slices = static_cast<double>(problem.n) / static_cast<double>(timed.timed_n);
+  const double window_ns =
+      std::clamp(effort.seconds * 1e9 * kShareOfEffort, kLeastWindowNs, kMostWindowNs);
+  const double calls = std::ceil(window_ns * slices / median(timed.samples_ns));
+  if (counters.any_open()) {
+    guard.about_to_run(problem, timed.config);
+    rig_->count_calls(problem.with_n(timed.timed_n), timed.config, static_cast<std::size_t>(calls),
+                      counters);
+  }
+  return scaled(counters.read(), slices / calls);
+}
+
+Measurement ClockSource::measure_bare(const Problem& problem, const Config& config) {
+  Counters counters(events_for(machine_.board), team_.thread_ids());
+  const double ns = time_scaled(problem, problem.n, config, &counters);
+  std::vector<Count> counts = counters.read();
+  for (Count& count : counts) {
+    count.note += count.note.empty() ? "" : "; ";
+    count.note += "it is of a single call, so it includes starting and stopping the counters";
+  }
+  return {config, kernel_of(machine_.target, problem, config), {ns}, problem.n, counts};
+}
+
+std::vector<Measurement> ClockSource::interleave(const Problem& problem,
+                                                 std::span<const Config> configs,
+                                                 const Effort& effort, bool with_peer) {
+  const std::int64_t n = measured_n(problem, configs, effort);
+  const auto time = [&](std::size_t index) {
+    return index == configs.size() ? time_peer(problem, configs.front().threads)
+                                   : time_scaled(problem, n, configs[index]);
   };
-  const auto time = [&](std::size_t index, Counters* counting) {
-    return index == configs.size() ? rig_->time_foreign(problem, configs.front().threads, run_peer)
-                                   : time_scaled(problem, n, configs[index], counting);
-  };
-  const std::size_t count = configs.size() + (peer_ == nullptr ? 0 : 1);
+  const std::size_t contenders = configs.size() + (with_peer ? 1 : 0);
 
   // Rounds that are not kept, until clocks, branch predictors and workspaces have settled.
   constexpr double kWarmUpShare = 0.05;
   constexpr double kSettledSeconds = 0.05;
   const Stopwatch watch;
   Effort timed = effort;
-  const bool settles = effort.warm_up && !machine_.emulated;
-  if (settles) {
+  if (!machine_.emulated) {
     do {
-      for (std::size_t index = 0; index < count && watch.seconds() < effort.seconds / 4; ++index) {
-        time(index, nullptr);
+      for (std::size_t index = 0; index < contenders && watch.seconds() < effort.seconds / 4;
+           ++index) {
+        time(index);
       }
     } while (watch.seconds() < std::min(kSettledSeconds, effort.seconds * kWarmUpShare));
-    timed.seconds -= watch.seconds();
+    // The counted calls come out of the same time.
+    timed.seconds -= 2 * watch.seconds();
   }
 
-  std::vector<YardstickLog> yardsticks(settles ? configs.size() : 0);
+  std::vector<YardstickLog> yardsticks(machine_.emulated ? 0 : configs.size());
   auto samples = sample_in_rounds(
-      count, timed,
+      contenders, timed,
       [&](std::size_t index) {
-        const double ns = time(index, index < counters.size() ? &counters[index] : nullptr);
+        const double ns = time(index);
         if (index < yardsticks.size()) {
           yardsticks[index].after_call(
-              ns, [&] { return rig_->read_yardstick(machine_.target, problem, configs[index]); });
+              ns * static_cast<double>(n) / static_cast<double>(problem.n),
+              [&] { return rig_->read_yardstick(machine_.target, problem, configs[index]); });
         }
         return ns;
       },
       [this] { return seconds(); });
 
-  std::vector<Measurement> measurements(count);
-  for (std::size_t index = 0; index < count; ++index) {
+  std::vector<Measurement> measurements(contenders);
+  for (std::size_t index = 0; index < contenders; ++index) {
     Measurement& measurement = measurements[index];
     measurement.samples_ns = std::move(samples[index]);
     measurement.timed_n = n;
@@ -163,11 +232,10 @@ std::vector<Measurement> ClockSource::measure(const Problem& problem,
     }
     if (index < configs.size()) {
       measurement.config = configs[index];
-      measurement.kernel =
-          rvvgemm::kernel_name(plan_of(machine_.target, problem, configs[index])).data();
-      measurement.counters = scaled(
-          counters[index].read(), static_cast<double>(problem.n) /
-                                      static_cast<double>(n * std::ssize(measurement.samples_ns)));
+      measurement.kernel = kernel_of(machine_.target, problem, configs[index]);
+      measurement.counters = effort.stop()
+                                 ? no_counts("the run was interrupted before they were read")
+                                 : count(problem, measurement, effort);
     } else {
       measurement.config.threads = configs.front().threads;
       measurement.kernel = problem.m == 1 ? "sgemv" : "sgemm";
@@ -176,7 +244,49 @@ std::vector<Measurement> ClockSource::measure(const Problem& problem,
   return measurements;
 }
 
+// A peer on fewer threads than the team would end the others at every call. So the team shrinks to
+// the peer's size meanwhile, and a baseline that needs more threads is timed afterwards.
+std::vector<Measurement> ClockSource::measure(const Problem& problem,
+                                              std::span<const Config> configs,
+                                              const Effort& effort) {
+  if (effort.bare) {
+    return {measure_bare(problem, configs.front())};
+  }
+  if (peer_ == nullptr) {
+    return interleave(problem, configs, effort, false);
+  }
+  const int size = configs.front().threads > 1 ? configs.front().threads : team_size_;
+  std::vector<Config> beside;
+  std::vector<Config> afterwards;
+  for (const Config& config : configs) {
+    (config.threads <= size ? beside : afterwards).push_back(config);
+  }
+  Effort part = effort;
+  part.seconds /= afterwards.empty() ? 1 : 2;
+  team_.form(size);
+  std::vector<Measurement> found = interleave(problem, beside, part, true);
+  const Measurement of_peer = found.back();
+  found.pop_back();
+  team_.form(team_size_);
+  if (!afterwards.empty()) {
+    std::ranges::move(interleave(problem, afterwards, part, false), std::back_inserter(found));
+  }
+  std::vector<Measurement> ordered;
+  ordered.reserve(configs.size() + 1);
+  for (const Config& config : configs) {
+    ordered.push_back(*std::ranges::find(found, config, &Measurement::config));
+  }
+  ordered.push_back(of_peer);
+  return ordered;
+}
+
+bool ClockSource::team_sleeps() {
+  team_.get_ready(Placement::compact, team_size_);
+  return team_.sleeps();
+}
+
 Verdict ClockSource::verify(const Problem& problem, const Config& config) {
+  guard.about_to_run(problem, config);
   return verifier_.verify(problem, config);
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 
+#include "machine/conditions.h"
 #include "machine/stopwatch.h"
 #include "measure/cost_source.h"
 #include "measure/openblas.h"
@@ -41,13 +42,26 @@ class ClockSource final : public CostSource {
     return team_;
   }
 
+  [[nodiscard]] ConditionLog& conditions() { return conditions_; }
+  [[nodiscard]] bool team_sleeps();
+
  private:
   [[nodiscard]] RigSize rig_size(const Workload& workload) const;
+  std::int64_t slice_within(const Problem& problem, double call_ns, std::int64_t unit);
+  std::int64_t measured_n(const Problem& problem, std::span<const Config> configs,
+                          const Effort& effort);
   double time_scaled(const Problem& problem, std::int64_t n, const Config& config,
-                     Counters* counters);
+                     Counters* counters = nullptr);
+  double time_peer(const Problem& problem, int threads);
+  std::vector<Count> count(const Problem& problem, const Measurement& timed, const Effort& effort);
+  Measurement measure_bare(const Problem& problem, const Config& config);
+  std::vector<Measurement> interleave(const Problem& problem, std::span<const Config> configs,
+                                      const Effort& effort, bool with_peer);
 
   Stopwatch watch_;
   Machine machine_;
+  ConditionLog conditions_;
+  int team_size_;
   Team team_;
   Verifier verifier_;
   const OpenBlas* peer_;

@@ -108,6 +108,14 @@ int Parameter::parse(std::string_view text) const {
                                         : static_cast<std::int64_t>(choose(name, text, words)));
 }
 
+std::vector<int> Parameter::parse_range(std::string_view text) const {
+  if (!words.empty()) {
+    return {parse(text)};
+  }
+  const std::vector<std::int64_t> values = parse_integers(name, text, 0, INT_MAX);
+  return {values.begin(), values.end()};
+}
+
 int Parameter::read(const Field& value) const {
   return words.empty()
              ? static_cast<int>(value.integer(0, INT_MAX))

@@ -48,6 +48,7 @@ struct Parameter {
   std::vector<std::string> words;  // for its values from 0 on; empty if they are numbers
 
   [[nodiscard]] int parse(std::string_view text) const;
+  [[nodiscard]] std::vector<int> parse_range(std::string_view text) const;  // also such as "1-8"
   [[nodiscard]] int read(const Field& value) const;
   [[nodiscard]] Json json(int value) const;
   [[nodiscard]] std::string text(int value) const;

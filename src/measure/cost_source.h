@@ -2,6 +2,7 @@
 // had.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -35,15 +36,28 @@ struct Effort {
   double seconds = 1;
   std::size_t least_rounds = 1;
   std::size_t most_rounds = 1000;
-  bool may_slice = false;  // an emulated run may then keep to the search's slice
-  bool warm_up = true;
+  bool may_slice = false;  // a slice of N is timed where the least rounds would not fit otherwise
+  bool bare = false;       // nothing runs but the samples: no warm-up, yardstick or counted call
   std::function<bool()> stop = [] { return false; };
 };
 
-// The problems of one weight that are about to be timed, by falling M.
+// The problems of one weight that are about to be timed.
 struct Workload {
   std::vector<Problem> problems;
   int widest_block_n = 0;
+
+  [[nodiscard]] const Problem& largest() const {
+    return *std::ranges::max_element(problems, {}, &Problem::m);
+  }
+};
+
+// For a caller that survives a kernel's crash by starting again.
+struct CrashGuard {
+  // Before each run of a kernel in this process.
+  std::function<void(const Problem&, const Config&)> about_to_run = [](auto&, auto&) {};
+  std::function<bool(const Problem&, const Config&)> has_crashed = [](auto&, auto&) {
+    return false;
+  };
 };
 
 class CostSource {
@@ -89,6 +103,8 @@ class CostSource {
 
   // A sample is then the cost itself, and one is enough.
   [[nodiscard]] bool exact() const { return timing() == Timing::modelled; }
+
+  CrashGuard guard;
 };
 
 }  // namespace rvvtune

@@ -1,24 +1,18 @@
-// The operands of a call whose routines only record their arguments: address space that nothing
-// reads.
+// The operands of a call whose routines only record their arguments. The addresses are made up, so
+// a call of any size takes no memory.
 #pragma once
-
-#include <memory>
 
 #include "plan.h"
 #include "workload/problem.h"
 
 namespace rvvtune {
 
-class DryCall {
- public:
+struct DryCall {
   DryCall(const Problem& problem, const rvvgemm::Plan& plan);
 
   // The workspace does not overlap the weight.
   rvvgemm_weight weight{};
   rvvgemm_call call{};
-
- private:
-  std::shared_ptr<void> space_;
 };
 
 }  // namespace rvvtune

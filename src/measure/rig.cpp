@@ -1,5 +1,7 @@
 #include "measure/rig.h"
 
+#include <omp.h>
+
 #include <numeric>
 
 #include "layout.h"
@@ -79,36 +81,77 @@ void Rig::warm(const Buffers& buffers, const Problem& problem) {
   }
 }
 
-double Rig::time_call(const Problem& problem, const Config& config, Counters* counters) {
+rvvgemm_weight Rig::next_weight(const Problem& problem, const Config& config) {
   const rvvgemm::Geometry geometry = rvvgemm::geometry_of(problem.shape(), config.layout());
   const std::size_t scales_bytes = scales_bytes_of(problem, geometry, config.block_n);
-  const rvvgemm_weight weight = rvvgemm::make_weight(
+  return rvvgemm::make_weight(
       problem.shape(), config.layout(), data_.take(geometry.data_bytes),
       scales_bytes == 0 ? nullptr : reinterpret_cast<const float*>(scales_.take(scales_bytes)),
       problem.act_order ? permutation_.data() : nullptr);
+}
 
+rvvgemm_call Rig::next_call(const Problem& problem, const rvvgemm_weight& weight,
+                            const rvvgemm_schedule& schedule) {
   Buffers& buffers = next_buffers();
-  const rvvgemm_schedule schedule = config.schedule();
   rvvgemm_call call = buffers.inputs.call(problem, buffers.y.data());
   call.bias = problem.bias ? call.bias : nullptr;
   call.schedule = &schedule;
   expect_ok(rvvgemm_workspace_size(&weight, &call, &call.workspace_bytes));
   buffers.workspace.resize(std::max(buffers.workspace.size(), call.workspace_bytes));
   call.workspace = buffers.workspace.data();
-
   warm(buffers, problem);
+  return call;
+}
+
+double Rig::time_call(const Problem& problem, const Config& config, Counters* counters) {
+  const rvvgemm_weight weight = next_weight(problem, config);
+  const rvvgemm_schedule schedule = config.schedule();
+  const rvvgemm_call call = next_call(problem, weight, schedule);
   team_.get_ready(static_cast<Placement>(config.placement), config.threads);
   if (counters != nullptr) {
-    counters->start();
+    counters->start(0);
   }
   const Stopwatch watch;
   const rvvgemm_status status = rvvgemm_linear(&weight, &call);
   const double ns = watch.ns();
   if (counters != nullptr) {
-    counters->stop();
+    counters->stop(0);
   }
   expect_ok(status);
   return std::max(ns, 1.0);
+}
+
+void Rig::count_calls(const Problem& problem, const Config& config, std::size_t calls,
+                      Counters& counters) {
+  std::vector<rvvgemm_weight> weights(calls);
+  std::ranges::generate(weights, [&] { return next_weight(problem, config); });
+  const rvvgemm_schedule schedule = config.schedule();
+  const rvvgemm_call call = next_call(problem, weights.front(), schedule);
+  team_.get_ready(static_cast<Placement>(config.placement), config.threads);
+  if (config.threads == 1) {
+    counters.start(0);
+    for (const rvvgemm_weight& weight : weights) {
+      expect_ok(rvvgemm_linear(&weight, &call));
+    }
+    counters.stop(0);
+    return;
+  }
+  rvvgemm_status worst = RVVGEMM_OK;
+  for (const rvvgemm_stage stage : {RVVGEMM_STAGE_PREPARE, RVVGEMM_STAGE_MULTIPLY}) {
+#pragma omp parallel default(none) shared(weights, call, counters, stage) reduction(min : worst)
+    {
+      const int thread = omp_get_thread_num();
+      const int team = omp_get_num_threads();
+      counters.start(static_cast<std::size_t>(thread));
+      for (const rvvgemm_weight& weight : weights) {
+        for (int worker = thread; worker < call.schedule->threads; worker += team) {
+          worst = std::min(worst, rvvgemm_linear_worker(&weight, &call, stage, worker));
+        }
+      }
+      counters.stop(static_cast<std::size_t>(thread));
+    }
+  }
+  expect_ok(worst);
 }
 
 double Rig::time_foreign(const Problem& problem, int threads, const Foreign& run) {

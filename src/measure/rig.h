@@ -32,10 +32,16 @@ class Rig {
  public:
   Rig(const RigSize& size, Team& team);
 
-  // `problem` may have fewer rows or channels than the rig's.
+  // `problem` may have fewer rows or channels than the rig's. With `counters`, the caller's thread
+  // is counted meanwhile.
   double time_call(const Problem& problem, const Config& config, Counters* counters = nullptr);
 
-  // The same for other code, which is given a call and unpacked weights.
+  // Runs `calls` calls under the counters, and starts and stops these as seldom as it can. A thread
+  // does its part of one stage for all the calls at once, so it never waits while it is counted.
+  void count_calls(const Problem& problem, const Config& config, std::size_t calls,
+                   Counters& counters);
+
+  // Times other code, which is given a call and unpacked weights.
   using Foreign = std::function<void(const rvvgemm_call&, const void* weights)>;
   double time_foreign(const Problem& problem, int threads, const Foreign& run);
 
@@ -50,7 +56,10 @@ class Rig {
     std::vector<std::byte> workspace;
   };
 
+  rvvgemm_weight next_weight(const Problem& problem, const Config& config);
   Buffers& next_buffers();
+  rvvgemm_call next_call(const Problem& problem, const rvvgemm_weight& weight,
+                         const rvvgemm_schedule& schedule);
   static void warm(const Buffers& buffers, const Problem& problem);
 
   Team& team_;

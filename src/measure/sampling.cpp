@@ -6,6 +6,12 @@
 
 namespace rvvtune {
 
+// `sglang` is one of the configs and takes about two calls' time. Warming up, the yardstick and the
+// counters take about four more rounds.
+double calls_to_measure(std::size_t configs, std::size_t least_rounds) {
+  return static_cast<double>((configs + 1) * (least_rounds + 4));
+}
+
 std::vector<std::vector<double>> sample_in_rounds(std::size_t count, const Effort& effort,
                                                   const std::function<double(std::size_t)>& time,
                                                   const std::function<double()>& clock_seconds) {

@@ -20,7 +20,7 @@ std::optional<Shard> shard_of(const Report& report) {
 }
 
 void require_alike(const Report& first, const Report& other) {
-  require_same_timing(first, other);
+  require_same_timing(first, other, "merge each kind apart");
   require_same_machine(first, other, "a report is of one machine");
   if (const auto difference =
           first_difference(first.json.value("build", Json()), other.json.value("build", Json()))) {
@@ -136,7 +136,7 @@ std::vector<std::string> warnings_of(const std::vector<Report>& reports) {
         warnings.push_back(warning.text());
       }
     }
-    if (report.json.value("interrupted", Json()) == true) {
+    if (report.interrupted()) {
       warnings.push_back(report.origin + " was interrupted, and may lack layers");
     }
   }

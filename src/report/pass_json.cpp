@@ -20,6 +20,7 @@ Json phase_json(const Phase& phase, const PhaseTimes& times, const std::optional
                  {"m", op.problem.m},
                  {"n", op.problem.n},
                  {"k", op.problem.k},
+                 {"dtype", rvvgemm::dtype_info(op.problem.dtype).name},
                  {"calls", op.layer.calls_per_token},
                  {"ns", ns},
                  {"share", ns / times.ns},

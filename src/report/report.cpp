@@ -54,22 +54,25 @@ std::optional<Timed> read_optional(const std::optional<Field>& parent, std::stri
 Result read_result(const Field& field) {
   const auto verified = field.find("verified");
   const auto threads = field.find("threads");
-  return {
-      .layer = text_or_empty(field, "layer"),
-      .phase = text_or_empty(field, "phase"),
-      .problem = read_problem(field),
-      .config_name = text_or_empty(field, "config_name"),
-      .threads = threads
-                     ? std::optional(static_cast<int>(threads->integer(1, rvvgemm::kMaxThreads)))
-                     : std::nullopt,
-      .chosen = read_timed(field),
-      .verified = verified ? std::optional(verified->boolean()) : std::nullopt,
-      .skipped_verification = field.json().contains("verification") && !field.find("verification"),
-      .default_config = read_optional(field.find("baselines"), "default"),
-      .sglang = read_optional(field.find("baselines"), "sglang"),
-      .peer = read_optional(field, "peer"),
-      .json = field.json(),
-      .place = field.place()};
+  const bool skipped = field.json().contains("verification") && !field.find("verification");
+  const auto peer = field.find("peer");
+  const auto peer_verified = peer ? peer->find("verified") : std::nullopt;
+  return {.layer = text_or_empty(field, "layer"),
+          .phase = text_or_empty(field, "phase"),
+          .problem = read_problem(field),
+          .config_name = text_or_empty(field, "config_name"),
+          .threads =
+              threads ? std::optional(static_cast<int>(threads->integer(1, rvvgemm::kMaxThreads)))
+                      : std::nullopt,
+          .chosen = read_timed(field),
+          .verified = verified ? std::optional(verified->boolean()) : std::nullopt,
+          .skipped_verification = skipped,
+          .default_config = read_optional(field.find("baselines"), "default"),
+          .sglang = read_optional(field.find("baselines"), "sglang"),
+          .peer = read_optional(field, "peer"),
+          .peer_failed = peer_verified && !peer_verified->boolean() && !skipped,
+          .json = field.json(),
+          .place = field.place()};
 }
 
 }  // namespace
@@ -96,9 +99,22 @@ std::vector<Trial> Result::trials() const {
 }
 
 MachineKey read_machine_key(const Field& machine) {
-  return {text_or_empty(machine, "core"), integer_or_zero(machine, "vlen"),
-          integer_or_zero(machine, "cores"), text_or_empty(machine, "board_profile"),
-          integer_or_zero(machine, "model_version")};
+  return {text_or_empty(machine, "core"),
+          integer_or_zero(machine, "vlen"),
+          integer_or_zero(machine, "cores"),
+          text_or_empty(machine, "board_profile"),
+          integer_or_zero(machine, "model_version"),
+          text_or_empty(machine, "former_core")};
+}
+
+// Two cores that have names now are told apart, though both were "unknown" once.
+bool MachineKey::operator==(const MachineKey& other) const {
+  const auto was_called = [](const MachineKey& now, const MachineKey& then) {
+    return !now.former_core.empty() && now.former_core == then.core;
+  };
+  return (core == other.core || was_called(*this, other) || was_called(other, *this)) &&
+         std::tie(vlen, cores, board_profile, model_version) ==
+             std::tie(other.vlen, other.cores, other.board_profile, other.model_version);
 }
 
 std::string describe(const MachineKey& machine) {
@@ -151,10 +167,18 @@ std::optional<std::string> Report::text_at(const char* pointer) const {
   return known ? std::optional(json.at(path).get<std::string>()) : std::nullopt;
 }
 
-void require_same_timing(const Report& first, const Report& second) {
+std::optional<std::string> interruption_note(const Report& report) {
+  if (!report.interrupted()) {
+    return std::nullopt;
+  }
+  return report.origin + " is from an interrupted run, so it may lack problems and samples";
+}
+
+void require_same_timing(const Report& first, const Report& second, std::string_view way_out) {
   if (first.timing != second.timing) {
-    throw InputError("the kinds of timing differ: {} is {} and {} is {}, and the two never mix",
-                     first.origin, first.timing_name(), second.origin, second.timing_name());
+    throw InputError("the kinds of timing differ: {} is {} and {} is {}, and the two never mix; {}",
+                     first.origin, first.timing_name(), second.origin, second.timing_name(),
+                     way_out);
   }
 }
 

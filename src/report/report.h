@@ -35,8 +35,9 @@ struct Result {
   std::optional<Timed> default_config;
   std::optional<Timed> sglang;
   std::optional<Timed> peer;
-  Json json;          // all of it, with the fields that this version does not know
-  std::string place;  // for errors
+  bool peer_failed = false;  // its output was wrong, so its time means nothing
+  Json json;                 // all of it, with the fields that this version does not know
+  std::string place;         // for errors
 
   [[nodiscard]] bool failed_verification() const {
     return verified == false && !skipped_verification;
@@ -66,7 +67,9 @@ struct MachineKey {
   std::string board_profile;  // of a modelled report, as is the next
   int model_version = 0;
 
-  bool operator==(const MachineKey&) const = default;
+  std::string former_core;  // what version 1.0 called the core, if that was something else
+
+  bool operator==(const MachineKey& other) const;
 };
 
 struct Report {
@@ -81,6 +84,8 @@ struct Report {
     return kTimingNames.at(static_cast<std::size_t>(timing));
   }
 
+  [[nodiscard]] bool interrupted() const { return json.value("interrupted", Json()) == true; }
+
   // At a JSON pointer such as "/build/id"; nothing if there is no string.
   [[nodiscard]] std::optional<std::string> text_at(const char* pointer) const;
 };
@@ -94,8 +99,11 @@ Report load_report(const std::filesystem::path& path);
 
 Json whole_json(const Report& report);
 
+// For whoever builds on the report: a sentence if its run was interrupted, and otherwise nothing.
+std::optional<std::string> interruption_note(const Report& report);
+
 // These throw InputError with the difference.
-void require_same_timing(const Report& first, const Report& second);
+void require_same_timing(const Report& first, const Report& second, std::string_view way_out);
 void require_same_machine(const Report& first, const Report& second, std::string_view way_out);
 
 // Throws InputError if two verified results of one weight have different layouts.

@@ -13,10 +13,13 @@ namespace {
 void add_counters(Json& json, const Problem& problem, const std::vector<Count>& counts) {
   Json values = Json::object();
   Json reasons = Json::object();
+  Json notes = Json::object();
   for (const Count& count : counts) {
     values[count.name] = count.value ? Json(*count.value) : Json();
     if (!count.value) {
       reasons[count.name] = count.reason;
+    } else if (!count.note.empty()) {
+      notes[count.name] = count.note;
     }
   }
   const auto derive = [&](const char* name, const Json& top, const char* top_name,
@@ -37,6 +40,9 @@ void add_counters(Json& json, const Problem& problem, const std::vector<Count>& 
   derive("mac_per_cycle", problem.macs(), "", "cycles");
   json["counters"] = values;
   json["counters_unavailable"] = reasons;
+  if (!notes.empty()) {
+    json["counter_notes"] = notes;
+  }
 }
 
 }  // namespace

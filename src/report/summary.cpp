@@ -1,9 +1,11 @@
 #include "report/summary.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <climits>
+#include <set>
 
 #include "machine/statistics.h"
 
@@ -43,7 +45,14 @@ std::string verified_cell(const Result& result) {
 std::string ratios_text(const Report& report) {
   TextTable table({"layer", "phase", ">M", ">IPC", ">MAC/cycle", ">L1D misses", ">L2 misses"});
   bool any = false;
+  std::set<std::string> notes;
   for (const Result& result : report.results) {
+    const auto noted = result.find("counter_notes");
+    for (const char* name : {"cycles", "l2_misses"}) {
+      if (const auto note = noted ? noted->find(name) : std::nullopt) {
+        notes.insert(fmt::format("{}: {}\n", name, printable(note->text())));
+      }
+    }
     const auto counters = result.find("counters");
     const auto cell = [&](const char* name, double factor, const char* unit) {
       const auto value = counters ? counters->find(name) : std::nullopt;
@@ -54,7 +63,26 @@ std::string ratios_text(const Report& report) {
                cell("mac_per_cycle", 1, ""), cell("l1d_miss_rate", 100, "%"),
                cell("l2_miss_rate", 100, "%")});
   }
-  return any ? "\n" + table.text() : "";
+  return any ? fmt::format("\n{}{}", table.text(), fmt::join(notes, "")) : "";
+}
+
+std::string kept_default_cell(const Result& result) {
+  if (const auto kept = result.find("kept_default"); !kept || !kept->boolean()) {
+    return "";
+  }
+  const std::vector<Trial> trials = result.trials();
+  const auto is_baseline = [&](const Trial& trial) {
+    return std::ranges::any_of(result.baselines(), [&](const auto& baseline) {
+      return baseline.second->config == trial.config;
+    });
+  };
+  if (trials.empty()) {
+    return "default stays: no trial ran; give a larger --budget";
+  }
+  if (std::ranges::all_of(trials, is_baseline)) {
+    return "default stays: only baselines were tried; give more --trials or --budget";
+  }
+  return "default stays: nothing was reliably faster";
 }
 
 void add_notes(const Result& result, std::vector<std::string>& notes) {
@@ -83,6 +111,11 @@ void add_notes(const Result& result, std::vector<std::string>& notes) {
   if (const auto failure = check ? check->find("failure") : std::nullopt) {
     note("FAILED verification: " + failure->text());
   }
+  if (result.peer_failed) {
+    const auto failure = Field(result.json, result.place)["peer"].find("failure");
+    note("the peer FAILED verification, so no ratio is given" +
+         (failure ? ": " + failure->text() : ""));
+  }
   for (const Field& trial : result.list("trials")) {
     if (const auto failure = trial.find("failure")) {
       note(fmt::format("{} was thrown out: {}", json_text(trial["config"].json(), -1),
@@ -108,14 +141,14 @@ TextTable times_table(const Report& report) {
       const auto ns = result.find(key);
       return ns ? duration_text(ns->number()) : "";
     };
-    table.add({result.layer, result.phase, std::to_string(problem.m), std::to_string(problem.n),
-               std::to_string(problem.k), rvvgemm::dtype_info(problem.dtype).name,
-               time_cell(result.chosen),
-               fmt::format("{:.2f}", result.gflops(result.chosen.median_ns)),
-               fmt::format("{:.2f}", problem.operand_bytes() / result.chosen.median_ns),
-               speed_up_cell(result, result.sglang), speed_up_cell(result, result.default_config),
-               speed_up_cell(result, result.peer), roof_cell(result), duration_of("compute_ns"),
-               duration_of("memory_ns"), duration_of("pack_ns")});
+    table.add(
+        {result.layer, result.phase, std::to_string(problem.m), std::to_string(problem.n),
+         std::to_string(problem.k), rvvgemm::dtype_info(problem.dtype).name,
+         time_cell(result.chosen), fmt::format("{:.2f}", result.gflops(result.chosen.median_ns)),
+         fmt::format("{:.2f}", problem.operand_bytes() / result.chosen.median_ns),
+         speed_up_cell(result, result.sglang), speed_up_cell(result, result.default_config),
+         result.peer_failed ? "FAILED" : speed_up_cell(result, result.peer), roof_cell(result),
+         duration_of("compute_ns"), duration_of("memory_ns"), duration_of("pack_ns")});
   }
   return table;
 }
@@ -127,15 +160,12 @@ TextTable configs_table(const Report& report) {
                    ">prefetch", ">threads", "verified", ">trials", ""});
   for (const Result& result : report.results) {
     const Config config = result.chosen.config.value_or(Config{});
-    const auto kept_default = result.find("kept_default");
     table.add({result.layer, result.phase, std::to_string(result.problem.m), result.chosen.kernel,
                std::to_string(config.block_n), std::to_string(config.mb), std::to_string(config.kb),
                std::to_string(config.prefetch),
                fmt::format("{}{}", config.threads, config.placement != 0 ? " spread" : ""),
                verified_cell(result), tuned ? std::to_string(result.list("trials").size()) : "",
-               kept_default && kept_default->boolean()
-                   ? "default stays: nothing was reliably faster"
-                   : ""});
+               kept_default_cell(result)});
   }
   return table;
 }
@@ -157,7 +187,9 @@ std::string timing_line(Timing timing, const MachineKey& machine) {
     case Timing::emulated:
       return fmt::format("Emulated on {}. These times do not predict a board.", name);
     case Timing::modelled:
-      return fmt::format("Modelled, not measured: {}.", name);
+      return fmt::format(
+          "Modelled, not measured: {}.{}", name,
+          machine.model_version == 1 ? " Real boards take 1.4 to 3 times as long." : "");
     default:
       return fmt::format("Measured on {}.", name);
   }

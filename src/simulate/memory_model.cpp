@@ -150,7 +150,9 @@ CallCycles MemoryModel::call_cycles(const Problem& problem, const rvvgemm::Plan&
   CallCycles cycles{std::ranges::max(prepare) + std::ranges::max(multiply),
                     multiplying - std::ranges::max(multiply), 0};
   if (workers.size() > 1) {
-    const double each = constant("cycles_per_worker") * static_cast<double>(workers.size());
+    // The library never resizes OpenMP's team, so all of it wakes however few of it work.
+    const double team = std::max<double>(static_cast<double>(workers.size()), board_.cores);
+    const double each = constant("cycles_per_worker") * team;
     cycles.threads = constant("fork_cycles") + each +
                      (rvvgemm::prepares_in_parallel(plan) ? constant("barrier_cycles") + each : 0);
   }

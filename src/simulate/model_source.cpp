@@ -34,15 +34,16 @@ Json ModelSource::provenance() const {
   return {{"modelled_code", core_.code_hash()}, {"llvm_mca", core_.tools().llvm_version}};
 }
 
-// The model holds no operands, but a board would.
+// The model holds no operands, so only its patience limits a problem.
 double ModelSource::memory_for(const Workload& workload) const {
   constexpr double kMostMacs = 1e13;
-  const Problem& problem = workload.problems.front();
-  if (problem.macs() > kMostMacs && problem.operand_bytes() < 1e10) {
-    throw InputError("{} has too many tiles to model one by one; choose a smaller M",
+  constexpr double kMostWeights = 1e11;
+  const Problem& problem = workload.largest();
+  if (problem.macs() > kMostMacs || problem.with_m(1).macs() > kMostWeights) {
+    throw InputError("{} has too many tiles to model one by one; choose a smaller problem",
                      describe(problem));
   }
-  return problem.operand_bytes();
+  return 0;
 }
 
 ModelSource::Prediction ModelSource::predict(const Problem& problem, const Config& config) {
@@ -172,6 +173,12 @@ Verdict ModelSource::verify(const Problem& problem, const Config& config) {
   }
   const Finished finished =
       run_process(core_.tools().guest({"-E", "OMP_WAIT_POLICY=passive"}, arguments));
+  // A kernel that crashes ends it with a signal. Without one, no answer is the tool's own failure.
+  constexpr int kSignalled = 128;
+  if (finished.out.empty() && finished.status <= kSignalled) {
+    throw std::runtime_error(fmt::format("verifying under QEMU ended with status {}: {}",
+                                         finished.status, finished.err));
+  }
   Verdict verdict{
       reduced,
       {HUGE_VAL, HUGE_VAL, fmt::format("under QEMU it ended with status {}", finished.status)},

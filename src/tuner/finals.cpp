@@ -1,20 +1,26 @@
 #include "tuner/finals.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "machine/statistics.h"
+#include "tuner/opening.h"
 
 namespace rvvtune {
 namespace {
 
 struct Final {
-  Measurement winner;
-  Measurement default_config;
-  Measurement sglang;
+  std::optional<Measurement> winner;  // `default`, if the search has none
+  std::optional<Measurement> default_config;
+  std::optional<Measurement> sglang;
 
   // The winner's time over default's, at the bad end of its interval.
   [[nodiscard]] double ratio_at_worst(Timing timing) const {
-    const std::vector<double> ratios = paired_ratios(winner.samples_ns, default_config.samples_ns);
+    if (!winner || !default_config) {
+      return 1;
+    }
+    const std::vector<double> ratios =
+        paired_ratios(winner->samples_ns, default_config->samples_ns);
     // Too few samples from silicon prove nothing. QEMU's prove nothing however many they are.
     const bool enough = timing != Timing::measured || ratios.size() >= kLeastForInterval;
     return enough ? median_interval(ratios).high : std::max(1.0, std::ranges::max(ratios));
@@ -30,14 +36,23 @@ bool is_gain(double ratio, const CostSource& source) {
 Final time_final(CostSource& source, const Problem& problem, const std::optional<Config>& winner,
                  const SearchOptions& options, const Effort& effort) {
   const Target& target = source.machine().target;
-  const Config usual = named_config("default", target, problem, options.baseline_threads);
-  std::vector<Config> configs{usual,
-                              named_config("sglang", target, problem, options.baseline_threads)};
-  if (winner && winner != usual) {
-    configs.insert(configs.begin(), *winner);
+  const Config usual = options.baseline("default", target, problem);
+  const Config sglang = options.baseline("sglang", target, problem);
+  std::vector<Config> configs;
+  for (const Config& config : {winner.value_or(usual), usual, sglang}) {
+    if (std::ranges::count(configs, config) == 0 && !source.guard.has_crashed(problem, config)) {
+      configs.push_back(config);
+    }
+  }
+  if (configs.empty()) {
+    return {};
   }
   const std::vector<Measurement> all = source.measure(problem, configs, effort);
-  return {all.front(), all[configs.size() - 2], all[configs.size() - 1]};
+  const auto of = [&all](const Config& config) {
+    const auto found = std::ranges::find(all, config, &Measurement::config);
+    return found == all.end() ? std::nullopt : std::optional(*found);
+  };
+  return {of(winner.value_or(usual)), of(usual), of(sglang)};
 }
 
 }  // namespace
@@ -45,39 +60,51 @@ Final time_final(CostSource& source, const Problem& problem, const std::optional
 std::vector<Outcome> run_finals(CostSource& source, const Standings& standings,
                                 const std::optional<std::vector<Config>>& winners,
                                 const SearchOptions& options, const Effort& effort) {
+  const Target& target = source.machine().target;
   const std::vector<Job>& jobs = standings.jobs();
   const double until_seconds = source.seconds() + effort.seconds;
+  std::vector<std::size_t> order(jobs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t job) { return jobs[job].problem.m; });
+
   std::vector<Final> finals(jobs.size());
   double default_total = 0;
   double winner_total = 0;
-  bool default_allowed = true;
   // The quickest problem goes first, and leaves what time it does not need to the others.
-  for (std::size_t job = jobs.size(); job-- > 0;) {
+  for (std::size_t done = 0; done < order.size(); ++done) {
+    const std::size_t job = order[done];
     Effort share = effort;
-    share.seconds = (until_seconds - source.seconds()) / static_cast<double>(job + 1);
+    share.least_rounds = options.least_samples;
+    share.seconds = effort.stop() ? 0
+                                  : std::max(0.0, until_seconds - source.seconds()) /
+                                        static_cast<double>(order.size() - done);
     const auto winner = winners ? std::optional((*winners)[job]) : std::nullopt;
     const Final& final = finals[job] =
         time_final(source, jobs[job].problem, winner, options, share);
-    const double usual = jobs[job].calls * median(final.default_config.samples_ns);
+    const double usual =
+        final.default_config ? jobs[job].calls * median(final.default_config->samples_ns) : 0;
     default_total += usual;
     winner_total += usual * final.ratio_at_worst(source.timing());
-    default_allowed = default_allowed && standings.may_win(final.default_config.config) &&
-                      !standings.failed(job, final.default_config.config);
   }
 
+  const bool default_allowed = default_may_stay(target, options, standings);
   std::vector<Outcome> outcomes;
   for (std::size_t job = 0; job < jobs.size(); ++job) {
-    Final& final = finals[job];
-    const Config& usual = final.default_config.config;
+    const Final& final = finals[job];
+    if (!final.winner) {
+      continue;
+    }
+    const Config usual = options.baseline("default", target, jobs[job].problem);
     // On another layout the jobs stand or fall together.
-    const double ratio = final.winner.config.same_layout(usual)
+    const double ratio = final.winner->config.same_layout(usual)
                              ? final.ratio_at_worst(source.timing())
                              : winner_total / default_total;
-    const bool stays = final.winner.config == usual || (default_allowed && !is_gain(ratio, source));
+    const bool stays =
+        final.winner->config == usual || (default_allowed && !is_gain(ratio, source));
     Outcome outcome{.job = jobs[job],
                     .twins = {},
                     .config_name = stays ? "default" : "",
-                    .chosen = stays ? final.default_config : final.winner,
+                    .chosen = stays ? final.default_config.value_or(*final.winner) : *final.winner,
                     .verdict = std::nullopt,
                     .default_config = final.default_config,
                     .sglang = final.sglang,

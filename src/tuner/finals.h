@@ -1,8 +1,8 @@
 // Turns a search's standings into results that can be believed.
 //
 // The lowest of many noisy costs is too low, and may belong to a config that was only lucky. So the
-// leaders first play off on new samples, and the winner is then timed once more, at full size and
-// beside the baselines. Only those last samples are reported.
+// leaders first play off on new samples, and the winner is then timed once more, beside the
+// baselines and at full size if the time allows. Only those last samples are reported.
 #pragma once
 
 #include <optional>
@@ -18,7 +18,8 @@ namespace rvvtune {
 std::optional<std::vector<Config>> play_off(CostSource& source, Standings& standings,
                                             double seconds, const SearchHooks& hooks);
 
-// `default` stays where the winners are not reliably faster, unless the space rules it out.
+// `default` stays where the winners are not reliably faster, unless the space rules it out. A
+// baseline that has crashed is left out, and so is a job for which nothing else is left.
 std::vector<Outcome> run_finals(CostSource& source, const Standings& standings,
                                 const std::optional<std::vector<Config>>& winners,
                                 const SearchOptions& options, const Effort& effort);

@@ -110,7 +110,14 @@ void Journal::read_back(std::string_view text, const Json& run) {
       trials_[index("weight")].push_back({index("job"), read_trial(*trial)});
       ++resumed_trials_;
     } else if (const auto results = field.find("results")) {
-      results_[index("weight")] = results->json();
+      const auto limit = [&](std::string_view key) {
+        const auto found = field.find(key);
+        return found ? found->number() : HUGE_VAL;
+      };
+      results_[index("weight")] = {results->json(),
+                                   {limit("budget_seconds"), limit("most_trials")}};
+    } else if (const auto placement = field.find("placement")) {
+      placement_ = static_cast<Placement>(parameter_named("placement").read(*placement));
     }
   }
 }
@@ -120,9 +127,9 @@ std::vector<Journal::Entry> Journal::trials_of(std::size_t weight) const {
   return found == trials_.end() ? std::vector<Entry>() : found->second;
 }
 
-Json Journal::results_of(std::size_t weight) const {
+std::optional<Journal::Finished> Journal::results_of(std::size_t weight) const {
   const auto found = results_.find(weight);
-  return found == results_.end() ? Json() : found->second;
+  return found == results_.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::string Journal::trial_line(double seconds, std::size_t weight, const Entry& entry) {
@@ -136,8 +143,18 @@ void Journal::add_trial(double seconds, std::size_t weight, const Entry& entry) 
   append(trial_line(seconds, weight, entry));
 }
 
-void Journal::add_results(double seconds, std::size_t weight, const Json& results) {
-  append(line_of({{"seconds", seconds}, {"weight", weight}, {"results", results}}));
+void Journal::add_placement(double seconds, Placement placement) {
+  append(line_of({{"seconds", seconds},
+                  {"placement", parameter_named("placement").json(static_cast<int>(placement))}}));
+}
+
+// JSON has no infinity, so that is written as null.
+void Journal::add_results(double seconds, std::size_t weight, const Finished& finished) {
+  append(line_of({{"seconds", seconds},
+                  {"weight", weight},
+                  {"budget_seconds", finished.limits.seconds},
+                  {"most_trials", finished.limits.trials},
+                  {"results", finished.results}}));
   fdatasync(descriptor_);
 }
 

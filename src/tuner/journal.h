@@ -1,13 +1,16 @@
 // The record of a tuning run as it happens, from which another process can carry on.
 //
 // One JSON object a line. The first says what the run is. Each later one has `seconds`, the budget
-// spent so far, and either one trial or the finished results of one weight. A line is one write, so
-// a killed process leaves at most a torn last line, which is dropped.
+// spent so far, and the run's placement, one trial, or the finished results of one weight with the
+// limits that it had. A line is one write, so a killed process leaves at most a torn last line,
+// which is dropped.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,11 +18,25 @@
 
 namespace rvvtune {
 
+// What bounds a search; infinite where nothing does.
+struct Limits {
+  double seconds = HUGE_VAL;
+  double trials = HUGE_VAL;
+
+  [[nodiscard]] bool exceeds(const Limits& other) const {
+    return seconds > other.seconds || trials > other.trials;
+  }
+};
+
 class Journal {
  public:
   struct Entry {
     std::size_t job;
     Trial trial;
+  };
+  struct Finished {
+    Json results;
+    Limits limits;
   };
 
   // `run` is what must be equal for a run to resume. Without `resume`, an unfinished journal at
@@ -33,12 +50,14 @@ class Journal {
   [[nodiscard]] double seconds_spent() const { return seconds_spent_; }
   [[nodiscard]] std::size_t resumed_trials() const { return resumed_trials_; }
   [[nodiscard]] std::vector<Entry> trials_of(std::size_t weight) const;
-  [[nodiscard]] Json results_of(std::size_t weight) const;  // null if it was not finished
+  [[nodiscard]] std::optional<Finished> results_of(std::size_t weight) const;
+  [[nodiscard]] std::optional<Placement> placement() const { return placement_; }
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
   static std::string trial_line(double seconds, std::size_t weight, const Entry& entry);
   void add_trial(double seconds, std::size_t weight, const Entry& entry);
-  void add_results(double seconds, std::size_t weight, const Json& results);
+  void add_placement(double seconds, Placement placement);
+  void add_results(double seconds, std::size_t weight, const Finished& finished);
   void finish(double seconds);
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
@@ -54,7 +73,8 @@ class Journal {
   double seconds_spent_ = 0;
   std::size_t resumed_trials_ = 0;
   std::map<std::size_t, std::vector<Entry>> trials_;
-  std::map<std::size_t, Json> results_;
+  std::map<std::size_t, Finished> results_;
+  std::optional<Placement> placement_;
   std::vector<std::string> notes_;
 };
 

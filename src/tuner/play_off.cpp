@@ -90,7 +90,6 @@ std::optional<std::vector<Config>> play_off(CostSource& source, Standings& stand
     std::vector<Config> winners = choose_winners(source, standings, layouts, effort);
     bool sound = true;
     for (std::size_t job = 0; job < jobs.size(); ++job) {
-      hooks.starting(job, winners[job]);
       if (const Verdict verdict = source.verify(jobs[job].problem, winners[job]);
           !verdict.passed()) {
         const Trial wrong{winners[job], TrialStatus::wrong, 0, 0, verdict.comparison.first_failure};

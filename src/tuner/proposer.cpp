@@ -11,8 +11,8 @@ constexpr std::size_t kLeadingLayouts = 3;
 constexpr int kAnyReach = INT_MAX;
 
 // The parameters that change alone, the likeliest to matter first. The tile is one more.
-constexpr std::array kAxes{&Config::prefetch, &Config::threads, &Config::kb,
-                           &Config::unroll,   &Config::mb,      &Config::placement};
+constexpr std::array kAxes{&Config::prefetch, &Config::threads, &Config::kb, &Config::unroll,
+                           &Config::mb};
 
 bool same_tile(const Config& a, const Config& b) {
   return a.method == b.method && a.lmul == b.lmul && a.tile_rows == b.tile_rows;
@@ -105,7 +105,6 @@ std::vector<Config> Proposer::openings(const Standings& standings, std::size_t j
   for (const Trial& leader : standings.leaders(job, 1)) {
     own.threads = leader.config.threads;
     own.prefetch = leader.config.prefetch;
-    own.placement = leader.config.placement;
     wanted.push_back(leader.config.same_layout(layout) ? leader.config
                                                        : carried(leader.config, layout));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tuner/opening.h"
 #include "tuner/race.h"
 
 namespace rvvtune {
@@ -19,8 +20,11 @@ struct Lane {
 std::vector<Config> first_configs(const Target& target, const Problem& problem,
                                   const SearchOptions& options) {
   std::vector<Config> configs = options.start_from(problem);
-  configs.push_back(named_config("default", target, problem, options.baseline_threads));
-  configs.push_back(named_config("sglang", target, problem, options.baseline_threads));
+  for (Config& config : configs) {
+    config.placement = static_cast<int>(options.placement);
+  }
+  configs.push_back(options.baseline("default", target, problem));
+  configs.push_back(options.baseline("sglang", target, problem));
   return configs;
 }
 
@@ -29,7 +33,9 @@ Trial run_trial(CostSource& source, const Standings& standings, std::size_t job,
   const Problem& problem = standings.jobs()[job].problem;
   std::vector<Trial> rivals = standings.leaders(job, 1);
   // Until one may win, any that ran will do to compare with.
-  const auto ran = std::ranges::find(standings.trials(job), TrialStatus::timed, &Trial::status);
+  const auto ran = std::ranges::find_if(standings.trials(job), [&](const Trial& trial) {
+    return !standings.failed(job, trial.config);
+  });
   if (rivals.empty() && ran != standings.trials(job).end()) {
     rivals.push_back(*ran);
   }
@@ -49,6 +55,13 @@ Trial run_trial(CostSource& source, const Standings& standings, std::size_t job,
 
 }  // namespace
 
+Config SearchOptions::baseline(std::string_view name, const Target& target,
+                               const Problem& problem) const {
+  Config config = named_config(name, target, problem, baseline_threads);
+  config.placement = static_cast<int>(placement);
+  return config;
+}
+
 std::vector<std::size_t> search(CostSource& source, const Space& space,
                                 const SearchOptions& options, double until_seconds,
                                 const SearchHooks& hooks, Standings& standings) {
@@ -64,6 +77,26 @@ std::vector<std::size_t> search(CostSource& source, const Space& space,
   }
   const double trial_seconds =
       (until_seconds - source.seconds()) * kMostForOneTrial / static_cast<double>(lanes.size());
+
+  const auto try_config = [&](std::size_t job, const Config& config) {
+    const double start = source.seconds();
+    const Trial trial =
+        run_trial(source, standings, job, config, std::min(until_seconds, start + trial_seconds));
+    standings.add(job, trial);
+    hooks.ended(job, trial);
+  };
+  const auto ensure_a_winner = [&] {
+    constexpr int kMostAttempts = 3;
+    for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+      const std::vector<Config> openings = needed_openings(space, target, options, standings);
+      for (std::size_t job = 0; job < openings.size(); ++job) {
+        if (!standings.tried(job, openings[job])) {
+          try_config(job, openings[job]);
+        }
+      }
+    }
+  };
+  ensure_a_winner();
 
   // The problems take turns by time, or by trials where that must not depend on a clock.
   const auto spent = [&](std::size_t job) {
@@ -86,13 +119,10 @@ std::vector<std::size_t> search(CostSource& source, const Space& space,
       lane.open = false;
       continue;
     }
-    hooks.starting(*turn, *config);
-    const Trial trial = run_trial(source, standings, *turn, *config,
-                                  std::min(until_seconds, start + trial_seconds));
-    standings.add(*turn, trial);
-    hooks.ended(*turn, trial);
+    try_config(*turn, *config);
     lane.seconds += source.seconds() - start;
   }
+  ensure_a_winner();
   return sizes;
 }
 

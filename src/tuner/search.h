@@ -19,17 +19,23 @@ struct SearchOptions {
   std::function<std::vector<Config>(const Problem&)> start_from = [](const Problem&) {
     return std::vector<Config>();
   };
+  Placement placement = Placement::compact;  // of every config: see placement.h
+  std::size_t least_samples = 1;             // of each config in the finals
+
+  // "default" or "sglang", as this run times it.
+  [[nodiscard]] Config baseline(std::string_view name, const Target& target,
+                                const Problem& problem) const;
 };
 
 // What a caller may do around each trial.
 struct SearchHooks {
-  std::function<void(std::size_t job, const Config&)> starting = [](std::size_t, const Config&) {};
   std::function<void(std::size_t job, const Trial&)> ended = [](std::size_t, const Trial&) {};
   std::function<bool()> stop = [] { return false; };
 };
 
 // Adds trials to `standings` until the source's clock reaches `until_seconds`, the trials run out
-// or the space does. Gives the number of candidates of each job.
+// or the space does. Where `default` may not win, one config that may is tried however little time
+// there is. Gives the number of candidates of each job.
 std::vector<std::size_t> search(CostSource& source, const Space& space,
                                 const SearchOptions& options, double until_seconds,
                                 const SearchHooks& hooks, Standings& standings);

@@ -30,6 +30,9 @@ std::vector<int> thread_counts(int cpus) {
 
 // Why no kernel could take `value` for this parameter; empty if one could.
 std::string impossibility(const Parameter& parameter, int value) {
+  if (!parameter.words.empty()) {  // some dtype has a kernel for every word
+    return "";
+  }
   const Target board{rvvgemm::Isa::rvv, 256, true, 1};
   const rvvgemm_shape shape{RVVGEMM_FP32, 0, 1, 1};
   Config config{8, RVVGEMM_FORMAT_PANELS, RVVGEMM_METHOD_DIRECT, 1, 2, 1, 8, 1, 0, 1, 0};
@@ -43,7 +46,7 @@ std::string impossibility(const Parameter& parameter, int value) {
     return fmt::format("a tile has 1 to {} rows and an LMUL of {}", rvvgemm::kMaxTileRows,
                        fmt::join(rvvgemm::kLmuls, ", "));
   }
-  return status == RVVGEMM_OK || !parameter.words.empty() ? "" : rvvgemm_status_string(status);
+  return status == RVVGEMM_OK ? "" : rvvgemm_status_string(status);
 }
 
 }  // namespace
@@ -82,7 +85,12 @@ void Space::narrow_to_sglang() {
   const rvvgemm_layout layout = rvvgemm::sglang_layout(machine_.target, {});
   set(parameter_named("block_n"), {layout.block_n}, true, "");
   set(parameter_named("format"), {layout.format}, true, "");
+  fix_placement(Placement::compact);
   sglang_only_ = true;
+}
+
+void Space::fix_placement(Placement placement) {
+  set(parameter_named("placement"), {static_cast<int>(placement)}, true, "");
 }
 
 void Space::change(const Field& file) {
@@ -101,7 +109,7 @@ void Space::change(const Field& file) {
 void Space::change(std::string_view parameter, std::string_view list) {
   std::vector<int> values;
   for (const std::string& item : split_list(parameter, list)) {
-    values.push_back(parameter_named(parameter).parse(item));
+    std::ranges::copy(parameter_named(parameter).parse_range(item), std::back_inserter(values));
   }
   set(parameter_named(parameter), values, true, "the search space");
 }
@@ -145,9 +153,7 @@ bool Space::worth_trying(const Problem& problem, const Config& config,
   return !(pruned(&Config::lmul, idle_lanes) ||
            pruned(&Config::kb, reused && block > 2 * l1 && config.kb > least_kb) ||
            pruned(&Config::threads,
-                  config.threads > 1 && plan.workers() > plan.panels * plan.row_blocks) ||
-           pruned(&Config::placement,
-                  config.placement != 0 && !machine_.topology.placement_matters(config.threads)));
+                  config.threads > 1 && plan.workers() > plan.panels * plan.row_blocks));
 }
 
 void Space::expand(const Problem& problem, std::size_t index, std::size_t most, Config& config,

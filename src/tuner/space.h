@@ -24,6 +24,8 @@ class Space {
   void change(const Field& file);
   void change(std::string_view parameter, std::string_view list);
 
+  void fix_placement(Placement placement);
+
   // Sorted. A parameter has its values even where they suit no problem.
   [[nodiscard]] const std::vector<int>& values(int Config::* field) const;
   [[nodiscard]] bool is_chosen(int Config::* field) const { return of(field).chosen; }

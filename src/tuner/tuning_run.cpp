@@ -7,8 +7,10 @@
 #include <numeric>
 
 #include "dtype.h"
-#include "machine/statistics.h"
+#include "measure/sampling.h"
+#include "tuner/crash_log.h"
 #include "tuner/finals.h"
+#include "tuner/placement.h"
 
 namespace rvvtune {
 namespace {
@@ -24,29 +26,38 @@ constexpr double kPlayOffShare = 0.12;
 
 class TuningRun {
  public:
-  TuningRun(CostSource& source, const std::vector<WeightJobs>& weights, const Space& space,
-            const SearchOptions& options, std::optional<double> budget_seconds, Journal& journal,
+  TuningRun(CostSource& source, const std::vector<WeightJobs>& weights, Space space,
+            SearchOptions options, std::optional<double> budget_seconds, Journal& journal,
             const TuningHooks& hooks)
       : source_(source),
         weights_(weights),
-        space_(space),
-        options_(options),
-        end_seconds_(budget_seconds.value_or(kForever) - journal.seconds_spent()),
+        space_(std::move(space)),
+        options_(std::move(options)),
+        limits_{budget_seconds.value_or(kForever),
+                options_.trials ? static_cast<double>(*options_.trials) : kForever},
+        end_seconds_(limits_.seconds - journal.seconds_spent()),
         journal_(journal),
         hooks_(hooks),
         trials_(journal.resumed_trials()) {}
 
-  std::vector<Json> run() {
+  std::vector<Json> run(const WeightJobs* first_of_all) {
+    const CrashLog crashes(source_, weights_, journal_, hooks_.if_it_crashes);
+    if (!weights_.empty()) {
+      settle_placement(first_of_all != nullptr ? *first_of_all : weights_.front());
+    }
     const std::vector<double> shares = budget_shares();
     std::vector<Json> results;
     for (weight_ = 0; weight_ < weights_.size(); ++weight_) {
-      Json found = journal_.results_of(weight_);
-      if (found.is_null() && (weight_ == 0 || !hooks_.interrupted())) {
+      const std::optional<Journal::Finished> earlier = journal_.results_of(weight_);
+      const double left = std::max(0.0, end_seconds_ - source_.seconds());
+      const bool wanted = !earlier || (limits_.exceeds(earlier->limits) && left > 0);
+      Json found = earlier ? earlier->results : Json();
+      if (wanted && ((weight_ == 0 && !earlier) || !hooks_.interrupted())) {
         const double rest = std::accumulate(shares.begin() + static_cast<std::ptrdiff_t>(weight_),
                                             shares.end(), 0.0);
-        found = tune(std::max(0.0, end_seconds_ - source_.seconds()) * shares[weight_] / rest);
+        found = tune(left * shares[weight_] / rest);
         if (!hooks_.interrupted()) {
-          journal_.add_results(spent(), weight_, found);
+          journal_.add_results(spent(), weight_, {found, limits_});
         }
       }
       results.insert(results.end(), found.begin(), found.end());
@@ -59,6 +70,22 @@ class TuningRun {
 
  private:
   [[nodiscard]] double spent() const { return journal_.seconds_spent() + source_.seconds(); }
+
+  void settle_placement(const WeightJobs& weight) {
+    constexpr double kShare = 0.03;
+    constexpr double kMostSeconds = 2;
+    // The journal names only a placement that is not the usual one.
+    const std::optional<Placement> known =
+        trials_ > 0 ? journal_.placement().value_or(Placement::compact) : journal_.placement();
+    options_.placement = known ? *known
+                               : choose_placement(source_, weight, space_,
+                                                  std::min(limits_.seconds * kShare, kMostSeconds),
+                                                  {.stop = hooks_.interrupted});
+    if (!known && options_.placement != Placement::compact) {
+      journal_.add_placement(spent(), options_.placement);
+    }
+    space_.fix_placement(options_.placement);
+  }
 
   // By each weight's share of a request's time, with a floor so that the small ones are tuned too.
   std::vector<double> budget_shares() {
@@ -80,13 +107,11 @@ class TuningRun {
   }
 
   double finals_seconds(double seconds) {
-    constexpr double kCallsInARound = 4;  // the winner, default, and sglang at half their speed
+    const double calls = calls_to_measure(3, options_.least_samples);  // the winner, two baselines
     double needed = 0;
     for (const Job& job : weights_[weight_].jobs) {
       const bool full_size = source_.timing() == Timing::measured;
-      needed += full_size ? source_.estimate_ns(job.problem) * 1e-9 * kCallsInARound *
-                                (kLeastForInterval + 2)
-                          : 0;
+      needed += full_size ? source_.estimate_ns(job.problem) * 1e-9 * calls : 0;
     }
     const double usual = std::min(seconds * kFinalsShare, kMostFinalsSeconds);
     return std::min(std::max(usual, needed), seconds * kMostFinalsShare);
@@ -111,21 +136,13 @@ class TuningRun {
   }
 
   SearchHooks search_hooks(const Standings& standings) {
-    return {
-        .starting =
-            [this](std::size_t job, const Config& config) {
-              hooks_.if_it_crashes(Journal::trial_line(
-                  spent(), weight_,
-                  {job,
-                   {config, TrialStatus::crashed, 0, 0, "it ended the process with a signal"}}));
-            },
-        .ended =
-            [this, &standings](std::size_t job, const Trial& trial) {
-              journal_.add_trial(spent(), weight_, {job, trial});
-              ++trials_;
-              tell("searching", standings);
-            },
-        .stop = hooks_.interrupted};
+    return {.ended =
+                [this, &standings](std::size_t job, const Trial& trial) {
+                  journal_.add_trial(spent(), weight_, {job, trial});
+                  ++trials_;
+                  tell("searching", standings);
+                },
+            .stop = hooks_.interrupted};
   }
 
   Json tune(double seconds) {
@@ -150,7 +167,6 @@ class TuningRun {
 
     tell("timing the finalists", standings);
     const auto winners = play_off(source_, standings, play_off_seconds, hooks);
-    hooks_.if_it_crashes("");
     Effort effort{
         .seconds = std::min(until - source_.seconds(), std::max(finals, kMostFinalsSeconds)),
         .may_slice = true};
@@ -163,9 +179,9 @@ class TuningRun {
     }
 
     Json results = Json::array();
-    std::vector<Outcome> outcomes = run_finals(source_, standings, winners, options_, effort);
-    for (std::size_t job = 0; job < outcomes.size(); ++job) {
-      Outcome& outcome = outcomes[job];
+    for (Outcome& outcome : run_finals(source_, standings, winners, options_, effort)) {
+      const auto job = static_cast<std::size_t>(
+          std::ranges::find(weight.jobs, outcome.job.problem, &Job::problem) - weight.jobs.begin());
       outcome.twins = weight.twins;
       outcome.extra["searched_n"] = source_.sampled_n(outcome.job.problem);
       outcome.extra["candidates"] = candidates[job];
@@ -180,8 +196,9 @@ class TuningRun {
 
   CostSource& source_;
   const std::vector<WeightJobs>& weights_;
-  const Space& space_;
-  const SearchOptions& options_;
+  Space space_;
+  SearchOptions options_;
+  Limits limits_;
   double end_seconds_;
   Journal& journal_;
   const TuningHooks& hooks_;
@@ -208,8 +225,9 @@ Workload workload_of(const WeightJobs& weight, const Space& space, const Target&
 std::vector<Json> tune_weights(CostSource& source, const std::vector<WeightJobs>& weights,
                                const Space& space, const SearchOptions& options,
                                std::optional<double> budget_seconds, Journal& journal,
-                               const TuningHooks& hooks) {
-  return TuningRun(source, weights, space, options, budget_seconds, journal, hooks).run();
+                               const TuningHooks& hooks, const WeightJobs* first_of_all) {
+  return TuningRun(source, weights, space, options, budget_seconds, journal, hooks)
+      .run(first_of_all);
 }
 
 }  // namespace rvvtune

@@ -22,8 +22,7 @@ struct TuningProgress {
 struct TuningHooks {
   std::function<Json(const Outcome&)> result_of;
   std::function<void(const TuningProgress&)> progress = [](const TuningProgress&) {};
-  // Before each candidate runs, with the line for the journal if it should crash; empty when none
-  // runs.
+  // See CrashLog.
   std::function<void(const std::string&)> if_it_crashes = [](const std::string&) {};
   std::function<bool()> interrupted = [] { return false; };
 };
@@ -32,11 +31,15 @@ Workload workload_of(const WeightJobs& weight, const Space& space, const Target&
                      const SearchOptions& options);
 
 // The budget is on the source's clock, less what the journal says was spent; without one, the
-// options' trials bound the search. Gives the results in order. After an interruption, those of the
-// weights that were begun.
+// options' trials bound the search. A weight that the journal has finished is searched further if
+// either is now larger. Gives the results in order. After an interruption, those of the weights
+// that were begun.
+//
+// The placement is chosen on `first_of_all`, so that the shards of a run choose alike. If that is
+// null, it is chosen on the first of `weights`.
 std::vector<Json> tune_weights(CostSource& source, const std::vector<WeightJobs>& weights,
                                const Space& space, const SearchOptions& options,
                                std::optional<double> budget_seconds, Journal& journal,
-                               const TuningHooks& hooks);
+                               const TuningHooks& hooks, const WeightJobs* first_of_all = nullptr);
 
 }  // namespace rvvtune

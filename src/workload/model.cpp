@@ -167,6 +167,10 @@ Model read_model(const Field& config) {
   if (const auto field = config.find(kKey) ? config.find(kKey) : decoder.find(kKey)) {
     model.quantization = read_quantization(*field, model.notes);
   }
+  for (Layer& layer : model.layers) {
+    layer.unquantized = model.quantization &&
+                        std::ranges::count(model.quantization->unquantized_layers, layer.name) != 0;
+  }
   return model;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,7 +18,8 @@ struct Layer {
   std::int64_t k = 0;
   bool bias = false;
   std::int64_t calls_per_token = 1;
-  bool tied = false;  // an lm_head whose weight is the embedding
+  bool tied = false;         // an lm_head whose weight is the embedding
+  bool unquantized = false;  // a quantised checkpoint leaves this layer in floats
 
   [[nodiscard]] bool is_head() const { return name == "lm_head"; }
 };
@@ -27,6 +29,7 @@ struct Quantization {
   rvvgemm_dtype dtype;
   std::int32_t group_size;
   bool act_order;
+  std::vector<std::string> unquantized_layers = {};
 };
 
 struct Model {
@@ -34,14 +37,15 @@ struct Model {
   std::vector<Layer> layers;  // in the order of a forward pass
   std::int64_t blocks = 1;    // decoder layers
   std::optional<Quantization> quantization;
-  std::vector<std::string> notes;  // what was assumed, or cannot be honoured
+  std::vector<std::string> notes;   // what was assumed, or cannot be honoured
+  std::filesystem::path file = {};  // empty for a preset
 };
 
 // From a Hugging Face config.
 Model read_model(const Field& config);
 
-// A preset, a config.json, or a folder that holds one.
-Model load_model(const std::string& name_or_path);
+// A preset, its name on Hugging Face, a config.json, or a folder that holds one.
+Model load_model(const std::string& given);
 
 struct Preset {
   std::string name;

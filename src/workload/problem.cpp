@@ -1,5 +1,7 @@
 #include "workload/problem.h"
 
+#include <map>
+
 #include "dtype.h"
 #include "input/error.h"
 #include "input/words.h"
@@ -131,6 +133,15 @@ std::vector<std::string> dtype_names() {
 }
 
 rvvgemm_dtype parse_dtype(std::string_view what, std::string_view text) {
+  // Other tools' names. They are not accepted, since `int8` and `q4` each mean several formats.
+  static const std::map<std::string, std::string> kNearest{
+      {"float32", "fp32"}, {"f32", "fp32"},  {"bfloat16", "bf16"}, {"float16", "fp16"},
+      {"f16", "fp16"},     {"half", "fp16"}, {"int8", "w8a8"},     {"i8", "w8a8"},
+      {"q8", "w8a8"},      {"int4", "w4a8"}, {"i4", "w4a8"},       {"q4", "w4a8"}};
+  if (const auto nearest = kNearest.find(lower_case(text)); nearest != kNearest.end()) {
+    throw InputError("unknown {} \"{}\" (did you mean {}?); choose from {}", what, text,
+                     nearest->second, fmt::join(dtype_names(), ", "));
+  }
   return static_cast<rvvgemm_dtype>(choose(what, text, dtype_names()));
 }
 

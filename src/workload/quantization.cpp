@@ -59,6 +59,29 @@ Scheme scheme_of(const std::string& method, const Field& config) {
   return method == "compressed-tensors" ? compressed_tensors_scheme(config) : Scheme{};
 }
 
+// GPTQ and AWQ quantise only the decoder's blocks, unless `lm_head` is true. compressed-tensors
+// quantises every linear layer but those in `ignore`. The lists hold names, or patterns such as
+// "re:.*mlp.gate$".
+std::vector<std::string> unquantized_layers(const std::string& method, const Field& config) {
+  std::vector<std::string> layers;
+  if (method != "compressed-tensors" && !flag_or(config, "lm_head", false)) {
+    layers.emplace_back("lm_head");
+  }
+  for (const char* key : {"ignore", "modules_to_not_convert"}) {
+    for (const Field& item : config.list(key)) {
+      const std::string module = item.text();
+      std::string last = module.substr(module.find_last_of(".:*") + 1);
+      std::erase(last, '$');
+      if (module.find("lm_head") != std::string::npos) {
+        layers.emplace_back("lm_head");
+      } else if (last == "gate" || last == "router") {
+        layers.emplace_back("router");
+      }
+    }
+  }
+  return layers;
+}
+
 }  // namespace
 
 std::optional<Quantization> read_quantization(const Field& config,
@@ -79,7 +102,10 @@ std::optional<Quantization> read_quantization(const Field& config,
         scheme.bits == 0 ? ""
                          : fmt::format(" ({} bits, group size {})", scheme.bits, scheme.group_size);
     notes.push_back(subject + detail + " has no kernel here, so the default dtype stays bf16");
-  } else if (scheme.zero_points) {
+    return std::nullopt;
+  }
+  ours->unquantized_layers = unquantized_layers(method, config);
+  if (scheme.zero_points) {
     notes.push_back(subject +
                     " has zero points, which no kernel here applies; the times are those "
                     "of symmetric weights");

@@ -9,7 +9,7 @@
 namespace rvvtune {
 namespace {
 
-enum class Wanted : std::uint8_t { no, at_one_row, yes };
+enum class Wanted : std::uint8_t { no, at_one_row, yes, by_name };
 
 std::vector<Wanted> wanted_layers(const std::vector<Layer>& layers,
                                   const std::vector<std::string>& shapes) {
@@ -24,8 +24,10 @@ std::vector<Wanted> wanted_layers(const std::vector<Layer>& layers,
   for (const std::string& shape : shapes) {
     const std::string& name = names[choose("shape", shape, names)];
     for (std::size_t i = 0; i < layers.size(); ++i) {
-      if (name == "all" || name == layers[i].name) {
-        wanted[i] = Wanted::yes;
+      if (name == layers[i].name) {
+        wanted[i] = Wanted::by_name;
+      } else if (name == "all") {
+        wanted[i] = std::max(wanted[i], Wanted::yes);
       } else if (name == "gemv" && !layers[i].is_head()) {
         wanted[i] = std::max(wanted[i], Wanted::at_one_row);
       }
@@ -39,13 +41,15 @@ std::vector<Job> jobs_of(const Layer& layer, Wanted wanted, const Format& format
   const auto calls = static_cast<double>(layer.calls_per_token);
   const auto prompt = static_cast<double>(selection.tokens.prompt);
   const auto generated = static_cast<double>(selection.tokens.generated);
-  if (layer.is_head()) {
-    // Prefill needs the logits of its last token only, so both phases have the one problem.
-    return {{layer.name, selection.decode ? "decode" : "prefill",
-             problem_of(layer, format, 1, selection.cold), generated + 1}};
-  }
+  std::vector<Job> jobs;
   std::vector<std::int64_t> rows = selection.rows;
-  if (wanted == Wanted::at_one_row) {
+  if (layer.is_head()) {
+    // Prefill needs the logits of its last token only, so both phases have the one problem. Whoever
+    // names lm_head and gives batch sizes gets those too.
+    jobs.push_back({layer.name, selection.decode ? "decode" : "prefill",
+                    problem_of(layer, format, 1, selection.cold), generated + 1});
+    std::erase_if(rows, [&](std::int64_t m) { return m == 1 || wanted != Wanted::by_name; });
+  } else if (wanted == Wanted::at_one_row) {
     rows = {1};
   } else if (rows.empty()) {
     rows = {kPrefillRows, 1};
@@ -56,8 +60,6 @@ std::vector<Job> jobs_of(const Layer& layer, Wanted wanted, const Format& format
 
   // The prompt is shared evenly between the batch sizes above 1.
   const auto batches = static_cast<double>(std::ssize(rows) - std::ranges::count(rows, 1));
-  std::vector<Job> jobs;
-  jobs.reserve(rows.size());
   for (const std::int64_t m : rows) {
     jobs.push_back({layer.name, m == 1 ? "decode" : "prefill",
                     problem_of(layer, format, m, selection.cold),
@@ -91,16 +93,22 @@ void add_jobs(std::vector<WeightJobs>& weights, std::vector<Job> jobs) {
 }  // namespace
 
 Problem problem_of(const Layer& layer, const Format& format, std::int64_t m, bool cold) {
-  const Problem problem{.m = m,
-                        .n = layer.n,
-                        .k = layer.k,
-                        .dtype = format.dtype,
-                        .x_type = format.x_type,
-                        .group_size = format.group_size,
-                        .act_order = format.act_order,
-                        .bias = layer.bias,
-                        .cold = cold};
+  Problem problem{.m = m,
+                  .n = layer.n,
+                  .k = layer.k,
+                  .dtype = format.dtype,
+                  .x_type = format.x_type,
+                  .group_size = format.group_size,
+                  .act_order = format.act_order,
+                  .bias = layer.bias,
+                  .cold = cold};
   check_problem(problem);
+  if (layer.unquantized && format.of_checkpoint) {
+    problem.dtype = RVVGEMM_BF16;
+    problem.x_type = problem.y_type();
+    problem.group_size = 0;
+    problem.act_order = false;
+  }
   return problem;
 }
 

@@ -19,7 +19,8 @@ struct Job {
   double calls = 1;  // in a request of the given tokens
 };
 
-// The problems of one weight, by falling M. They share a layout.
+// The problems of one weight, which share a layout. They go by falling M, but lm_head has M=1
+// first.
 struct WeightJobs {
   std::vector<Job> jobs;
   std::vector<std::string> twins;  // other layers of the same shape, which are not timed again
@@ -31,6 +32,7 @@ struct Format {
   rvvgemm_type x_type = RVVGEMM_TYPE_BF16;
   std::int32_t group_size = 0;
   bool act_order = false;
+  bool of_checkpoint = false;  // then the layers that the checkpoint leaves unquantised stay BF16
 };
 
 struct Tokens {

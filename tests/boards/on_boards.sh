@@ -91,4 +91,6 @@ expect 2 'the boards differ' a,wide "${tiny[@]}"
 expect 2 'unknown dtype "fp7"' a,b --dtype fp7
 expect 2 'only tune is shared' a,b bench
 expect 2 'cannot write' a --output no/such/folder.json
+expect 2 'is an input' a bench --model "$model" --output "$model/config.json"
+expect 2 'another output' a model --output same.json --trace ./same.json
 [[ -z $(find tmp-a tmp-b -mindepth 1) ]]

@@ -92,8 +92,52 @@ TEST_F(Cli, VerifyInfoAndShapesPrintTheirFixedFields) {
   EXPECT_EQ(json_of("info --cpuinfo cpu.txt")["rvv"], "0.7.1");
   EXPECT_EQ(
       json_of("shapes --model llama --dtype w8a8")["layers"][0].dump(),
-      R"({"layer":"qkv","n":3072,"k":2048,"bias":false,"calls_per_token":16,"tied":false,"bytes":6303744})");
+      R"({"layer":"qkv","n":3072,"k":2048,"bias":false,"calls_per_token":16,"tied":false,"bytes":6303744,"dtype":"w8a8"})");
   EXPECT_TRUE(has(run("--list-models").out, "smollm2-135m"));
+}
+
+TEST_F(Cli, APeerThatIsWrongGetsNoRatio) {
+  const Ended ended = run("LD_LIBRARY_PATH=" RVVGEMM_NAN_PEER " " + kBench +
+                          "--dtype fp32 --repeat 2 --peer openblas --output r.json");
+  EXPECT_EQ(ended.status, 0);
+  EXPECT_TRUE(has(ended.out, "  FAILED  "));
+  EXPECT_TRUE(has(ended.out, "the peer FAILED verification"));
+}
+
+TEST_F(Cli, ABaselineOnMoreThreadsThanThePeerIsStillTimed) {
+  Json report = json_of(kBench + "--dtype fp32 --config kb=40 --threads 3 --repeat 1");
+  report["results"][0]["config"]["threads"] = 2;
+  folder.write("r.json", report.dump());
+  const Json result = json_of("bench --config r.json --repeat 4 --peer openblas")["results"][0];
+  EXPECT_EQ(result["peer"]["threads"], 2);
+  EXPECT_EQ(result["baselines"]["sglang"]["config"]["threads"], 3);
+  EXPECT_EQ(result["baselines"]["sglang"]["samples_ns"].size(), 4U);
+}
+
+TEST_F(Cli, WorkersThatSleepBetweenCallsGetAWarning) {
+  if (this_machine().target.threads < 2) {
+    GTEST_SKIP() << "there is one core";
+  }
+  const std::string line = kBench + "--threads 2 --repeat 1";
+  EXPECT_TRUE(has(run("OMP_WAIT_POLICY=passive " + line).out, "workers sleep"));
+  EXPECT_FALSE(has(run("OMP_WAIT_POLICY=active " + line).out, "workers sleep"));
+}
+
+TEST_F(Cli, ModelAndBenchRunTheSchedulesOfTheHeader) {
+  folder.write("config.json", R"({"model_type": "qwen2", "hidden_size": 64, "intermediate_size": 48,
+      "vocab_size": 100, "num_hidden_layers": 1, "num_attention_heads": 2})");
+  const std::string qkv = " --model config.json --shape qkv --cache warm ";
+  json_of(qkv + "--m 16 --kb 24 --trials 1 --output r.json");
+  for (const auto& [m, tuned] :
+       {std::pair(2, false), std::pair(3, true), std::pair(32, true), std::pair(33, false)}) {
+    const Json pass = json_of(
+        fmt::format("model --model config.json --tokens {},0 --config r.json", m))["passes"][2];
+    EXPECT_EQ(pass["prefill"]["operators"][0]["config"]["kb"] == 24, tuned) << m;
+    const Json result =
+        json_of(fmt::format("bench{}--m {} --config r.json --repeat 1", qkv, m))["results"][0];
+    EXPECT_EQ(result["config"]["kb"] == 24, tuned) << m;
+  }
+  EXPECT_TRUE(has(text_of("r.h"), "PANELS}, 3, 32,"));
 }
 
 }  // namespace

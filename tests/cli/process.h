@@ -38,6 +38,16 @@ class Cli : public testing::Test {
         named = true;
       }
     }
+    return spawn(words);
+  }
+
+  // A line of sh, in which $T is the program.
+  Ended shell(const std::string& line) {
+    return wait_for(
+        spawn({"env", "-C", folder.path(), std::string("T=") + RVVGEMM_PROGRAM, "sh", "-c", line}));
+  }
+
+  pid_t spawn(std::vector<std::string> words) {
     std::vector<char*> argv(words.size() + 1);
     std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
     const std::string out = folder.write("stdout", "");

@@ -75,5 +75,24 @@ TEST_F(Cli, SglangsSpaceHasOnlyItsKernel) {
   EXPECT_TRUE(has(run("--space sglang --unroll 2").err, "leave out"));
 }
 
+TEST_F(Cli, CompareCannotJudgeOneSampleAndSaysHowToGetMore) {
+  json_of("bench --m 8 --n 64 --k 96 --cache warm --repeat 1 --output r.json");
+  const Ended ended = run("compare r.json r.json --json");
+  EXPECT_EQ(ended.status, 2);
+  EXPECT_EQ(ended.json()["passed"], false);
+  EXPECT_TRUE(has(ended.err, "bench --config r.json --output r.json, without --repeat"));
+}
+
+TEST_F(Cli, ExportNamesWhatItLeavesOut) {
+  Json report = json_of("--m 1,8 --n 64 --k 96 --cache warm --trials 1");
+  report["results"][0]["verified"] = false;
+  folder.write("r.json", report.dump());
+  for (const std::string format : {"header", "gbench"}) {
+    const Ended ended = run("export r.json --format " + format);
+    EXPECT_EQ(ended.status, 0);
+    EXPECT_TRUE(has(ended.err, "M=8 bf16 warm is left out: it failed verification"));
+  }
+}
+
 }  // namespace
 }  // namespace rvvtune::test

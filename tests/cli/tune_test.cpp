@@ -33,7 +33,12 @@ TEST_F(Cli, BadInputExitsTwoNamesItsCauseAndWritesNothing) {
   for (const auto& [line, words] : std::vector<std::pair<std::string, std::string>>{
            {"--model qwn", "did you mean qwen?"},
            {"--model qwen --shape mlp", "choose from qkv, o, gate_up, down, lm_head, gemv, all"},
-           {"--dtype int8", "fp32, bf16, fp16, w8a8, w4a8"},
+           {"--dtype int8", "(did you mean w8a8?); choose from fp32, bf16, fp16, w8a8, w4a8"},
+           {"--dtype q4", "did you mean w4a8?"},
+           {"shapes --model org/New-1B", "hf download org/New-1B config.json --local-dir New-1B"},
+           {"shapes --model qwen --dtype bf16,w8a8", "model --dtype bf16,w8a8"},
+           {"bench --threads 1-8", "tune --threads 1-8"},
+           {"--threads 8-1", "rising range"},
            {"--m 0 --n 8 --k 8", "--m: \"0\""},
            {"--m 1 --n 99999999999 --k 8", "--n: "},
            {"bench --m 1 --n 9000000 --k 9000000", "GB of memory"},
@@ -103,6 +108,33 @@ TEST_F(Cli, ACrashIsRecordedAndTheSearchGoesOn) {
   ASSERT_EQ(ended.status, 130) << ended.err;
   EXPECT_TRUE(has(ended.out, "was thrown out: it ended the process with a signal"));
   EXPECT_TRUE(has(text_of("r.json"), "\"status\":\"crashed\""));
+}
+
+TEST_F(Cli, ACrashInTheFinalsLosesNoReport) {
+  const pid_t child = start("--m 256 --n 1024 --k 1024 --cache warm --trials 1 --output r.json");
+  wait_for_lines("r.json.journal", 2);
+  kill(child, SIGSEGV);
+  const Ended ended = wait_for(child);
+  ASSERT_EQ(ended.status, 0) << ended.err;
+  EXPECT_TRUE(has(ended.out, "was thrown out"));
+  EXPECT_EQ(parse_json(text_of("r.json"), "r.json")["results"][0]["verified"], true);
+}
+
+TEST_F(Cli, TheShortestRunsSayWhatWasTriedAndCanBeJudged) {
+  EXPECT_TRUE(has(run(kSmall + "--budget 0.001ms --output none.json").out, "no trial ran"));
+  EXPECT_TRUE(has(run(kSmall + "--trials 1").out, "only baselines were tried"));
+  json_of("bench --m 1-12 --n 16 --k 16 --cache warm --budget 1ms --threads 1 --output many.json");
+  for (const char* name : {"none.json", "many.json"}) {
+    EXPECT_EQ(json_of(fmt::format("compare {0} {0}", name))["judged"], true);
+  }
+}
+
+TEST_F(Cli, OmpThreadLimitBoundsTheThreadsThatAreReported) {
+  const Json report =
+      json_of("OMP_THREAD_LIMIT=1 bench --m 64 --n 256 --k 256 --cache warm --repeat 1");
+  EXPECT_EQ(report["results"][0]["config"]["threads"], 1);
+  EXPECT_EQ(report["results"][0]["baselines"]["sglang"]["config"]["threads"], 1);
+  EXPECT_EQ(report["machine"]["usable_threads"], 1);
 }
 
 }  // namespace

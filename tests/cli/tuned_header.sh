@@ -27,9 +27,34 @@ for language in 'c -std=c99' 'c++ -std=c++11'; do
   diff <("${emulator[@]}" "$work/program") - <<<"$winners"
 done
 
-# A header from an earlier release still compiles.
-for header in "$here"/../fixtures/released/*/report.h; do
-  cp "$header" "$work/tuned.h"
-  "${compiler[@]}" -x c -std=c99 -pedantic -Wall -Wextra -Werror -I"$work" -I"$here/../../src/kernels/include" \
-    -fsyntax-only "$here/use_tuned_header.c"
+strict=(-x c -std=c99 -pedantic -Wall -Wextra -Werror)
+include=$here/../../src/kernels/include
+
+# run_c FILE OPTION...
+run_c() {
+  "${compiler[@]}" "${strict[@]}" "${@:2}" -c "$1" -o "$work/program.o"
+  "${compiler[@]}" "$work/program.o" "$library" -fopenmp ${emulator:+-static} -o "$work/program"
+  "${emulator[@]}" "$work/program"
+}
+
+# Each release's example runs, built against its own rvvgemm.h and against today's, with its own tuning
+# header and with a new one. Each entry of its headers is found, once they name this machine.
+for release in "$here"/../fixtures/released/*/; do
+  mkdir -p "$work/old"
+  cp "$release/qwen.h" "$work/old/tuned.h"
+  for folders in "$release $work/old" "$include $work/old" "$include $work"; do
+    [[ $(run_c "$release/tuned_linear.c" -I"${folders% *}" -I"${folders##* }" | grep -c 'output is 1536$') == 2 ]]
+  done
+  for header in report.h qwen.h; do
+    run_c "$here/use_released_header.c" -I"$include" -DHEADER="\"$(realpath "$release/$header")\""
+  done
+done
+
+# Two headers in one file: the second is refused aloud, unless it has a name of its own.
+"${emulator[@]}" "$tool" --m 4 --n 8 --k 8 --trials 1 --placement spread --output "$work/other.json" >/dev/null
+run_c "$here/use_two_headers.c" -I"$include" -I"$work"
+for first in "$work/tuned.h" "$work/old/tuned.h"; do
+  printf '#include "%s"\n' "$first" "$work/other.h" >"$work/clash.c"
+  "${compiler[@]}" -x c -I"$include" -fsyntax-only "$work/clash.c" 2>"$work/warnings"
+  grep -q 'is from another tuning header' "$work/warnings"
 done

@@ -1,6 +1,7 @@
 #include <random>
 
 #include "compare/gate_output.h"
+#include "compare/rank_test.h"
 #include "support/files.h"
 #include "support/reports.h"
 
@@ -31,7 +32,8 @@ class Compare : public testing::Test {
     for (const Json& one : json["cases"]) {
       text += one["verdict"].get<std::string>() + " ";
     }
-    return text + (json["passed"] == true ? "passes" : "fails");
+    const char* const otherwise = json["judged"] == true ? "fails" : "is not judged";
+    return text + (json["passed"] == true ? "passes" : otherwise);
   }
 
   std::mt19937 random{1};
@@ -52,7 +54,7 @@ TEST_F(Compare, GivesEachVerdict) {
   EXPECT_EQ(verdicts({launch(1e6)}, {launch(1.07e6)}, {.threshold = 0.05, .launch_noise = 0}),
             "slower fails");
   EXPECT_EQ(verdicts({launch(1e6)}, {launch(1.25e6)}, {.threshold = 0.3}), "same passes");
-  EXPECT_EQ(verdicts({result_at(64, {100})}, {result_at(64, {900})}), "inconclusive passes");
+  EXPECT_EQ(verdicts({result_at(64, {100})}, {result_at(64, {900})}), "inconclusive is not judged");
 }
 
 TEST_F(Compare, WorksFromTheSamplesAndMatchesByProblem) {
@@ -155,6 +157,55 @@ TEST_F(Compare, NamesStayTextInMarkdown) {
   const std::string markdown = gate_markdown(gate_of(report, report));
   EXPECT_TRUE(has(markdown, "\n| a\\|b?# &lt;img&gt; | prefill | 64 |"));
   EXPECT_TRUE(has(markdown, "@&#8203;team \\[x\\](y)"));
+}
+
+TEST_F(Compare, ACaseWithTooFewSamplesIsNeverPassedAndHidesNoRegression) {
+  const Json blind = result_at(1, {100});
+  const Gate alone =
+      gate_of(report_of({blind, launch(1e6)}), report_of({launch(1800, 1), launch(1e6)}));
+  EXPECT_FALSE(alone.passed() || alone.failed());
+  EXPECT_TRUE(has(gate_text(alone), "NOT JUDGED"));
+  EXPECT_TRUE(has(alone.notes.back(), "they need 10, so run bench --config base --output base,"));
+  EXPECT_TRUE(gate_of(report_of({blind, launch(1e6)}), report_of({blind, launch(2e6)})).failed());
+}
+
+TEST_F(Compare, TheLeastSamplesSufficeForAnyNumberOfProblems) {
+  for (const std::size_t problems : {1U, 10U, 135U, 136U, 5000U}) {
+    const std::vector<double> before(samples_to_judge(problems), 100);
+    const std::vector<double> after(before.size(), 1800);
+    EXPECT_NEAR(rank_shift(before, after, critical_z(2 * problems)).low, std::log(18), 1e-6);
+  }
+}
+
+TEST_F(Compare, ALossThatAllProblemsShareFailsThoughNoneDoesAlone) {
+  const auto nine = [&](double ns, double luck) {
+    std::vector<Json> results;
+    for (std::int64_t m = 1; m <= 9; ++m) {
+      results.push_back(launch(ns * std::lognormal_distribution(0.0, luck)(random), m));
+    }
+    return report_of(results);
+  };
+  const Gate steady = gate_of(nine(1e6, 1e-3), nine(1.1e6, 1e-3));
+  EXPECT_TRUE(steady.failed());
+  EXPECT_TRUE(std::ranges::none_of(steady.cases, &GateCase::fails));
+  EXPECT_TRUE(has(gate_text(steady), "Taken together, 9 cases are "));
+  EXPECT_NEAR(gate_json(steady)["common"][0]["change"].get<double>(), 0.1, 0.005);
+  EXPECT_TRUE(gate_of(nine(1e6, 0.01), nine(1.1e6, 0.01)).failed());
+  EXPECT_TRUE(gate_of(nine(1e6, 1e-3), nine(1.06e6, 1e-3)).passed());
+}
+
+TEST_F(Compare, SaysWhenABaselineWasInterrupted) {
+  const Json whole = report_of({launch(1e6)});
+  EXPECT_TRUE(has(gate_text(gate_of(with(whole, "/interrupted", true), whole)),
+                  "note: base is from an interrupted run"));
+}
+
+TEST_F(Compare, SaysWhatToTypeForAModelledBaselineOrAPass) {
+  const Json measured = report_of({launch(1e6)});
+  const Json modelled = with(with(measured, "/timing", "modelled"), "/machine/board_profile", "k1");
+  EXPECT_TRUE(refuses([&] { gate_of(modelled, measured); }, "bench --config base --simulate k1"));
+  EXPECT_TRUE(refuses([&] { gate_of(with(measured, "/passes", Json::array()), measured); },
+                      "give bench the same --model"));
 }
 
 }  // namespace

@@ -85,7 +85,8 @@ rvvgemm_weight pack_guarded(const Target& target, const Operands& operands, cons
   expect_ok(rvvgemm::describe(target, problem.shape(), config.layout(),
                               buffers.copy_rows(buffer.first(packed.data_bytes), 1, 0, element),
                               packed.data_bytes, buffers.copy(packed.scales, scales),
-                              buffers.copy(packed.permutation, given.permutation.size()), weight));
+                              buffers.copy(packed.permutation, given.permutation.size()),
+                              rvvgemm::Scales::unchecked, weight));
   return weight;
 }
 

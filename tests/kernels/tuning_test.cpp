@@ -65,9 +65,48 @@ TEST_F(Tuning, AKernelThatIsGoneGivesDefault) {
 }
 
 TEST_F(Tuning, ANewerHeaderIsAnError) {
-  ++tuning.version;
+  tuning.version = RVVGEMM_TUNING_VERSION_2 + 1;
   rvvgemm_layout layout{};
   EXPECT_EQ(rvvgemm_tuned_layout(&tuning, &given.shape, &layout), RVVGEMM_ERROR_VERSION);
+}
+
+TEST_F(Tuning, APoolsOwnSizeCapsTheThreads) {
+  entries[1].schedule.threads = 600;
+  rvvgemm_schedule found{};
+  const auto for_pool = [&](int threads) {
+    return rvvgemm_tuned_schedule_for_pool(&tuning, &given.weight, 8, RVVGEMM_TYPE_BF16, threads,
+                                           &found);
+  };
+  for (const auto& [pool, threads] : {std::pair(700, 600), std::pair(500, 500), std::pair(1, 1)}) {
+    EXPECT_EQ(for_pool(pool), RVVGEMM_OK);
+    EXPECT_EQ(found.threads, threads);
+  }
+  EXPECT_EQ(for_pool(0), RVVGEMM_ERROR_THREADS);
+}
+
+TEST_F(Tuning, VersionTwoHasActivationTypesAndAPlacement) {
+  entries[0] = entries[1];
+  entries[1].schedule.kb = 40;
+  const std::vector<rvvgemm_type> x_types{RVVGEMM_TYPE_BF16, RVVGEMM_TYPE_FP32};
+  rvvgemm_tuning_v2 v2{tuning, x_types.data(), RVVGEMM_PLACEMENT_SPREAD};
+  v2.base.version = RVVGEMM_TUNING_VERSION_2;
+  for (const auto& [x_type, kb] :
+       {std::pair(RVVGEMM_TYPE_BF16, 24), std::pair(RVVGEMM_TYPE_FP32, 40),
+        std::pair(RVVGEMM_TYPE_FP16, 24)}) {
+    rvvgemm_schedule found{};
+    EXPECT_EQ(rvvgemm_tuned_schedule(&v2.base, &given.weight, 8, x_type, &found), RVVGEMM_OK);
+    EXPECT_EQ(found.kb, kb);
+  }
+  using Placed = std::pair<rvvgemm_status, rvvgemm_placement>;
+  const auto placed = [](const rvvgemm_tuning& table) {
+    Placed answer{0, -1};
+    answer.first = rvvgemm_tuned_placement(&table, &answer.second);
+    return answer;
+  };
+  EXPECT_EQ(placed(v2.base), Placed(RVVGEMM_OK, RVVGEMM_PLACEMENT_SPREAD));
+  EXPECT_EQ(placed(tuning), Placed(RVVGEMM_UNTUNED_PLACEMENT, RVVGEMM_PLACEMENT_COMPACT));
+  ++v2.base.machine.cores;
+  EXPECT_EQ(placed(v2.base), Placed(RVVGEMM_UNTUNED_MACHINE, RVVGEMM_PLACEMENT_COMPACT));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <map>
+#include <set>
 
 #include "machine/identity.h"
 #include "machine/pages.h"
@@ -21,7 +22,9 @@ class FakeKernel final : public PerfCalls {
 
   std::map<Code, int> errors;
   std::map<Code, std::uint64_t> rates;  // counts in a tick; 100 if absent
+  std::set<Code> never_scheduled;
   bool paranoid = false;
+  bool can_exclude_kernel = true;
   std::size_t room_in_a_group = 8;
   std::uint64_t running_percent = 100;
 
@@ -45,6 +48,9 @@ class FakeKernel final : public PerfCalls {
     if (paranoid && attr.exclude_kernel == 0) {
       return -EACCES;
     }
+    if (!can_exclude_kernel && attr.exclude_kernel != 0 && attr.type != PERF_TYPE_SOFTWARE) {
+      return -EOPNOTSUPP;
+    }
     if (const auto error = errors.find({attr.type, attr.config}); error != errors.end()) {
       return -error->second;
     }
@@ -63,7 +69,13 @@ class FakeKernel final : public PerfCalls {
 
   long read(int fd, void* buffer, std::size_t bytes) override {
     const std::uint64_t ticks = opened.at(fd).ticks;
-    std::vector<std::uint64_t> words{members(fd).size(), ticks * 100, ticks * running_percent};
+    const bool stuck = std::ranges::any_of(members(fd), [this](const Open& event) {
+      return never_scheduled.contains({event.attr.type, event.attr.config});
+    });
+    // Even the shortest time between two system calls is some time.
+    const std::uint64_t time = std::max<std::uint64_t>(ticks, 1);
+    std::vector<std::uint64_t> words{members(fd).size(), time * 100,
+                                     stuck ? 0 : time * running_percent};
     for (const Open& event : members(fd)) {
       const auto rate = rates.find({event.attr.type, event.attr.config});
       words.push_back(event.ticks * (rate == rates.end() ? 100 : rate->second) * running_percent /
@@ -98,18 +110,21 @@ std::map<std::string, std::string> readings(const Counters& counters) {
   for (const Count& count : counters.read()) {
     EXPECT_NE(count.value.has_value(), !count.reason.empty()) << count.name;
     found[count.name] = count.value ? fmt::format("{}", *count.value) : count.reason;
+    found[count.name + " note"] = count.note;
   }
   return found;
 }
 
-// Two ticks of three are counted, on each of three threads.
+// Each of three threads works for two ticks, and waits while the others work.
 std::map<std::string, std::string> count_on(FakeKernel& kernel) {
   Counters counters(events_for(board_named("k1")), std::vector<pid_t>{11, 12, 13}, kernel);
   for (int call = 0; call < 2; ++call) {
     kernel.tick();
-    counters.start();
-    kernel.tick();
-    counters.stop();
+    for (const std::size_t thread : {0U, 1U, 2U}) {
+      counters.start(thread);
+      kernel.tick();
+      counters.stop(thread);
+    }
   }
   return readings(counters);
 }
@@ -157,12 +172,14 @@ TEST(Counters, TheRealKernelCountsEveryWorkersPageFaults) {
   madvise(memory.data(), memory.size(), MADV_NOHUGEPAGE);
   madvise(memory.data(), memory.size(), MADV_DONTNEED);
   Counters counters(events_for(std::nullopt), team.thread_ids());
-  counters.start();
 #pragma omp parallel for schedule(static)
-  for (std::size_t i = 0; i < 3 * kPages; ++i) {
-    memory.data()[i * page] = std::byte{1};
+  for (std::size_t thread = 0; thread < 3; ++thread) {
+    counters.start(thread);
+    for (std::size_t i = 0; i < kPages; ++i) {
+      memory.data()[(thread * kPages + i) * page] = std::byte{1};
+    }
+    counters.stop(thread);
   }
-  counters.stop();
   const Count faults = counters.read().back();
   if (!faults.value) {
     GTEST_SKIP() << faults.reason;
@@ -185,6 +202,45 @@ TEST(Team, PinsWithinTheAllowedCpusAndLetsGoAfterwards) {
     EXPECT_EQ(sched_getcpu(), allowed_cpus().front());
   }
   EXPECT_EQ(cpus_of(0), std::ssize(allowed_cpus()));
+}
+
+TEST(Counters, AnEventThatIsNeverScheduledSilencesNoOther) {
+  FakeKernel kernel;
+  kernel.never_scheduled = {{PERF_TYPE_RAW, 0x3b}, {PERF_TYPE_RAW, 0xaa}};
+  const auto counts = count_on(kernel);
+  EXPECT_TRUE(has(counts.at("vector_instructions"), "never gave it a counter"));
+  for (const char* sound : {"cycles", "instructions", "l1d_misses"}) {
+    EXPECT_EQ(counts.at(sound), "600") << sound;
+  }
+}
+
+TEST(Counters, ACoreThatCannotLeaveTheKernelOutStillCountsAndSaysSo) {
+  FakeKernel kernel;
+  kernel.can_exclude_kernel = false;
+  const auto counts = count_on(kernel);
+  EXPECT_EQ(counts.at("instructions"), "600");
+  EXPECT_TRUE(has(counts.at("instructions note"), "includes the kernel's work"));
+  EXPECT_TRUE(has(counts.at("l2_misses note"), "demand loads"));
+  kernel.paranoid = true;
+  EXPECT_TRUE(has(count_on(kernel).at("cycles"), "perf_event_paranoid=1"));
+}
+
+TEST(Team, IsPinnedAgainAfterOtherCodeEndedItsThreads) {
+  Team team(this_machine().topology, 4);
+  team.get_ready(Placement::compact, 4);
+  int ran = 0;
+#pragma omp parallel num_threads(2) default(none) reduction(+ : ran)
+  ++ran;
+  ASSERT_EQ(ran, 2);
+  team.form(4);
+  team.get_ready(Placement::compact, 4);
+  const std::vector<int> cpus = this_machine().topology.order(Placement::compact);
+  for (std::size_t worker = 0; worker < 4; ++worker) {
+    cpu_set_t set{};
+    ASSERT_EQ(sched_getaffinity(team.thread_ids().at(worker), sizeof set, &set), 0);
+    EXPECT_TRUE(CPU_COUNT(&set) == 1 &&
+                CPU_ISSET(static_cast<std::size_t>(cpus[worker % cpus.size()]), &set));
+  }
 }
 
 }  // namespace

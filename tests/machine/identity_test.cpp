@@ -1,5 +1,6 @@
 #include "machine/identity.h"
 
+#include "machine/cgroup.h"
 #include "machine/conditions.h"
 #include "machine/memory.h"
 #include "machine/sysfs.h"
@@ -69,26 +70,70 @@ TEST(Topology, ABoardsProfileStandsInForAnOldKernel) {
             (std::vector<std::vector<int>>{{2, 3}, {4}}));
 }
 
-TEST(Conditions, GovernorHeatAndLoadEachWarn) {
+TEST(Cpuinfo, ACoreThatGotANameKeepsItsFormerOne) {
+  rvvgemm::CpuinfoParser parser;
+  for (const char* line : {"processor: 0", "mvendorid: 0x5b7", "marchid: 0x80000000090c0d00"}) {
+    parser.read_line(line);
+  }
+  const rvvgemm::CpuFacts facts = parser.finish();
+  EXPECT_STREQ(facts.core.data(), "T-Head C920v2");
+  EXPECT_TRUE(facts.is_called("unknown") && facts.is_called("T-Head C920v2"));
+  EXPECT_FALSE(facts.is_called("T-Head C908"));
+}
+
+TEST(Conditions, WhatHappensOnlyInTheMiddleOfARunWarns) {
   TempFolder root;
-  root.write("sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", "performance\n");
-  root.write("sys/class/thermal/thermal_zone0/temp", "50000\n");
+  const std::string cpufreq = "sys/devices/system/cpu/cpu0/cpufreq/";
+  const auto set = [&](const char* khz, const char* millidegrees) {
+    root.write(cpufreq + "scaling_cur_freq", khz);
+    root.write("sys/class/thermal/thermal_zone0/temp", millidegrees);
+    return read_conditions(root.path(), {0});
+  };
+  root.write(cpufreq + "scaling_governor", "performance\n");
+  set("614400\n", "50000\n");  // idle
+  ConditionLog log(root.path(), {0});
+  const auto warnings = [&] {
+    return fmt::to_string(fmt::join(log.warnings(board_named("k1")), "\n"));
+  };
+  log.add(set("1600000\n", "50000\n"));
+  EXPECT_EQ(warnings(), "");
+  log.add(set("1228800\n", "86000\n"));
+  log.add(set("1600000\n", "50000\n"));
+  root.write(cpufreq + "scaling_governor", "ondemand\n");
+  EXPECT_TRUE(has(warnings(), "the governor is ondemand"));
+  EXPECT_TRUE(has(warnings(), "reached 86 C"));
+  EXPECT_TRUE(has(warnings(), "varied from 1229 to 1600 MHz"));
+  EXPECT_EQ(log.json()["clock_mhz"], Json({1228.8, 1600.0}));
+}
+
+TEST(Conditions, OtherProgramsLoadWarns) {
+  TempFolder root;
   root.write("proc/stat", "cpu 9 9 9\ncpu0 10 0 0 500 0 0 0 0\ncpu1 0 0 0 0 0 0 0 0\n");
   const Conditions before = read_conditions(root.path(), {0});
-  const auto warnings = [&] {
+  const auto warning_after = [&](const char* stat) {
+    root.write("proc/stat", stat);
     Conditions after = read_conditions(root.path(), {0});
     after.wall_seconds = before.wall_seconds + 2;
     after.own_seconds = before.own_seconds + 1;
-    return fmt::to_string(fmt::join(condition_warnings(before, after, board_named("k1")), "\n"));
+    return load_warning(before, after);
   };
-  root.write("proc/stat", "cpu0 110 0 0 600 0 0 0 0\ncpu1 200 0 0 0 0 0 0 0\n");
-  EXPECT_EQ(warnings(), "");
-  root.write("proc/stat", "cpu0 110 0 50 500 0 0 0 50\n");
-  root.write("sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", "ondemand\n");
-  root.write("sys/class/thermal/thermal_zone1/temp", "86000\n");
-  EXPECT_TRUE(has(warnings(), "the governor is ondemand"));
-  EXPECT_TRUE(has(warnings(), "reached 86 C"));
-  EXPECT_TRUE(has(warnings(), "other load kept 0.5"));
+  EXPECT_EQ(warning_after("cpu0 110 0 0 600 0 0 0 0\ncpu1 200 0 0 0 0 0 0 0\n"), "");
+  EXPECT_TRUE(has(warning_after("cpu0 110 0 50 500 0 0 0 50\n"), "other load kept 0.5"));
+}
+
+TEST(Cgroup, TheTightestCpuQuotaOfEitherVersionLimitsTheThreads) {
+  TempFolder root;
+  root.write("proc/self/cgroup", "3:cpuset:/x\n0::/a/b\n");
+  root.write("sys/fs/cgroup/a/b/cpu.max", "max 100000\n");
+  EXPECT_EQ(cgroup_cpu_quota(root.path()), std::nullopt);
+  root.write("sys/fs/cgroup/a/cpu.max", "150000 100000\n");
+  EXPECT_EQ(cgroup_cpu_quota(root.path()), 1.5);
+  EXPECT_EQ(this_machine(root.path()).target.threads, 1);
+  root.write("proc/self/cgroup", "4:cpu,cpuacct:/c\n");
+  root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+  root.write("sys/fs/cgroup/cpu/c/cpu.cfs_quota_us", "25000\n");
+  root.write("sys/fs/cgroup/cpu/c/cpu.cfs_period_us", "50000\n");
+  EXPECT_EQ(cgroup_cpu_quota(root.path()), 0.5);
 }
 
 TEST(Memory, AParentCgroupsLimitCounts) {

@@ -1,4 +1,4 @@
-#include "report/output_file.h"
+#include "report/destination.h"
 #include "report/result_json.h"
 #include "support/files.h"
 #include "support/reports.h"
@@ -45,18 +45,26 @@ TEST(ResultJson, DerivesRatesAndTheBindingRoof) {
   EXPECT_EQ(result_json(outcome, roofs)["roof"]["bound_by"], "compute");
 }
 
-TEST(OutputFile, IsReplacedWholeThroughALink) {
+TEST(Destination, IsReplacedWholeThroughALink) {
   TempFolder folder;
   const std::string real = folder.write("real", "old");
   std::filesystem::create_symlink("real", folder / "link");
   std::ifstream reader(real);
-  write_file(folder / "link", "new");
+  Destination(folder / "link").write("new");
   EXPECT_EQ(read_file(real, 10), "new");
   EXPECT_EQ(std::string(std::istreambuf_iterator<char>(reader), {}), "old");
   EXPECT_TRUE(std::filesystem::is_symlink(folder / "link"));
-  EXPECT_TRUE(refuses([&] { require_writable(folder / "no/such.json"); }, "No such file"));
-  EXPECT_TRUE(refuses([&] { require_writable(folder.path()); }, "Is a directory"));
-  EXPECT_TRUE(refuses([] { write_file("/dev/full", "x"); }, "No space"));
+  EXPECT_TRUE(refuses([&] { Destination{folder / "no/such.json"}; }, "No such file"));
+  EXPECT_TRUE(refuses([&] { Destination{folder.path()}; }, "Is a directory"));
+  EXPECT_TRUE(refuses([] { Destination("/dev/full").write("x"); }, "No space"));
+}
+
+TEST(MachineKey, ACoreThatGotANameMatchesItsOldReportsAndNoOtherCore) {
+  const MachineKey old{"unknown", 128, 64, "", 0, ""};
+  const MachineKey named{"T-Head C920v2", 128, 64, "", 0, "unknown"};
+  EXPECT_TRUE(old == named && named == old);
+  EXPECT_FALSE(named == (MachineKey{"SiFive P550", 128, 64, "", 0, "unknown"}));
+  EXPECT_FALSE(named == (MachineKey{"unknown", 128, 8, "", 0, ""}));
 }
 
 }  // namespace

@@ -186,5 +186,20 @@ TEST(TiedLmHead, SeesANewEmbeddingOnlyOnceInvalidated) {
   EXPECT_LT(element_value(in_use->weight.data, RVVGEMM_TYPE_BF16, 0), 1);
 }
 
+// A scan of all scales would refuse the NaN, which lies in a lane past N.
+TEST(SglangOperators, W4a8ChecksScalesWhenItPacksAndNotAtEachCall) {
+  const Views views(sized({RVVGEMM_W4A8, RVVGEMM_TYPE_FP16, 32, false}, 1, 3, 64, true),
+                    DType::fp16, DType::uint8);
+  const sgl::PackedW4a8 packed =
+      sgl::convert_weight_w4a8_dynamic_packed(views.weight, views.scales, 32);
+  packed.scales.data<float>()[block() - 1] = NAN;
+  EXPECT_EQ(views.failure_of(sgl::weight_w4a8_dynamic_linear(views.x, packed.weight, packed.scales,
+                                                             views.bias, {}, 32, true)),
+            "");
+  views.scales.data<float>()[0] = NAN;
+  EXPECT_TRUE(throws(
+      [&] { sgl::convert_weight_w4a8_dynamic_packed(views.weight, views.scales, 32); }, "finite"));
+}
+
 }  // namespace
 }  // namespace rvvtune::test

@@ -82,5 +82,10 @@ TEST(Simulation, EveryConstantHasASourceOrIsMarkedAsAssumed) {
   }
 }
 
+TEST(Simulation, FewerWorkersDoNotMakeTheForkCheaper) {
+  const Problem decode{.m = 1, .n = 2048, .k = 1536};
+  EXPECT_GE(cycles_with(decode, "threads=2,placement=spread"), cycles_with(decode, "default"));
+}
+
 }  // namespace
 }  // namespace rvvtune::test

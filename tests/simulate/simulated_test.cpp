@@ -122,5 +122,11 @@ TEST_F(Simulated, AModelsPassIsTunedAndBoundByTheBus) {
   EXPECT_TRUE(decode["operators"][0]["kernel"].get<std::string>().starts_with("rvv_w8a8"));
 }
 
+TEST_F(Simulated, AWeightLargerThanThisMachinesMemoryIsModelled) {
+  const Ended ended =
+      shell("ulimit -v 4000000; $T bench --simulate k1 --m 1 --n 128256 --k 16384 --dtype fp32");
+  EXPECT_EQ(ended.status, 0) << ended.err;
+}
+
 }  // namespace
 }  // namespace rvvtune::test

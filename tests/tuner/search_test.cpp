@@ -211,5 +211,97 @@ TEST_F(Search, AnImpossibleSpaceIsNamed) {
   EXPECT_TRUE(refuses([&] { space.require_candidates(problem); }, "no such method"));
 }
 
+TEST_F(Search, WithNoTimeForTrialsTheFinalsStillKeepTheirSamples) {
+  RecordedSource source(machine, bowl, 1);
+  space = Space(machine);
+  options.least_samples = 10;
+  const Json result = tune(source, 1e-9)[0];
+  EXPECT_EQ(result["trials"].size(), 0U);
+  EXPECT_EQ(result["samples_ns"].size(), 10U);
+}
+
+TEST_F(Search, HoweverShortItIsTheWinnerIsInsideTheSpace) {
+  space.change("block_n", "16,256");
+  space.change("kb", "32");
+  options.trials = 1;
+  weights[0].jobs.push_back({"qkv", "decode", problem.with_m(1), 1});
+  for (const std::optional<double> budget : {std::optional<double>(), std::optional(1e-9)}) {
+    RecordedSource source(machine, bowl, 1);
+    const std::vector<Json> results = tune(source, budget);
+    for (const Json& result : results) {
+      EXPECT_TRUE(space.allows(winner(result))) << describe(winner(result));
+      EXPECT_EQ(result["trials"].size(), 1U);
+    }
+    EXPECT_TRUE(winner(results.at(0)).same_layout(winner(results.at(1))));
+  }
+}
+
+TEST_F(Search, AFinishedRunGoesOnOnlyWithLargerLimits) {
+  const auto trials_after = [&](std::optional<double> budget, bool resume) {
+    RecordedSource source(machine, bowl, 1);
+    const std::size_t count = tune(source, budget, resume)[0]["trials"].size();
+    return std::pair(count, source.seconds() > 0);
+  };
+  options.trials = 5;
+  EXPECT_EQ(trials_after(std::nullopt, false), std::pair(5UL, true));
+  EXPECT_EQ(trials_after(std::nullopt, true), std::pair(5UL, false));
+  options.trials = 9;
+  EXPECT_EQ(trials_after(std::nullopt, true), std::pair(9UL, true));
+  options.trials.reset();
+  const std::size_t in_a_second = trials_after(1, false).first;
+  EXPECT_GT(trials_after(5, true).first, in_a_second);
+}
+
+TEST_F(Search, ABaselineThatCrashedIsLeftOutOfTheFinals) {
+  options.trials = 1;
+  for (const std::string name : {"default", "sglang"}) {
+    const Config crashing = named_config(name, machine.target, problem);
+    Journal(folder / "journal", Json::object(), false)
+        .add_trial(0, 0, {0, {crashing, TrialStatus::crashed, 0, 0, "a signal"}});
+    int runs = 0;
+    RecordedSource source(
+        machine,
+        [&](const Problem& p, const Config& c) {
+          runs += c == crashing ? 1 : 0;
+          return bowl(p, c);
+        },
+        1);
+    const Json result = tune(source, std::nullopt, true).at(0);
+    EXPECT_EQ(result["verified"], true);
+    EXPECT_NE(winner(result), crashing);
+    EXPECT_EQ(runs, name == "default" ? 1 : 0);  // the recording's estimate looks default's cost up
+    EXPECT_EQ(result["baselines"].size(), 1U);
+    EXPECT_FALSE(result["baselines"].contains(name));
+  }
+}
+
+TEST_F(Search, AllWinnersAndBaselinesOfARunShareOnePlacement) {
+  space = Space(machine);
+  options.trials = 12;
+  weights.push_back({{{"o", "prefill", problem.with_n(512), 1}}, {}});
+  for (const auto& [gain, placement] : {std::pair(0.01, "compact"), std::pair(0.2, "spread")}) {
+    // On the second weight the other placement would be the faster.
+    RecordedSource source(
+        machine,
+        [&, spread_gain = gain](const Problem& p, const Config& c) {
+          const double factor = p.n == problem.n ? 1 - spread_gain : 0.7 + 2 * spread_gain;
+          return 1e6 * (1 + octaves(c.threads, 2)) * (c.placement == 0 ? 1 : factor);
+        },
+        1);
+    for (const Json& result : tune(source)) {
+      EXPECT_EQ(result["config"]["placement"], placement);
+      EXPECT_EQ(result["baselines"]["default"]["config"]["placement"], placement);
+    }
+  }
+}
+
+TEST_F(Search, EveryMethodThatTheMachineHasCanBeSearched) {
+  space = Space(machine);
+  space.change("method", "plain");
+  EXPECT_EQ(space.candidates(problem, 1).at(0).method, RVVGEMM_METHOD_PLAIN);
+  space.change("threads", "1-3,8");
+  EXPECT_EQ(space.values(&Config::threads), (std::vector{1, 2, 3, 8}));
+}
+
 }  // namespace
 }  // namespace rvvtune::test

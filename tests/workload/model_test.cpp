@@ -3,6 +3,7 @@
 #include <map>
 
 #include "support/files.h"
+#include "workload/selection.h"
 
 namespace rvvtune::test {
 namespace {
@@ -125,6 +126,35 @@ TEST(Models, AQuantizationConfigPicksTheKernelOrSaysWhyNot) {
   EXPECT_TRUE(has(chosen(R"({"quant_method": "gptq", "bits": 3})"),
                   "-1 0 0 quantization_config \"gptq\" (3 bits"));
   EXPECT_TRUE(has(chosen(R"({"quant_method": "fp8"})"), "has no kernel here"));
+}
+
+TEST(Models, LayersThatTheCheckpointLeavesUnquantisedStayBf16) {
+  const auto in_floats = [](const std::string& config, bool of_checkpoint = true) {
+    const Model model =
+        llama_with(R"({"num_local_experts": 4, "num_experts_per_tok": 2, "quantization_config": )" +
+                   config + "}");
+    std::string names;
+    for (const Layer& layer : model.layers) {
+      const Format format{RVVGEMM_W4A8, RVVGEMM_TYPE_BF16, 128, true, of_checkpoint};
+      names += problem_of(layer, format, 1, true).dtype == RVVGEMM_BF16 ? layer.name + " " : "";
+    }
+    return names;
+  };
+  const std::string tensors =
+      R"({"quant_method": "compressed-tensors", "config_groups": {"g": {"weights": {"num_bits": 8}}})";
+  EXPECT_EQ(in_floats(R"({"quant_method": "awq", "modules_to_not_convert": ["gate"]})"),
+            "router lm_head ");
+  EXPECT_EQ(in_floats(R"({"quant_method": "gptq", "bits": 4})"), "lm_head ");
+  EXPECT_EQ(in_floats(R"({"quant_method": "gptq", "bits": 4})", false), "");
+  EXPECT_EQ(in_floats(R"({"quant_method": "gptq", "bits": 4, "lm_head": true})"), "");
+  EXPECT_EQ(in_floats(tensors + "}"), "");
+  EXPECT_EQ(in_floats(tensors + R"(, "ignore": ["re:.*lm_head", "re:.*mlp.gate$", "gate_proj"]})"),
+            "router lm_head ");
+}
+
+TEST(Models, AHuggingFaceNameMeansItsPreset) {
+  EXPECT_EQ(load_model("Qwen/Qwen2.5-1.5B-Instruct").name, "qwen2.5-1.5b");
+  EXPECT_EQ(load_model("meta-llama/Llama-3.2-1B").name, "llama-3.2-1b");
 }
 
 }  // namespace

@@ -47,5 +47,14 @@ TEST(Selection, NothingIsAnError) {
       refuses([&] { select_jobs(load_model("qwen").layers, selection); }, "nothing is selected"));
 }
 
+TEST(Selection, ANamedHeadGetsTheBatchesAfterOneRow) {
+  const std::vector<Layer> layers{{"lm_head", 8, 8, false, 1, false}};
+  Selection selection = of_shapes({"lm_head"});
+  selection.rows = {4, 16};
+  EXPECT_EQ(selected(layers, selection), "lm_head@1x11 lm_head@16x4 lm_head@4x16 ");
+  selection.shapes = {"all"};
+  EXPECT_EQ(selected(layers, selection), "lm_head@1x11 ");
+}
+
 }  // namespace
 }  // namespace rvvtune::test

@@ -2,6 +2,7 @@
  *
  * The library allocates nothing, keeps no state between calls and never changes affinity. Every
  * function may be called from many threads at once. One that returns an error has written nothing.
+ * Results do not depend on the caller's rounding mode, which is left as it was.
  *
  * Packed weights are not a storage format: they may differ between machines and between versions of
  * the library. Store the original weights and pack them at load.
@@ -24,6 +25,7 @@ enum {
   RVVGEMM_UNTUNED_SHAPE = 1,
   RVVGEMM_UNTUNED_MACHINE = 2,
   RVVGEMM_UNTUNED_KERNEL = 3,
+  RVVGEMM_UNTUNED_PLACEMENT = 4,
   RVVGEMM_ERROR_NULL = -1,
   RVVGEMM_ERROR_DTYPE = -2,
   RVVGEMM_ERROR_SIZE = -3,
@@ -178,11 +180,13 @@ typedef struct rvvgemm_call {
 rvvgemm_status rvvgemm_workspace_size(const rvvgemm_weight* weight, const rvvgemm_call* call,
                                       size_t* bytes);
 
-/* Runs the workers on OpenMP's team, whose size it never changes; one worker bypasses OpenMP. */
+/* Runs the workers on OpenMP's team, whose size it never changes; one worker bypasses OpenMP. In
+ * the forked child of a process with threads, the caller runs all workers in turn. */
 rvvgemm_status rvvgemm_linear(const rvvgemm_weight* weight, const rvvgemm_call* call);
 
 /* For an engine with its own pool. With n = call->schedule->threads: run PREPARE for workers 0 to
- * n - 1, wait for all of them, then run MULTIPLY for each. All share `call` and its workspace. */
+ * n - 1, wait for all of them, then run MULTIPLY for each. All share `call` and its workspace,
+ * and run on cores of the same VLEN. */
 typedef int32_t rvvgemm_stage;
 enum { RVVGEMM_STAGE_PREPARE = 0, RVVGEMM_STAGE_MULTIPLY = 1 };
 rvvgemm_status rvvgemm_linear_worker(const rvvgemm_weight* weight, const rvvgemm_call* call,
@@ -231,12 +235,44 @@ typedef struct rvvgemm_tuning {
   size_t count;
 } rvvgemm_tuning;
 
+/* How an engine pins its threads. The library never does. */
+typedef int32_t rvvgemm_placement;
+enum {
+  RVVGEMM_PLACEMENT_COMPACT = 0, /* threads fill the cores of one L2 cache, then of the next */
+  RVVGEMM_PLACEMENT_SPREAD = 1   /* threads take one core of each L2 cache in turn */
+};
+
+/* The look-ups take the address of `base`, whose version is then RVVGEMM_TUNING_VERSION_2. Copy the
+ * whole struct, never `base` alone. */
+enum { RVVGEMM_TUNING_VERSION_2 = 2 };
+typedef struct rvvgemm_tuning_v2 {
+  rvvgemm_tuning base;
+  const rvvgemm_type* x_types; /* for each entry, the activations that it was tuned with */
+  rvvgemm_placement placement; /* that all entries were tuned with */
+} rvvgemm_tuning_v2;
+
+/* For tuning headers: RVVGEMM_TUNED_NAME with a suffix. */
+#define RVVGEMM_PASTE_TOKENS(name, suffix) name##suffix
+#define RVVGEMM_PASTE(name, suffix) RVVGEMM_PASTE_TOKENS(name, suffix)
+#define RVVGEMM_TUNED_SYMBOL(suffix) RVVGEMM_PASTE(RVVGEMM_TUNED_NAME, suffix)
+
 /* A null `tuning` is the one built into the library, if any. Where it does not apply, these give
  * `default` and a positive status. */
 rvvgemm_status rvvgemm_tuned_layout(const rvvgemm_tuning* tuning, const rvvgemm_shape* shape,
                                     rvvgemm_layout* layout);
+
+/* The schedule has no more threads than OpenMP's team. */
 rvvgemm_status rvvgemm_tuned_schedule(const rvvgemm_tuning* tuning, const rvvgemm_weight* weight,
                                       int64_t m, rvvgemm_type x_type, rvvgemm_schedule* schedule);
+
+/* For rvvgemm_linear_worker: it has no more than `pool_threads`, whatever OpenMP's settings are. */
+rvvgemm_status rvvgemm_tuned_schedule_for_pool(const rvvgemm_tuning* tuning,
+                                               const rvvgemm_weight* weight, int64_t m,
+                                               rvvgemm_type x_type, int32_t pool_threads,
+                                               rvvgemm_schedule* schedule);
+
+/* How to pin threads for the tuned times to hold. With a positive status it is compact. */
+rvvgemm_status rvvgemm_tuned_placement(const rvvgemm_tuning* tuning, rvvgemm_placement* placement);
 
 #ifdef __cplusplus
 }

@@ -35,11 +35,12 @@ std::int64_t blocks_of(std::int64_t n) {
 }
 
 rvvgemm_weight describe(const rvvgemm_shape& shape, const rvvgemm_layout& layout,
-                        const Tensor& packed, const float* scales,
-                        const std::int32_t* permutation) {
+                        const Tensor& packed, const float* scales, const std::int32_t* permutation,
+                        Scales state) {
+  require(packed.data() != nullptr, "mat2 has no data");
   rvvgemm_weight weight{};
-  require_ok(rvvgemm_describe(&shape, &layout, packed.data(), packed.nbytes(), scales, permutation,
-                              &weight));
+  require_ok(rvvgemm::describe(this_target(), shape, layout, packed.data(), packed.nbytes(), scales,
+                               permutation, state, weight));
   return weight;
 }
 

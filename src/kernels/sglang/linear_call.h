@@ -5,6 +5,7 @@
 
 #include "rvvgemm.h"
 #include "rvvgemm/sglang.h"
+#include "weight.h"
 
 namespace rvvgemm::sglang {
 
@@ -24,7 +25,8 @@ std::int64_t blocks_of(std::int64_t n);
 
 rvvgemm_weight describe(const rvvgemm_shape& shape, const rvvgemm_layout& layout,
                         const Tensor& packed, const float* scales = nullptr,
-                        const std::int32_t* permutation = nullptr);
+                        const std::int32_t* permutation = nullptr,
+                        Scales state = Scales::unchecked);
 
 // The result has the sizes of `x`, with N for K.
 Tensor run_linear(const Tensor& x, const rvvgemm_weight& weight, const OptionalTensor& bias,

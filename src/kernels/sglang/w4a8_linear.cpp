@@ -85,8 +85,9 @@ Tensor weight_w4a8_dynamic_linear(const Tensor& mat1, const Tensor& mat2, const 
       input_permutation ? order_of(*input_permutation, k) : std::vector<std::int32_t>();
   const rvvgemm_shape shape{RVVGEMM_W4A8, static_cast<std::int32_t>(group_size),
                             channels_of(packed.weight), k};
-  const rvvgemm_weight weight = describe(shape, blocks, packed.weight, packed.scales.data<float>(),
-                                         input_permutation ? order.data() : nullptr);
+  const rvvgemm_weight weight =
+      describe(shape, blocks, packed.weight, packed.scales.data<float>(),
+               input_permutation ? order.data() : nullptr, Scales::checked_when_packed);
   return run_linear(mat1, weight, bias, mat1.dtype());
 }
 

@@ -1,0 +1,91 @@
+#include "cli/outputs.h"
+
+#include <algorithm>
+
+#include "cli/console.h"
+#include "export/tuning_header.h"
+#include "input/error.h"
+
+namespace rvvtune {
+namespace {
+
+// A report, a trace or a header.
+bool is_partial(std::string_view text) {
+  const std::array<std::string_view, 3> marks{R"("interrupted": true)", R"("interrupted":true)",
+                                              kPartialHeaderLine};
+  return std::ranges::any_of(
+      marks, [text](std::string_view mark) { return text.find(mark) != std::string_view::npos; });
+}
+
+void keep_if_complete(const std::filesystem::path& path) {
+  const std::string text = std::filesystem::exists(path) ? read_file(path, kMostReportBytes) : "";
+  if (text.empty() || is_partial(text)) {
+    return;
+  }
+  const std::string extension = path.extension();
+  const bool known = extension == ".json" || extension == ".h";
+  const std::string stem =
+      path.string().substr(0, path.string().size() - (known ? extension.size() : 0));
+  std::string kept;
+  for (int number = 1; kept.empty() || std::filesystem::exists(kept); ++number) {
+    kept = fmt::format("{}.complete{}{}", stem, number == 1 ? "" : fmt::format("-{}", number),
+                       known ? extension : "");
+  }
+  Destination(kept).write(text);
+  print_note(
+      fmt::format("note: {} was from a complete run, and is kept as {}", path.string(), kept));
+}
+
+}  // namespace
+
+Outputs::Outputs(const std::vector<NamedFile>& outputs,
+                 const std::vector<NamedFile>& protected_files, bool json)
+    : json_(json) {
+  for (const auto& [role, name] : outputs) {
+    if (!name) {
+      continue;
+    }
+    const Destination place(*name);
+    for (const NamedFile& other : protected_files) {
+      if (other.name && place.reaches(*other.name)) {
+        throw InputError("{} is {}, and {} would destroy it; name another file", *name, other.role,
+                         role);
+      }
+    }
+    for (const auto& [other_role, other] : by_role_) {
+      if ((place.is_stdout() && other.is_stdout()) || place.reaches(other.name()) ||
+          other.reaches(place.name())) {
+        throw InputError("{} would hold both {} and {}; name two files", *name, role, other_role);
+      }
+    }
+    if (place.is_stdout()) {
+      if (json && role != outputs.front().role) {
+        throw InputError("stdout would hold both {} and what --json prints; name a file", role);
+      }
+      json_ = false;
+      send_results_to_stderr();
+    }
+    by_role_.emplace_back(role, place);
+  }
+  if (!stdout_is_open()) {
+    if (!outputs.front().name) {
+      throw InputError("stdout is closed, so the result would be lost; give --output");
+    }
+    json_ = false;
+    send_results_to_stderr();
+  }
+  std::ranges::stable_partition(by_role_, [](const auto& one) { return one.second.is_file(); });
+}
+
+void Outputs::write(const std::map<std::string, std::string>& texts) const {
+  for (const auto& [role, place] : by_role_) {
+    if (const auto text = texts.find(role); text != texts.end()) {
+      if (place.is_file() && is_partial(text->second)) {
+        keep_if_complete(place.name());
+      }
+      place.write(text->second);
+    }
+  }
+}
+
+}  // namespace rvvtune
