@@ -2,21 +2,28 @@
  * Machine: SpacemiT X60, 8 cores, VLEN 256 (profile k1, model 1)
  * Times:   modelled, not measured on a board
  * Model:   qwen2.5-1.5b
- * Build:   43ad4adfeb80fa8c3a637cfcfe33b8f70c235c50
+ * Build:   3fad853753a37ecc53760c68e68940276a871a6c
+ *
+ * To use several headers in one file, define RVVGEMM_TUNED_NAME before including each further one.
+ * Its functions then have that name in place of rvvgemm_tuned.
  */
-#ifndef RVVGEMM_TUNED_H
-#define RVVGEMM_TUNED_H
-
 #include <rvvgemm.h>
 
+#if !defined(RVVGEMM_TUNED_NAME) && !defined(RVVGEMM_TUNED_H)
+#define RVVGEMM_TUNED_H
+#define RVVGEMM_TUNED_ID 0xeb1e6530
 #define RVVGEMM_TUNED_TIMING "modelled"
+#define RVVGEMM_TUNED_NAME rvvgemm_tuned
+#endif
+
+#if defined(RVVGEMM_TUNED_NAME)
 
 /* {dtype, group size, N, K}, {block_n, format}, first M, last M,
  * {method, tile rows, LMUL, mb, kb, unroll, prefetch, threads} */
-static const rvvgemm_tuning_entry rvvgemm_tuned_entries[] = {
-    /* o at M=1: rvv_bf16_direct_1x8v_u8, 578 us, threads spread over the L2s */
+static const rvvgemm_tuning_entry RVVGEMM_TUNED_SYMBOL(_entries)[] = {
+    /* o at M=1: rvv_bf16_direct_1x8v_u8, 579 us */
     {{RVVGEMM_BF16, 0, 1536, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 1, 1,
-     {RVVGEMM_METHOD_DIRECT, 1, 8, 16, 4096, 8, 0, 2}},
+     {RVVGEMM_METHOD_DIRECT, 1, 8, 64, 4096, 8, 0, 8}},
     /* the library's own schedule */
     {{RVVGEMM_BF16, 0, 1536, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8,
      {0, 0, 0, 0, 0, 0, 0, 0}},
@@ -32,9 +39,9 @@ static const rvvgemm_tuning_entry rvvgemm_tuned_entries[] = {
     /* down at M=64: rvv_bf16_staged_6x4v_u8, 11.8 ms */
     {{RVVGEMM_BF16, 0, 1536, 8960}, {32, RVVGEMM_FORMAT_PANELS}, 9, INT64_MAX,
      {RVVGEMM_METHOD_STAGED, 6, 4, 64, 128, 8, 0, 8}},
-    /* qkv at M=1: rvv_bf16_direct_1x8v_u8, 769 us, threads spread over the L2s */
+    /* qkv at M=1: rvv_bf16_direct_1x8v_u8, 770 us */
     {{RVVGEMM_BF16, 0, 2048, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 1, 1,
-     {RVVGEMM_METHOD_DIRECT, 1, 8, 16, 4096, 8, 0, 2}},
+     {RVVGEMM_METHOD_DIRECT, 1, 8, 64, 4096, 8, 0, 8}},
     /* the library's own schedule */
     {{RVVGEMM_BF16, 0, 2048, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8,
      {0, 0, 0, 0, 0, 0, 0, 0}},
@@ -58,12 +65,38 @@ static const rvvgemm_tuning_entry rvvgemm_tuned_entries[] = {
      {0, 0, 0, 0, 0, 0, 0, 0}},
 };
 
-/* For rvvgemm_tuned_layout and rvvgemm_tuned_schedule. */
-static inline const rvvgemm_tuning* rvvgemm_tuned(void) {
+/* rvvgemm_tuned_v2(), for the library's look-ups. */
+static inline const rvvgemm_tuning* RVVGEMM_TUNED_SYMBOL(_v2)(void) {
+  static const rvvgemm_type x_types[] = {
+      RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16,
+  };
+  static const rvvgemm_tuning_v2 tuning = {
+      {2, {"SpacemiT X60", 256, 8}, RVVGEMM_TUNED_SYMBOL(_entries), 14},
+      x_types, RVVGEMM_PLACEMENT_COMPACT};
+  return &tuning.base;
+}
+
+/* rvvgemm_tuned(): the same without the placement and the types of the activations. */
+static inline const rvvgemm_tuning* RVVGEMM_TUNED_NAME(void) {
   static const rvvgemm_tuning tuning = {
-      1, {"SpacemiT X60", 256, 8}, rvvgemm_tuned_entries,
-      sizeof rvvgemm_tuned_entries / sizeof rvvgemm_tuned_entries[0]};
+      1, {"SpacemiT X60", 256, 8}, RVVGEMM_TUNED_SYMBOL(_entries), 14};
   return &tuning;
 }
 
+#undef RVVGEMM_TUNED_NAME
+#elif !defined(RVVGEMM_TUNED_ID) || RVVGEMM_TUNED_ID != 0xeb1e6530
+#warning "rvvgemm_tuned() is from another tuning header: merge the reports, or define RVVGEMM_TUNED_NAME"
 #endif

@@ -91,6 +91,11 @@ void note_overrun(double budget_seconds, double spent_seconds) {
   }
 }
 
+bool tried_everything(const Result& result) {
+  const auto candidates = result.find("candidates");
+  return candidates && static_cast<double>(result.list("trials").size()) >= candidates->number();
+}
+
 int tune(const TuneOptions& given) {
   if (given.list_models) {
     return list_models(given.json);
@@ -169,6 +174,9 @@ int tune(const TuneOptions& given) {
   const int status = save_and_show(report, files);
   if (budget && !interrupted()) {
     note_overrun(std::max(0.0, *budget - journal.seconds_spent()), source.seconds());
+  }
+  if (given.resume && !interrupted() && std::ranges::all_of(report.results, tried_everything)) {
+    print_note("note: every candidate has been tried, so a larger budget finds nothing more");
   }
   if (given.search.for_sglang()) {
     print_note(

@@ -114,20 +114,20 @@ std::vector<CommonCase> common_cases(const std::vector<GateCase>& cases, const R
 
 std::string remedy_for(const Report& base, const Report& now, const std::vector<GateCase>& cases) {
   const std::size_t enough = samples_to_judge(base.results.size());
-  std::vector<std::string> steps;
+  std::vector<std::string> short_of_samples;
   for (const auto& [report, side] :
        {std::pair(&base, &GateCase::base), std::pair(&now, &GateCase::now)}) {
     const auto too_few = [&, timed = side](const GateCase& one) {
       return !one.judged() && (one.*timed)->samples_ns.size() < enough;
     };
     if (std::ranges::any_of(cases, too_few)) {
-      steps.push_back(fmt::format("bench --config {} --output {}", base.origin, report->origin));
+      short_of_samples.push_back(report->origin);
     }
   }
   return fmt::format(
-      "some cases have too few samples to be found slower; they need {}, so run {}, "
-      "without --repeat and on the build that the report is to stand for",
-      enough, fmt::join(steps, " and "));
+      "with too few samples, a case cannot be found slower; make {} again with at least {}, as "
+      "bench --config {} does without --repeat",
+      fmt::join(short_of_samples, " and "), enough, base.origin);
 }
 
 std::vector<std::string> gate_notes(const Report& base, const Report& now,

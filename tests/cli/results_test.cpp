@@ -80,7 +80,7 @@ TEST_F(Cli, CompareCannotJudgeOneSampleAndSaysHowToGetMore) {
   const Ended ended = run("compare r.json r.json --json");
   EXPECT_EQ(ended.status, 2);
   EXPECT_EQ(ended.json()["passed"], false);
-  EXPECT_TRUE(has(ended.err, "bench --config r.json --output r.json, without --repeat"));
+  EXPECT_TRUE(has(ended.err, "bench --config r.json does without --repeat"));
 }
 
 TEST_F(Cli, ExportNamesWhatItLeavesOut) {

@@ -165,7 +165,7 @@ TEST_F(Compare, ACaseWithTooFewSamplesIsNeverPassedAndHidesNoRegression) {
       gate_of(report_of({blind, launch(1e6)}), report_of({launch(1800, 1), launch(1e6)}));
   EXPECT_FALSE(alone.passed() || alone.failed());
   EXPECT_TRUE(has(gate_text(alone), "NOT JUDGED"));
-  EXPECT_TRUE(has(alone.notes.back(), "they need 10, so run bench --config base --output base,"));
+  EXPECT_TRUE(has(alone.notes.back(), "make base again with at least 10"));
   EXPECT_TRUE(gate_of(report_of({blind, launch(1e6)}), report_of({blind, launch(2e6)})).failed());
 }
 
