@@ -35,8 +35,8 @@ class RecordedSource final : public CostSource {
     std::vector<double> times;
     times.reserve(configs.size());
     for (const Config& config : configs) {
-      times.push_back(cost_(problem, config) * (1 + drift_a_second * seconds_) *
-                      std::exp(noise * normal_(random_)));
+      times.push_back(std::round(cost_(problem, config) * (1 + drift_a_second * seconds_) *
+                                 std::exp(noise * normal_(random_))));
       seconds_ += times.back() * 1e-9;
     }
     return times;

@@ -90,9 +90,10 @@ void run_replay(const std::vector<std::string>& words) {
     return parse_integer("a size", words[place], 1, 1 << 20);
   };
   const rvvgemm_dtype dtype = parse_dtype("dtype", words[4]);
-  const Problem problem = problem_of(
-      {"layer", size(2), size(3), false, 1, false},
-      {dtype, usual_activations(dtype), dtype == RVVGEMM_W4A8 ? 128 : 0, false}, size(1), true);
+  const Problem problem = problem_of({"layer", size(2), size(3), false, 1, false},
+                                     {dtype, rvvgemm::format_of(dtype).usual_x_type,
+                                      rvvgemm::format_of(dtype).usual_group_size(), false},
+                                     size(1), true);
   const Machine machine = this_machine();
   Space space(machine);
   const Json file = read_json(words[0], kMostSettingsBytes);

@@ -1,10 +1,10 @@
 #include "cli/commands.h"
-#include "cli/console.h"
 #include "cli/workload_options.h"
 #include "compare/gate_output.h"
 #include "input/error.h"
 #include "input/words.h"
 #include "report/readable_json.h"
+#include "run/console.h"
 
 namespace rvvtune {
 namespace {

@@ -1,9 +1,9 @@
 #include "cli/commands.h"
-#include "cli/console.h"
 #include "cli/outputs.h"
 #include "export/formats.h"
 #include "input/error.h"
 #include "input/words.h"
+#include "run/console.h"
 
 namespace rvvtune {
 namespace {

@@ -1,31 +1,17 @@
-#include <unistd.h>
-
 #include "cli/commands.h"
-#include "cli/console.h"
 #include "cli/workload_options.h"
-#include "input/error.h"
-#include "machine/conditions.h"
-#include "machine/counters.h"
-#include "machine/identity.h"
-#include "measure/rig.h"
 #include "report/build_info.h"
 #include "report/readable_json.h"
 #include "report/text_table.h"
+#include "run/console.h"
+#include "run/runs.h"
 
 namespace rvvtune {
 namespace {
 
-// A counter works if it counts something while a kernel runs.
 Json working_counters(const Machine& machine) {
-  const Problem problem{.m = 8, .n = 64, .k = 256};
-  const Config config = named_config("default", machine.target, problem, 1);
-  Team team(machine.topology, 1);
-  Rig rig({problem, config.block_n, 0}, team);
-  Counters counters(events_for(machine.board), team.thread_ids());
-  constexpr std::size_t kCalls = 10;
-  rig.count_calls(problem, config, kCalls, counters);
   Json json = Json::object();
-  for (const Count& count : counters.read()) {
+  for (const Count& count : try_counters(machine)) {
     json[count.name] = {{"works", count.value.has_value()},
                         {"reason", count.value ? Json() : Json(count.reason)},
                         {"note", count.value && !count.note.empty() ? Json(count.note) : Json()}};

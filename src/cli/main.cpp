@@ -5,12 +5,11 @@
 #include <new>
 
 #include "cli/commands.h"
-#include "cli/console.h"
-#include "cli/signals.h"
 #include "input/error.h"
 #include "input/words.h"
 #include "report/build_info.h"
-#include "simulate/probe.h"
+#include "run/console.h"
+#include "run/signals.h"
 
 namespace rvvtune {
 namespace {
@@ -46,10 +45,6 @@ int run_program(std::vector<std::string> words) {
     names.emplace_back(entry.name);
   }
   const std::string first = words.empty() ? "" : words.front();
-  if (first == kProbeCommand) {
-    run_probes(read_file("/dev/stdin", kMostSettingsBytes));
-    return kExitFine;
-  }
   const bool general = first == "-h" || first == "--help" || first == "--version";
   const CommandEntry* chosen = kCommands.data();
   if (!words.empty() && !first.starts_with('-')) {

@@ -20,7 +20,7 @@ int merge(const MergeOptions& given) {
     reports.push_back(load_report(path));
   }
   const Report merged = merge_reports(reports);
-  const std::string title = merged.text_at("/model").value_or("layers") + "-merged";
+  const std::string title = (merged.model.empty() ? "layers" : merged.model) + "-merged";
   return save_and_show(merged,
                        choose_tune_files(given.output, given.header, title, {}, given.json));
 }

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "cli/console.h"
+#include "cli/commands.h"
 #include "export/tuning_header.h"
-#include "input/error.h"
+#include "report/summary.h"
+#include "run/console.h"
 
 namespace rvvtune {
 namespace {
@@ -86,6 +87,18 @@ void Outputs::write(const std::map<std::string, std::string>& texts) const {
       place.write(text->second);
     }
   }
+}
+
+int show_report(const Report& report, bool as_json) {
+  print_result(as_json ? report_text(report) : summary_of(report));
+  for (const std::string& warning : as_json ? report.warnings : std::vector<std::string>()) {
+    print_note("warning: " + warning);
+  }
+  if (report.interrupted) {
+    return kExitInterrupted;
+  }
+  return std::ranges::any_of(report.results, &Result::failed_verification) ? kExitFailed
+                                                                           : kExitFine;
 }
 
 }  // namespace rvvtune

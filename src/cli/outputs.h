@@ -2,11 +2,6 @@
 // input, another output or the result of a finished run.
 #pragma once
 
-#include <filesystem>
-#include <map>
-#include <string>
-#include <vector>
-
 #include "cli/workload_options.h"
 #include "report/destination.h"
 
@@ -38,5 +33,8 @@ class Outputs {
 };
 
 inline constexpr const char* kTheReport = "the report";
+
+// Prints the report or its summary, and gives the exit status.
+int show_report(const Report& report, bool as_json);
 
 }  // namespace rvvtune

@@ -13,12 +13,12 @@ std::vector<Config> starting_configs(const Report& report, const Target& target,
                                      const Problem& problem) {
   constexpr std::size_t kMostConfigs = 6;
   const Result* const result = nearest_result(report, problem);
-  if (result == nullptr || !result->chosen.config) {
+  if (result == nullptr) {
     return {};
   }
-  std::vector<Trial> trials = result->trials();
+  std::vector<Trial> trials(result->trials().begin(), result->trials().end());
   std::ranges::stable_sort(trials, {}, &Trial::cost_ns);
-  trials.insert(trials.begin(), {*result->chosen.config, TrialStatus::timed, 0, 0, ""});
+  trials.insert(trials.begin(), {result->chosen.config, TrialStatus::timed, 0, 0, ""});
 
   std::vector<Config> configs;
   for (Trial& trial : trials) {
@@ -106,7 +106,7 @@ SearchOptions SearchFlags::options(Session& session, const Space& searched) cons
   if (start_from) {
     const auto report = std::make_shared<Report>(session.load_configs(*start_from));
     for (const Result& result : report->results) {
-      if (!try_plan(session.target(), result.problem, result.chosen.config.value_or(Config{}))) {
+      if (!try_plan(session.target(), result.problem, result.chosen.config)) {
         session.warn(fmt::format("{}: {} for {} no longer exists here, and is not tried",
                                  *start_from, result.chosen.kernel, describe(result.problem)));
       }

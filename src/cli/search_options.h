@@ -1,12 +1,7 @@
 // The options that say how and where to search.
 #pragma once
 
-#include <CLI/CLI.hpp>
-#include <map>
-#include <optional>
-#include <string>
-
-#include "cli/session.h"
+#include "cli/workload_options.h"
 #include "tuner/search.h"
 
 namespace rvvtune {

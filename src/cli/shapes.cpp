@@ -1,10 +1,10 @@
 #include "cli/commands.h"
-#include "cli/console.h"
 #include "cli/workload_options.h"
-#include "dtype.h"
+#include "formats/format.h"
 #include "input/error.h"
 #include "report/readable_json.h"
 #include "report/text_table.h"
+#include "run/console.h"
 
 namespace rvvtune {
 namespace {
@@ -31,7 +31,7 @@ int shapes(const ShapesOptions& given) {
         "shapes takes one --dtype; run it with --dtype {}, and again for each of the others, or "
         "set "
         "them side by side with rvvgemm-tune model --dtype {}",
-        rvvgemm::dtype_info(formats.front().dtype).name, given.format.dtype.value_or(""));
+        dtype_name(formats.front().dtype), given.format.dtype.value_or(""));
   }
   const Format& format = formats.front();
   Json layers = Json::array();
@@ -39,7 +39,7 @@ int shapes(const ShapesOptions& given) {
   double bytes_a_token = 0;
   for (const Layer& layer : model.layers) {
     const Problem problem = problem_of(layer, format, 1, true);
-    const char* const own_dtype = rvvgemm::dtype_info(problem.dtype).name;
+    const std::string own_dtype = dtype_name(problem.dtype);
     const double bytes = problem.weight_bytes();
     bytes_a_token += bytes * static_cast<double>(layer.calls_per_token);
     layers.push_back({{"layer", layer.name},
@@ -54,7 +54,7 @@ int shapes(const ShapesOptions& given) {
                layer.bias ? "yes" : "no", std::to_string(layer.calls_per_token), bytes_text(bytes),
                layer.tied ? "yes" : "no"});
   }
-  const char* const dtype = rvvgemm::dtype_info(format.dtype).name;
+  const std::string dtype = dtype_name(format.dtype);
   const Json json = {
       {"model", model.name},           {"dtype", dtype},       {"group_size", format.group_size},
       {"act_order", format.act_order}, {"notes", model.notes}, {"layers", layers}};

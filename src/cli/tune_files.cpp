@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <cctype>
 
-#include "cli/console.h"
-#include "cli/session.h"
 #include "export/tuning_header.h"
 #include "input/error.h"
 #include "input/words.h"
 #include "machine/sysfs.h"
-#include "report/readable_json.h"
+#include "run/console.h"
 
 namespace rvvtune {
 namespace {
@@ -91,9 +89,9 @@ TuneFiles choose_tune_files(const Given& output, const Given& header, const std:
 }
 
 int save_and_show(const Report& report, const TuneFiles& files) {
-  std::map<std::string, std::string> texts{{kTheReport, readable_json(whole_json(report))}};
+  std::map<std::string, std::string> texts{{kTheReport, report_text(report)}};
   const bool any_sound = std::ranges::any_of(report.results, [](const Result& result) {
-    return result.verified == true && result.chosen.config;
+    return result.verified == true && is_known(result.chosen.config);
   });
   if (any_sound) {
     texts[kTheHeader] = tuning_header(report);

@@ -1,9 +1,6 @@
 // The files that a tuning run writes.
 #pragma once
 
-#include <filesystem>
-#include <string>
-
 #include "cli/outputs.h"
 #include "report/report.h"
 
@@ -12,7 +9,7 @@ namespace rvvtune {
 struct TuneFiles {
   std::string report;
   std::string header;
-  std::filesystem::path journal;
+  std::string journal;
   Outputs outputs;
 };
 

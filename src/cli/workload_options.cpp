@@ -1,11 +1,7 @@
 #include "cli/workload_options.h"
 
-#include <algorithm>
-
-#include "cli/console.h"
-#include "input/error.h"
-#include "input/words.h"
-#include "layout.h"
+#include "input/embedded.h"
+#include "run/console.h"
 
 namespace rvvtune {
 
@@ -29,9 +25,6 @@ void FormatOptions::add_to(CLI::App& command) {
 }
 
 std::vector<Format> FormatOptions::formats(const std::optional<Quantization>& checkpoint) const {
-  const bool checkpoint_is_grouped = checkpoint && checkpoint->group_size != 0;
-  const Quantization grouping =
-      checkpoint_is_grouped ? *checkpoint : Quantization{RVVGEMM_W4A8, 128, false};
   std::vector<rvvgemm_dtype> dtypes;
   for (const std::string& name :
        dtype ? split_list("--dtype", *dtype) : std::vector<std::string>()) {
@@ -43,24 +36,25 @@ std::vector<Format> FormatOptions::formats(const std::optional<Quantization>& ch
   if (dtypes.empty()) {
     dtypes.push_back(checkpoint ? checkpoint->dtype : static_cast<rvvgemm_dtype>(RVVGEMM_BF16));
   }
-  const auto grouped = [](rvvgemm_dtype one) { return rvvgemm::dtype_info(one).grouped; };
-  if ((group_size || act_order) && std::ranges::none_of(dtypes, grouped)) {
-    throw InputError("--group-size and --act-order are for --dtype w4a8");
-  }
   std::vector<Format> formats;
   for (const rvvgemm_dtype one : dtypes) {
-    Format& format = formats.emplace_back();
-    format.dtype = one;
-    format.of_checkpoint = !dtype;
-    format.x_type =
-        activations ? parse_activations("activations", *activations) : usual_activations(one);
-    if (grouped(one)) {
+    const rvvgemm::WeightFormat& described = rvvgemm::format_of(one);
+    const bool as_checkpoint = checkpoint && checkpoint->dtype == one;
+    Format& format = formats.emplace_back(Format{
+        one, activations ? parse_activations("activations", *activations) : described.usual_x_type,
+        as_checkpoint ? checkpoint->group_size : described.usual_group_size(),
+        described.takes_permutation && (act_order || (as_checkpoint && checkpoint->act_order)),
+        !dtype});
+    if (group_size && !described.group_sizes.empty()) {
+      const std::string sizes = fmt::to_string(fmt::join(described.group_sizes, ","));
       format.group_size =
-          group_size
-              ? rvvgemm::kGroupSizes.at(choose("group size", *group_size, {"32", "64", "128"}))
-              : grouping.group_size;
-      format.act_order = act_order || grouping.act_order;
+          described.group_sizes[choose("group size", *group_size, split_list("", sizes))];
     }
+  }
+  if ((group_size || act_order) && std::ranges::none_of(formats, &Format::group_size)) {
+    throw InputError(
+        "--group-size and --act-order are for --dtype {}",
+        fmt::join(dtype_names([](const auto& one) { return !one.group_sizes.empty(); }), ", "));
   }
   return formats;
 }
@@ -84,7 +78,7 @@ Chosen WorkloadOptions::choose_jobs() const {
   const std::size_t phases = choose("phase", phase.value_or("both"), {"prefill", "decode", "both"});
   selection.prefill = phases != 1;
   selection.decode = phases != 0;
-  selection.cold = parse_cold(cache.value_or("cold"));
+  selection.cold = choose("cache mode", cache.value_or("cold"), {"cold", "warm"}) == 0;
   selection.tokens = tokens ? parse_tokens(*tokens) : Tokens{};
   if (m) {
     selection.rows = parse_integers("--m", *m, 1, rvvgemm::kMaxSize);
@@ -108,7 +102,15 @@ Chosen WorkloadOptions::choose_jobs() const {
   const Model loaded = load_model_with_notes(model.value_or("qwen"), format);
   selection.shapes = split_list("--shape", shape.value_or(model ? "all" : "qkv"));
   selection.formats = format.formats(loaded.quantization);
-  return {loaded.name, select_jobs(loaded.layers, selection), file_of(loaded)};
+  return {loaded.name, select_jobs(loaded.layers, selection), loaded.file};
+}
+
+Chosen WorkloadOptions::choose_jobs(const ConfigChoice& choice) const {
+  if (!choice.is_report() || any()) {
+    return choose_jobs();
+  }
+  return choice.jobs_of_report(
+      cache ? std::optional(choose("cache mode", *cache, {"cold", "warm"}) == 0) : std::nullopt);
 }
 
 Model load_model_with_notes(const std::string& name_or_path, const FormatOptions& format) {
@@ -125,10 +127,23 @@ Model load_model_with_notes(const std::string& name_or_path, const FormatOptions
   return model;
 }
 
-Given file_of(const Model& model) { return model.file.empty() ? Given() : model.file.string(); }
+void add_simulate(CLI::App& command, Given& board) {
+  add_given(command, "--simulate", board, "BOARD",
+            fmt::format("Model a board in place of timing this machine: {}",
+                        fmt::join(embedded_names("boards"), ", ")));
+}
 
-bool parse_cold(const std::string& text) {
-  return choose("cache mode", text, {"cold", "warm"}) == 0;
+std::optional<int> parse_threads(const Given& threads) {
+  if (!threads) {
+    return std::nullopt;
+  }
+  const auto counts = parse_integers("--threads", *threads, 1, rvvgemm::kMaxThreads);
+  if (counts.size() > 1) {
+    throw InputError(
+        "--threads: this command takes one count, such as {}; tune --threads {} tries them all",
+        counts.back(), *threads);
+  }
+  return static_cast<int>(counts.front());
 }
 
 Tokens parse_tokens(const std::string& text) {

@@ -2,16 +2,10 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <optional>
-#include <string>
-#include <vector>
 
-#include "workload/selection.h"
+#include "run/config_choice.h"
 
 namespace rvvtune {
-
-// Text as the user typed it; absent if they did not.
-using Given = std::optional<std::string>;
 
 CLI::Option* add_given(CLI::App& command, const std::string& name, Given& value,
                        const std::string& type, const std::string& help);
@@ -27,12 +21,6 @@ struct FormatOptions {
 
   // What the user left unsaid comes from the checkpoint.
   [[nodiscard]] std::vector<Format> formats(const std::optional<Quantization>& checkpoint) const;
-};
-
-struct Chosen {
-  std::string model;  // empty for --n and --k
-  std::vector<WeightJobs> weights;
-  Given model_file = std::nullopt;
 };
 
 struct WorkloadOptions {
@@ -56,13 +44,16 @@ struct WorkloadOptions {
 
   // With nothing given, Qwen's qkv. Prints the model's notes.
   [[nodiscard]] Chosen choose_jobs() const;
+
+  // With nothing given, the problems of the choice's report, if it has one.
+  [[nodiscard]] Chosen choose_jobs(const ConfigChoice& choice) const;
 };
 
 // It prints the model's notes, and says which layers `format` gives another dtype than the rest.
 Model load_model_with_notes(const std::string& name_or_path, const FormatOptions& format);
 
-Given file_of(const Model& model);
-bool parse_cold(const std::string& text);
+void add_simulate(CLI::App& command, Given& board);
+std::optional<int> parse_threads(const Given& threads);
 Tokens parse_tokens(const std::string& text);
 
 }  // namespace rvvtune

@@ -18,7 +18,7 @@ struct Drift {
 
 // Memory sets the pace for the share of the time that reading the weights takes, and the cores for
 // the rest. Threads that landed further apart may slow a short call, or may not.
-Drift drift_of(const Problem& problem, const Timed& base, const Timed& now) {
+Drift drift_of(const Problem& problem, const Measurement& base, const Measurement& now) {
   constexpr double kDoubt = 0.15;
   constexpr double kMostDrift = 1.6;
   constexpr double kForksInAShortCall = 100;
@@ -31,7 +31,8 @@ Drift drift_of(const Problem& problem, const Timed& base, const Timed& now) {
     return top > 0 && bottom > 0 ? std::log(top) - std::log(bottom) : 0;
   };
   const auto share_of_call = [&](double before_ns, double after_ns) {
-    return (std::min(1.0, before_ns / base.median_ns) + std::min(1.0, after_ns / now.median_ns)) /
+    return (std::min(1.0, before_ns / base.median_ns()) +
+            std::min(1.0, after_ns / now.median_ns())) /
            2;
   };
   const double bytes = problem.weight_bytes();
@@ -66,8 +67,8 @@ Change with_finding(Change change, const Rules& rules) {
 
 }  // namespace
 
-Change modelled_change(const Timed& base, const Timed& now, const Rules& rules) {
-  const double change = (now.median_ns - base.median_ns) / base.median_ns;
+Change modelled_change(const Measurement& base, const Measurement& now, const Rules& rules) {
+  const double change = (now.median_ns() - base.median_ns()) / base.median_ns();
   const Finding beyond = change > 0 ? Finding::slower : Finding::faster;
   return {.estimate = change,
           .low = change,
@@ -75,7 +76,7 @@ Change modelled_change(const Timed& base, const Timed& now, const Rules& rules) 
           .finding = std::abs(change) > rules.threshold ? beyond : Finding::same};
 }
 
-Change measured_change(const Problem& problem, const Timed& base, const Timed& now,
+Change measured_change(const Problem& problem, const Measurement& base, const Measurement& now,
                        const Rules& rules) {
   const double z = critical_z(rules.cases);
   const Shift shift = rank_shift(base.samples_ns, now.samples_ns, z);

@@ -46,8 +46,8 @@ struct Rules {
   bool yardsticks_compare = true;
 };
 
-Change modelled_change(const Timed& base, const Timed& now, const Rules& rules);
-Change measured_change(const Problem& problem, const Timed& base, const Timed& now,
+Change modelled_change(const Measurement& base, const Measurement& now, const Rules& rules);
+Change measured_change(const Problem& problem, const Measurement& base, const Measurement& now,
                        const Rules& rules);
 
 // What at least two judged cases have in common. Luck evens out over them, so a smaller loss shows

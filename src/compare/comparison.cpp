@@ -13,7 +13,7 @@ namespace {
 
 void require_comparable(const Report& base, const Report& now, bool force) {
   for (const Report* report : {&base, &now}) {
-    if (report->json.contains("passes")) {
+    if (report->frame.contains("passes")) {
       throw InputError(
           "{} is from the command model, which keeps no samples to compare; give bench the same "
           "--model, --dtype and --config, with --output, and compare its reports",
@@ -92,8 +92,7 @@ std::vector<GateCase> matched_cases(const Report& base, const Report& now) {
 bool is_pair(const GateCase& one) { return one.base != nullptr && one.now != nullptr; }
 
 bool is_of_a_slice(const Result& result) {
-  const auto timed_n = result.find("timed_n");
-  return timed_n && timed_n->number() < static_cast<double>(result.problem.n);
+  return result.chosen.timed_n != 0 && result.chosen.timed_n < result.problem.n;
 }
 
 std::vector<CommonCase> common_cases(const std::vector<GateCase>& cases, const Rules& rules) {
@@ -137,11 +136,12 @@ std::vector<std::string> gate_notes(const Report& base, const Report& now,
     notes.push_back(
         fmt::format("the machines differ: {} is from {}", base.origin, describe(base.machine)));
   }
-  for (const auto& [tool, pointer] :
-       {std::pair("compiler", "/build/compiler"), std::pair("llvm-mca", "/build/llvm_mca")}) {
-    const auto before = base.text_at(pointer);
-    if (const auto after = now.text_at(pointer); before && after && before != after) {
-      notes.push_back(fmt::format("the {} changed from {} to {}", tool, *before, *after));
+  for (const auto& [tool, field] :
+       {std::pair("compiler", &Build::compiler), std::pair("llvm-mca", &Build::llvm_mca)}) {
+    const std::string& before = base.build.*field;
+    if (const std::string& after = now.build.*field;
+        !before.empty() && !after.empty() && before != after) {
+      notes.push_back(fmt::format("the {} changed from {} to {}", tool, before, after));
     }
   }
   if (std::ranges::any_of(cases, [](const GateCase& one) {
@@ -160,8 +160,8 @@ std::vector<std::string> gate_notes(const Report& base, const Report& now,
                       "a larger --budget",
                       report->origin));
     }
-    for (const Field& warning : report->root().list("warnings")) {
-      notes.push_back(fmt::format("{}: {}", report->origin, warning.text()));
+    for (const std::string& warning : report->warnings) {
+      notes.push_back(fmt::format("{}: {}", report->origin, warning));
     }
   }
   return notes;
@@ -185,8 +185,8 @@ Gate compare_reports(const Report& base, const Report& now, const GateOptions& o
       .threshold = options.threshold.value_or(modelled ? kModelledThreshold : kMeasuredThreshold),
       .launch_noise = options.launch_noise,
       .cases = static_cast<std::size_t>(std::ranges::count_if(cases, is_pair)),
-      .yardsticks_compare = base.machine == now.machine &&
-                            base.text_at("/build/compiler") == now.text_at("/build/compiler")};
+      .yardsticks_compare =
+          base.machine == now.machine && base.build.compiler == now.build.compiler};
   if (rules.cases == 0) {
     refuse_as_disjoint(base, now);
   }

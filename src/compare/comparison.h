@@ -18,10 +18,10 @@ struct GateOptions {
 
 // One config of one problem. It points into the reports.
 struct GateCase {
-  const Result* result = nullptr;  // the new one, unless it vanished
-  bool of_default = false;         // the `default` baseline, and not the result's own config
-  const Timed* base = nullptr;     // null if it was added
-  const Timed* now = nullptr;      // null if it vanished
+  const Result* result = nullptr;     // the new one, unless it vanished
+  bool of_default = false;            // the `default` baseline, and not the result's own config
+  const Measurement* base = nullptr;  // null if it was added
+  const Measurement* now = nullptr;   // null if it vanished
   std::optional<Change> change = std::nullopt;
   Finding finding = Finding::same;
 

@@ -32,8 +32,8 @@ std::string interval_cell(const Change& change, Timing timing) {
 TextTable gate_table(const Gate& gate) {
   TextTable table({"layer", "phase", ">M", ">N", ">K", "dtype", "config", ">base", ">new",
                    ">machine", ">change", "interval", "verdict"});
-  const auto time_of = [](const Timed* timed) {
-    return timed != nullptr ? duration_text(timed->median_ns) : "";
+  const auto time_of = [](const Measurement* timed) {
+    return timed != nullptr ? duration_text(timed->median_ns()) : "";
   };
   for (const GateCase& one : gate.cases) {
     const Result& result = *one.result;
@@ -92,10 +92,10 @@ const char* outcome_word(const Gate& gate) {
 }
 
 Json case_json(const GateCase& one) {
-  const auto side = [](const Timed* timed) {
+  const auto side = [](const Measurement* timed) {
     return timed == nullptr ? Json()
                             : Json{{"kernel", timed->kernel},
-                                   {"median_ns", timed->median_ns},
+                                   {"median_ns", timed->median_ns()},
                                    {"samples", timed->samples_ns.size()}};
   };
   Json json = {{"layer", one.result->layer}, {"phase", one.result->phase}};

@@ -1,18 +1,16 @@
 // What a report can be exported as.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <string>
-#include <vector>
-
-#include "export/gbench.h"
-#include "export/page.h"
-#include "export/sglang_settings.h"
-#include "export/trials_csv.h"
 #include "export/tuning_header.h"
 
 namespace rvvtune {
+
+// docs/reports.md describes each format, and each has a file in this folder.
+std::string sglang_settings(const Report& report);
+std::string gbench_json(const Report& report);
+std::vector<std::string> gbench_omissions(const Report& report);
+std::string trials_csv(const Report& report);
+std::string html_page(const Report& report);
 
 // Each takes a report with results, and gives the same bytes for the same report.
 struct ExportFormat {

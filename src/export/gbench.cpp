@@ -1,4 +1,4 @@
-#include "export/gbench.h"
+#include "export/formats.h"
 
 #include <fmt/format.h>
 
@@ -21,18 +21,18 @@ std::string series_name(const Report& report, const Result& result) {
 }
 
 // cpu_time is the calling thread's, and that works or spins for the whole call.
-Json benchmark_json(const std::string& name, const Result& result, const Timed& timed) {
+Json benchmark_json(const std::string& name, const Result& result, const Measurement& timed) {
   return {{"name", name},
           {"run_name", name},
           {"run_type", "iteration"},
           {"repetitions", 1},
           {"repetition_index", 0},
-          {"threads", timed.config ? timed.config->threads : 1},
+          {"threads", std::max(1, timed.config.threads)},
           {"iterations", timed.samples_ns.size()},
-          {"real_time", timed.median_ns},
-          {"cpu_time", timed.median_ns},
+          {"real_time", timed.median_ns()},
+          {"cpu_time", timed.median_ns()},
           {"time_unit", "ns"},
-          {"gflops", result.gflops(timed.median_ns)},
+          {"gflops", result.gflops(timed.median_ns())},
           {"label", timed.kernel}};
 }
 
@@ -41,7 +41,7 @@ Json benchmark_json(const std::string& name, const Result& result, const Timed& 
 std::string gbench_json(const Report& report) {
   // Bencher requires the list of caches, and reads nothing of it.
   Json json = {{"context",
-                {{"date", report.text_at("/created").value_or("")},
+                {{"date", report.created},
                  {"host_name", describe(report.machine)},
                  {"executable", "rvvgemm-tune"},
                  {"num_cpus", report.machine.cores},

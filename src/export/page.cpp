@@ -1,4 +1,4 @@
-#include "export/page.h"
+#include "export/formats.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,8 +6,7 @@
 #include <map>
 #include <set>
 
-#include "export/result_plots.h"
-#include "export/trial_plots.h"
+#include "export/plot.h"
 #include "report/summary.h"
 
 namespace rvvtune {
@@ -50,26 +49,20 @@ std::string parameter_effects(const Report& report) {
   return html;
 }
 
-// A model counts these in place of hardware events.
-constexpr std::array kModelledCounts{"compute_cycles", "memory_cycles", "instructions",
-                                     "vector_instructions"};
-
 std::map<std::string, double> counts_of(const Result& result,
                                         std::map<std::string, std::set<std::string>>& unread) {
   std::map<std::string, double> counts;
-  for (const char* name : kModelledCounts) {
-    if (const auto count = result.find(name)) {
-      counts[fmt::format("modelled {}", name)] = count->number();
-    }
+  if (const std::optional<Modelled>& model = result.chosen.modelled) {
+    counts = {{"modelled compute_cycles", model->compute_cycles},
+              {"modelled memory_cycles", model->memory_cycles},
+              {"modelled instructions", model->instructions},
+              {"modelled vector_instructions", model->vector_instructions}};
   }
-  const auto counters = result.find("counters");
-  const auto reasons = result.find("counters_unavailable");
-  for (const std::string& name : counters ? counters->keys() : std::vector<std::string>()) {
-    if (const auto count = counters->find(name)) {
-      counts[name] = count->number();
+  for (const Count& count : result.chosen.counters) {
+    if (count.value) {
+      counts[count.name] = *count.value;
     } else {
-      const auto reason = reasons ? reasons->find(name) : std::nullopt;
-      unread[reason ? reason->text() : "the report gives no reason"].insert(name);
+      unread[count.reason.empty() ? "the report gives no reason" : count.reason].insert(count.name);
     }
   }
   return counts;
@@ -111,7 +104,7 @@ std::string counters_html(const Report& report) {
 
 std::string html_page(const Report& report) {
   const std::string title = html_text(fmt::format(
-      "{} on {}", report.text_at("/model").value_or("Linear layers"), report.machine.core));
+      "{} on {}", report.model.empty() ? "Linear layers" : report.model, report.machine.core));
   std::string body = section(
       "Results", "A time is the median of one call.",
       times_table(report).html() + configs_table(report).html() + bullets(notes_on(report)));

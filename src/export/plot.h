@@ -1,9 +1,7 @@
 // A chart as an SVG element that also stands alone as a file. All its strings are plain text.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include "report/report.h"
 
 namespace rvvtune {
 
@@ -71,5 +69,11 @@ class Plot {
   std::string marks_;
   int legend_rows_ = 0;
 };
+
+// The page's plots, as SVG. Each is empty where the report has nothing for it.
+std::string roofline_plots(const Report& report);
+std::string speed_up_plot(const Report& report);
+std::string thread_plots(const Report& report);
+std::string parameter_plots(const Result& result);
 
 }  // namespace rvvtune

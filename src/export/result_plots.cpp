@@ -1,11 +1,10 @@
-#include "export/result_plots.h"
+#include "export/plot.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
-#include "export/plot.h"
 #include "report/summary.h"
 
 namespace rvvtune {
@@ -17,12 +16,9 @@ std::string_view baseline_colour(std::string_view name) {
 }
 
 // The highest over the thread counts; 0 if it was not measured.
-double highest_rate(const std::optional<Field>& rates) {
-  double highest = 0;
-  for (const std::string& threads : rates ? rates->keys() : std::vector<std::string>()) {
-    highest = std::max(highest, (*rates)[threads].number());
-  }
-  return highest;
+double highest_rate(const Rates& rates) {
+  return rates.empty() ? 0
+                       : std::ranges::max_element(rates, {}, &Rates::value_type::second)->second;
 }
 
 double intensity_of(const Result& result) {
@@ -31,17 +27,17 @@ double intensity_of(const Result& result) {
 
 std::string roofline_of(const Report& report, const std::string& dtype,
                         const std::vector<const Result*>& results) {
-  const auto roofs = report.root().find("roofs");
-  const double peak = roofs ? 2 * highest_rate((*roofs)["peak_gmacs"].find(dtype)) : 0;
-  const double bandwidth = roofs ? highest_rate(roofs->find("read_gbs")) : 0;
+  Roofs roofs = report.roofs.value_or(Roofs());
+  const double peak = 2 * highest_rate(roofs.macs_per_ns[dtype]);
+  const double bandwidth = highest_rate(roofs.bytes_per_ns);
   const bool has_roof = peak > 0 && bandwidth > 0;
   std::vector<double> intensities(has_roof ? 1 : 0, peak / bandwidth);
   std::vector<double> speeds(has_roof ? 1 : 0, peak);
   for (const Result* result : results) {
     intensities.push_back(intensity_of(*result));
-    speeds.push_back(result->gflops(result->chosen.median_ns));
+    speeds.push_back(result->gflops(result->chosen.median_ns()));
     for (const auto& [name, timed] : result->baselines()) {
-      speeds.push_back(result->gflops(timed->median_ns));
+      speeds.push_back(result->gflops(timed->median_ns()));
     }
   }
   constexpr double kRoom = 1.3;
@@ -60,9 +56,9 @@ std::string roofline_of(const Report& report, const std::string& dtype,
   // The largest dots first, so that equal speeds show as rings.
   std::map<std::int64_t, Point> lowest_of_batch;
   for (const Result* result : results) {
-    const auto add = [&](std::string_view name, const Timed& timed, double radius,
+    const auto add = [&](std::string_view name, const Measurement& timed, double radius,
                          std::string_view colour) {
-      const Point at{intensity_of(*result), result->gflops(timed.median_ns)};
+      const Point at{intensity_of(*result), result->gflops(timed.median_ns())};
       plot.dot(at, radius, colour,
                fmt::format("{}, {}: {:.2f} GFLOP/s", name_of(*result), name, at.y));
       Point& lowest = lowest_of_batch.try_emplace(result->problem.m, at).first->second;
@@ -92,7 +88,7 @@ std::string roofline_plots(const Report& report) {
   }
   std::string plots;
   for (const auto& [dtype, results] : by_dtype) {
-    plots += roofline_of(report, rvvgemm::dtype_info(dtype).name, results);
+    plots += roofline_of(report, dtype_name(dtype), results);
   }
   return plots;
 }
@@ -103,7 +99,7 @@ std::string speed_up_plot(const Report& report) {
   for (const Result& result : report.results) {
     names.push_back(name_of(result));
     for (const auto& [name, timed] : result.baselines()) {
-      most = std::max(most, timed->median_ns / result.chosen.median_ns);
+      most = std::max(most, timed->median_ns() / result.chosen.median_ns());
     }
   }
   if (most == 0) {
@@ -116,7 +112,7 @@ std::string speed_up_plot(const Report& report) {
   const auto rows = static_cast<double>(names.size());
   const auto longest = static_cast<double>(std::ranges::max(names, {}, &std::string::size).size());
   Plot plot("speed-up",
-            fmt::format("{}, {} for {}", report.text_at("/model").value_or("Speed-up"),
+            fmt::format("{}, {} for {}", report.model.empty() ? "Speed-up" : report.model,
                         report.timing_name(), report.machine.core),
             {440, kRowHeight * rows, 16 + kLetterWidth * longest, 110},
             linear_axis("speed-up", std::max(1.0, most) * kRoomForLabel), category_axis("", names));
@@ -124,7 +120,7 @@ std::string speed_up_plot(const Report& report) {
   for (const Result& result : report.results) {
     row -= 1;
     for (const auto& [name, timed] : result.baselines()) {
-      const Point end{timed->median_ns / result.chosen.median_ns,
+      const Point end{timed->median_ns() / result.chosen.median_ns(),
                       row + (name == "sglang" ? 0.2 : -0.2)};
       plot.bar(end, 11, baseline_colour(name));
       plot.label(end, fmt::format("{:.2f}x", end.x));

@@ -1,11 +1,11 @@
-#include "export/sglang_settings.h"
+#include "export/formats.h"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "driver/named_configs.h"
 #include "input/error.h"
-#include "named_configs.h"
 #include "report/summary.h"
 #include "tuner/standings.h"
 
@@ -29,8 +29,11 @@ Target target_of(const Report& report) {
         "tune on a board or with --simulate k1",
         report.origin, describe(report.machine));
   }
-  const auto zvfh = report.root()["machine"].find("zvfh");
-  return {rvvgemm::Isa::rvv, vlen, zvfh && zvfh->boolean(), report.machine.cores};
+  rvvgemm::Features features{rvvgemm::Feature::rvv};
+  if (report.frame["machine"].value("zvfh", Json()) == true) {
+    features.add({rvvgemm::Feature::zvfh});
+  }
+  return {features, vlen, report.machine.cores};
 }
 
 Costs costs_of(const Result& result) {
@@ -59,13 +62,12 @@ std::vector<SglangSetting> settings_tried(const Report& report, const Target& ta
   }
   for (const Result& result : report.results) {
     const Costs costs = costs_of(result);
-    const auto calls = result.find("calls");
     const auto cost_of = [&](const SglangSetting& setting) {
       return costs.find(sglang_built_with(setting.l1_kib, target, result.problem, setting.threads));
     };
     std::erase_if(settings, [&](const auto& setting) { return cost_of(setting) == costs.end(); });
     for (SglangSetting& setting : settings) {
-      setting.ns += (calls ? calls->number() : 1) * cost_of(setting)->second;
+      setting.ns += result.calls * cost_of(setting)->second;
     }
   }
   return settings;

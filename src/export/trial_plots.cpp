@@ -1,4 +1,4 @@
-#include "export/trial_plots.h"
+#include "export/plot.h"
 
 #include <fmt/format.h>
 
@@ -7,9 +7,8 @@
 #include <map>
 #include <set>
 
-#include "export/plot.h"
 #include "report/summary.h"
-#include "tuner/trial.h"
+#include "result/result.h"
 
 namespace rvvtune {
 namespace {
@@ -18,9 +17,9 @@ namespace {
 using SpeedsByValue = std::map<int, std::set<double>>;
 
 std::vector<Trial> timed_trials(const Result& result) {
-  std::vector<Trial> trials = result.trials();
+  std::vector<Trial> trials(result.trials().begin(), result.trials().end());
   std::erase_if(trials, [](const Trial& trial) {
-    return trial.status != TrialStatus::timed || trial.cost_ns < 1;
+    return trial.status != TrialStatus::timed || trial.cost_ns < 1 || !is_known(trial.config);
   });
   return trials;
 }

@@ -26,18 +26,18 @@ std::string constant_of(std::string_view prefix, std::string_view parameter, int
 std::string entry_of(const ScheduleRow& row) {
   const Result& result = *row.result;
   const Problem& problem = result.problem;
-  const Config config = result.chosen.config.value_or(Config{});
+  const Config& config = result.chosen.config;
   const Config schedule = row.tuned ? config : Config{};
   const std::string comment =
       row.tuned ? c_comment_text(fmt::format("{} at M={}: {}, {}", result.layer, problem.m,
                                              result.chosen.kernel,
-                                             duration_text(result.chosen.median_ns)))
+                                             duration_text(result.chosen.median_ns())))
                 : "the library's own schedule";
   return fmt::format(
       "    /* {} */\n"
       "    {{{{{}, {}, {}, {}}}, {{{}, {}}}, {}, {},\n     {{{}, {}, {}, {}, {}, {}, {}, {}}}}},\n",
-      comment, constant("", rvvgemm::dtype_info(problem.dtype).name), problem.group_size, problem.n,
-      problem.k, config.block_n, constant_of("FORMAT_", "format", config.format), row.m_first,
+      comment, constant("", dtype_name(problem.dtype)), problem.group_size, problem.n, problem.k,
+      config.block_n, constant_of("FORMAT_", "format", config.format), row.m_first,
       row.m_last == kNoLastM ? "INT64_MAX" : std::to_string(row.m_last),
       row.tuned ? constant_of("METHOD_", "method", config.method) : "0", schedule.tile_rows,
       schedule.lmul, schedule.mb, schedule.kb, schedule.unroll, schedule.prefetch,
@@ -84,8 +84,8 @@ static inline const rvvgemm_tuning* RVVGEMM_TUNED_NAME(void) {{
                constant_of("PLACEMENT_", "placement", static_cast<int>(table.placement))));
 }
 
-std::string provenance(const Report& report, const char* pointer) {
-  return c_comment_text(report.text_at(pointer).value_or("unknown"));
+std::string provenance(const std::string& text) {
+  return text.empty() ? "unknown" : c_comment_text(text);
 }
 
 }  // namespace
@@ -93,7 +93,6 @@ std::string provenance(const Report& report, const char* pointer) {
 std::string tuning_header(const Report& report) {
   constexpr std::array kCaveats{"", ", which do not predict a board", ", not measured on a board"};
   const auto timing = static_cast<std::size_t>(report.timing);
-  const std::optional<std::string> created = report.text_at("/created");
   const ScheduleTable table = schedule_table(report);
   if (table.rows.empty()) {
     throw InputError("{}: no result is verified, so there is nothing for a header", report.origin);
@@ -128,14 +127,12 @@ std::string tuning_header(const Report& report) {
 #warning "rvvgemm_tuned() is from another tuning header: merge the reports, or define RVVGEMM_TUNED_NAME"
 #endif
 )",
-      fmt::arg("opening", kHeaderOpening),
-      fmt::arg("version", provenance(report, "/build/version")),
+      fmt::arg("opening", kHeaderOpening), fmt::arg("version", provenance(report.build.version)),
       fmt::arg("machine", c_comment_text(describe(report.machine))),
       fmt::arg("timing", kTimingNames.at(timing)), fmt::arg("caveat", kCaveats.at(timing)),
-      fmt::arg("model", provenance(report, "/model")),
-      fmt::arg("build", provenance(report, "/build/id")),
-      fmt::arg("date", created ? ", run on " + c_comment_text(*created) : ""),
-      fmt::arg("partial", report.interrupted() ? kPartialHeaderLine : ""),
+      fmt::arg("model", provenance(report.model)), fmt::arg("build", provenance(report.build.id)),
+      fmt::arg("date", report.created.empty() ? "" : ", run on " + c_comment_text(report.created)),
+      fmt::arg("partial", report.interrupted ? kPartialHeaderLine : ""),
       fmt::arg("id", id.checksum()), fmt::arg("definitions", definitions));
 }
 

@@ -1,10 +1,6 @@
 // A report's table of schedules as a C header, for the library's look-ups.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "report/report.h"
 
 namespace rvvtune {

@@ -1,36 +1,29 @@
-#include "forward/modelled_pass.h"
-
-#include "machine/statistics.h"
+#include "forward/timing.h"
 
 namespace rvvtune {
 
-PassTimes model_pass(CostSource& source, const Model& model, const std::vector<Phase>& phases) {
-  PassTimes times{.memory_bytes = engine_bytes(phases.front()),
-                  .note = {},
-                  .phases = std::vector<PhaseTimes>(phases.size())};
-  for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
-    const auto calls = static_cast<double>(model.layers[layer].calls_per_token);
-    const Operator& first = phases.front().operators[layer];
-    times.pack_ns += calls * source.pack_ns(first.problem, first.config);
-    source.open({{first.problem}, first.config.block_n}, 0);
-    for (std::size_t phase = 0; phase < phases.size(); ++phase) {
-      const Operator& op = phases[phase].operators[layer];
-      const Measurement measured = source.measure(op.problem, std::array{op.config}, {}).front();
-      times.phases[phase].operator_ns.push_back(calls * median(measured.samples_ns));
-      times.phases[phase].kernels.push_back(measured.kernel);
-    }
+void model_pass(CostSource& source, const Model& model, Pass& pass) {
+  pass.memory_bytes = engine_bytes(pass.phases.front());
+  for (const Operator& op : pass.phases.front().operators) {
+    pass.pack_ns +=
+        static_cast<double>(op.layer.calls_per_token) * source.pack_ns(op.problem, op.config);
   }
-  for (PhaseTimes& phase : times.phases) {
-    phase.benchmark_ns = phase.operator_ns;
+  for (Phase& phase : pass.phases) {
+    for (Operator& op : phase.operators) {
+      source.open({{op.problem}, op.config.block_n}, 0);
+      const Measurement measured = source.measure(op.problem, std::array{op.config}, {}).front();
+      op.ns = op.benchmark_ns =
+          static_cast<double>(op.layer.calls_per_token) * measured.median_ns();
+      op.kernel = measured.kernel;
+    }
     phase.calls = calls_in_order(model);
     for (Call& call : phase.calls) {
+      const Operator& op = phase.operators[call.layer];
       call.start_ns = phase.ns;
-      call.ns = phase.operator_ns[call.layer] /
-                static_cast<double>(model.layers[call.layer].calls_per_token);
+      call.ns = op.ns / static_cast<double>(op.layer.calls_per_token);
       phase.ns += call.ns;
     }
   }
-  return times;
 }
 
 }  // namespace rvvtune

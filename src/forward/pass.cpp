@@ -1,8 +1,34 @@
 #include "forward/pass.h"
 
-#include "layout.h"
+#include <numeric>
 
 namespace rvvtune {
+
+double Phase::benchmark_ns() const {
+  return std::accumulate(operators.begin(), operators.end(), 0.0,
+                         [](double sum, const Operator& op) { return sum + op.benchmark_ns; });
+}
+
+const Phase* Pass::phase(std::string_view name) const {
+  const auto found = std::ranges::find(phases, name, &Phase::name);
+  return found == phases.end() ? nullptr : &*found;
+}
+
+void Pass::add_roofs(const std::optional<Roofs>& roofs) {
+  for (Phase& one : phases) {
+    double weight_bytes = 0;
+    for (Operator& op : one.operators) {
+      const auto calls = static_cast<double>(op.layer.calls_per_token);
+      weight_bytes += calls * op.problem.weight_bytes();
+      op.roof = roof_of(roofs, op.problem, op.config.threads, op.ns / calls);
+    }
+    if (roofs) {
+      const double bandwidth =
+          std::ranges::max_element(roofs->bytes_per_ns, {}, &Rates::value_type::second)->second;
+      one.bus_tokens_per_s = static_cast<double>(one.tokens) * 1e9 * bandwidth / weight_bytes;
+    }
+  }
+}
 
 std::vector<Call> calls_in_order(const Model& model) {
   std::vector<Call> calls;

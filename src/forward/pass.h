@@ -1,12 +1,7 @@
 // The linear layers of a forward pass, in order: what is asked for, and what comes of it.
 #pragma once
 
-#include <cstddef>
-#include <string>
-#include <vector>
-
-#include "measure/config.h"
-#include "workload/selection.h"
+#include "result/result.h"
 
 namespace rvvtune {
 
@@ -16,12 +11,11 @@ struct Operator {
   Problem problem;
   Config config;
   std::string fallback;  // why this is not the kernel that the user would expect; empty if it is
-};
 
-struct Phase {
-  std::string name;
-  std::int64_t tokens = 1;          // in one run of it
-  std::vector<Operator> operators;  // one for each of the model's layers
+  std::string kernel = {};
+  double ns = 0;            // of all its calls
+  double benchmark_ns = 0;  // the same, by the kernel's benchmark
+  std::optional<Roof> roof = std::nullopt;
 };
 
 struct Call {
@@ -31,20 +25,36 @@ struct Call {
   double ns = 0;
 };
 
-struct PhaseTimes {
+struct Phase {
+  std::string name;
+  std::int64_t tokens = 1;          // in one run of it
+  std::vector<Operator> operators;  // one for each of the model's layers
+
   double ns = 0;
-  std::vector<double> operator_ns;   // of all its calls
-  std::vector<double> benchmark_ns;  // the same, by the kernel's benchmark
-  std::vector<std::string> kernels;  // that ran
-  std::vector<Call> calls;           // of one run
+  std::optional<double> bus_tokens_per_s =
+      std::nullopt;              // the most that reading the weights allows
+  std::vector<Call> calls = {};  // of one run; only a trace keeps them
+
+  [[nodiscard]] double benchmark_ns() const;
+  [[nodiscard]] double tokens_per_s() const { return static_cast<double>(tokens) * 1e9 / ns; }
 };
 
-struct PassTimes {
+struct Pass {
+  std::string config;  // "sglang", "default" or "tuned"
+  Format format;
+  std::vector<Phase> phases;  // prefill, then decode, as far as there are tokens for them
+
   double pack_ns = 0;
   double memory_bytes = 0;  // that an engine would hold for these layers
-  std::string note;
-  std::vector<PhaseTimes> phases;
+  bool ran = false;         // for real, and not in a model
+  std::string note = {};
+
+  [[nodiscard]] const Phase* phase(std::string_view name) const;  // null if it has none
+  void add_roofs(const std::optional<Roofs>& roofs);
 };
+
+Pass read_pass(const Field& field);
+Json pass_json(const Pass& pass);
 
 // Block by block. A layer that only some blocks have is spread evenly over them, and ends in the
 // last: so lm_head comes after all else.

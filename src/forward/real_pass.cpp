@@ -1,4 +1,4 @@
-#include "forward/real_pass.h"
+#include "forward/timing.h"
 
 #include <fmt/format.h>
 
@@ -83,16 +83,16 @@ RigSize rig_size_of(const Machine& machine, const Operator& op) {
   return rig_size_on(machine, op.problem, op.config.block_n);
 }
 
-PhaseTimes run_phase(const Model& model, const Phase& phase, const Effort& effort,
-                     std::deque<LoadedLayer>& layers, std::deque<Rig>& rigs, Team& team) {
+Phase run_phase(const Model& model, Phase phase, const Effort& effort,
+                std::deque<LoadedLayer>& layers, std::deque<Rig>& rigs, Team& team) {
   std::vector<std::byte> workspace;
-  PhaseTimes blank{0, std::vector<double>(layers.size()), {}, {}, calls_in_order(model)};
+  phase.calls = calls_in_order(model);
   for (std::size_t layer = 0; layer < layers.size(); ++layer) {
-    blank.kernels.push_back(layers[layer].get_ready(phase.operators[layer], workspace));
+    phase.operators[layer].kernel = layers[layer].get_ready(phase.operators[layer], workspace);
   }
-  std::vector<PhaseTimes> runs;
+  std::vector<Phase> runs;
   const auto run_once = [&](std::size_t /*contender*/) {
-    PhaseTimes& times = runs.emplace_back(blank);
+    Phase& times = runs.emplace_back(phase);
     std::vector<std::vector<double>> samples(layers.size());
     for (std::int64_t block = 0; block < model.blocks; ++block) {
       const auto calls = std::ranges::equal_range(times.calls, block, {}, &Call::block);
@@ -102,7 +102,7 @@ PhaseTimes run_phase(const Model& model, const Phase& phase, const Effort& effor
         call.start_ns = times.ns + watch.ns();
         layers[call.layer].run(workspace);
         call.ns = times.ns + watch.ns() - call.start_ns;
-        times.operator_ns[call.layer] += call.ns;
+        times.operators[call.layer].ns += call.ns;
       }
       times.ns += watch.ns();
       for (const Call& call : calls) {
@@ -110,14 +110,15 @@ PhaseTimes run_phase(const Model& model, const Phase& phase, const Effort& effor
         samples[call.layer].push_back(rigs[call.layer].time_call(op.problem, op.config));
       }
     }
-    for (const std::vector<double>& of_layer : samples) {
-      times.benchmark_ns.push_back(static_cast<double>(of_layer.size()) * median(of_layer));
+    for (std::size_t layer = 0; layer < samples.size(); ++layer) {
+      times.operators[layer].benchmark_ns =
+          static_cast<double>(samples[layer].size()) * median(samples[layer]);
     }
     return times.ns;
   };
   const Stopwatch clock;
   sample_in_rounds(1, effort, run_once, [&clock] { return clock.seconds(); });
-  std::ranges::sort(runs, {}, &PhaseTimes::ns);
+  std::ranges::sort(runs, {}, &Phase::ns);
   return runs[(runs.size() - 1) / 2];
 }
 
@@ -160,28 +161,28 @@ std::vector<std::size_t> weight_copies(const Phase& phase, double room_bytes, do
   return copies;
 }
 
-PassTimes run_pass(const Machine& machine, const Model& model, const std::vector<Phase>& phases,
-                   const std::vector<std::size_t>& copies, const std::vector<Effort>& efforts,
-                   Team& team) {
-  PassTimes times{.memory_bytes = engine_bytes(phases.front()), .note = {}, .phases = {}};
+void run_pass(const Machine& machine, const Model& model, const std::vector<std::size_t>& copies,
+              const std::vector<Effort>& efforts, Team& team, Pass& pass) {
+  std::vector<Phase>& phases = pass.phases;
+  pass.memory_bytes = engine_bytes(phases.front());
+  pass.ran = true;
   std::deque<LoadedLayer> layers;
   std::deque<Rig> rigs;
   for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
     const Operator& op = phases.front().operators[layer];
-    times.pack_ns += layers.emplace_back(op, copies[layer]).pack_ns();
+    pass.pack_ns += layers.emplace_back(op, copies[layer]).pack_ns();
     rigs.emplace_back(rig_size_of(machine, op), team);
   }
   if (const std::int64_t calls = model.layers.front().calls_per_token;
       std::cmp_less(copies.front(), calls)) {
-    times.note = fmt::format(
+    pass.note = fmt::format(
         "the weights do not fit in memory, so the pass cycles through those of {} of its {} "
         "blocks, which is more than the caches hold; packing is scaled up",
         copies.front(), calls);
   }
   for (std::size_t phase = 0; phase < phases.size(); ++phase) {
-    times.phases.push_back(run_phase(model, phases[phase], efforts[phase], layers, rigs, team));
+    phases[phase] = run_phase(model, phases[phase], efforts[phase], layers, rigs, team);
   }
-  return times;
 }
 
 }  // namespace rvvtune

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace rvvtune {
+
+// Text as the user typed it; absent if they did not.
+using Given = std::optional<std::string>;
 
 std::string lower_case(std::string_view text);
 

@@ -3,9 +3,8 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 set(RVVGEMM_TUNED_HEADER "" CACHE FILEPATH "A header from rvvgemm-tune to build into the library")
 
-add_library(rvvgemm
-  api.cpp backend.cpp built_in_tuning.cpp cpuinfo.cpp default_config.cpp fork.cpp layout.cpp
-  linear.cpp pack.cpp plan.cpp sglang_config.cpp status.cpp steps.cpp target.cpp tuning.cpp weight.cpp)
+file(GLOB sources CONFIGURE_DEPENDS cpu/*.cpp formats/*.cpp driver/*.cpp api/*.cpp)
+add_library(rvvgemm ${sources} rvv/kernels.cpp)
 add_library(rvvgemm::rvvgemm ALIAS rvvgemm)
 target_include_directories(rvvgemm
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> 
@@ -25,12 +24,12 @@ if(RVVGEMM_TUNED_HEADER)
     message(FATAL_ERROR "RVVGEMM_TUNED_HEADER: there is no file ${header}")
   endif()
   configure_file("${header}" "${CMAKE_CURRENT_BINARY_DIR}/tuned/built_in_header.h" COPYONLY)
-  set_source_files_properties(built_in_tuning.cpp PROPERTIES
+  set_source_files_properties(driver/built_in_tuning.cpp PROPERTIES
     COMPILE_DEFINITIONS RVVGEMM_HAS_TUNED_HEADER
     INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}/tuned")
 endif()
 
-# What the tool and the tests see besides the public API: the catalogue, plans and the walk.
+# What the tool and the tests see besides the public API: formats, kernel rows, plans and the walk.
 add_library(rvvgemm_internals INTERFACE)
 target_include_directories(rvvgemm_internals INTERFACE .)
 target_link_libraries(rvvgemm_internals INTERFACE rvvgemm)
@@ -50,17 +49,17 @@ function(rvvgemm_back_end name)
 endfunction()
 
 rvvgemm_back_end(rvvgemm_generic SOURCES portable/backend.cpp
-  OPTIONS -O3 -ffp-contract=off -DRVVGEMM_PORTABLE_BACKEND=kGenericBackend)
+  OPTIONS -O3 -ffp-contract=off)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   rvvgemm_back_end(rvvgemm_avx2 SOURCES portable/backend.cpp
-    OPTIONS -O3 -mavx2 -mfma -mf16c -ffp-contract=off -DRVVGEMM_PORTABLE_BACKEND=kAvx2Backend)
+    OPTIONS -O3 -mavx2 -mfma -mf16c -ffp-contract=off -DRVVGEMM_AVX2_BUILD)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
   include(rvv/flags.cmake)
   set(v -march=rv64gcv_zicbop)
   set(zvfh -march=rv64gcv_zicbop_zvfh)
   rvvgemm_scheduled_back_end(rvvgemm_rvv OPTIONS ${v}
-    SOURCES rvv/backend.cpp rvv/fold.cpp rvv/packing.cpp rvv/probes.cpp rvv/tiles_float.cpp rvv/tiles_w4a8.cpp
+    SOURCES rvv/conversions.cpp rvv/fold.cpp rvv/packing.cpp rvv/probes.cpp rvv/tiles_float.cpp rvv/tiles_w4a8.cpp
             rvv/tiles_w8a8.cpp)
   rvvgemm_scheduled_back_end(rvvgemm_zvfh OPTIONS ${zvfh} SOURCES rvv/tiles_zvfh.cpp rvv/zvfh.cpp)
   # The baseline is left to the compiler's scheduler, as SGLang's kernels are. It stays with the main
@@ -72,9 +71,8 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
 endif()
 
 # SGLang's operators: C++ over the C API. Unlike the library, it allocates and throws.
-add_library(rvvgemm_sglang
-  sglang/checks.cpp sglang/int8_linear.cpp sglang/linear_call.cpp sglang/packed_linear.cpp
-  sglang/tensor.cpp sglang/tied_weight.cpp sglang/w4a8_linear.cpp)
+file(GLOB sources CONFIGURE_DEPENDS sglang/*.cpp)
+add_library(rvvgemm_sglang ${sources})
 add_library(rvvgemm::sglang ALIAS rvvgemm_sglang)
 target_include_directories(rvvgemm_sglang PRIVATE .)
 target_link_libraries(rvvgemm_sglang PUBLIC rvvgemm)

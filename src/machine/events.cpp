@@ -36,8 +36,8 @@ std::vector<Event> events_for(const std::optional<Board>& board) {
       {"page_faults", EventCode{PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS}, 3, false, ""},
   };
   for (Event& event : events) {
-    if (board && board->raw_events.contains(event.name)) {
-      event.code = {PERF_TYPE_RAW, board->raw_events.at(event.name)};
+    if (board && board->events.contains(event.name)) {
+      event.code = {PERF_TYPE_RAW, std::stoull(board->events.at(event.name), nullptr, 16)};
     }
   }
   return events;

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "input/error.h"
+#include "driver/backends.h"
 #include "machine/cgroup.h"
 #include "machine/sysfs.h"
 
@@ -44,17 +44,6 @@ std::vector<std::string> extensions_in(const std::vector<std::string>& lines) {
   return extensions;
 }
 
-// QEMU's user mode calls its core "qemu", or before 8.1 shows the host's cpuinfo, with no ISA
-// string. Its system mode names itself in the device tree.
-bool is_emulated([[maybe_unused]] const Machine& machine) {
-#if defined(__riscv)
-  return machine.core == "qemu" || machine.extensions.empty() ||
-         first_line("/proc/device-tree/model").find("qemu") != std::string::npos;
-#else
-  return false;
-#endif
-}
-
 // Under a quota, threads beyond it would run in bursts, and then all be stopped for a while.
 void limit_threads(Machine& machine, const std::filesystem::path& root) {
   int& threads = machine.target.threads = static_cast<int>(allowed_cpus().size());
@@ -84,12 +73,14 @@ Machine this_machine(const std::filesystem::path& root) {
   } else if (rvvgemm::this_cpu().rvv == rvvgemm::RvvVersion::v0_7_1) {
     machine.rvv = rvvgemm::RvvVersion::v0_7_1;
   }
-  if (machine.target.isa == rvvgemm::Isa::avx2) {
+  if (machine.target.features.has(rvvgemm::Feature::avx2)) {
     machine.extensions = {"avx2", "fma", "f16c"};
   } else if (std::filesystem::exists("/proc/cpuinfo")) {
     machine.extensions = extensions_in(lines_of(read_file("/proc/cpuinfo", kMostSettingsBytes)));
   }
-  machine.emulated = is_emulated(machine);
+  // QEMU's system mode names itself only in the device tree.
+  machine.emulated = rvvgemm::is_emulated() ||
+                     first_line("/proc/device-tree/model").find("qemu") != std::string::npos;
   machine.board = board_with_core(machine.core);
   machine.topology = read_topology(root, allowed_cpus(), machine.board);
   return machine;
@@ -102,7 +93,7 @@ Machine machine_of(const Board& board) {
           .former_core = board.core,
           .cores = board.cores,
           .rvv = rvvgemm::RvvVersion::v1_0,
-          .target = {rvvgemm::Isa::rvv, board.vlen, board.zvfh, board.cores},
+          .target = board.target(),
           .thread_limit = {},
           .extensions = {},
           .emulated = false,
@@ -111,14 +102,13 @@ Machine machine_of(const Board& board) {
 }
 
 Json machine_json(const Machine& machine) {
-  constexpr std::array kBackEnds{"portable", "portable (AVX2)", "rvv"};
   const auto known = [](std::size_t bytes) { return bytes == 0 ? Json() : Json(bytes); };
   Json json = {{"core", machine.core},
                {"cores", machine.cores},
                {"rvv", rvv_name(machine.rvv)},
                {"vlen", machine.target.rvv() ? machine.target.vlen : 0},
-               {"zvfh", machine.target.zvfh},
-               {"back_end", kBackEnds.at(static_cast<std::size_t>(machine.target.isa))},
+               {"zvfh", machine.target.features.has(rvvgemm::Feature::zvfh)},
+               {"back_end", rvvgemm::backend(machine.target).name},
                {"extensions", machine.extensions},
                {"emulated", machine.emulated},
                {"l1d_bytes", known(machine.topology.l1d_bytes)},
@@ -148,8 +138,8 @@ Json cpuinfo_json(std::string_view text, std::string_view origin) {
           {"cores", facts.harts},
           {"harts", facts.harts},
           {"rvv", rvv_name(facts.rvv)},
-          {"zvfh", facts.zvfh},
-          {"zvfh_listed", facts.zvfh_listed},
+          {"zvfh", facts.features.has(rvvgemm::Feature::zvfh)},
+          {"zvfh_listed", facts.listed.has(rvvgemm::Feature::zvfh)},
           {"extensions", extensions_in(lines)}};
 }
 

@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "cpu/target.h"
 #include "input/json.h"
 #include "machine/board.h"
 #include "machine/topology.h"
 #include "rvvgemm.h"
-#include "target.h"
 
 namespace rvvtune {
 

@@ -8,9 +8,9 @@
 #include <functional>
 #include <vector>
 
+#include "driver/backends.h"
 #include "machine/pages.h"
 #include "machine/stopwatch.h"
-#include "routines.h"
 
 namespace rvvtune {
 namespace {
@@ -77,12 +77,12 @@ double rate_of(const Crew& crew, const std::function<double(std::size_t)>& work)
 }  // namespace
 
 double multiply_rate(const Crew& crew, rvvgemm_dtype dtype, std::size_t rounds) {
-  const rvvgemm::Probes& probes = rvvgemm::backend(crew.target).probes;
+  const rvvgemm::Probes& probes = rvvgemm::backend(crew.target).routines->probes;
   return rate_of(crew, [&](std::size_t) { return probes.multiply(dtype, rounds); });
 }
 
 double read_rate(const Crew& crew, std::span<const std::byte> memory, std::size_t streams) {
-  const rvvgemm::Probes& probes = rvvgemm::backend(crew.target).probes;
+  const rvvgemm::Probes& probes = rvvgemm::backend(crew.target).routines->probes;
   const std::size_t share = memory.size() / static_cast<std::size_t>(crew.threads) / kPage * kPage;
   if (share == 0) {
     return 0;

@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <span>
 
+#include "cpu/target.h"
 #include "machine/team.h"
 #include "rvvgemm.h"
-#include "target.h"
 
 namespace rvvtune {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "dtype.h"
+#include "formats/format.h"
 #include "machine/pages.h"
 #include "machine/probes.h"
 #include "machine/statistics.h"
@@ -14,14 +14,6 @@ namespace {
 
 constexpr std::size_t kPeakRounds = 100'000;
 constexpr std::array<std::size_t, 3> kStreamCounts{1, 2, 4};
-
-Json rates_json(const Rates& rates) {
-  Json json = Json::object();
-  for (const auto& [threads, rate] : rates) {
-    json[std::to_string(threads)] = rate;
-  }
-  return json;
-}
 
 }  // namespace
 
@@ -61,17 +53,9 @@ Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_
     roofs.bytes_per_ns[key.first] = std::max(roofs.bytes_per_ns[key.first], median(rates));
   }
   for (const auto& [key, rates] : products) {
-    roofs.macs_per_ns[key.first][key.second] = median(rates);
+    roofs.macs_per_ns[rvvgemm::format_of(key.first).name][key.second] = median(rates);
   }
   return roofs;
-}
-
-Json roofs_json(const Roofs& roofs) {
-  Json peaks = Json::object();
-  for (const auto& [dtype, rates] : roofs.macs_per_ns) {
-    peaks[rvvgemm::dtype_info(dtype).name] = rates_json(rates);
-  }
-  return {{"peak_gmacs", peaks}, {"read_gbs", rates_json(roofs.bytes_per_ns)}};
 }
 
 }  // namespace rvvtune

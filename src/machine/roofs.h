@@ -1,12 +1,8 @@
 // The most that a machine can multiply and read.
 #pragma once
 
-#include <cstddef>
-#include <map>
 #include <span>
-#include <vector>
 
-#include "input/json.h"
 #include "machine/identity.h"
 #include "machine/team.h"
 
@@ -16,7 +12,7 @@ namespace rvvtune {
 using Rates = std::map<int, double>;
 
 struct Roofs {
-  std::map<rvvgemm_dtype, Rates> macs_per_ns;
+  std::map<std::string, Rates> macs_per_ns;  // by dtype
   Rates bytes_per_ns;
 };
 
@@ -28,6 +24,10 @@ std::size_t cold_bytes(const Topology& topology);
 Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_dtype> dtypes,
                     std::span<const int> threads, double seconds);
 
-Json roofs_json(const Roofs& roofs);
+template <class Io>
+void fields(Io& io, Roofs& roofs) {
+  io("peak_gmacs", roofs.macs_per_ns);
+  io("read_gbs", roofs.bytes_per_ns);
+}
 
 }  // namespace rvvtune

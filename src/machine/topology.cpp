@@ -65,9 +65,10 @@ const std::vector<int>& allowed_cpus() {
 Topology topology_of(const Board& board, const std::vector<int>& cpus) {
   std::map<int, std::vector<int>> by_l2;
   for (const int cpu : cpus) {
-    by_l2[cpu / board.cores_per_l2].push_back(cpu);
+    by_l2[cpu / static_cast<int>(board.caches.cores_per_l2)].push_back(cpu);
   }
-  Topology topology{board.l1d_bytes, board.l2_bytes, by_l2.size() * board.l2_bytes, {}};
+  Topology topology{
+      board.caches.l1d_bytes, board.caches.l2_bytes, by_l2.size() * board.caches.l2_bytes, {}};
   for (const auto& [l2, cluster] : by_l2) {
     topology.clusters.push_back(cluster);
   }

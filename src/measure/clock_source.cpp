@@ -23,10 +23,6 @@ std::vector<Count> scaled(std::vector<Count> counts, double factor) {
   return counts;
 }
 
-std::string kernel_of(const Target& target, const Problem& problem, const Config& config) {
-  return rvvgemm::kernel_name(plan_of(target, problem, config)).data();
-}
-
 }  // namespace
 
 double reference_macs(const Machine& machine, double seconds) {
@@ -36,7 +32,7 @@ double reference_macs(const Machine& machine, double seconds) {
   if (machine.emulated) {
     return seconds * kEmulatedRate;
   }
-  return seconds * (machine.target.isa == rvvgemm::Isa::avx2 ? kHostRate : kBoardRate);
+  return seconds * (machine.target.features.has(rvvgemm::Feature::avx2) ? kHostRate : kBoardRate);
 }
 
 ClockSource::ClockSource(Machine machine, int team_size, double verify_seconds,
@@ -114,8 +110,8 @@ double ClockSource::time_scaled(const Problem& problem, std::int64_t n, const Co
                                 Counters* counters) {
   conditions_.poll();
   guard.about_to_run(problem, config);
-  return rig_->time_call(problem.with_n(n), config, counters) * static_cast<double>(problem.n) /
-         static_cast<double>(n);
+  return std::round(rig_->time_call(problem.with_n(n), config, counters) *
+                    static_cast<double>(problem.n) / static_cast<double>(n));
 }
 
 std::vector<double> ClockSource::sample(const Problem& problem, std::span<const Config> configs) {
@@ -228,7 +224,7 @@ std::vector<Measurement> ClockSource::interleave(const Problem& problem,
     measurement.samples_ns = std::move(samples[index]);
     measurement.timed_n = n;
     if (index < yardsticks.size()) {
-      measurement.details["yardstick"] = yardstick_json(yardsticks[index].typical());
+      measurement.yardstick = yardsticks[index].typical();
     }
     if (index < configs.size()) {
       measurement.config = configs[index];

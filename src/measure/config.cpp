@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <climits>
 
+#include "driver/named_configs.h"
+#include "formats/geometry.h"
 #include "input/error.h"
 #include "input/words.h"
-#include "layout.h"
-#include "named_configs.h"
 
 namespace rvvtune {
 namespace {
@@ -55,42 +55,40 @@ void apply_settings(const Settings& settings, Config& config) {
 // What the user left unsaid gives way to a method or an LMUL that has less room for it.
 void yield_to(const Settings& settings, const Target& target, const Problem& problem,
               Config& config) {
-  const auto* family = rvvgemm::find_family(target, problem.dtype, config.method, problem.x_type);
-  if (family == nullptr) {
+  const auto* kernel = rvvgemm::find_kernel(target, problem.dtype, config.method, problem.x_type);
+  if (kernel == nullptr) {
     return;
   }
   const int rows = sets(settings, &Config::tile_rows) ? config.tile_rows : 1;
-  while (!sets(settings, &Config::lmul) && rvvgemm::max_rows(family->loop, config.lmul) < rows &&
-         rvvgemm::max_rows(family->loop, config.lmul / 2) != 0) {
+  while (!sets(settings, &Config::lmul) && kernel->loop.max_rows(config.lmul) < rows &&
+         kernel->loop.max_rows(config.lmul / 2) != 0) {
     config.lmul /= 2;
   }
   if (!sets(settings, &Config::tile_rows)) {
-    config.tile_rows =
-        std::min(config.tile_rows, std::max(1, rvvgemm::max_rows(family->loop, config.lmul)));
+    config.tile_rows = std::min(config.tile_rows, std::max(1, kernel->loop.max_rows(config.lmul)));
   }
   if (!sets(settings, &Config::unroll)) {
-    config.unroll = std::min(config.unroll, rvvgemm::loop_info(family->loop).max_unroll);
+    config.unroll = std::min(config.unroll, kernel->loop.max_unroll);
   }
 }
 
 std::string valid_tiles(const Target& target, const Problem& problem) {
   std::vector<std::string> methods;
-  for (const rvvgemm::Family& family : rvvgemm::families(target)) {
-    if (rvvgemm::find_family(target, problem.dtype, family.method, problem.x_type) != &family) {
-      continue;
-    }
+  for (const rvvgemm::Kernel* kernel : kernels_for(target, problem.dtype, problem.x_type)) {
     std::vector<std::string> tiles;
     for (const int lmul : rvvgemm::kLmuls) {
-      if (const int rows = rvvgemm::max_rows(family.loop, lmul); rows != 0) {
+      if (const int rows = kernel->loop.max_rows(lmul); rows != 0) {
         tiles.push_back(fmt::format("{}x{}v", rows, lmul));
       }
     }
-    methods.push_back(fmt::format("{} (tiles up to {})",
-                                  rvvgemm::kMethodNames.at(static_cast<std::size_t>(family.method)),
-                                  fmt::join(tiles, ", ")));
+    methods.push_back(fmt::format(
+        "{} (tiles up to {})", rvvgemm::kMethodNames.at(static_cast<std::size_t>(kernel->method)),
+        fmt::join(tiles, ", ")));
   }
   return fmt::format("; choose from {}", fmt::join(methods, ", "));
 }
+
+std::vector<std::string> foreign_words;
 
 rvvgemm_status plan_into(const Target& target, const Problem& problem, const Config& config,
                          rvvgemm::Plan& plan) {
@@ -122,12 +120,14 @@ int Parameter::read(const Field& value) const {
              : static_cast<int>(choose(name + " in " + value.place(), value.text(), words));
 }
 
-Json Parameter::json(int value) const {
-  return words.empty() ? Json(value) : Json(words.at(static_cast<std::size_t>(value)));
-}
+Json Parameter::json(int value) const { return words.empty() ? Json(value) : Json(text(value)); }
 
 std::string Parameter::text(int value) const {
-  return words.empty() ? std::to_string(value) : words.at(static_cast<std::size_t>(value));
+  const auto index = static_cast<std::size_t>(value);
+  if (words.empty()) {
+    return std::to_string(value);
+  }
+  return index < words.size() ? words[index] : foreign_words.at(index - words.size());
 }
 
 const std::vector<Parameter>& parameters() {
@@ -186,7 +186,7 @@ Config named_config(std::string_view name, const Target& target, const Problem& 
 
 Config sglang_built_with(int l1_kib, const Target& target, const Problem& problem, int threads) {
   Config config = named_config("sglang", target, problem, threads);
-  if (problem.dtype != RVVGEMM_W4A8) {  // whose K is cut by its groups alone
+  if (problem.group_size == 0) {  // groups alone cut its K
     config.kb = rvvgemm::sglang_kb(target, problem.shape(), l1_kib);
   }
   return config;
@@ -251,22 +251,43 @@ Json config_json(const Config& config) {
   return json;
 }
 
+std::string kernel_of(const Target& target, const Problem& problem, const Config& config) {
+  return rvvgemm::kernel_name(plan_of(target, problem, config)).data();
+}
+
+std::vector<const rvvgemm::Kernel*> kernels_for(const Target& target, rvvgemm_dtype dtype,
+                                                rvvgemm_type x_type) {
+  std::vector<const rvvgemm::Kernel*> kernels;
+  for (rvvgemm_method method = 0; rvvgemm::indexes(method, rvvgemm::kMethodNames); ++method) {
+    kernels.push_back(rvvgemm::find_kernel(target, dtype, method, x_type));
+  }
+  std::erase(kernels, nullptr);
+  return kernels;
+}
+
 // A parameter that is absent stays 0, which no kernel accepts where it matters.
 Config read_config(const Field& field) {
   Config config;
   for (const Parameter& parameter : parameters()) {
-    if (const auto value = field.find(parameter.name)) {
+    const auto value = field.find(parameter.name);
+    if (value && !parameter.words.empty() &&
+        std::ranges::count(parameter.words, value->text()) == 0) {
+      const auto known = std::ranges::find(foreign_words, value->text());
+      config.*parameter.field =
+          static_cast<int>(std::ssize(parameter.words) + (known - foreign_words.begin()));
+      foreign_words.insert(known, known == foreign_words.end() ? 1 : 0, value->text());
+    } else if (value) {
       config.*parameter.field = parameter.read(*value);
     }
   }
   return config;
 }
 
-bool names_known_values(const Field& field) {
-  return std::ranges::all_of(parameters(), [&](const Parameter& parameter) {
-    const auto value = parameter.words.empty() ? std::nullopt : field.find(parameter.name);
-    return !value || std::ranges::count(parameter.words, value->text()) != 0;
-  });
+bool is_known(const Config& config) {
+  return config.block_n != 0 && std::ranges::all_of(parameters(), [&](const Parameter& parameter) {
+           return parameter.words.empty() ||
+                  rvvgemm::indexes(config.*parameter.field, parameter.words);
+         });
 }
 
 std::string describe(const Config& config) {

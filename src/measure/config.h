@@ -2,16 +2,8 @@
 // report and the header all read that list.
 #pragma once
 
-#include <array>
-#include <compare>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "input/json.h"
+#include "driver/plan.h"
 #include "machine/topology.h"
-#include "plan.h"
 #include "workload/problem.h"
 
 namespace rvvtune {
@@ -83,11 +75,22 @@ std::optional<rvvgemm::Plan> try_plan(const Target& target, const Problem& probl
 // Throws InputError, with the cause and the valid choices, if it cannot run.
 rvvgemm::Plan plan_of(const Target& target, const Problem& problem, const Config& config);
 
+std::string kernel_of(const Target& target, const Problem& problem, const Config& config);
+
+// The kernel of each method that can run the problem.
+std::vector<const rvvgemm::Kernel*> kernels_for(const Target& target, rvvgemm_dtype dtype,
+                                                rvvgemm_type x_type);
+
+// A report from another build may name a method or a format that this one lacks. Such a word gets
+// a value past the known ones, which no kernel accepts and which is written as that word again.
 Json config_json(const Config& config);
 Config read_config(const Field& field);
+bool is_known(const Config& config);
 
-// False for a config from another build, with a method or a format that this one lacks.
-bool names_known_values(const Field& field);
+template <class Io>
+void fields(Io& io, Config& config) {
+  io.by(config, read_config, config_json);
+}
 
 // In the form that parse_config takes.
 std::string describe(const Config& config);

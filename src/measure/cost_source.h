@@ -2,19 +2,14 @@
 // had.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
 #include <functional>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
 
 #include "machine/counters.h"
 #include "machine/identity.h"
 #include "machine/roofs.h"
-#include "measure/config.h"
+#include "machine/statistics.h"
 #include "measure/verifier.h"
+#include "measure/yardstick.h"
 
 namespace rvvtune {
 
@@ -22,13 +17,38 @@ enum class Timing : std::uint8_t { measured, emulated, modelled };
 
 inline const std::vector<std::string> kTimingNames{"measured", "emulated", "modelled"};
 
+// One step of K in a tile, and the cycles of each routine on all workers together.
+struct Explanation {
+  std::map<std::string, std::int64_t> cycles_by_routine;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  double cycles_a_k_step = 0;
+  double cycles_a_call = 0;
+  double spills_a_k_step = 0;
+  std::map<std::string, double> mix_a_k_step;
+};
+
+struct Modelled {
+  std::int64_t compute_ns = 0;
+  std::int64_t memory_ns = 0;
+  std::int64_t threads_ns = 0;
+  std::int64_t compute_cycles = 0;
+  std::int64_t memory_cycles = 0;
+  std::int64_t instructions = 0;
+  std::int64_t vector_instructions = 0;
+  std::optional<Explanation> explanation = std::nullopt;
+};
+
 struct Measurement {
   Config config;
   std::string kernel;
-  std::vector<double> samples_ns;  // for the whole problem
+  std::vector<double> samples_ns;  // whole numbers, for the whole problem
   std::int64_t timed_n = 0;        // below N if the samples are a slice's, scaled up
   std::vector<Count> counters;     // a call
-  Json details = Json::object();   // what only this source can tell
+  std::optional<Yardstick> yardstick = std::nullopt;
+  std::optional<Modelled> modelled = std::nullopt;
+
+  [[nodiscard]] double median_ns() const { return median(samples_ns); }
 };
 
 // Rounds go on until every median is tight, or for `seconds`, within these counts.

@@ -4,8 +4,8 @@
 #include <bit>
 #include <cstdint>
 
-#include "layout.h"
-#include "weight.h"
+#include "driver/weight.h"
+#include "formats/geometry.h"
 #include "workload/operands.h"
 
 namespace rvvtune {

@@ -2,7 +2,7 @@
 // a call of any size takes no memory.
 #pragma once
 
-#include "plan.h"
+#include "driver/plan.h"
 #include "workload/problem.h"
 
 namespace rvvtune {

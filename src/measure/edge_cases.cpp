@@ -7,27 +7,26 @@ namespace rvvtune {
 std::vector<Config> every_kernel(const Target& target, const Format& format) {
   constexpr int kKb = 32;
   std::vector<Config> configs;
-  for (const rvvgemm::Family& family : rvvgemm::families(target)) {
-    if (rvvgemm::find_family(target, format.dtype, family.method, format.x_type) != &family) {
-      continue;
-    }
-    const rvvgemm::LoopInfo& loop = rvvgemm::loop_info(family.loop);
+  const int unit =
+      rvvgemm::format_of(format.dtype).kb_unit({format.dtype, format.group_size, 1, 1});
+  for (const rvvgemm::Kernel* kernel : kernels_for(target, format.dtype, format.x_type)) {
+    const rvvgemm::Loop& loop = kernel->loop;
     for (const int lmul : rvvgemm::kLmuls) {
-      for (int rows = 1; rows <= rvvgemm::max_rows(family.loop, lmul); ++rows) {
+      for (int rows = 1; rows <= loop.max_rows(lmul); ++rows) {
         for (int unroll = 1; unroll <= loop.max_unroll; unroll *= 2) {
           Config config{static_cast<int>(target.lanes(lmul)),
                         RVVGEMM_FORMAT_PANELS,
-                        family.method,
+                        kernel->method,
                         rows,
                         lmul,
                         rows,
-                        std::max(kKb, format.group_size),
+                        std::max(kKb, unit),
                         unroll,
                         unroll % 4,
                         1,
                         0};
           configs.push_back(config);
-          if (loop.twin && rows == 1 && lmul == 8 && family.staged_bytes == 0) {
+          if (loop.twin && rows == 1 && lmul == 8 && kernel->staged_bytes == 0) {
             config.block_n /= 2;
             configs.push_back(config);
           }

@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <numeric>
 #include <span>
@@ -15,34 +13,16 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-template <class T>
-T raw_element(const void* data, std::size_t index) {
-  T value{};
-  std::memcpy(&value, static_cast<const std::byte*>(data) + index * sizeof value, sizeof value);
-  return value;
-}
-
-double half_value(std::uint16_t bits) {
-  const unsigned exponent = bits >> 10 & 31U;
-  const unsigned fraction = bits & 1023U;
-  double size = fraction * 0x1p-24;
-  if (exponent == 31) {
-    size = fraction == 0 ? kInfinity : std::nan("");
-  } else if (exponent != 0) {
-    size = (1024 + fraction) * 0x1p-25 * (1U << exponent);
-  }
-  return (bits & 0x8000U) != 0 ? -size : size;
-}
-
 // Replaces a run of activations with what its int8 form stands for. The steps are FP32, as
 // specified.
-void quantize(std::span<double> values, bool grouped) {
+void quantize(std::span<double> values, const rvvgemm::Quantizer& floors) {
   float largest = 0;
   for (const double value : values) {
     largest = std::max(largest, std::abs(static_cast<float>(value)));
   }
-  const float scale = grouped ? std::max(largest / 127, 1e-8F) : std::max(largest, 1e-7F) / 127;
-  const float inverse = 1 / std::max(scale, 1e-9F);
+  const float scale = std::max(std::max(largest, floors.least_magnitude) / rvvgemm::kLargestLevel,
+                               floors.least_scale);
+  const float inverse = 1 / std::max(scale, rvvgemm::kLeastDivisor);
   for (double& value : values) {
     value = std::nearbyint(static_cast<float>(value) * inverse) * static_cast<double>(scale);
   }
@@ -58,46 +38,14 @@ std::vector<double> activations_of(const Problem& problem, const WeightOperands&
     for (std::size_t i = 0; i < k; ++i) {
       const auto from =
           weight.permutation.empty() ? i : static_cast<std::size_t>(weight.permutation[i]);
-      x[row * k + i] = scale * element_value(inputs.x.data(), problem.x_type, row * k + from);
+      x[row * k + i] =
+          scale * rvvgemm::element_value(inputs.x.data(), problem.x_type, row * k + from);
     }
   }
   return x;
 }
 
-void read_channel(const Problem& problem, const WeightOperands& weight, std::size_t n,
-                  std::span<double> values) {
-  const std::size_t first =
-      n * static_cast<std::size_t>(weight.stride) * (weight.type == RVVGEMM_TYPE_INT4 ? 2 : 1);
-  const auto groups = static_cast<std::size_t>(problem.groups());
-  const std::size_t run =
-      problem.group_size != 0 ? static_cast<std::size_t>(problem.group_size) : values.size();
-  for (std::size_t begin = 0; begin < values.size(); begin += run) {
-    const double scale = groups == 0 ? 1 : weight.scales[n * groups + begin / run];
-    for (std::size_t i = begin; i < std::min(values.size(), begin + run); ++i) {
-      values[i] = scale * element_value(weight.data.data(), weight.type, first + i);
-    }
-  }
-}
-
 }  // namespace
-
-double element_value(const void* data, rvvgemm_type type, std::size_t index) {
-  switch (type) {
-    case RVVGEMM_TYPE_FP32:
-      return raw_element<float>(data, index);
-    case RVVGEMM_TYPE_BF16:
-      return std::bit_cast<float>(std::uint32_t{raw_element<std::uint16_t>(data, index)} << 16);
-    case RVVGEMM_TYPE_FP16:
-      return half_value(raw_element<std::uint16_t>(data, index));
-    case RVVGEMM_TYPE_INT8:
-      return raw_element<std::int8_t>(data, index);
-    case RVVGEMM_TYPE_UINT8:
-      return raw_element<std::uint8_t>(data, index) - 128;
-    default:
-      const int nibble = raw_element<std::uint8_t>(data, index / 2) >> (index % 2 * 4) & 15;
-      return nibble < 8 ? nibble : nibble - 16;
-  }
-}
 
 double unit_in_last_place(double value, rvvgemm_type type) {
   const bool half = type == RVVGEMM_TYPE_FP16;
@@ -112,7 +60,8 @@ Reference::Reference(const Problem& problem, const WeightOperands& weight,
       magnitude_(exact_.size()) {
   const auto m = static_cast<std::size_t>(problem.m);
   const auto k = static_cast<std::size_t>(problem.k);
-  const bool quantizes = problem.groups() != 0 && inputs.x_scales.empty();
+  const rvvgemm::WeightFormat& format = problem.format();
+  const bool quantizes = format.quantizer && inputs.x_scales.empty();
   const std::vector<double> given = activations_of(problem, weight, inputs);
   std::vector<double> x = given;
   const std::size_t run =
@@ -120,7 +69,7 @@ Reference::Reference(const Problem& problem, const WeightOperands& weight,
   for (std::size_t row = 0; quantizes && row < m; ++row) {
     for (std::size_t begin = 0; begin < k; begin += run) {
       quantize(std::span(x).subspan(row * k + begin, std::min(run, k - begin)),
-               problem.group_size != 0);
+               format.quantizer.value_or(rvvgemm::kByRow));
     }
   }
 
@@ -128,9 +77,13 @@ Reference::Reference(const Problem& problem, const WeightOperands& weight,
   constexpr std::size_t kLossChannels = 16;
   double change_squares = 0;
   double result_squares = 0;
+  const rvvgemm_shape shape = problem.shape();
+  const rvvgemm_source source = weight.source();
   std::vector<double> w(k);
   for (std::size_t n = 0; n < static_cast<std::size_t>(problem.n); ++n) {
-    read_channel(problem, weight, n, w);
+    for (std::size_t i = 0; i < k; ++i) {
+      w[i] = format.decode(shape, source, n, i);
+    }
     const double bias = inputs.bias.empty() ? 0 : inputs.bias[n];
     for (std::size_t row = 0; row < m; ++row) {
       double sum = bias;
@@ -162,7 +115,7 @@ Comparison Reference::compare(const void* y, std::int64_t y_stride) const {
     const std::size_t row = i % m;
     const std::size_t n = i / m;
     const double got =
-        element_value(y, problem_.y_type(), row * static_cast<std::size_t>(y_stride) + n);
+        rvvgemm::element_value(y, problem_.y_type(), row * static_cast<std::size_t>(y_stride) + n);
     const double error = std::isnan(got) ? kInfinity : std::abs(got - exact_[i]);
     const double tolerance =
         unit_in_last_place(exact_[i], problem_.y_type()) + growth * magnitude_[i];

@@ -1,4 +1,4 @@
-// The result in FP64, computed from the definitions and with no code of the library's.
+// The result in FP64, from the format's definition of one weight and with no kernel's code.
 #pragma once
 
 #include <cstddef>
@@ -10,9 +10,6 @@
 #include "workload/operands.h"
 
 namespace rvvtune {
-
-// Element `index` of an array of `type`.
-double element_value(const void* data, rvvgemm_type type, std::size_t index);
 
 // The gap between neighbouring values of `type` at `value`.
 double unit_in_last_place(double value, rvvgemm_type type);

@@ -4,13 +4,13 @@
 
 #include <numeric>
 
-#include "layout.h"
+#include "cpu/rounding.h"
+#include "driver/weight.h"
+#include "formats/geometry.h"
 #include "machine/probes.h"
 #include "machine/roofs.h"
 #include "machine/stopwatch.h"
 #include "measure/verifier.h"
-#include "rounding.h"
-#include "weight.h"
 
 namespace rvvtune {
 namespace {
@@ -21,16 +21,11 @@ rvvgemm::Geometry roomiest(const RigSize& size) {
   return rvvgemm::geometry_of(padded.shape(), {8, RVVGEMM_FORMAT_SGLANG});
 }
 
-std::size_t scales_bytes_of(const Problem& problem, const rvvgemm::Geometry& geometry,
-                            int block_n) {
-  return geometry.panels * static_cast<std::size_t>(block_n * problem.groups()) * sizeof(float);
-}
-
 }  // namespace
 
 std::size_t RigSize::data_bytes() const { return roomiest(*this).data_bytes; }
 
-std::size_t RigSize::scales_bytes() const { return scales_bytes_of(problem, roomiest(*this), 8); }
+std::size_t RigSize::scales_bytes() const { return roomiest(*this).scales * sizeof(float); }
 
 // Scales come again when their weights do.
 std::size_t RigSize::scales_rotation() const {
@@ -59,8 +54,7 @@ RigSize rig_size_on(const Machine& machine, const Problem& problem, int block_n)
 
 Rig::Rig(const RigSize& size, Team& team)
     : team_(team),
-      data_(size.data_bytes(), size.rotation, rvvgemm::dtype_info(size.problem.dtype).stored,
-            Role::weight),
+      data_(size.data_bytes(), size.rotation, size.problem.format().stored, Role::weight),
       scales_(size.scales_bytes(), size.scales_rotation(), RVVGEMM_TYPE_FP32, Role::scale),
       permutation_(random_permutation(size.problem.act_order ? size.problem.k : 0, 0)) {
   Problem with_bias = size.problem;
@@ -83,7 +77,7 @@ void Rig::warm(const Buffers& buffers, const Problem& problem) {
 
 rvvgemm_weight Rig::next_weight(const Problem& problem, const Config& config) {
   const rvvgemm::Geometry geometry = rvvgemm::geometry_of(problem.shape(), config.layout());
-  const std::size_t scales_bytes = scales_bytes_of(problem, geometry, config.block_n);
+  const std::size_t scales_bytes = geometry.scales * sizeof(float);
   return rvvgemm::make_weight(
       problem.shape(), config.layout(), data_.take(geometry.data_bytes),
       scales_bytes == 0 ? nullptr : reinterpret_cast<const float*>(scales_.take(scales_bytes)),

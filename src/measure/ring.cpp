@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "rounding.h"
+#include "cpu/rounding.h"
 
 namespace rvvtune {
 namespace {

@@ -1,8 +1,6 @@
 #include "measure/verifier.h"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
 namespace rvvtune {
 namespace {
@@ -18,32 +16,6 @@ std::int64_t shrink(std::int64_t size, std::int64_t unit, double wanted, std::in
 }
 
 }  // namespace
-
-Json verdict_json(const Verdict& verdict) {
-  const auto finite = [](double value) { return std::isfinite(value) ? Json(value) : Json(); };
-  Json json = {{"checked", problem_json(verdict.checked)},
-               {"max_error", finite(verdict.comparison.max_error)},
-               {"max_error_in_tolerances", finite(verdict.comparison.max_error_in_tolerances)}};
-  if (verdict.quantization_loss) {
-    json["quantization_loss"] = *verdict.quantization_loss;
-  }
-  if (!verdict.passed()) {
-    json["failure"] = verdict.comparison.first_failure;
-  }
-  return json;
-}
-
-Verdict read_verdict(const Field& field) {
-  const auto error = [&](std::string_view key) {
-    const auto found = field.find(key);
-    return found ? found->number() : std::numeric_limits<double>::infinity();
-  };
-  const auto failure = field.find("failure");
-  const auto loss = field.find("quantization_loss");
-  return {read_problem(field["checked"]),
-          {error("max_error"), error("max_error_in_tolerances"), failure ? failure->text() : ""},
-          loss ? std::optional(loss->number()) : std::nullopt};
-}
 
 Problem reduced_problem(const Problem& problem, const Config& config, double most_macs) {
   Problem reduced = problem;

@@ -20,9 +20,6 @@ struct Verdict {
   [[nodiscard]] bool passed() const { return comparison.first_failure.empty(); }
 };
 
-Json verdict_json(const Verdict& verdict);
-Verdict read_verdict(const Field& field);
-
 // Fewer channels, then fewer row blocks, then fewer K tiles, until it has about `most_macs`. The
 // last panel, row block and K tile stay as they are.
 Problem reduced_problem(const Problem& problem, const Config& config, double most_macs);

@@ -5,8 +5,6 @@
 #include <functional>
 #include <vector>
 
-#include "input/json.h"
-
 namespace rvvtune {
 
 struct Yardstick {
@@ -29,8 +27,5 @@ class YardstickLog {
   double calls_ns_ = 0;
   double quickest_ns_ = 0;
 };
-
-Json yardstick_json(const Yardstick& yardstick);
-Yardstick read_yardstick(const Field& field);
 
 }  // namespace rvvtune

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <span>
 
-#include "rounding.h"
+#include "cpu/rounding.h"
 
 namespace rvvtune {
 namespace {

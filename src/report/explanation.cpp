@@ -1,20 +1,11 @@
-#include "report/explanation.h"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "report/text_table.h"
+#include "report/summary.h"
 
 namespace rvvtune {
 namespace {
 
 // The largest first.
-std::vector<std::pair<std::string, double>> by_size(const Json& amounts) {
-  std::vector<std::pair<std::string, double>> rows;
-  for (const auto& item : amounts.items()) {
-    rows.emplace_back(item.key(), item.value());
-  }
+std::vector<std::pair<std::string, double>> by_size(const auto& amounts) {
+  std::vector<std::pair<std::string, double>> rows(amounts.begin(), amounts.end());
   std::ranges::stable_sort(rows, std::greater(), &std::pair<std::string, double>::second);
   return rows;
 }
@@ -22,15 +13,15 @@ std::vector<std::pair<std::string, double>> by_size(const Json& amounts) {
 }  // namespace
 
 std::string explanation_of(const Result& result) {
-  if (!result.json.contains("explain")) {
+  if (!result.chosen.modelled || !result.chosen.modelled->explanation) {
     return "";
   }
-  const Json& tile = result.json["explain"]["tile"];
+  const Explanation& tile = *result.chosen.modelled->explanation;
   TextTable mix({"instruction", ">a K step"});
-  for (const auto& [mnemonic, count] : by_size(tile["mix_a_k_step"])) {
+  for (const auto& [mnemonic, count] : by_size(tile.mix_a_k_step)) {
     mix.add({mnemonic, fmt::format("{:.3g}", count)});
   }
-  const auto parts = by_size(result.json["explain"]["cycles_by_routine"]);
+  const auto parts = by_size(tile.cycles_by_routine);
   double total = 0;
   for (const auto& [name, cycles] : parts) {
     total += cycles;
@@ -40,14 +31,13 @@ std::string explanation_of(const Result& result) {
     routines.add(
         {name, fmt::format("{:.0f}", cycles), fmt::format("{:.1f}%", 100 * cycles / total)});
   }
-  const auto number = [&](const char* key) { return tile[key].get<double>(); };
   return fmt::format(
       "\n{}, {}\nIts {} x {} tile takes {:.2f} cycles a K step, which is {:.2f} MAC/cycle, and "
       "{:.0f} more a call.\n"
       "Spills and whole-register moves: {:.3g} a K step.\n\n{}\n{}",
-      result.chosen.kernel, describe(result.problem), number("rows"), number("columns"),
-      number("cycles_a_k_step"), number("mac_per_cycle"), number("cycles_a_call"),
-      number("spills_a_k_step"), mix.text(), routines.text());
+      result.chosen.kernel, describe(result.problem), tile.rows, tile.columns, tile.cycles_a_k_step,
+      static_cast<double>(tile.rows * tile.columns) / tile.cycles_a_k_step, tile.cycles_a_call,
+      tile.spills_a_k_step, mix.text(), routines.text());
 }
 
 }  // namespace rvvtune

@@ -5,8 +5,6 @@
 #include <set>
 
 #include "input/difference.h"
-#include "input/error.h"
-#include "report/shard.h"
 #include "report/summary.h"
 
 namespace rvvtune {
@@ -14,21 +12,16 @@ namespace {
 
 using RunKey = std::pair<std::string, std::size_t>;
 
-std::optional<Shard> shard_of(const Report& report) {
-  const auto field = report.root().find("shard");
-  return field ? std::optional(read_shard(*field)) : std::nullopt;
-}
-
 void require_alike(const Report& first, const Report& other) {
   require_same_timing(first, other, "merge each kind apart");
   require_same_machine(first, other, "a report is of one machine");
-  if (const auto difference =
-          first_difference(first.json.value("build", Json()), other.json.value("build", Json()))) {
+  if (const auto difference = first_difference(first.frame.value("build", Json()),
+                                               other.frame.value("build", Json()))) {
     throw InputError(
         "the builds differ: the build's {} is {} in {} and {} in {}; run both with one program",
         difference->path, difference->first, first.origin, difference->second, other.origin);
   }
-  if (other.results.empty() && !shard_of(other)) {
+  if (other.results.empty() && !other.shard) {
     throw InputError("{}: it has no results to merge", other.origin);
   }
 }
@@ -36,7 +29,7 @@ void require_alike(const Report& first, const Report& other) {
 void require_whole_runs(const std::vector<Report>& reports) {
   std::map<RunKey, std::map<std::size_t, const Report*>> runs;
   for (const Report& report : reports) {
-    if (const auto shard = shard_of(report)) {
+    if (const auto& shard = report.shard) {
       const auto [known, is_new] =
           runs[{shard->run, shard->count}].try_emplace(shard->index, &report);
       if (!is_new) {
@@ -64,7 +57,7 @@ std::vector<Result> results_in_order(const std::vector<Report>& reports) {
   std::map<RunKey, std::size_t> first_report;
   std::multimap<std::pair<std::size_t, std::size_t>, const Result*> ordered;
   for (std::size_t i = 0; i < reports.size(); ++i) {
-    const std::optional<Shard> shard = shard_of(reports[i]);
+    const std::optional<Shard>& shard = reports[i].shard;
     const std::size_t run =
         shard ? first_report.try_emplace({shard->run, shard->count}, i).first->second : i;
     std::map<WeightKey, std::size_t> weights;
@@ -92,29 +85,28 @@ Json one_a_problem(const std::vector<Result>& results, std::vector<std::string>&
           fmt::format("{}: {} replaces {}", name_of(result), result.place, earlier->place));
     }
     earlier = &result;
-    kept[index] = result.json;
+    kept[index] = json_of(result);
   }
   return kept;
 }
 
 // The first report's fields. What the others say otherwise is null, and stays in `merged_from`.
 Json common_fields(const std::vector<Report>& reports) {
-  Json json = reports.front().json;
+  Json json = reports.front().frame;
   Json sources = Json::array();
   Json roofs;
   bool interrupted = false;
   for (const Report& report : reports) {
     for (const char* key : {"model", "search", "resumed_trials"}) {
-      if (json.value(key, Json()) != report.json.value(key, Json())) {
+      if (json.value(key, Json()) != report.frame.value(key, Json())) {
         json[key] = nullptr;
       }
     }
-    if (const auto own = report.root().find("roofs")) {
-      roofs.merge_patch(own->json());
+    if (report.roofs) {
+      roofs.merge_patch(json_of(report.roofs));
     }
-    const auto cut_short = report.root().find("interrupted");
-    interrupted = interrupted || (cut_short && cut_short->boolean());
-    Json& source = sources.emplace_back(report.json);
+    interrupted = interrupted || report.interrupted;
+    Json& source = sources.emplace_back(report.frame);
     for (const char* shared : {"schema_version", "timing", "build"}) {
       source.erase(shared);
     }
@@ -131,12 +123,12 @@ std::vector<std::string> warnings_of(const std::vector<Report>& reports) {
   std::vector<std::string> warnings;
   std::set<std::string> seen;
   for (const Report& report : reports) {
-    for (const Field& warning : report.root().list("warnings")) {
-      if (seen.insert(warning.text()).second) {
-        warnings.push_back(warning.text());
+    for (const std::string& warning : report.warnings) {
+      if (seen.insert(warning).second) {
+        warnings.push_back(warning);
       }
     }
-    if (report.interrupted()) {
+    if (report.interrupted) {
       warnings.push_back(report.origin + " was interrupted, and may lack layers");
     }
   }

@@ -1,8 +1,6 @@
 // Joins the shards of a run, or separate runs, into one report.
 #pragma once
 
-#include <vector>
-
 #include "report/report.h"
 
 namespace rvvtune {

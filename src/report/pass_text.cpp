@@ -1,124 +1,104 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <algorithm>
 #include <set>
 
-#include "report/pass_report.h"
-#include "report/text_table.h"
+#include "report/summary.h"
 
 namespace rvvtune {
 namespace {
 
-constexpr std::array kPhaseNames{"prefill", "decode"};
+using Passes = std::vector<Pass>;
 
-const Json* pass_beside(const Json& passes, const Json& pass, const std::string& config) {
-  const auto found = std::ranges::find_if(passes, [&](const Json& other) {
-    return other["dtype"] == pass["dtype"] && other["config"] == config;
+const Pass* pass_beside(const Passes& passes, const Pass& pass, const std::string& config) {
+  const auto found = std::ranges::find_if(passes, [&](const Pass& other) {
+    return other.format.dtype == pass.format.dtype && other.config == config;
   });
   return found == passes.end() ? nullptr : &*found;
 }
 
 std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
-// Such as "1.9x / 1.0x", for the phases that there are.
-template <class Cell>
-std::string by_phase(const Json& pass, const Cell& cell) {
-  std::vector<std::string> cells;
-  for (const char* phase : kPhaseNames) {
-    if (pass.contains(phase)) {
-      cells.push_back(cell(phase));
-    }
-  }
-  return fmt::to_string(fmt::join(cells, " / "));
+// Such as "1.9x / 1.0x", from the index of each phase.
+std::string by_phase(const Pass& pass, const std::function<std::string(std::size_t)>& cell) {
+  return pass.phases.size() == 1 ? cell(0) : cell(0) + " / " + cell(1);
 }
 
-std::string where_time_goes(const Json& phase) {
+std::string where_time_goes(Phase phase) {
   constexpr std::size_t kShown = 3;
-  std::vector<Json> operators = phase["operators"];
-  std::ranges::stable_sort(operators, std::greater(),
-                           [](const Json& op) { return op["ns"].get<double>(); });
-  operators.resize(std::min(operators.size(), kShown));
+  std::ranges::stable_sort(phase.operators, std::greater(), &Operator::ns);
   std::vector<std::string> shares;
-  shares.reserve(operators.size());
-  for (const Json& op : operators) {
-    shares.push_back(op["layer"].get<std::string>() + " " + percent(op["share"]));
+  for (std::size_t i = 0; i < std::min(kShown, phase.operators.size()); ++i) {
+    shares.push_back(phase.operators[i].layer.name + " " +
+                     percent(phase.operators[i].ns / phase.ns));
   }
   return fmt::to_string(fmt::join(shares, ", "));
 }
 
-std::string speed_table(const Json& passes) {
-  const bool decodes = passes.front().contains("decode");
-  TextTable table({"dtype", "config", ">prefill ms", ">tok/s", ">decode ms", ">tok/s",
-                   ">bus allows", ">vs sglang", ">vs default",
-                   decodes ? "decode's time goes to" : "the time goes to"});
-  for (const Json& pass : passes) {
-    const auto cell = [&](const char* phase, const char* key, double factor, int decimals) {
-      const bool known = pass.contains(phase) && !pass[phase][key].is_null();
-      return known ? fmt::format("{:.{}f}", factor * pass[phase][key].get<double>(), decimals) : "";
-    };
+std::string speed_table(const Passes& passes) {
+  TextTable table(
+      {"dtype", "config", ">prefill ms", ">tok/s", ">decode ms", ">tok/s", ">bus allows",
+       ">vs sglang", ">vs default",
+       passes.front().phase("decode") != nullptr ? "decode's time goes to" : "the time goes to"});
+  for (const Pass& pass : passes) {
     const auto gain = [&](const char* config, bool wanted) {
-      const Json* const base = wanted ? pass_beside(passes, pass, config) : nullptr;
-      return base == nullptr ? "" : by_phase(pass, [&](const char* phase) {
-        return fmt::format("{:.2f}x",
-                           (*base)[phase]["ns"].get<double>() / pass[phase]["ns"].get<double>());
+      const Pass* const base = wanted ? pass_beside(passes, pass, config) : nullptr;
+      return base == nullptr ? "" : by_phase(pass, [&](std::size_t i) {
+        return fmt::format("{:.2f}x", base->phases[i].ns / pass.phases[i].ns);
       });
     };
-    table.add(
-        {pass["dtype"], pass["config"], cell("prefill", "ns", 1e-6, 1),
-         cell("prefill", "tokens_per_s", 1, 1), cell("decode", "ns", 1e-6, 1),
-         cell("decode", "tokens_per_s", 1, 2), cell("decode", "bandwidth_bound_tokens_per_s", 1, 2),
-         gain("sglang", pass["config"] != "sglang"), gain("default", pass["config"] == "tuned"),
-         where_time_goes(pass[decodes ? "decode" : "prefill"])});
+    std::vector<std::string> row{dtype_name(pass.format.dtype),
+                                 pass.config,
+                                 "",
+                                 "",
+                                 "",
+                                 "",
+                                 "",
+                                 gain("sglang", pass.config != "sglang"),
+                                 gain("default", pass.config == "tuned"),
+                                 where_time_goes(pass.phases.back())};
+    for (const Phase& phase : pass.phases) {
+      const bool decodes = phase.name == "decode";
+      row[decodes ? 4 : 2] = fmt::format("{:.1f}", phase.ns * 1e-6);
+      row[decodes ? 5 : 3] = fmt::format("{:.{}f}", phase.tokens_per_s(), decodes ? 2 : 1);
+      row[6] =
+          decodes && phase.bus_tokens_per_s ? fmt::format("{:.2f}", *phase.bus_tokens_per_s) : "";
+    }
+    table.add(row);
   }
   return table.text();
 }
 
-std::string load_table(const Json& passes) {
+std::string load_table(const Passes& passes) {
   TextTable table(
       {"dtype", "config", ">packing", ">memory", ">sum of kernel benchmarks", ">pass over sum"});
-  for (const Json& pass : passes) {
-    const auto predicted = [&](const char* phase) {
-      return duration_text(pass[phase]["predicted_ns"]);
+  for (const Pass& pass : passes) {
+    const auto sum = [&](std::size_t i) { return duration_text(pass.phases[i].benchmark_ns()); };
+    const auto ratio = [&](std::size_t i) {
+      return fmt::format("{:.2f}", pass.phases[i].ns / pass.phases[i].benchmark_ns());
     };
-    const auto ratio = [&](const char* phase) {
-      return fmt::format(
-          "{:.2f}", pass[phase]["ns"].get<double>() / pass[phase]["predicted_ns"].get<double>());
-    };
-    const bool ran = pass["ran"];
-    table.add({pass["dtype"], pass["config"], duration_text(pass["pack_ns"]),
-               bytes_text(pass["memory_bytes"]), ran ? by_phase(pass, predicted) : "",
-               ran ? by_phase(pass, ratio) : ""});
+    table.add({dtype_name(pass.format.dtype), pass.config, duration_text(pass.pack_ns),
+               bytes_text(pass.memory_bytes), pass.ran ? by_phase(pass, sum) : "",
+               pass.ran ? by_phase(pass, ratio) : ""});
   }
   return table.text();
 }
 
 // The share, the roof and the kernel are those of a dtype's last config.
-std::string operators_table(const Json& passes) {
+std::string operators_table(const Passes& passes) {
   TextTable table({"dtype", "phase", "operator", ">calls", ">sglang", ">default", ">tuned",
-                   ">share", "of roof", passes.back()["config"].get<std::string>() + " kernel"});
-  for (std::size_t i = 0; i < passes.size(); ++i) {
-    const Json& pass = passes[i];
-    if (i + 1 < passes.size() && passes[i + 1]["dtype"] == pass["dtype"]) {
-      continue;
-    }
-    for (const char* phase : kPhaseNames) {
-      for (std::size_t layer = 0; pass.contains(phase) && layer < pass[phase]["operators"].size();
-           ++layer) {
-        const Json& op = pass[phase]["operators"][layer];
+                   ">share", "of roof", passes.back().config + " kernel"});
+  for (auto pass = passes.begin(); pass != passes.end(); ++pass) {
+    const bool last = pass + 1 == passes.end() || pass[1].format.dtype != pass->format.dtype;
+    for (std::size_t i = 0; last && i < pass->phases.size(); ++i) {
+      const Phase& phase = pass->phases[i];
+      for (std::size_t layer = 0; layer < phase.operators.size(); ++layer) {
+        const Operator& op = phase.operators[layer];
         const auto time_in = [&](const char* config) {
-          const Json* const other = pass_beside(passes, pass, config);
-          return other == nullptr ? "" : duration_text((*other)[phase]["operators"][layer]["ns"]);
+          const Pass* const other = pass_beside(passes, *pass, config);
+          return other == nullptr ? "" : duration_text(other->phases[i].operators[layer].ns);
         };
-        const Json& roof = op["roof"];
-        table.add(
-            {pass["dtype"], phase, op["layer"], op["calls"].dump(), time_in("sglang"),
-             time_in("default"), time_in("tuned"), percent(op["share"]),
-             roof.is_null() ? ""
-                            : percent(roof["share"]) + " " + roof["bound_by"].get<std::string>(),
-             op["kernel"].get<std::string>() +
-                 (op["fallback"].is_null() ? ""
-                                           : "  FALLBACK: " + op["fallback"].get<std::string>())});
+        table.add({dtype_name(pass->format.dtype), phase.name, op.layer.name,
+                   std::to_string(op.layer.calls_per_token), time_in("sglang"), time_in("default"),
+                   time_in("tuned"), percent(op.ns / phase.ns), op.roof ? op.roof->text() : "",
+                   op.kernel + (op.fallback.empty() ? "" : "  FALLBACK: " + op.fallback)});
       }
     }
   }
@@ -127,13 +107,11 @@ std::string operators_table(const Json& passes) {
 
 }  // namespace
 
-std::string passes_text(const Json& passes) {
+std::string passes_text(const Passes& passes) {
   std::set<std::string> notes;
-  for (const Json& pass : passes) {
-    if (!pass["note"].is_null()) {
-      notes.insert(fmt::format("{}: {}\n", pass["dtype"].get<std::string>(),
-                               pass["note"].get<std::string>()));
-    }
+  for (const Pass& pass : passes) {
+    notes.insert(
+        pass.note.empty() ? "" : fmt::format("{}: {}\n", dtype_name(pass.format.dtype), pass.note));
   }
   return fmt::format("{}\n{}\n{}{}", speed_table(passes), load_table(passes),
                      operators_table(passes), fmt::join(notes, ""));

@@ -1,110 +1,29 @@
 #include "report/report.h"
 
-#include <climits>
 #include <cmath>
-#include <map>
 
-#include "input/error.h"
-#include "input/words.h"
-#include "machine/statistics.h"
+#include "report/readable_json.h"
 
 namespace rvvtune {
-namespace {
-
-std::string text_or_empty(const Field& field, std::string_view key) {
-  const auto found = field.find(key);
-  return found ? found->text() : "";
-}
-
-int integer_or_zero(const Field& field, std::string_view key) {
-  const auto found = field.find(key);
-  return found ? static_cast<int>(found->integer(0, INT_MAX)) : 0;
-}
-
-Timed read_timed(const Field& field) {
-  constexpr double kLeastNs = 1e-3;
-  constexpr double kMostNs = 1e18;
-  Timed timed;
-  timed.kernel = text_or_empty(field, "kernel");
-  if (const auto config = field.find("config"); config && names_known_values(*config)) {
-    timed.config = read_config(*config);
-  }
-  for (const Field& sample : field["samples_ns"].items()) {
-    timed.samples_ns.push_back(sample.number());
-    if (sample.number() < kLeastNs || sample.number() > kMostNs) {
-      throw InputError("{}: {} ns is no time that a call can take", sample.place(),
-                       sample.number());
-    }
-  }
-  if (timed.samples_ns.empty()) {
-    throw InputError("{}: there are no samples", field["samples_ns"].place());
-  }
-  timed.median_ns = median(timed.samples_ns);
-  if (const auto yardstick = field.find("yardstick")) {
-    timed.yardstick = read_yardstick(*yardstick);
-  }
-  return timed;
-}
-
-std::optional<Timed> read_optional(const std::optional<Field>& parent, std::string_view key) {
-  const auto field = parent ? parent->find(key) : std::nullopt;
-  return field ? std::optional(read_timed(*field)) : std::nullopt;
-}
-
-Result read_result(const Field& field) {
-  const auto verified = field.find("verified");
-  const auto threads = field.find("threads");
-  const bool skipped = field.json().contains("verification") && !field.find("verification");
-  const auto peer = field.find("peer");
-  const auto peer_verified = peer ? peer->find("verified") : std::nullopt;
-  return {.layer = text_or_empty(field, "layer"),
-          .phase = text_or_empty(field, "phase"),
-          .problem = read_problem(field),
-          .config_name = text_or_empty(field, "config_name"),
-          .threads =
-              threads ? std::optional(static_cast<int>(threads->integer(1, rvvgemm::kMaxThreads)))
-                      : std::nullopt,
-          .chosen = read_timed(field),
-          .verified = verified ? std::optional(verified->boolean()) : std::nullopt,
-          .skipped_verification = skipped,
-          .default_config = read_optional(field.find("baselines"), "default"),
-          .sglang = read_optional(field.find("baselines"), "sglang"),
-          .peer = read_optional(field, "peer"),
-          .peer_failed = peer_verified && !peer_verified->boolean() && !skipped,
-          .json = field.json(),
-          .place = field.place()};
-}
-
-}  // namespace
-
-std::vector<std::pair<std::string_view, const Timed*>> Result::baselines() const {
-  std::vector<std::pair<std::string_view, const Timed*>> present;
-  if (sglang) {
-    present.emplace_back("sglang", &*sglang);
-  }
-  if (default_config) {
-    present.emplace_back("default", &*default_config);
-  }
-  return present;
-}
-
-std::vector<Trial> Result::trials() const {
-  std::vector<Trial> known;
-  for (const Field& trial : list("trials")) {
-    if (names_known_values(trial["config"])) {
-      known.push_back(read_trial(trial));
-    }
-  }
-  return known;
-}
 
 MachineKey read_machine_key(const Field& machine) {
-  return {text_or_empty(machine, "core"),
-          integer_or_zero(machine, "vlen"),
-          integer_or_zero(machine, "cores"),
-          text_or_empty(machine, "board_profile"),
-          integer_or_zero(machine, "model_version"),
-          text_or_empty(machine, "former_core")};
+  MachineKey key;
+  const RecordReader read{machine};
+  read("core", key.core);
+  read("vlen", key.vlen);
+  read("cores", key.cores);
+  read("board_profile", key.board_profile);
+  read("model_version", key.model_version);
+  read("former_core", key.former_core);
+  return key;
+}
+
+template <class Io>
+static void fields(Io& io, Build& build) {
+  io("version", build.version);
+  io("id", build.id);
+  io("compiler", build.compiler);
+  io("llvm_mca", build.llvm_mca);
 }
 
 // Two cores that have names now are told apart, though both were "unknown" once.
@@ -140,11 +59,21 @@ Report parse_report(Json json, const std::string& origin) {
   report.timing =
       static_cast<Timing>(choose("timing in " + origin, root["timing"].text(), kTimingNames));
   report.machine = read_machine_key(root["machine"]);
-  for (const Field& result : root["results"].items()) {
-    report.results.push_back(read_result(result));
+  const RecordReader read{root};
+  read("command", report.command);
+  read("created", report.created);
+  read("build", report.build);
+  read("interrupted", report.interrupted);
+  read("warnings", report.warnings);
+  read("model", report.model);
+  read("roofs", report.roofs);
+  read.required("results", report.results);
+  if (const auto shard = root.find("shard")) {
+    report.shard = read_shard(*shard);
   }
+  std::ranges::transform(root.list("passes"), std::back_inserter(report.passes), read_pass);
   json.erase("results");
-  report.json = std::move(json);
+  report.frame = std::move(json);
   return report;
 }
 
@@ -153,22 +82,15 @@ Report load_report(const std::filesystem::path& path) {
 }
 
 Json whole_json(const Report& report) {
-  Json json = report.json;
-  Json& results = json["results"] = Json::array();
-  for (const Result& result : report.results) {
-    results.push_back(result.json);
-  }
+  Json json = report.frame;
+  json["results"] = json_of(report.results);
   return json;
 }
 
-std::optional<std::string> Report::text_at(const char* pointer) const {
-  const Json::json_pointer path(pointer);
-  const bool known = json.contains(path) && json.at(path).is_string();
-  return known ? std::optional(json.at(path).get<std::string>()) : std::nullopt;
-}
+std::string report_text(const Report& report) { return readable_json(whole_json(report)); }
 
 std::optional<std::string> interruption_note(const Report& report) {
-  if (!report.interrupted()) {
+  if (!report.interrupted) {
     return std::nullopt;
   }
   return report.origin + " is from an interrupted run, so it may lack problems and samples";
@@ -191,17 +113,17 @@ void require_same_machine(const Report& first, const Report& second, std::string
 
 void require_one_layout_a_weight(const std::vector<Result>& results) {
   const auto layout_of = [](const Result& result) {
-    const Config& config = *result.chosen.config;
+    const Config& config = result.chosen.config;
     return fmt::format("block_n {} ({}) in {}", config.block_n,
                        parameter_named("format").text(config.format), result.place);
   };
   std::map<WeightKey, const Result*> first_of;
   for (const Result& result : results) {
-    if (result.verified != true || !result.chosen.config) {
+    if (result.verified != true || !is_known(result.chosen.config)) {
       continue;
     }
     const Result& first = *first_of.try_emplace(result.problem.weight_key(), &result).first->second;
-    if (!first.chosen.config->same_layout(*result.chosen.config)) {
+    if (!first.chosen.config.same_layout(result.chosen.config)) {
       throw InputError(
           "the weight of {} has two layouts, {} and {}, and a weight is packed once; tune its "
           "batch sizes in one run",

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "layout.h"
+#include "formats/geometry.h"
 #include "report/summary.h"
 #include "workload/selection.h"
 
@@ -54,10 +54,8 @@ std::vector<ScheduleRow> rows_of(const ByRows& results, const Result* any) {
   return rows;
 }
 
-Config config_of(const Result& result) { return result.chosen.config.value_or(Config{}); }
-
 bool depends_on_placement(const Report& report, const Result& result) {
-  return config_of(result).threads > 1 && config_of(result).threads < report.machine.cores;
+  return result.chosen.config.threads > 1 && result.chosen.config.threads < report.machine.cores;
 }
 
 // A run has one placement, but a merged report or one of version 1.0 may have both.
@@ -67,13 +65,13 @@ Placement prevailing_placement(const Report& report, const std::vector<const Res
                 [&](const Result* result) { return !depends_on_placement(report, *result); });
   voters = voters.empty() ? results : voters;
   const auto spread = std::ranges::count_if(
-      voters, [](const Result* result) { return config_of(*result).placement != 0; });
+      voters, [](const Result* result) { return result->chosen.config.placement != 0; });
   return 2 * spread > std::ssize(voters) ? Placement::spread : Placement::compact;
 }
 
 // Empty if nothing speaks against it.
 std::string objection_to(const Result& result, Admit admit) {
-  if (!result.chosen.config) {
+  if (!is_known(result.chosen.config)) {
     return "this build does not know its config";
   }
   if (admit == Admit::all || result.verified == true) {
@@ -122,7 +120,7 @@ ScheduleTable schedule_table(const Report& report, Admit admit) {
     TunedWeight& weight = weights[problem.weight_key()];
     weight.any = weight.any == nullptr ? result : weight.any;
     if (depends_on_placement(report, *result) &&
-        config_of(*result).placement != static_cast<int>(table.placement)) {
+        result->chosen.config.placement != static_cast<int>(table.placement)) {
       leave_out(*result,
                 "it was timed with another placement than the others, and an engine has only one");
     } else if (const auto [same, is_new] =
@@ -154,7 +152,7 @@ ScheduleTable schedule_table(const Report& report, Admit admit) {
 
 std::optional<Config> config_from(const ScheduleRow& row, const Target& target,
                                   const Problem& problem) {
-  Config config = config_of(*row.result);
+  Config config = row.result->chosen.config;
   if (!row.tuned && rvvgemm::check_layout(problem.shape(), config.layout()) == RVVGEMM_OK) {
     config = default_for_layout(target, problem, config.layout());
   }

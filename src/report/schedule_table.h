@@ -2,10 +2,6 @@
 // and `bench` look a problem up in it as the library does.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
 #include "report/report.h"
 
 namespace rvvtune {

@@ -1,12 +1,6 @@
 // A share of a tuning run. Weights are dealt out in turn, so each is tuned whole on one machine.
 #pragma once
 
-#include <cstddef>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "input/json.h"
 #include "workload/selection.h"
 
 namespace rvvtune {

@@ -1,38 +1,24 @@
 #include "report/summary.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <algorithm>
-#include <climits>
 #include <set>
-
-#include "machine/statistics.h"
 
 namespace rvvtune {
 namespace {
 
-std::string time_cell(const Timed& timed) {
+std::string time_cell(const Measurement& timed) {
   if (timed.samples_ns.size() < kLeastForInterval) {
-    return duration_text(timed.median_ns);
+    return duration_text(timed.median_ns());
   }
-  return fmt::format("{} +-{:.1f}%", duration_text(timed.median_ns),
+  return fmt::format("{} +-{:.1f}%", duration_text(timed.median_ns()),
                      50 * median_interval(timed.samples_ns).relative_width());
 }
 
-std::string speed_up_cell(const Result& result, const std::optional<Timed>& baseline) {
+std::string speed_up_cell(const Result& result, const std::optional<Measurement>& baseline) {
   if (!baseline) {
     return "";
   }
-  return fmt::format("{:.2f}x ({}t)", baseline->median_ns / result.chosen.median_ns,
-                     baseline->config.value_or(Config{}).threads);
-}
-
-std::string roof_cell(const Result& result) {
-  const auto roof = result.find("roof");
-  return roof ? fmt::format("{:.0f}% {}", 100 * (*roof)["share"].number(),
-                            (*roof)["bound_by"].text())
-              : "";
+  return fmt::format("{:.2f}x ({}t)", baseline->median_ns() / result.chosen.median_ns(),
+                     baseline->config.threads);
 }
 
 std::string verified_cell(const Result& result) {
@@ -47,17 +33,18 @@ std::string ratios_text(const Report& report) {
   bool any = false;
   std::set<std::string> notes;
   for (const Result& result : report.results) {
-    const auto noted = result.find("counter_notes");
-    for (const char* name : {"cycles", "l2_misses"}) {
-      if (const auto note = noted ? noted->find(name) : std::nullopt) {
-        notes.insert(fmt::format("{}: {}\n", name, printable(note->text())));
+    const std::vector<Count>& counts = result.chosen.counters;
+    for (const Count& count : counts) {
+      if (count.value && !count.note.empty() &&
+          (count.name == "cycles" || count.name == "l2_misses")) {
+        notes.insert(fmt::format("{}: {}\n", count.name, printable(count.note)));
       }
     }
-    const auto counters = result.find("counters");
     const auto cell = [&](const char* name, double factor, const char* unit) {
-      const auto value = counters ? counters->find(name) : std::nullopt;
+      const auto count = std::ranges::find(counts, name, &Count::name);
+      const auto value = count == counts.end() ? std::nullopt : count->value;
       any = any || value;
-      return value ? fmt::format("{:.2f}{}", factor * value->number(), unit) : "";
+      return value ? fmt::format("{:.2f}{}", factor * *value, unit) : "";
     };
     table.add({result.layer, result.phase, std::to_string(result.problem.m), cell("ipc", 1, ""),
                cell("mac_per_cycle", 1, ""), cell("l1d_miss_rate", 100, "%"),
@@ -67,10 +54,10 @@ std::string ratios_text(const Report& report) {
 }
 
 std::string kept_default_cell(const Result& result) {
-  if (const auto kept = result.find("kept_default"); !kept || !kept->boolean()) {
+  if (!result.search || !result.search->kept_default) {
     return "";
   }
-  const std::vector<Trial> trials = result.trials();
+  const std::span<const Trial> trials = result.trials();
   const auto is_baseline = [&](const Trial& trial) {
     return std::ranges::any_of(result.baselines(), [&](const auto& baseline) {
       return baseline.second->config == trial.config;
@@ -90,38 +77,38 @@ void add_notes(const Result& result, std::vector<std::string>& notes) {
     notes.push_back(fmt::format("{}: {}", name_of(result), text));
   };
   const std::int64_t n = result.problem.n;
-  const auto channels = [&](const char* key) {
-    const auto field = result.find(key);
-    return field ? field->integer(0, INT_MAX) : n;
-  };
-  if (channels("timed_n") < n) {
-    note(fmt::format("timed on a slice of N, {} of {}, and scaled up", channels("timed_n"), n));
-  } else if (channels("searched_n") < n) {
+  const auto is_slice = [n](std::int64_t channels) { return channels != 0 && channels < n; };
+  if (is_slice(result.chosen.timed_n)) {
+    note(fmt::format("timed on a slice of N, {} of {}, and scaled up", result.chosen.timed_n, n));
+  } else if (result.search && !result.trials().empty() && is_slice(result.search->searched_n)) {
     note(fmt::format("searched on a slice of N, {} of {}; the times shown are full size",
-                     channels("searched_n"), n));
+                     result.search->searched_n, n));
   }
-  for (const Field& twin : result.list("same_shape_as")) {
-    note("also stands for " + twin.text());
+  for (const std::string& twin : result.twins) {
+    note("also stands for " + twin);
   }
-  if (result.find("trials") && result.default_config &&
-      result.chosen.median_ns > result.default_config->median_ns) {
+  if (result.search && result.default_config &&
+      result.chosen.median_ns() > result.default_config->median_ns()) {
     note("slower than default, which the layer as a whole or the search space asks for");
   }
-  const auto check = result.find("verification");
-  if (const auto failure = check ? check->find("failure") : std::nullopt) {
-    note("FAILED verification: " + failure->text());
+  if (result.verdict && !result.verdict->passed()) {
+    note("FAILED verification: " + result.verdict->comparison.first_failure);
   }
-  if (result.peer_failed) {
-    const auto failure = Field(result.json, result.place)["peer"].find("failure");
-    note("the peer FAILED verification, so no ratio is given" +
-         (failure ? ": " + failure->text() : ""));
+  if (result.peer && result.peer_failed()) {
+    note("the peer FAILED verification, so no ratio is given. " + result.peer->failure);
   }
-  for (const Field& trial : result.list("trials")) {
-    if (const auto failure = trial.find("failure")) {
-      note(fmt::format("{} was thrown out: {}", json_text(trial["config"].json(), -1),
-                       failure->text()));
+  for (const Trial& trial : result.trials()) {
+    if (!trial.failure.empty()) {
+      note(fmt::format("{} was thrown out: {}", describe(trial.config), trial.failure));
     }
   }
+}
+
+std::string peer_cell(const Result& result) {
+  if (!result.peer) {
+    return "";
+  }
+  return result.peer_failed() ? "FAILED" : speed_up_cell(result, result.peer->timed);
 }
 
 }  // namespace
@@ -137,34 +124,32 @@ TextTable times_table(const Report& report) {
                    ">packing"});
   for (const Result& result : report.results) {
     const Problem& problem = result.problem;
-    const auto duration_of = [&result](const char* key) {
-      const auto ns = result.find(key);
-      return ns ? duration_text(ns->number()) : "";
-    };
-    table.add(
-        {result.layer, result.phase, std::to_string(problem.m), std::to_string(problem.n),
-         std::to_string(problem.k), rvvgemm::dtype_info(problem.dtype).name,
-         time_cell(result.chosen), fmt::format("{:.2f}", result.gflops(result.chosen.median_ns)),
-         fmt::format("{:.2f}", problem.operand_bytes() / result.chosen.median_ns),
-         speed_up_cell(result, result.sglang), speed_up_cell(result, result.default_config),
-         result.peer_failed ? "FAILED" : speed_up_cell(result, result.peer), roof_cell(result),
-         duration_of("compute_ns"), duration_of("memory_ns"), duration_of("pack_ns")});
+    const std::optional<Modelled>& modelled = result.chosen.modelled;
+    table.add({result.layer, result.phase, std::to_string(problem.m), std::to_string(problem.n),
+               std::to_string(problem.k), dtype_name(problem.dtype), time_cell(result.chosen),
+               fmt::format("{:.2f}", result.gflops(result.chosen.median_ns())),
+               fmt::format("{:.2f}", problem.operand_bytes() / result.chosen.median_ns()),
+               speed_up_cell(result, result.sglang), speed_up_cell(result, result.default_config),
+               peer_cell(result), result.roof ? result.roof->text() : "",
+               modelled ? duration_text(static_cast<double>(modelled->compute_ns)) : "",
+               modelled ? duration_text(static_cast<double>(modelled->memory_ns)) : "",
+               result.pack_ns ? duration_text(*result.pack_ns) : ""});
   }
   return table;
 }
 
 TextTable configs_table(const Report& report) {
   const bool tuned = std::ranges::any_of(
-      report.results, [](const Result& result) { return result.find("trials").has_value(); });
+      report.results, [](const Result& result) { return result.search.has_value(); });
   TextTable table({"layer", "phase", ">M", tuned ? "winner" : "kernel", ">block_n", ">mb", ">kb",
                    ">prefetch", ">threads", "verified", ">trials", ""});
   for (const Result& result : report.results) {
-    const Config config = result.chosen.config.value_or(Config{});
+    const Config& config = result.chosen.config;
     table.add({result.layer, result.phase, std::to_string(result.problem.m), result.chosen.kernel,
                std::to_string(config.block_n), std::to_string(config.mb), std::to_string(config.kb),
                std::to_string(config.prefetch),
                fmt::format("{}{}", config.threads, config.placement != 0 ? " spread" : ""),
-               verified_cell(result), tuned ? std::to_string(result.list("trials").size()) : "",
+               verified_cell(result), tuned ? std::to_string(result.trials().size()) : "",
                kept_default_cell(result)});
   }
   return table;
@@ -175,8 +160,8 @@ std::vector<std::string> notes_on(const Report& report) {
   for (const Result& result : report.results) {
     add_notes(result, notes);
   }
-  for (const Field& warning : report.root().list("warnings")) {
-    notes.push_back("warning: " + warning.text());
+  for (const std::string& warning : report.warnings) {
+    notes.push_back("warning: " + warning);
   }
   return notes;
 }

@@ -1,8 +1,5 @@
-// A report in short, for people.
+// Results as text for people. Each kind has a file of its own.
 #pragma once
-
-#include <string>
-#include <vector>
 
 #include "report/report.h"
 #include "report/text_table.h"
@@ -23,5 +20,16 @@ std::vector<std::string> notes_on(const Report& report);
 
 // All of those, for a terminal.
 std::string summary_of(const Report& report);
+
+// What `bench --explain` prints; empty if the result has no explanation.
+std::string explanation_of(const Result& result);
+
+std::string verification_table(const std::vector<Check>& checks);
+
+// The passes of a dtype must be neighbours.
+std::string passes_text(const std::vector<Pass>& passes);
+
+// Chrome's trace events, which Perfetto opens: a process for each pass, and one run of each phase.
+Json passes_trace(const std::vector<Pass>& passes, const std::string& title);
 
 }  // namespace rvvtune

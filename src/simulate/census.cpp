@@ -1,8 +1,8 @@
 #include "simulate/census.h"
 
-#include "layout.h"
+#include "driver/steps.h"
+#include "formats/geometry.h"
 #include "measure/dry_call.h"
-#include "steps.h"
 
 namespace rvvtune {
 namespace {
@@ -17,7 +17,7 @@ double amount(std::size_t value) { return static_cast<double>(value); }
 Probe probe_of(Kind kind, const Plan& plan) {
   return {.kind = kind,
           .dtype = plan.shape.dtype,
-          .x_type = usual_activations(plan.shape.dtype),
+          .x_type = plan.format->usual_x_type,
           .group_size = plan.shape.group_size,
           .method = plan.schedule.method};
 }
@@ -83,7 +83,7 @@ class CountingSteps {
     const double activations = amount(rows.rows * block.k * x_bytes);
     traffic.weights += weights * weight_bytes_;
     traffic.block_reads += plan_.staged()
-                               ? weights * amount(rows.tiles * plan_.family->staged_bytes)
+                               ? weights * amount(rows.tiles * plan_.kernel->staged_bytes)
                                : weights * weight_bytes_ * amount(rows.tiles - 1);
     traffic.activations += activations;
     traffic.sums += amount(2 * rows.rows * strip.columns * sizeof(float));
@@ -136,7 +136,7 @@ Terms driver_terms(const Problem& problem, const Plan& plan, const CountingSteps
   base.y_type = problem.y_type();
   base.format = plan.layout.format;
   base.lmul = 4;
-  base.kb = std::max(8, plan.shape.group_size);
+  base.kb = plan.format->kb_unit(plan.shape);
   base.prefetch = plan.schedule.prefetch != 0 ? 1 : 0;
   Terms terms;
   const auto add = [&](std::int64_t rows, std::int64_t panels, std::int64_t blocks, double times) {
@@ -168,8 +168,8 @@ void add_routine_terms(Census& census, const Problem& problem, const Plan& plan,
     const bool one_tile = plan.kb >= plan.k || word(plan.kb) > run;
     probe.x_type = plan.x_type;
     // Only the size of a cell matters, and whether there are other rows between cells.
-    const std::size_t cell = rvvgemm::cell_elements(plan.family->loop, plan.schedule.unroll);
-    probe.unroll = word(cell / rvvgemm::loop_info(plan.family->loop).k_per_step);
+    const std::size_t cell = plan.kernel->loop.cell_elements(plan.schedule.unroll);
+    probe.unroll = word(cell / plan.kernel->loop.kr);
     probe.rows = std::min<std::int64_t>(word(rows), 2);
     probe.kb = one_tile ? rvvgemm::kMaxKb : word(plan.kb);
     probe.size = problem.k;
@@ -229,8 +229,7 @@ std::int64_t tile_unit(const Plan& plan) {
 Census take_census(const Problem& problem, const Plan& plan, std::size_t worker) {
   const DryCall dry(problem, plan);
   Calls made;
-  made.k_per_iteration = rvvgemm::loop_info(plan.family->loop).k_per_step *
-                         static_cast<std::size_t>(plan.schedule.unroll);
+  made.k_per_iteration = plan.kernel->loop.kr * static_cast<std::size_t>(plan.schedule.unroll);
   calls = &made;
   const rvvgemm::Routines routines =
       noting_routines(std::make_index_sequence<rvvgemm::kMaxTileRows>());

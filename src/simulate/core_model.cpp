@@ -41,7 +41,7 @@ CoreModel::CoreModel(Tools tools, const std::filesystem::path& cache_folder)
   const auto hash = [](const std::string& text) {
     return fmt::format("{:016x}", std::hash<std::string>()(text));
   };
-  code_hash_ = hash(read_file(tools_.program, kMostReportBytes));
+  code_hash_ = hash(read_file(tools_.probe_program, kMostReportBytes));
   const std::string model = fmt::format("{} {} {}", tools_.llvm_version,
                                         fmt::join(tools_.llvm_target, " "), tools_.emulator.back());
   cache_ = cache_folder / fmt::format("{}-{}.jsonl", code_hash_, hash(model));

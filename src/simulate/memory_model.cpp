@@ -3,19 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "rounding.h"
-#include "walk.h"
+#include "cpu/rounding.h"
+#include "driver/walk.h"
 
 namespace rvvtune {
 namespace {
 
 constexpr auto kLine = static_cast<double>(rvvgemm::kCacheLine);
-
-double packed_bytes_a_weight(const rvvgemm::Plan& plan) {
-  const rvvgemm::DtypeInfo& dtype = rvvgemm::dtype_info(plan.shape.dtype);
-  return static_cast<double>(rvvgemm::type_info(dtype.stored).bytes) /
-         static_cast<double>(dtype.k_per_row);
-}
 
 bool blocks_are_reused(const rvvgemm::Plan& plan) {
   return plan.staged() || plan.mb > static_cast<std::size_t>(plan.schedule.tile_rows);
@@ -25,17 +19,17 @@ bool blocks_are_reused(const rvvgemm::Plan& plan) {
 
 MemoryModel::MemoryModel(Board board) : board_(std::move(board)) {}
 
-double MemoryModel::constant(const char* name) const {
-  return board_.profile.at("model").at(name).at("value");
-}
+double MemoryModel::constant(const char* name) const { return board_.model.at(name).value; }
 
 MemoryModel::Sharing MemoryModel::sharing(std::size_t workers, Placement placement) const {
   const double active = std::min<double>(static_cast<double>(workers), board_.cores);
-  const double all_clusters = std::ceil(static_cast<double>(board_.cores) / board_.cores_per_l2);
+  const double all_clusters =
+      std::ceil(static_cast<double>(board_.cores) / board_.caches.cores_per_l2);
   if (placement == Placement::spread) {
     return {std::min(active, all_clusters), std::ceil(active / all_clusters)};
   }
-  return {std::ceil(active / board_.cores_per_l2), std::min<double>(active, board_.cores_per_l2)};
+  return {std::ceil(active / board_.caches.cores_per_l2),
+          std::min<double>(active, board_.caches.cores_per_l2)};
 }
 
 double MemoryModel::dram_bytes_per_cycle(std::size_t workers, Placement placement) const {
@@ -61,14 +55,14 @@ double MemoryModel::prefetch_gain(const rvvgemm::Plan& plan) const {
     return 0;
   }
   const double row_bytes =
-      static_cast<double>(plan.panel_n * rvvgemm::dtype_info(plan.shape.dtype).k_per_row) *
-      packed_bytes_a_weight(plan);
+      static_cast<double>(plan.panel_n * rvvgemm::format_of(plan.shape.dtype).block_k) *
+      plan.format->bytes_a_weight();
   const double ahead = plan.schedule.prefetch * row_bytes;
   const double needed = constant("dram_latency_cycles") * constant("dram_cluster_bytes_per_cycle");
   const double in_time =
       blocks_are_reused(plan) ? 1 : std::min(1.0, ahead / needed);  // else a block ahead
   return constant("software_prefetch_gain") * in_time *
-         (1 - miss_share(2 * ahead, board_.l1d_bytes));
+         (1 - miss_share(2 * ahead, board_.caches.l1d_bytes));
 }
 
 MemoryModel::Stalls MemoryModel::stalls(const Problem& problem, const rvvgemm::Plan& plan,
@@ -77,34 +71,37 @@ MemoryModel::Stalls MemoryModel::stalls(const Problem& problem, const rvvgemm::P
   const auto size = [](std::size_t value) { return static_cast<double>(value); };
   const double x_bytes =
       size(plan.x_bytes != 0 ? plan.x_bytes : rvvgemm::type_info(plan.x_type).bytes);
-  const double weight_bytes = packed_bytes_a_weight(plan);
+  const double weight_bytes = plan.format->bytes_a_weight();
 
   // L1. A block must outlive one tile's activations; those and the sums must outlive a whole block.
   const double block = size(plan.kb * plan.panel_n) *
-                       (plan.staged() ? size(plan.family->staged_bytes) : weight_bytes);
+                       (plan.staged() ? size(plan.kernel->staged_bytes) : weight_bytes);
   const double tile_x = size(plan.kb) * x_bytes * plan.schedule.tile_rows;
   const double block_x = size(plan.kb * plan.mb) * x_bytes;
   const double span_x = size(std::min(plan.span_k, plan.k) * plan.mb) * x_bytes;
   const double run = size(std::min(plan.span_k, plan.k) * plan.panel_n) * weight_bytes;
   const double l2_bytes =
-      traffic.block_reads * miss_share(block + tile_x, board_.l1d_bytes) +
-      traffic.sums * miss_share(block + block_x + size(plan.panel_sums_bytes), board_.l1d_bytes) +
-      traffic.activations * miss_share(span_x + run, board_.l1d_bytes) + traffic.input;
+      traffic.block_reads * miss_share(block + tile_x, board_.caches.l1d_bytes) +
+      traffic.sums *
+          miss_share(block + block_x + size(plan.panel_sums_bytes), board_.caches.l1d_bytes) +
+      traffic.activations * miss_share(span_x + run, board_.caches.l1d_bytes) + traffic.input;
 
   // L2. A span must outlive one run of weights on each of the cluster's cores.
   const double band_sums = size(plan.band_panels * plan.panel_sums_bytes);
-  const double span_misses = miss_share(
-      span_x + shared.workers_in_cluster * (std::min(run, span_x) + band_sums), board_.l2_bytes);
-  const double all_x_misses = miss_share(
-      size(plan.m * plan.k) * x_bytes + shared.workers_in_cluster * band_sums, board_.l2_bytes);
+  const double span_misses =
+      miss_share(span_x + shared.workers_in_cluster * (std::min(run, span_x) + band_sums),
+                 board_.caches.l2_bytes);
+  const double all_x_misses =
+      miss_share(size(plan.m * plan.k) * x_bytes + shared.workers_in_cluster * band_sums,
+                 board_.caches.l2_bytes);
   const double x_from_dram =
       std::max(traffic.activations * span_misses, traffic.band_activations * all_x_misses) /
       shared.workers_in_cluster;
   // Cold weights come from DRAM once in any case; every other pass only if they do not fit.
   const double first_pass = problem.cold ? std::min(1.0, 1 / size(plan.row_blocks)) : 0;
   const double dram_share =
-      first_pass +
-      (1 - first_pass) * miss_share(problem.weight_bytes() / shared.clusters, board_.l2_bytes);
+      first_pass + (1 - first_pass) *
+                       miss_share(problem.weight_bytes() / shared.clusters, board_.caches.l2_bytes);
   const double weights_from_dram = traffic.weights * dram_share;
 
   const double l2_rate =

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "input/error.h"
+#include "driver/walk.h"
+#include "result/result.h"
 #include "simulate/subprocess.h"
-#include "walk.h"
 
 namespace rvvtune {
 namespace {
@@ -92,7 +92,7 @@ std::vector<double> ModelSource::sample(const Problem& problem, std::span<const 
 }
 
 // The difference between two lengths of the tile is its loop, and the rest is its way in and out.
-Json ModelSource::explain_tile(const rvvgemm::Plan& plan) {
+Explanation ModelSource::explain_tile(const rvvgemm::Plan& plan) {
   const rvvgemm::RowBlock block(plan, 0);
   const std::size_t rows = block.short_rows + (block.tall_tiles != 0 ? 1 : 0);
   const std::int64_t unit = tile_unit(plan);
@@ -101,21 +101,14 @@ Json ModelSource::explain_tile(const rvvgemm::Plan& plan) {
   const double each = 1 / static_cast<double>(unit);
   const CoreCost step = core_.cost({{once, -each}, {twice, each}});
   const CoreCost ends = core_.cost({{once, 2}, {twice, -1}});
-  Json mix = Json::object();
-  double spills = 0;
+  Explanation tile{{}, rows, plan.strip_n, step.cycles, ends.cycles, 0, {}};
   for (const auto& [mnemonic, count] : step.mix) {
     if (count != 0) {
-      mix[mnemonic] = count;
-      spills += is_spill(mnemonic) ? count : 0;
+      tile.mix_a_k_step[mnemonic] = count;
+      tile.spills_a_k_step += is_spill(mnemonic) ? count : 0;
     }
   }
-  return {{"rows", rows},
-          {"columns", plan.strip_n},
-          {"cycles_a_k_step", step.cycles},
-          {"mac_per_cycle", static_cast<double>(rows * plan.strip_n) / step.cycles},
-          {"cycles_a_call", ends.cycles},
-          {"spills_a_k_step", spills},
-          {"mix_a_k_step", mix}};
+  return tile;
 }
 
 std::vector<Measurement> ModelSource::measure(const Problem& problem,
@@ -126,27 +119,26 @@ std::vector<Measurement> ModelSource::measure(const Problem& problem,
     const rvvgemm::Plan plan = plan_of(machine_.target, problem, config);
     const auto [cycles, parts] = predict(problem, config);
     CoreCost all;
-    Json by_routine = Json::object();
+    Explanation explanation = explain_ && measurements.empty() ? explain_tile(plan) : Explanation();
     for (const auto& [name, cost] : parts) {
       all.add(cost, 1);
-      by_routine[name] = whole(cost.cycles);
+      explanation.cycles_by_routine[name] = whole(cost.cycles);
     }
-    Json details = {{"compute_ns", whole(ns_of(cycles.compute))},
-                    {"memory_ns", whole(ns_of(cycles.memory))},
-                    {"threads_ns", whole(ns_of(cycles.threads))},
-                    {"compute_cycles", whole(cycles.compute)},
-                    {"memory_cycles", whole(cycles.memory)},
-                    {"instructions", whole(all.instructions())},
-                    {"vector_instructions", whole(all.instructions("v"))}};
-    if (explain_ && measurements.empty()) {
-      details["explain"] = {{"cycles_by_routine", by_routine}, {"tile", explain_tile(plan)}};
-    }
+    const Modelled modelled{whole(ns_of(cycles.compute)),
+                            whole(ns_of(cycles.memory)),
+                            whole(ns_of(cycles.threads)),
+                            whole(cycles.compute),
+                            whole(cycles.memory),
+                            whole(all.instructions()),
+                            whole(all.instructions("v")),
+                            explanation.rows != 0 ? std::optional(explanation) : std::nullopt};
     measurements.push_back({config,
                             rvvgemm::kernel_name(plan).data(),
                             {std::round(ns_of(cycles.total()))},
                             problem.n,
                             no_counts("a model has no hardware counters; run on a board"),
-                            details});
+                            std::nullopt,
+                            modelled});
   }
   return measurements;
 }
@@ -156,7 +148,9 @@ Verdict ModelSource::verify(const Problem& problem, const Config& config) {
   if (const auto known = verdicts_.find({reduced, config}); known != verdicts_.end()) {
     return known->second;
   }
-  std::vector<std::string> arguments{"verify", "--json", "--config", describe(config)};
+  std::vector<std::string> arguments{
+      "-E",       "OMP_WAIT_POLICY=passive", core_.tools().program, "verify", "--json",
+      "--config", describe(config)};
   const Json fields = problem_json(reduced);
   for (const char* name : {"m", "n", "k", "dtype", "activations"}) {
     const Json& value = fields.at(name);
@@ -171,8 +165,7 @@ Verdict ModelSource::verify(const Problem& problem, const Config& config) {
       arguments.push_back(flag);
     }
   }
-  const Finished finished =
-      run_process(core_.tools().guest({"-E", "OMP_WAIT_POLICY=passive"}, arguments));
+  const Finished finished = run_process(core_.tools().guest(arguments));
   // A kernel that crashes ends it with a signal. Without one, no answer is the tool's own failure.
   constexpr int kSignalled = 128;
   if (finished.out.empty() && finished.status <= kSignalled) {
@@ -185,7 +178,7 @@ Verdict ModelSource::verify(const Problem& problem, const Config& config) {
       std::nullopt};
   if (!finished.out.empty()) {
     const Json answer = parse_json(finished.out, core_.tools().program);
-    verdict = read_verdict(Field(answer, core_.tools().program)["results"].items().at(0));
+    verdict = read_as<Check>(Field(answer, core_.tools().program)["results"].items().at(0)).verdict;
   }
   return verdicts_.emplace(std::pair(reduced, config), verdict).first->second;
 }
@@ -199,9 +192,12 @@ std::optional<Roofs> ModelSource::roofs(std::span<const rvvgemm_dtype> dtypes,
         cycles_per_ns *
         memory_.dram_bytes_per_cycle(static_cast<std::size_t>(count), Placement::spread);
     for (const rvvgemm_dtype dtype : dtypes) {
-      roofs.macs_per_ns[dtype][count] =
+      const bool narrow = std::ranges::any_of(
+          kernels_for(machine_.target, dtype, rvvgemm::format_of(dtype).usual_x_type),
+          [](const rvvgemm::Kernel* kernel) { return kernel->loop.sums == rvvgemm::Sums::i16; });
+      roofs.macs_per_ns[dtype_name(dtype)][count] =
           cycles_per_ns * std::min(count, machine_.cores) *
-          memory_.constant(dtype == RVVGEMM_W4A8 ? "int16_macs_per_cycle" : "macs_per_cycle");
+          memory_.constant(narrow ? "int16_macs_per_cycle" : "macs_per_cycle");
     }
   }
   return roofs;

@@ -40,7 +40,7 @@ class ModelSource final : public CostSource {
   };
 
   Prediction predict(const Problem& problem, const Config& config);
-  Json explain_tile(const rvvgemm::Plan& plan);
+  Explanation explain_tile(const rvvgemm::Plan& plan);
   [[nodiscard]] double ns_of(double cycles) const {
     return cycles / memory_.constant("cycles_per_ns");
   }

@@ -27,13 +27,20 @@ std::vector<std::string> with_target(std::vector<std::string> command, const Too
   return command;
 }
 
+// LLVM's X60 has no timing for a prefetch, which takes the place of a load. Any other instruction
+// that it cannot schedule makes llvm-mca fail, and name it.
+std::string as_scheduled(const std::string& instruction) {
+  constexpr std::string_view kPrefetch = "prefetch.r";
+  return instruction.starts_with(kPrefetch) ? "lb zero," + instruction.substr(kPrefetch.size())
+                                            : instruction;
+}
+
 std::vector<double> cycles_of_regions(const Tools& tools, const McaRun& run) {
-  std::istringstream report(output_of(
-      with_target(
-          {tools.mca, "-mtriple=riscv64", "-iterations=1", "-call-latency=1",
-           "-skip-unsupported-instructions=lack-sched", "-all-views=false", "-summary-view"},
-          tools),
-      run.text));
+  std::istringstream report(
+      output_of(with_target({tools.mca, "-mtriple=riscv64", "-iterations=1", "-call-latency=1",
+                             "-all-views=false", "-summary-view"},
+                            tools),
+                run.text));
   constexpr std::string_view kLabel = "Total Cycles:";
   std::vector<double> cycles;
   for (std::string line; std::getline(report, line);) {
@@ -116,7 +123,7 @@ std::vector<CoreCost> Pipeline::run(std::span<const Trace> traces) {
         const std::string& instruction = assembly_.at(word);
         ++costs[owner].mix[instruction.substr(0, instruction.find_first_of(" \t"))];
         vsetvli = instruction.starts_with("vset") ? instruction : vsetvli;
-        run.text += instruction + '\n';
+        run.text += as_scheduled(instruction) + '\n';
         ++run.lines;
       }
       run.text += "# LLVM-MCA-END\n";

@@ -1,10 +1,10 @@
 // One call of the library's code on small sizes, for QEMU to trace. The host names it, and the
-// riscv64 build makes it.
+// program in guest/ makes it.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
-#include <string>
 #include <string_view>
 
 namespace rvvtune {
@@ -41,16 +41,11 @@ struct Probe {
   auto operator<=>(const Probe&) const = default;
 };
 
-std::string probe_text(const Probe& probe);
-
-// The hidden command that runs them, and the version of what it reads.
-inline constexpr std::string_view kProbeCommand = "probe-1";
+// A probe is sent as these, in decimal.
+using ProbeWords = std::array<std::int64_t, sizeof(Probe) / sizeof(std::int64_t)>;
 
 // In a trace, each probe's instructions lie between functions with these in their symbols.
 inline constexpr std::string_view kProbeStartSymbol = "probe_runs";
 inline constexpr std::string_view kProbeEndSymbol = "probe_ends";
-
-// Runs each line of `text`, as probe_text wrote it.
-void run_probes(std::string_view text);
 
 }  // namespace rvvtune

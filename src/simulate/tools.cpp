@@ -81,7 +81,7 @@ std::string find_riscv64_build() {
   }
   for (const std::filesystem::path& place : places) {
     if (std::error_code ignored; std::filesystem::is_regular_file(place, ignored)) {
-      return std::filesystem::absolute(place);
+      return std::filesystem::canonical(place);
     }
   }
   throw InputError(
@@ -93,12 +93,9 @@ std::string find_riscv64_build() {
 
 }  // namespace
 
-std::vector<std::string> Tools::guest(const std::vector<std::string>& options,
-                                      const std::vector<std::string>& arguments) const {
+std::vector<std::string> Tools::guest(const std::vector<std::string>& words) const {
   std::vector<std::string> command = emulator;
-  command.insert(command.end(), options.begin(), options.end());
-  command.push_back(program);
-  command.insert(command.end(), arguments.begin(), arguments.end());
+  command.insert(command.end(), words.begin(), words.end());
   return command;
 }
 
@@ -124,15 +121,17 @@ Tools find_tools(const Board& board) {
   }
   const Found disassembler =
       find_program("LLVM_MC", {beside, "llvm-mc-22"}, kOldestLlvm, "llvm-mc", "llvm-22");
+  const std::string program = find_riscv64_build();
   return {.emulator = {qemu.program, "-cpu",
-                       fmt::format("rv64,v=true,vext_spec=v1.0,vlen={},zfh={},zvfh={}", board.vlen,
-                                   board.zvfh, board.zvfh)},
-          .program = find_riscv64_build(),
+                       fmt::format("rv64,vext_spec=v1.0,vlen={},{}=true", board.vlen,
+                                   fmt::join(board.extensions, "=true,"))},
+          .program = program,
+          .probe_program = program + "-probe",
           .mca = mca.program,
           .disassembler = disassembler.program,
           .llvm_version = mca.version,
-          .llvm_target = {"-mcpu=" + board.profile.at("llvm_cpu").get<std::string>(),
-                          "-mattr=+v,+zvfh,+zfh,+zicbop"}};
+          .llvm_target = {"-mcpu=" + board.llvm_cpu,
+                          fmt::format("-mattr=+zicbop,+{}", fmt::join(board.extensions, ",+"))}};
 }
 
 }  // namespace rvvtune

@@ -11,15 +11,15 @@ namespace rvvtune {
 
 struct Tools {
   std::vector<std::string> emulator;  // QEMU, as the board's core
-  std::string program;                // the riscv64 build of rvvgemm-tune
+  std::string program;                // the riscv64 build of rvvgemm-tune, which verifies
+  std::string probe_program;          // beside it, with "-probe" after its name; this one is traced
   std::string mca;
   std::string disassembler;
   std::string llvm_version;
   std::vector<std::string> llvm_target;  // the options that make them the board's core
 
-  // QEMU, its `options`, the riscv64 program and its `arguments`.
-  [[nodiscard]] std::vector<std::string> guest(const std::vector<std::string>& options,
-                                               const std::vector<std::string>& arguments) const;
+  // QEMU, and then `words`: its options, a program and that program's arguments.
+  [[nodiscard]] std::vector<std::string> guest(const std::vector<std::string>& words) const;
 };
 
 // $QEMU, $LLVM_MCA and $RVVGEMM_RISCV64 name them where they are not in the usual places. Throws

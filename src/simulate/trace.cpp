@@ -1,5 +1,6 @@
 #include "simulate/trace.h"
 
+#include <bit>
 #include <charconv>
 #include <unordered_map>
 
@@ -26,6 +27,10 @@ bool in_rvv_back_end(std::string_view symbol) {
 }
 
 }  // namespace
+
+std::string probe_text(const Probe& probe) {
+  return fmt::to_string(fmt::join(std::bit_cast<ProbeWords>(probe), " "));
+}
 
 // QEMU lists a block as it translates it, in lines of "0xADDRESS: WORD ...". Each time it runs one,
 // it writes "Trace 0: HOST_ADDRESS [...] SYMBOL".
@@ -76,7 +81,7 @@ std::vector<Trace> trace_probes(const Tools& tools, std::span<const Probe> probe
     request += probe_text(probe) + '\n';
   }
   const Finished finished = run_process(
-      tools.guest({"-d", "in_asm,exec,nochain", "-D", "/dev/stdout"}, {std::string(kProbeCommand)}),
+      tools.guest({"-d", "in_asm,exec,nochain", "-D", "/dev/stdout", tools.probe_program}),
       request);
   if (finished.status != 0) {
     constexpr std::size_t kMostQuoted = 300;
@@ -84,7 +89,7 @@ std::vector<Trace> trace_probes(const Tools& tools, std::span<const Probe> probe
         "{} could not run the simulator's probes, and ended with status {}: {}; build it again "
         "from "
         "the same sources as this program",
-        tools.program, finished.status, finished.err.substr(0, kMostQuoted));
+        tools.probe_program, finished.status, finished.err.substr(0, kMostQuoted));
   }
   return read_traces(finished.out, probes);
 }

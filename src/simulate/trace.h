@@ -14,6 +14,8 @@ namespace rvvtune {
 // Instruction words, in executed order.
 using Trace = std::vector<std::uint32_t>;
 
+std::string probe_text(const Probe& probe);
+
 // One for each probe, from a log of "-d in_asm,exec,nochain".
 std::vector<Trace> read_traces(std::string_view log, std::span<const Probe> probes);
 

@@ -57,9 +57,9 @@ Final time_final(CostSource& source, const Problem& problem, const std::optional
 
 }  // namespace
 
-std::vector<Outcome> run_finals(CostSource& source, const Standings& standings,
-                                const std::optional<std::vector<Config>>& winners,
-                                const SearchOptions& options, const Effort& effort) {
+std::vector<Result> run_finals(CostSource& source, const Standings& standings,
+                               const std::optional<std::vector<Config>>& winners,
+                               const SearchOptions& options, const Effort& effort) {
   const Target& target = source.machine().target;
   const std::vector<Job>& jobs = standings.jobs();
   const double until_seconds = source.seconds() + effort.seconds;
@@ -88,7 +88,7 @@ std::vector<Outcome> run_finals(CostSource& source, const Standings& standings,
   }
 
   const bool default_allowed = default_may_stay(target, options, standings);
-  std::vector<Outcome> outcomes;
+  std::vector<Result> results;
   for (std::size_t job = 0; job < jobs.size(); ++job) {
     const Final& final = finals[job];
     if (!final.winner) {
@@ -101,19 +101,16 @@ std::vector<Outcome> run_finals(CostSource& source, const Standings& standings,
                              : winner_total / default_total;
     const bool stays =
         final.winner->config == usual || (default_allowed && !is_gain(ratio, source));
-    Outcome outcome{.job = jobs[job],
-                    .twins = {},
-                    .config_name = stays ? "default" : "",
-                    .chosen = stays ? final.default_config.value_or(*final.winner) : *final.winner,
-                    .verdict = std::nullopt,
-                    .default_config = final.default_config,
-                    .sglang = final.sglang,
-                    .threads = options.baseline_threads};
-    outcome.verdict = source.verify(jobs[job].problem, outcome.chosen.config);
-    outcome.extra["kept_default"] = stays;
-    outcomes.push_back(std::move(outcome));
+    Result& result = results.emplace_back(jobs[job]);
+    result.config_name = stays ? "default" : "";
+    result.chosen = stays ? final.default_config.value_or(*final.winner) : *final.winner;
+    result.default_config = final.default_config;
+    result.sglang = final.sglang;
+    result.threads = options.baseline_threads;
+    result.search = {stays, source.sampled_n(result.problem), 0, standings.trials(job)};
+    result.complete(source.verify(result.problem, result.chosen.config), options.roofs);
   }
-  return outcomes;
+  return results;
 }
 
 }  // namespace rvvtune

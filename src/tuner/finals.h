@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "measure/outcome.h"
+#include "result/result.h"
 #include "tuner/search.h"
 
 namespace rvvtune {
@@ -20,8 +20,8 @@ std::optional<std::vector<Config>> play_off(CostSource& source, Standings& stand
 
 // `default` stays where the winners are not reliably faster, unless the space rules it out. A
 // baseline that has crashed is left out, and so is a job for which nothing else is left.
-std::vector<Outcome> run_finals(CostSource& source, const Standings& standings,
-                                const std::optional<std::vector<Config>>& winners,
-                                const SearchOptions& options, const Effort& effort);
+std::vector<Result> run_finals(CostSource& source, const Standings& standings,
+                               const std::optional<std::vector<Config>>& winners,
+                               const SearchOptions& options, const Effort& effort);
 
 }  // namespace rvvtune

@@ -50,7 +50,11 @@ Journal::Journal(std::filesystem::path path, const Json& run, bool resume)
   }
 }
 
-Journal::~Journal() { close(descriptor_); }
+Journal::~Journal() {
+  if (descriptor_ >= 0) {
+    close(descriptor_);
+  }
+}
 
 void Journal::open_locked() {
   descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
@@ -107,15 +111,12 @@ void Journal::read_back(std::string_view text, const Json& run) {
       return static_cast<std::size_t>(field[key].integer(0, INT_MAX));
     };
     if (const auto trial = field.find("trial")) {
-      trials_[index("weight")].push_back({index("job"), read_trial(*trial)});
+      trials_[index("weight")].push_back({index("job"), read_as<Trial>(*trial)});
       ++resumed_trials_;
     } else if (const auto results = field.find("results")) {
-      const auto limit = [&](std::string_view key) {
-        const auto found = field.find(key);
-        return found ? found->number() : HUGE_VAL;
-      };
-      results_[index("weight")] = {results->json(),
-                                   {limit("budget_seconds"), limit("most_trials")}};
+      Finished& finished = results_[index("weight")] = {read_as<std::vector<Result>>(*results), {}};
+      RecordReader{field}("budget_seconds", finished.limits.seconds);
+      RecordReader{field}("most_trials", finished.limits.trials);
     } else if (const auto placement = field.find("placement")) {
       placement_ = static_cast<Placement>(parameter_named("placement").read(*placement));
     }
@@ -136,7 +137,7 @@ std::string Journal::trial_line(double seconds, std::size_t weight, const Entry&
   return line_of({{"seconds", seconds},
                   {"weight", weight},
                   {"job", entry.job},
-                  {"trial", trial_json(entry.trial)}});
+                  {"trial", json_of(entry.trial)}});
 }
 
 void Journal::add_trial(double seconds, std::size_t weight, const Entry& entry) {
@@ -154,8 +155,8 @@ void Journal::add_results(double seconds, std::size_t weight, const Finished& fi
                   {"weight", weight},
                   {"budget_seconds", finished.limits.seconds},
                   {"most_trials", finished.limits.trials},
-                  {"results", finished.results}}));
-  fdatasync(descriptor_);
+                  {"results", json_of(finished.results)}}));
+  fdatasync(descriptor_);  // which fails harmlessly without a file
 }
 
 void Journal::finish(double seconds) {
@@ -164,7 +165,7 @@ void Journal::finish(double seconds) {
 
 void Journal::append(const std::string& line) {
   errno = ENOSPC;  // what a short write means
-  if (write(descriptor_, line.data(), line.size()) != std::ssize(line)) {
+  if (descriptor_ >= 0 && write(descriptor_, line.data(), line.size()) != std::ssize(line)) {
     throw InputError("{}: cannot write the journal: {}; free some room and add --resume",
                      path_.string(), std::generic_category().message(errno));
   }

@@ -7,14 +7,8 @@
 #pragma once
 
 #include <cmath>
-#include <cstddef>
-#include <filesystem>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
 
-#include "tuner/trial.h"
+#include "result/result.h"
 
 namespace rvvtune {
 
@@ -35,13 +29,14 @@ class Journal {
     Trial trial;
   };
   struct Finished {
-    Json results;
+    std::vector<Result> results;
     Limits limits;
   };
 
   // `run` is what must be equal for a run to resume. Without `resume`, an unfinished journal at
   // `path` is moved aside, never overwritten. Throws InputError, naming what differs.
   Journal(std::filesystem::path path, const Json& run, bool resume);
+  Journal() = default;  // keeps nothing
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
   ~Journal();

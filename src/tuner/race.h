@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "measure/cost_source.h"
-#include "tuner/trial.h"
+#include "result/result.h"
 
 namespace rvvtune {
 

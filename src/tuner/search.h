@@ -19,8 +19,9 @@ struct SearchOptions {
   std::function<std::vector<Config>(const Problem&)> start_from = [](const Problem&) {
     return std::vector<Config>();
   };
-  Placement placement = Placement::compact;  // of every config: see placement.h
-  std::size_t least_samples = 1;             // of each config in the finals
+  Placement placement = Placement::compact;   // of every config: see placement.h
+  std::size_t least_samples = 1;              // of each config in the finals
+  std::optional<Roofs> roofs = std::nullopt;  // for the results
 
   // "default" or "sglang", as this run times it.
   [[nodiscard]] Config baseline(std::string_view name, const Target& target,

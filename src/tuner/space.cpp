@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "driver/named_configs.h"
+#include "formats/geometry.h"
 #include "input/embedded.h"
 #include "input/error.h"
 #include "input/words.h"
-#include "layout.h"
-#include "named_configs.h"
 
 namespace rvvtune {
 namespace {
@@ -33,14 +33,15 @@ std::string impossibility(const Parameter& parameter, int value) {
   if (!parameter.words.empty()) {  // some dtype has a kernel for every word
     return "";
   }
-  const Target board{rvvgemm::Isa::rvv, 256, true, 1};
+  const Target board{{rvvgemm::Feature::rvv, rvvgemm::Feature::zvfh}, 256, 1};
   const rvvgemm_shape shape{RVVGEMM_FP32, 0, 1, 1};
   Config config{8, RVVGEMM_FORMAT_PANELS, RVVGEMM_METHOD_DIRECT, 1, 2, 1, 8, 1, 0, 1, 0};
   config.*parameter.field = value;
   rvvgemm_status status = rvvgemm::check_layout(shape, config.layout());
   if (status == RVVGEMM_OK) {
-    status = rvvgemm::check_schedule(board, shape, config.layout(), RVVGEMM_TYPE_FP32,
-                                     config.schedule());
+    rvvgemm::Plan plan{};
+    status = rvvgemm::make_plan(board, shape, config.layout(), 1, RVVGEMM_TYPE_FP32,
+                                config.schedule(), plan);
   }
   if (status == RVVGEMM_ERROR_TILE) {
     return fmt::format("a tile has 1 to {} rows and an LMUL of {}", rvvgemm::kMaxTileRows,
@@ -126,9 +127,9 @@ bool Space::repeats_smaller(int Config::* field, int value, std::int64_t size) c
 
 // A tile much shorter than the registers allow only loads the weights more often.
 bool Space::tile_is_worth_trying(const Problem& problem, const Config& config) const {
-  const auto* family =
-      rvvgemm::find_family(machine_.target, problem.dtype, config.method, problem.x_type);
-  const int most_rows = family == nullptr ? 0 : rvvgemm::max_rows(family->loop, config.lmul);
+  const auto* kernel =
+      rvvgemm::find_kernel(machine_.target, problem.dtype, config.method, problem.x_type);
+  const int most_rows = kernel == nullptr ? 0 : kernel->loop.max_rows(config.lmul);
   const bool stunted = config.tile_rows + 1 < std::min<std::int64_t>(most_rows, problem.m);
   return config.tile_rows <= most_rows && (!stunted || of(&Config::tile_rows).chosen);
 }
@@ -137,21 +138,18 @@ bool Space::worth_trying(const Problem& problem, const Config& config,
                          const rvvgemm::Plan& plan) const {
   const auto pruned = [this](int Config::* field, bool poor) { return poor && !of(field).chosen; };
   const bool idle_lanes = machine_.target.lanes(config.lmul) > plan.panel_n &&
-                          rvvgemm::max_rows(plan.family->loop, config.lmul / 2) != 0;
+                          plan.kernel->loop.max_rows(config.lmul / 2) != 0;
 
   // A block that tiles reuse must fit L1, with some room for being wrong about that.
-  constexpr std::size_t kUsualL1 = std::size_t{32} << 10;
-  const std::size_t l1 = machine_.topology.l1d_bytes != 0 ? machine_.topology.l1d_bytes : kUsualL1;
-  const auto& dtype = rvvgemm::dtype_info(problem.dtype);
-  const std::size_t weights = plan.kb * plan.panel_n;
-  const std::size_t block =
-      plan.staged() ? weights * plan.family->staged_bytes
-                    : weights * rvvgemm::type_info(dtype.stored).bytes / dtype.k_per_row;
+  const double block = static_cast<double>(plan.kb * plan.panel_n) *
+                       (plan.staged() ? static_cast<double>(plan.kernel->staged_bytes)
+                                      : plan.format->bytes_a_weight());
   const bool reused = plan.staged() || problem.m > config.tile_rows || plan.strip_n < plan.panel_n;
   const int least_kb = std::max(values(&Config::kb).front(), problem.group_size);
 
   return !(pruned(&Config::lmul, idle_lanes) ||
-           pruned(&Config::kb, reused && block > 2 * l1 && config.kb > least_kb) ||
+           pruned(&Config::kb,
+                  reused && block > 2.0 * plan.target.caches.l1d_bytes && config.kb > least_kb) ||
            pruned(&Config::threads,
                   config.threads > 1 && plan.workers() > plan.panels * plan.row_blocks));
 }

@@ -7,7 +7,7 @@
 #include <set>
 #include <vector>
 
-#include "tuner/trial.h"
+#include "result/result.h"
 #include "workload/selection.h"
 
 namespace rvvtune {

@@ -6,7 +6,7 @@
 #include <limits>
 #include <numeric>
 
-#include "dtype.h"
+#include "formats/format.h"
 #include "measure/sampling.h"
 #include "tuner/crash_log.h"
 #include "tuner/finals.h"
@@ -40,18 +40,18 @@ class TuningRun {
         hooks_(hooks),
         trials_(journal.resumed_trials()) {}
 
-  std::vector<Json> run(const WeightJobs* first_of_all) {
+  std::vector<Result> run(const WeightJobs* first_of_all) {
     const CrashLog crashes(source_, weights_, journal_, hooks_.if_it_crashes);
     if (!weights_.empty()) {
       settle_placement(first_of_all != nullptr ? *first_of_all : weights_.front());
     }
     const std::vector<double> shares = budget_shares();
-    std::vector<Json> results;
+    std::vector<Result> results;
     for (weight_ = 0; weight_ < weights_.size(); ++weight_) {
       const std::optional<Journal::Finished> earlier = journal_.results_of(weight_);
       const double left = std::max(0.0, end_seconds_ - source_.seconds());
       const bool wanted = !earlier || (limits_.exceeds(earlier->limits) && left > 0);
-      Json found = earlier ? earlier->results : Json();
+      std::vector<Result> found = earlier ? earlier->results : std::vector<Result>();
       if (wanted && ((weight_ == 0 && !earlier) || !hooks_.interrupted())) {
         const double rest = std::accumulate(shares.begin() + static_cast<std::ptrdiff_t>(weight_),
                                             shares.end(), 0.0);
@@ -119,20 +119,18 @@ class TuningRun {
 
   void tell(std::string_view stage, const Standings& standings) const {
     const Job& job = standings.jobs().front();
-    TuningProgress progress{
-        fmt::format("{} {}, {}", job.layer, rvvgemm::dtype_info(job.problem.dtype).name, stage),
-        trials_, source_.seconds() / end_seconds_, end_seconds_ - source_.seconds()};
+    double done = source_.seconds() / end_seconds_;
+    std::optional<double> left = end_seconds_ - source_.seconds();
     if (end_seconds_ == kForever) {
-      const double within = static_cast<double>(standings.trials(0).size()) /
-                            static_cast<double>(options_.trials.value_or(1));
-      progress.done =
-          (static_cast<double>(weight_) + within) / static_cast<double>(weights_.size());
       constexpr double kEnoughToTell = 0.05;
-      progress.seconds_left = progress.done < kEnoughToTell
-                                  ? std::nullopt
-                                  : std::optional(source_.seconds() * (1 / progress.done - 1));
+      const double within = static_cast<double>(standings.trials(0).size()) / limits_.trials;
+      done = (static_cast<double>(weight_) + within) / static_cast<double>(weights_.size());
+      left =
+          done < kEnoughToTell ? std::nullopt : std::optional(source_.seconds() * (1 / done - 1));
     }
-    hooks_.progress(progress);
+    hooks_.progress(fmt::format("{} {}, {}: {} trials", job.layer, dtype_name(job.problem.dtype),
+                                stage, trials_),
+                    done, left);
   }
 
   SearchHooks search_hooks(const Standings& standings) {
@@ -145,7 +143,7 @@ class TuningRun {
             .stop = hooks_.interrupted};
   }
 
-  Json tune(double seconds) {
+  std::vector<Result> tune(double seconds) {
     const double until = source_.seconds() + seconds;
     const WeightJobs& weight = weights_[weight_];
     Standings standings(weight.jobs,
@@ -178,18 +176,14 @@ class TuningRun {
       effort.stop = hooks_.interrupted;
     }
 
-    Json results = Json::array();
-    for (Outcome& outcome : run_finals(source_, standings, winners, options_, effort)) {
-      const auto job = static_cast<std::size_t>(
-          std::ranges::find(weight.jobs, outcome.job.problem, &Job::problem) - weight.jobs.begin());
-      outcome.twins = weight.twins;
-      outcome.extra["searched_n"] = source_.sampled_n(outcome.job.problem);
-      outcome.extra["candidates"] = candidates[job];
-      Json& trials = outcome.extra["trials"] = Json::array();
-      for (const Trial& trial : standings.trials(job)) {
-        trials.push_back(trial_json(trial));
+    std::vector<Result> results = run_finals(source_, standings, winners, options_, effort);
+    for (Result& result : results) {
+      const auto job = std::ranges::find(weight.jobs, result.problem, &Job::problem);
+      result.twins = weight.twins;
+      if (result.search) {
+        result.search->candidates = candidates[static_cast<std::size_t>(job - weight.jobs.begin())];
       }
-      results.push_back(hooks_.result_of(outcome));
+      hooks_.found(result);
     }
     return results;
   }
@@ -222,10 +216,10 @@ Workload workload_of(const WeightJobs& weight, const Space& space, const Target&
   return workload;
 }
 
-std::vector<Json> tune_weights(CostSource& source, const std::vector<WeightJobs>& weights,
-                               const Space& space, const SearchOptions& options,
-                               std::optional<double> budget_seconds, Journal& journal,
-                               const TuningHooks& hooks, const WeightJobs* first_of_all) {
+std::vector<Result> tune_weights(CostSource& source, const std::vector<WeightJobs>& weights,
+                                 const Space& space, const SearchOptions& options,
+                                 std::optional<double> budget_seconds, Journal& journal,
+                                 const TuningHooks& hooks, const WeightJobs* first_of_all) {
   return TuningRun(source, weights, space, options, budget_seconds, journal, hooks)
       .run(first_of_all);
 }

@@ -1,27 +1,15 @@
 // Tunes several weights within one budget, and keeps the journal.
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "measure/outcome.h"
 #include "tuner/journal.h"
 #include "tuner/search.h"
 
 namespace rvvtune {
 
-struct TuningProgress {
-  std::string activity;
-  std::size_t trials = 0;
-  double done = 0;  // 0 to 1
-  std::optional<double> seconds_left;
-};
-
 struct TuningHooks {
-  std::function<Json(const Outcome&)> result_of;
-  std::function<void(const TuningProgress&)> progress = [](const TuningProgress&) {};
+  std::function<void(const Result&)> found = [](const Result&) {};
+  // What it is doing, the share that is done, and the seconds that are left.
+  std::function<void(std::string_view, double, std::optional<double>)> progress = [](auto...) {};
   // See CrashLog.
   std::function<void(const std::string&)> if_it_crashes = [](const std::string&) {};
   std::function<bool()> interrupted = [] { return false; };
@@ -37,9 +25,10 @@ Workload workload_of(const WeightJobs& weight, const Space& space, const Target&
 //
 // The placement is chosen on `first_of_all`, so that the shards of a run choose alike. If that is
 // null, it is chosen on the first of `weights`.
-std::vector<Json> tune_weights(CostSource& source, const std::vector<WeightJobs>& weights,
-                               const Space& space, const SearchOptions& options,
-                               std::optional<double> budget_seconds, Journal& journal,
-                               const TuningHooks& hooks, const WeightJobs* first_of_all = nullptr);
+std::vector<Result> tune_weights(CostSource& source, const std::vector<WeightJobs>& weights,
+                                 const Space& space, const SearchOptions& options,
+                                 std::optional<double> budget_seconds, Journal& journal,
+                                 const TuningHooks& hooks,
+                                 const WeightJobs* first_of_all = nullptr);
 
 }  // namespace rvvtune

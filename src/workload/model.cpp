@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "formats/geometry.h"
 #include "input/error.h"
-#include "layout.h"
 #include "workload/families.h"
 #include "workload/quantization.h"
 

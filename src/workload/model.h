@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,8 +36,8 @@ struct Model {
   std::vector<Layer> layers;  // in the order of a forward pass
   std::int64_t blocks = 1;    // decoder layers
   std::optional<Quantization> quantization;
-  std::vector<std::string> notes;   // what was assumed, or cannot be honoured
-  std::filesystem::path file = {};  // empty for a preset
+  std::vector<std::string> notes;                  // what was assumed, or cannot be honoured
+  std::optional<std::string> file = std::nullopt;  // none for a preset
 };
 
 // From a Hugging Face config.

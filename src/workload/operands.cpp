@@ -4,8 +4,6 @@
 #include <memory>
 #include <numeric>
 
-#include "dtype.h"
-
 namespace rvvtune {
 namespace {
 
@@ -115,13 +113,12 @@ rvvgemm_call CallOperands::call(const Problem& problem, void* y) const {
 }
 
 WeightOperands random_weight(const Problem& problem, std::uint64_t seed) {
-  const rvvgemm::DtypeInfo& dtype = rvvgemm::dtype_info(problem.dtype);
-  const auto per_row = static_cast<std::int64_t>(dtype.k_per_row);
-  const std::int64_t stride = (problem.k + per_row - 1) / per_row;
-  return {.data = random_elements(problem.n * stride, dtype.stored, Role::weight, seed),
+  const rvvgemm_type stored = problem.format().stored;
+  const std::int64_t stride = problem.format().row_elements(problem.k);
+  return {.data = random_elements(problem.n * stride, stored, Role::weight, seed),
           .scales = random_floats(problem.n * problem.groups(), Role::scale, seed),
           .permutation = random_permutation(problem.act_order ? problem.k : 0, seed),
-          .type = dtype.stored,
+          .type = stored,
           .stride = stride};
 }
 

@@ -2,14 +2,10 @@
 
 #include <map>
 
-#include "dtype.h"
-#include "input/error.h"
-#include "input/words.h"
-#include "layout.h"
+#include "formats/geometry.h"
 
 namespace rvvtune {
 
-using rvvgemm::dtype_info;
 using rvvgemm::type_info;
 
 rvvgemm_type Problem::y_type() const {
@@ -17,19 +13,14 @@ rvvgemm_type Problem::y_type() const {
 }
 
 std::int64_t Problem::groups() const {
-  if (!dtype_info(dtype).quantized) {
-    return 0;
-  }
-  return group_size == 0 ? 1 : (k + group_size - 1) / group_size;
+  return format().has_scales ? static_cast<std::int64_t>(rvvgemm::groups_of(shape())) : 0;
 }
 
 double Problem::macs() const { return static_cast<double>(m) * static_cast<double>(n * k); }
 
 double Problem::weight_bytes() const {
-  const auto per_row = static_cast<std::int64_t>(dtype_info(dtype).k_per_row);
-  const auto element = static_cast<std::int64_t>(type_info(dtype_info(dtype).stored).bytes);
-  const std::int64_t channel = (k + per_row - 1) / per_row * element + groups() * 4;
-  return static_cast<double>(n * channel);
+  const auto blocks = static_cast<std::int64_t>(format().blocks(k) * format().block_bytes);
+  return static_cast<double>(n * (blocks + groups() * 4));
 }
 
 double Problem::operand_bytes() const {
@@ -54,12 +45,16 @@ void check_problem(const Problem& problem) {
   if (const auto status = rvvgemm::check_shape(problem.shape()); status != RVVGEMM_OK) {
     throw InputError("{}: {}", describe(problem), rvvgemm_status_string(status));
   }
-  if (!rvvgemm::takes(problem.dtype, problem.x_type)) {
-    throw InputError("{}: only w8a8 takes uint8 activations; choose from fp32, bf16, fp16",
-                     describe(problem));
+  if (!problem.format().x_types.has(problem.x_type)) {
+    const auto takers =
+        dtype_names([](const auto& one) { return one.x_types.has(RVVGEMM_TYPE_UINT8); });
+    throw InputError("{}: only {} takes uint8 activations; choose from fp32, bf16, fp16",
+                     describe(problem), fmt::join(takers, ", "));
   }
-  if (problem.act_order && !dtype_info(problem.dtype).grouped) {
-    throw InputError("{}: act-order is for w4a8 only", describe(problem));
+  if (problem.act_order && !problem.format().takes_permutation) {
+    throw InputError(
+        "{}: act-order is for {} only", describe(problem),
+        fmt::join(dtype_names([](const auto& one) { return one.takes_permutation; }), ", "));
   }
 }
 
@@ -69,10 +64,10 @@ std::string describe(const Problem& problem) {
 }
 
 std::string describe_format(const Problem& problem) {
-  std::string text = dtype_info(problem.dtype).name;
+  std::string text = dtype_name(problem.dtype);
   text += problem.group_size != 0 ? fmt::format(" g{}", problem.group_size) : "";
   text += problem.act_order ? " act-order" : "";
-  if (problem.x_type != usual_activations(problem.dtype)) {
+  if (problem.x_type != problem.format().usual_x_type) {
     text += fmt::format(" x={}", type_info(problem.x_type).name);
   }
   return text + (problem.cold ? "" : " warm");
@@ -82,7 +77,7 @@ Json problem_json(const Problem& problem) {
   return {{"m", problem.m},
           {"n", problem.n},
           {"k", problem.k},
-          {"dtype", dtype_info(problem.dtype).name},
+          {"dtype", dtype_name(problem.dtype)},
           {"activations", type_info(problem.x_type).name},
           {"group_size", problem.group_size},
           {"act_order", problem.act_order},
@@ -92,26 +87,20 @@ Json problem_json(const Problem& problem) {
 
 // Only the sizes and the dtype are required.
 Problem read_problem(const Field& field) {
-  constexpr std::int32_t kUsualGroupSize = 128;
   Problem problem;
   problem.m = field["m"].integer(1, rvvgemm::kMaxSize);
   problem.n = field["n"].integer(1, rvvgemm::kMaxSize);
   problem.k = field["k"].integer(1, rvvgemm::kMaxSize);
   problem.dtype = parse_dtype("dtype in " + field.place(), field["dtype"].text());
-  problem.x_type = usual_activations(problem.dtype);
-  problem.group_size = dtype_info(problem.dtype).grouped ? kUsualGroupSize : 0;
+  problem.x_type = problem.format().usual_x_type;
+  problem.group_size = problem.format().usual_group_size();
   if (const auto activations = field.find("activations")) {
     problem.x_type = parse_activations("activations in " + field.place(), activations->text());
   }
-  if (const auto group_size = field.find("group_size")) {
-    problem.group_size = static_cast<std::int32_t>(group_size->integer(0, kUsualGroupSize));
-  }
-  if (const auto act_order = field.find("act_order")) {
-    problem.act_order = act_order->boolean();
-  }
-  if (const auto bias = field.find("bias")) {
-    problem.bias = bias->boolean();
-  }
+  const RecordReader read{field};
+  read("group_size", problem.group_size);
+  read("act_order", problem.act_order);
+  read("bias", problem.bias);
   if (const auto cache = field.find("cache")) {
     problem.cold = choose("cache in " + field.place(), cache->text(), {"warm", "cold"}) == 1;
   }
@@ -123,11 +112,12 @@ Problem read_problem(const Field& field) {
   return problem;
 }
 
-std::vector<std::string> dtype_names() {
+std::vector<std::string> dtype_names(bool (*wanted)(const rvvgemm::WeightFormat&)) {
   std::vector<std::string> names;
-  names.reserve(rvvgemm::kDtypes.size());
-  for (const rvvgemm::DtypeInfo& dtype : rvvgemm::kDtypes) {
-    names.emplace_back(dtype.name);
+  for (rvvgemm_dtype id = 0; const auto* format = rvvgemm::find_format(id); ++id) {
+    if (wanted == nullptr || wanted(*format)) {
+      names.emplace_back(format->name);
+    }
   }
   return names;
 }
@@ -146,19 +136,9 @@ rvvgemm_dtype parse_dtype(std::string_view what, std::string_view text) {
 }
 
 rvvgemm_type parse_activations(std::string_view what, std::string_view text) {
-  std::vector<rvvgemm_type> types;
-  std::vector<std::string> names;
-  for (rvvgemm_type type = 0; rvvgemm::indexes(type, rvvgemm::kTypes); ++type) {
-    if (rvvgemm::takes(RVVGEMM_W8A8, type)) {
-      types.push_back(type);
-      names.emplace_back(type_info(type).name);
-    }
-  }
-  return types[choose(what, text, names)];
-}
-
-rvvgemm_type usual_activations(rvvgemm_dtype dtype) {
-  return dtype_info(dtype).quantized ? RVVGEMM_TYPE_BF16 : dtype_info(dtype).stored;
+  constexpr std::array<rvvgemm_type, 4> kTypes{RVVGEMM_TYPE_FP32, RVVGEMM_TYPE_BF16,
+                                               RVVGEMM_TYPE_FP16, RVVGEMM_TYPE_UINT8};
+  return kTypes.at(choose(what, text, {"fp32", "bf16", "fp16", "uint8"}));
 }
 
 }  // namespace rvvtune

@@ -1,15 +1,10 @@
 // What is timed. Two results are comparable when their problems are equal.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <string_view>
 #include <tuple>
-#include <vector>
 
-#include "input/json.h"
-#include "rvvgemm.h"
+#include "formats/format.h"
+#include "input/record.h"
 
 namespace rvvtune {
 
@@ -30,6 +25,7 @@ struct Problem {
   auto operator<=>(const Problem&) const = default;
 
   [[nodiscard]] rvvgemm_shape shape() const { return {dtype, group_size, n, k}; }
+  [[nodiscard]] const rvvgemm::WeightFormat& format() const { return rvvgemm::format_of(dtype); }
   [[nodiscard]] WeightKey weight_key() const { return {dtype, group_size, n, k}; }
   [[nodiscard]] bool same_weight(const Problem& other) const {
     return weight_key() == other.weight_key();
@@ -55,11 +51,16 @@ std::string describe_format(const Problem& problem);
 Json problem_json(const Problem& problem);
 Problem read_problem(const Field& field);
 
-std::vector<std::string> dtype_names();
+template <class Io>
+void fields(Io& io, Problem& problem) {
+  io.by(problem, read_problem, problem_json);
+}
+
+inline std::string dtype_name(rvvgemm_dtype dtype) { return rvvgemm::format_of(dtype).name; }
+
+// Of all formats by ID, or of those for which `wanted` holds.
+std::vector<std::string> dtype_names(bool (*wanted)(const rvvgemm::WeightFormat&) = nullptr);
 rvvgemm_dtype parse_dtype(std::string_view what, std::string_view text);
 rvvgemm_type parse_activations(std::string_view what, std::string_view text);
-
-// A float weight meets its own type; a quantised one, BF16.
-rvvgemm_type usual_activations(rvvgemm_dtype dtype);
 
 }  // namespace rvvtune

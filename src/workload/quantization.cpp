@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dtype.h"
+#include "formats/geometry.h"
 #include "input/error.h"
 #include "input/words.h"
 
@@ -92,10 +92,13 @@ std::optional<Quantization> read_quantization(const Field& config,
   const std::string subject = "quantization_config " + json_text(method, -1);
 
   std::optional<Quantization> ours;
-  if (scheme.bits == 8 && scheme.group_size <= 0) {
-    ours = {RVVGEMM_W8A8, 0, false};
-  } else if (scheme.bits == 4 && std::ranges::count(rvvgemm::kGroupSizes, scheme.group_size) == 1) {
-    ours = {RVVGEMM_W4A8, static_cast<std::int32_t>(scheme.group_size), scheme.act_order};
+  const auto group_size = static_cast<std::int32_t>(std::max<std::int64_t>(0, scheme.group_size));
+  for (rvvgemm_dtype id = 0; const auto* format = rvvgemm::find_format(id); ++id) {
+    if (!ours && format->has_scales &&
+        8 * format->bytes_a_weight() == static_cast<double>(scheme.bits) &&
+        rvvgemm::check_shape({id, group_size, 1, 1}) == RVVGEMM_OK) {
+      ours = {id, group_size, scheme.act_order && format->takes_permutation};
+    }
   }
   if (!ours) {
     const std::string detail =

@@ -92,6 +92,24 @@ void add_jobs(std::vector<WeightJobs>& weights, std::vector<Job> jobs) {
 
 }  // namespace
 
+std::vector<Job> Chosen::jobs() const {
+  std::vector<Job> all;
+  for (const WeightJobs& weight : weights) {
+    all.insert(all.end(), weight.jobs.begin(), weight.jobs.end());
+  }
+  return all;
+}
+
+std::vector<rvvgemm_dtype> Chosen::dtypes() const {
+  std::vector<rvvgemm_dtype> found;
+  for (const Job& job : jobs()) {
+    if (std::ranges::count(found, job.problem.dtype) == 0) {
+      found.push_back(job.problem.dtype);
+    }
+  }
+  return found;
+}
+
 Problem problem_of(const Layer& layer, const Format& format, std::int64_t m, bool cold) {
   Problem problem{.m = m,
                   .n = layer.n,

@@ -26,6 +26,16 @@ struct WeightJobs {
   std::vector<std::string> twins;  // other layers of the same shape, which are not timed again
 };
 
+// What a command was asked to time.
+struct Chosen {
+  std::string model;  // empty for --n and --k
+  std::vector<WeightJobs> weights;
+  Given model_file = std::nullopt;
+
+  [[nodiscard]] std::vector<Job> jobs() const;
+  [[nodiscard]] std::vector<rvvgemm_dtype> dtypes() const;  // each once
+};
+
 // A dtype and all that goes with it.
 struct Format {
   rvvgemm_dtype dtype = RVVGEMM_BF16;

@@ -106,7 +106,8 @@ TEST_F(Compare, LaunchesThatDifferByLuckRaiseFewAlarmsOverManyCases) {
 // computes.
 TEST_F(Compare, TellsASlowerMachineFromASlowerKernel) {
   const auto on = [&](double ns, double core, double gbs, double fork_ns = 0) {
-    return with(launch(ns), "/yardstick", yardstick_json({2, core, gbs, fork_ns}));
+    return with(launch(ns), "/yardstick",
+                {{"threads", 2}, {"core_rate", core}, {"read_gbs", gbs}, {"fork_ns", fork_ns}});
   };
   EXPECT_EQ(verdicts({on(1e8, 6, 6.3)}, {on(1.2e8, 5, 6.3)}), "same passes");
   EXPECT_EQ(verdicts({on(1e8, 6, 6.3)}, {on(1.2e8, 6, 5.25)}), "slower fails");

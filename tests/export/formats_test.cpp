@@ -7,7 +7,7 @@
 namespace rvvtune::test {
 namespace {
 
-const Target kK1{rvvgemm::Isa::rvv, 256, true, 8};
+const Target kK1{{rvvgemm::Feature::rvv, rvvgemm::Feature::zvfh}, 256, 8};
 
 // A result with a trial for each of SGLang's settings on 4 and 8 threads.
 template <class Cost>
@@ -17,8 +17,8 @@ Json sglang_search(std::int64_t m, double calls, const Cost& cost) {
   const Problem problem = read_problem(Field(result, ""));
   for (const int threads : {4, 8}) {
     for (const int l1_kib : kSglangL1Kibs) {
-      result["trials"].push_back(trial_json({sglang_built_with(l1_kib, kK1, problem, threads),
-                                             TrialStatus::timed, cost(l1_kib, threads), 1, ""}));
+      result["trials"].push_back(json_of(Trial{sglang_built_with(l1_kib, kK1, problem, threads),
+                                               TrialStatus::timed, cost(l1_kib, threads), 1, ""}));
     }
   }
   return result;
@@ -100,7 +100,7 @@ TEST(HtmlPage, HasEveryPlotAndNamesStayText) {
                  {"counters_unavailable", {{name, name}}}});
   Json report = report_of({result});
   report["model"] = report["machine"]["core"] = report["warnings"][0] = name;
-  report["roofs"] = roofs_json({{{RVVGEMM_BF16, {{8, 100.0}}}}, {{8, 8.0}}});
+  report["roofs"] = json_of(Roofs{{{"bf16", {{8, 100.0}}}}, {{8, 8.0}}});
   const std::string page = html_page(parse_report(report, "r"));
   for (const char* part : {R"(id="roofline-bf16")", "8 GB/s, 200 GFLOP/s", R"(id="speed-up")",
                            ">3.00x<", ">threads</text>", "kb=64: at best", ">1.250<",

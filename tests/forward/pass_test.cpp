@@ -1,5 +1,5 @@
 #include "cli/process.h"
-#include "forward/real_pass.h"
+#include "forward/timing.h"
 
 namespace rvvtune::test {
 namespace {
@@ -60,6 +60,14 @@ TEST_F(Cli, ModelRunsEachConfigAndMarksWhatTheReportLacks) {
     EXPECT_LE(events[i]["ts"].get<double>() + events[i]["dur"].get<double>(),
               events[i + 1]["ts"].get<double>());
   }
+}
+
+TEST_F(Cli, APassIsReadAsItWasWritten) {
+  folder.write("config.json", R"({"model_type": "llama", "hidden_size": 32, "intermediate_size": 48,
+      "vocab_size": 100, "num_hidden_layers": 1, "num_attention_heads": 2})");
+  const Json passes = json_of("model --model config.json --dtype w4a8 --tokens 2,1")["passes"];
+  ASSERT_EQ(passes.size(), 2U);
+  EXPECT_EQ(pass_json(read_pass(Field(passes[1], "pass"))), passes[1]);
 }
 
 }  // namespace

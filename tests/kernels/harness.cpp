@@ -9,12 +9,11 @@
 #include <cstring>
 #include <deque>
 
-#include "layout.h"
-#include "linear.h"
+#include "cpu/rounding.h"
+#include "driver/linear.h"
+#include "driver/weight.h"
+#include "formats/geometry.h"
 #include "measure/verifier.h"
-#include "pack.h"
-#include "rounding.h"
-#include "weight.h"
 
 namespace rvvtune::test {
 namespace {
@@ -166,7 +165,7 @@ testing::AssertionResult is_right(const Target& target, const Operands& operands
 
 std::vector<Target> runnable_targets() {
   std::vector<Target> targets{rvvgemm::this_target()};
-  if (targets.front().isa == rvvgemm::Isa::avx2) {
+  if (targets.front().features.has(rvvgemm::Feature::avx2)) {
     targets.emplace_back();
   }
   return targets;
@@ -174,9 +173,9 @@ std::vector<Target> runnable_targets() {
 
 std::vector<Format> usual_formats(std::int32_t group_size) {
   std::vector<Format> formats;
-  for (rvvgemm_dtype dtype = 0; rvvgemm::indexes(dtype, rvvgemm::kDtypes); ++dtype) {
-    formats.push_back({dtype, usual_activations(dtype),
-                       rvvgemm::dtype_info(dtype).grouped ? group_size : 0, false});
+  for (rvvgemm_dtype dtype = 0; const auto* format = rvvgemm::find_format(dtype); ++dtype) {
+    formats.push_back(
+        {dtype, format->usual_x_type, format->group_sizes.empty() ? 0 : group_size, false});
   }
   return formats;
 }

@@ -43,7 +43,8 @@ TEST(Numerics, Fp16SumsBeyondItsRangeComeBack) {
     }
     for (const Target& target : runnable_targets()) {
       for (const Config& config : named_configs(target, operands.problem)) {
-        EXPECT_EQ(element_value(run_kernel(target, operands, config).data(), RVVGEMM_TYPE_FP16, 0),
+        EXPECT_EQ(rvvgemm::element_value(run_kernel(target, operands, config).data(),
+                                         RVVGEMM_TYPE_FP16, 0),
                   64);
       }
     }
@@ -59,7 +60,7 @@ std::vector<double> rounded(const Target& target, rvvgemm_type type,
   const auto y = run_kernel(target, operands, named_configs(target, operands.problem)[0]);
   std::vector<double> results(values.size());
   for (std::size_t i = 0; i < results.size(); ++i) {
-    results[i] = element_value(y.data(), type, i);
+    results[i] = rvvgemm::element_value(y.data(), type, i);
   }
   return results;
 }
@@ -96,10 +97,10 @@ TEST(Numerics, EveryKindOfFp16WeightIsWidenedExactly) {
   for (const Target& target : runnable_targets()) {
     const auto y = run_kernel(target, operands, named_configs(target, operands.problem)[0]);
     for (std::size_t n = 0; n + 1 < bits.size(); ++n) {
-      EXPECT_EQ(element_value(y.data(), RVVGEMM_TYPE_FP32, n),
-                element_value(bits.data(), RVVGEMM_TYPE_FP16, n));
+      EXPECT_EQ(rvvgemm::element_value(y.data(), RVVGEMM_TYPE_FP32, n),
+                rvvgemm::element_value(bits.data(), RVVGEMM_TYPE_FP16, n));
     }
-    EXPECT_TRUE(std::isnan(element_value(y.data(), RVVGEMM_TYPE_FP32, bits.size() - 1)));
+    EXPECT_TRUE(std::isnan(rvvgemm::element_value(y.data(), RVVGEMM_TYPE_FP32, bits.size() - 1)));
   }
 }
 
@@ -133,7 +134,7 @@ TEST(Numerics, IntegerSumsAreExactAtTheExtremes) {
         } else {
           fill_x(operands, extreme.x);
           const auto y = run_kernel(target, operands, config);
-          ASSERT_EQ(element_value(y.data(), RVVGEMM_TYPE_FP32, y.size() / 4 - 1),
+          ASSERT_EQ(rvvgemm::element_value(y.data(), RVVGEMM_TYPE_FP32, y.size() / 4 - 1),
                     kK * extreme.product)
               << describe(config);
         }
@@ -187,10 +188,11 @@ TEST(Numerics, NanOrInfinitySpoilsItsOwnRowOnly) {
         const auto expected = run_kernel(target, clean, config);
         const auto y = run_kernel(target, spoiled, config);
         for (std::size_t i = 0; i < 9 * kN; ++i) {
-          const double value = element_value(y.data(), format.x_type, i);
-          const bool as_it_should = i / kN == 2 || i / kN == 5
-                                        ? !std::isfinite(value)
-                                        : value == element_value(expected.data(), format.x_type, i);
+          const double value = rvvgemm::element_value(y.data(), format.x_type, i);
+          const bool as_it_should =
+              i / kN == 2 || i / kN == 5
+                  ? !std::isfinite(value)
+                  : value == rvvgemm::element_value(expected.data(), format.x_type, i);
           ASSERT_TRUE(as_it_should)
               << describe(clean.problem) << ", row " << i / kN << ": " << value;
         }

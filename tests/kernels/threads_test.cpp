@@ -6,8 +6,8 @@
 #include <cfenv>
 #include <set>
 
+#include "driver/linear.h"
 #include "kernels/packed_call.h"
-#include "linear.h"
 #include "machine/sysfs.h"
 
 namespace rvvtune::test {

@@ -1,4 +1,4 @@
-// Every tile of the catalogue, and random points of the whole space.
+// Every tile of every kernel, and random points of the whole space.
 #include <cstdlib>
 #include <random>
 
@@ -15,7 +15,8 @@ TEST(Dispatch, FindsTheCpuThatQemuWasToldToBe) {
     GTEST_SKIP() << "not under QEMU";
   }
   const Target target = rvvgemm::this_target();
-  EXPECT_EQ(fmt::format("{} {} {:d}", target.rvv() ? "rvv" : "portable", target.vlen, target.zvfh),
+  EXPECT_EQ(fmt::format("{} {} {:d}", target.rvv() ? "rvv" : "portable", target.vlen,
+                        target.features.has(rvvgemm::Feature::zvfh)),
             expected);
 }
 
@@ -85,7 +86,8 @@ TEST(Tiles, NamedConfigsRunEverySmallShape) {
 
 // Long enough for several spans of K and bands of panels.
 TEST(Tiles, PartialSumsSurviveBetweenSpans) {
-  const Target target = rvvgemm::this_target();
+  Target target = rvvgemm::this_target();
+  target.caches = {};
   const Operands operands(sized({RVVGEMM_BF16, RVVGEMM_TYPE_BF16, 0, false}, 65, 17, 700));
   Config config = default_for_layout(target, operands.problem, {8, RVVGEMM_FORMAT_PANELS});
   config.kb = 64;

@@ -2,16 +2,16 @@
 #include <map>
 #include <set>
 
+#include "driver/steps.h"
+#include "driver/weight.h"
+#include "formats/geometry.h"
 #include "kernels/harness.h"
-#include "layout.h"
 #include "measure/dry_call.h"
-#include "steps.h"
-#include "weight.h"
 
 namespace rvvtune::test {
 namespace {
 
-const Target kK1{rvvgemm::Isa::rvv, 256, true, 4};
+const Target kK1{{rvvgemm::Feature::rvv, rvvgemm::Feature::zvfh}, 256, 4};
 
 using Range = std::pair<std::uintptr_t, std::uintptr_t>;
 
@@ -63,7 +63,7 @@ class Recorder {
 
   static void unpack(const rvvgemm::UnpackArgs& args) {
     const std::size_t element =
-        rvvgemm::type_info(rvvgemm::dtype_info(current->plan_.shape.dtype).stored).bytes;
+        rvvgemm::type_info(rvvgemm::format_of(current->plan_.shape.dtype).stored).bytes;
     current->read_weights(
         {address(args.in), address(args.in) + args.rows * args.columns * element});
   }
@@ -73,8 +73,7 @@ class Recorder {
     Recorder& self = *current;
     const rvvgemm::Plan& plan = self.plan_;
     Touches& touches = self.touches_;
-    const std::size_t k_per_row =
-        plan.staged() ? 1 : rvvgemm::dtype_info(plan.shape.dtype).k_per_row;
+    const std::size_t k_per_row = plan.staged() ? 1 : rvvgemm::format_of(plan.shape.dtype).block_k;
     const Range block{address(args.w), address(args.w) + args.k / k_per_row * args.w_stride};
     // Row tiles and strips of one block start within its first row.
     const bool again = self.block_.first != 0 && block.first - self.block_.first < args.w_stride;
@@ -101,7 +100,7 @@ class Recorder {
     touches.prefetches.emplace_back(address(args.prefetch.begin), address(args.prefetch.end));
     touches.aligned &=
         (address(args.sums) | address(args.start) | address(args.w_scales)) % 4 == 0 &&
-        address(args.w) % std::max<std::size_t>(1, plan.family->staged_bytes) == 0;
+        address(args.w) % std::max<std::size_t>(1, plan.kernel->staged_bytes) == 0;
   }
 
   static inline Recorder* current = nullptr;
@@ -228,7 +227,8 @@ TEST(NamedConfigs, AnyLayoutHasAScheduleForAnyM) {
     for (const Format& format : usual_formats(128)) {
       for (const int block_n : {8, 24, 64, 1024}) {
         for (const int m : {1, 2, 7, 1000}) {
-          const Target target{rvvgemm::Isa::rvv, vlen, vlen != 512, 8};
+          const Target target{vlen != 512 ? kK1.features : rvvgemm::Features{rvvgemm::Feature::rvv},
+                              vlen, 8};
           const Problem problem = sized(format, m, 100, 300);
           EXPECT_TRUE(
               try_plan(target, problem,

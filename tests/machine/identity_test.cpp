@@ -1,9 +1,11 @@
 #include "machine/identity.h"
 
+#include "input/embedded.h"
 #include "machine/cgroup.h"
 #include "machine/conditions.h"
 #include "machine/memory.h"
 #include "machine/sysfs.h"
+#include "measure/config.h"
 #include "support/files.h"
 
 namespace rvvtune::test {
@@ -16,19 +18,13 @@ std::string facts_of(const std::string& text) {
                      info["zvfh_listed"].get<bool>());
 }
 
-TEST(Cpuinfo, EverySharedTextIsReadRight) {
-  if (!std::filesystem::exists(kShared / "cpuinfo")) {
-    GTEST_SKIP() << "there is no " << kShared / "cpuinfo";
-  }
-  const auto rows = read_tsv(kShared / "cpuinfo/expected.tsv");
-  ASSERT_FALSE(rows.empty());
-  for (const auto& row : rows) {
-    const std::string text = read_file(kShared / "cpuinfo" / row[0], kMostSettingsBytes);
-    const bool names_its_core = has(text, "marchid") && !has(text, ": 0x0\n");
-    EXPECT_EQ(facts_of(text), fmt::format("{}|{}|{}|{}", names_its_core ? row[1] : "unknown",
-                                          row[3], row[4], row[5]))
-        << row[0];
-    EXPECT_EQ(cpuinfo_json(text, "")["harts"], std::stoi(row[2])) << row[0];
+TEST(Cpuinfo, EachBoardsTextIsReadRight) {
+  const Json boards = read_json(kFixtures / "cpuinfo.json", kMostSettingsBytes);
+  ASSERT_FALSE(boards.empty());
+  for (const Json& board : boards) {
+    const std::string text = board["text"];
+    EXPECT_EQ(facts_of(text), board["core|rvv|zvfh|listed"]) << board["about"];
+    EXPECT_EQ(cpuinfo_json(text, "")["harts"], board["harts"]) << board["about"];
   }
 }
 
@@ -145,6 +141,34 @@ TEST(Memory, AParentCgroupsLimitCounts) {
   root.write("sys/fs/cgroup/a/memory.max", "5000\n");
   root.write("sys/fs/cgroup/a/memory.stat", "anon 1000\nfile 3000\n");
   EXPECT_EQ(available_memory(root.path()), 4000);
+}
+
+TEST(Caches, ComeFromSysfsAndSetTheBlocksOfDefault) {
+  TempFolder root;
+  EXPECT_FALSE(rvvgemm::read_caches(root.path().c_str()));
+  for (const auto& [index, level, type, size] :
+       {std::tuple("index0/", "1", "Data", "64K"), std::tuple("index1/", "1", "Instruction", "16K"),
+        std::tuple("index2/", "2", "Unified", "2048K")}) {
+    for (const auto& [name, text] :
+         {std::pair("level", level), std::pair("type", type), std::pair("size", size),
+          std::pair("shared_cpu_map", "01,0000000a")}) {
+      root.write(std::string(index) + name, std::string(text) + "\n");
+    }
+  }
+  rvvgemm::Target target = board_named("k1").target();
+  const Problem problem{.m = 64, .n = 64, .k = 8192};
+  const auto kb_and_span = [&] {
+    const rvvgemm::Plan plan = plan_of(target, problem, named_config("default", target, problem));
+    return std::pair(plan.kb, plan.span_k);
+  };
+  EXPECT_EQ(kb_and_span(), std::pair(128UL, 512UL));
+  target.caches = rvvgemm::read_caches(root.path().c_str()).value_or(rvvgemm::Caches{});
+  EXPECT_EQ(target.caches.cores_per_l2, 3U);
+  EXPECT_EQ(kb_and_span(), std::pair(256UL, 2048UL));
+}
+
+TEST(Board, IsWrittenAsItWasRead) {
+  EXPECT_EQ(board_json(board_named("k1")), embedded_json("boards", "k1"));
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ TEST(ColdWeights, NoneComesAgainBeforeTheWholeRotation) {
 }
 
 TEST(ConfigText, SettingsGoOnTopOfANamedConfig) {
-  const Target k1{rvvgemm::Isa::rvv, 256, true, 8};
+  const Target k1{{rvvgemm::Feature::rvv, rvvgemm::Feature::zvfh}, 256, 8};
   const Problem problem{.m = 64, .n = 256, .k = 512};
   const auto parsed = [&](const char* text) {
     return parse_config(text, k1, problem, std::nullopt);

@@ -5,8 +5,9 @@
 #include <cmath>
 #include <cstring>
 
+#include "driver/weight.h"
+#include "result/result.h"
 #include "support/files.h"
-#include "weight.h"
 
 namespace rvvtune::test {
 namespace {
@@ -30,7 +31,8 @@ TEST(Verification, AKernelThatWritesNothingOrOneNanFails) {
     return status;
   });
   EXPECT_TRUE(has(verdict.comparison.first_failure, "Y[2,19] is nan"));
-  EXPECT_FALSE(read_verdict(Field(verdict_json(verdict), "")).passed());
+  const Json written = json_of(Check{"layer", verdict.checked, {}, "kernel", verdict});
+  EXPECT_FALSE(read_as<Check>(Field(written, "")).verdict.passed());
 }
 
 TEST(Verification, AKernelThatSkipsTheEndOfKFails) {
@@ -62,8 +64,9 @@ TEST(Verification, SumsInFp16Fail) {
       double sum = inputs.bias[i % 20];
       for (std::size_t k = 0; k < 512; ++k) {
         sum = rounded(
-            sum + element_value(inputs.x.data(), RVVGEMM_TYPE_FP16, i / 20 * 512 + k) *
-                      element_value(weight.data.data(), RVVGEMM_TYPE_FP16, i % 20 * 512 + k),
+            sum +
+                rvvgemm::element_value(inputs.x.data(), RVVGEMM_TYPE_FP16, i / 20 * 512 + k) *
+                    rvvgemm::element_value(weight.data.data(), RVVGEMM_TYPE_FP16, i % 20 * 512 + k),
             sums);
       }
       const auto bits = std::bit_cast<std::uint32_t>(
@@ -88,7 +91,8 @@ TEST(Verification, QuantisingLossIsReportedAndNotJudged) {
 
 TEST(Verification, AReducedProblemKeepsItsRemainders) {
   const Problem large{.m = 203, .n = 50257, .k = 8967};
-  const Config config = named_config("default", {rvvgemm::Isa::rvv, 256, true, 8}, large);
+  const Config config =
+      named_config("default", {{rvvgemm::Feature::rvv, rvvgemm::Feature::zvfh}, 256, 8}, large);
   const Problem reduced = reduced_problem(large, config, 1e6);
   EXPECT_EQ(std::tuple(reduced.m, reduced.n, reduced.k),
             std::tuple(2 * 64 + 11, 64 + 17, 2 * 128 + 7));

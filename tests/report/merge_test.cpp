@@ -52,8 +52,8 @@ TEST(Merge, PutsShardsBackInTheOrderOfTheRun) {
   const Report report =
       merged({shard_report("2/2", {all[2]}), shard_report("1/2", {all[0], all[1], all[3]})});
   EXPECT_EQ(whole_json(report)["results"], Json(all));
-  EXPECT_TRUE(report.json["shard"].is_null());
-  EXPECT_EQ(report.json["merged_from"].size(), 2U);
+  EXPECT_TRUE(report.frame["shard"].is_null());
+  EXPECT_EQ(report.frame["merged_from"].size(), 2U);
 }
 
 TEST(Merge, NamesMissingAndRepeatedShards) {
@@ -71,12 +71,12 @@ TEST(Merge, JoinsSeparateRunsAndKeepsTheLaterOfARepeat) {
   second.update({{"model", "b"}, {"interrupted", true}});
   const Report report = merged({first, second});
   ASSERT_EQ(report.results.size(), 3U);
-  EXPECT_EQ(report.results[0].chosen.median_ns, 500);
-  EXPECT_EQ(report.json["warnings"],
+  EXPECT_EQ(report.results[0].chosen.median_ns(), 500);
+  EXPECT_EQ(report.frame["warnings"],
             Json({"hot", "r1 was interrupted, and may lack layers",
                   "qkv prefill M=64 bf16: r1: results[0] replaces r0: results[0]"}));
-  EXPECT_TRUE(report.json["model"].is_null());
-  EXPECT_EQ(report.json["from_the_future"], 1);
+  EXPECT_TRUE(report.frame["model"].is_null());
+  EXPECT_EQ(report.frame["from_the_future"], 1);
 }
 
 TEST(Merge, RefusesWhatDoesNotBelongTogether) {

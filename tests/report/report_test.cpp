@@ -1,5 +1,5 @@
 #include "report/destination.h"
-#include "report/result_json.h"
+#include "result/result.h"
 #include "support/files.h"
 #include "support/reports.h"
 
@@ -10,7 +10,7 @@ TEST(ReportReader, KeepsUnknownFieldsAndNamesFaults) {
   Json json = report_of({result_at(64)});
   json["results"][0]["from_the_future"] = 1;
   EXPECT_EQ(whole_json(parse_report(json, "r")), json);
-  EXPECT_EQ(parse_report(json, "r").results[0].chosen.median_ns, 100);
+  EXPECT_EQ(parse_report(json, "r").results[0].chosen.median_ns(), 100);
   const auto with = [&](const char* pointer, const Json& value) {
     Json changed = json;
     changed[Json::json_pointer(pointer)] = value;
@@ -24,25 +24,23 @@ TEST(ReportReader, KeepsUnknownFieldsAndNamesFaults) {
 
 TEST(ResultJson, DerivesRatesAndTheBindingRoof) {
   const Problem problem{.m = 1, .n = 100, .k = 100};
-  Outcome outcome{{"l", "decode", problem, 1},
-                  {},
-                  "",
-                  {Config{.threads = 2}, "k", {8000}, 100, {}},
-                  {},
-                  {},
-                  {}};
-  outcome.chosen.counters = {
-      {"cycles", 5000, ""}, {"instructions", 2500, ""}, {"l1d_misses", std::nullopt, "denied"}};
-  const Roofs roofs{{{RVVGEMM_BF16, {{2, 20.0}}}}, {{2, 5.0}}};
-  const Json json = result_json(outcome, roofs);
+  Result result({"l", "decode", problem, 1});
+  result.chosen = {
+      Config{.threads = 2},
+      "k",
+      {8000},
+      100,
+      {{"cycles", 5000, ""}, {"instructions", 2500, ""}, {"l1d_misses", std::nullopt, "denied"}}};
+  const Roofs roofs{{{"bf16", {{2, 20.0}}}}, {{2, 5.0}}};
+  result.complete(std::nullopt, roofs);
+  const Json json = json_of(result);
   EXPECT_EQ(json["counters"]["ipc"], 0.5);
   EXPECT_EQ(json["counters"]["mac_per_cycle"], 2);
   EXPECT_TRUE(json["counters"]["l1d_miss_rate"].is_null());
   EXPECT_EQ(json["counters_unavailable"]["l1d_misses"], "denied");
   EXPECT_EQ(json["roof"]["bound_by"], "memory");
   EXPECT_EQ(json["roof"]["share"], 0.5);
-  outcome.job.problem.m = 16;
-  EXPECT_EQ(result_json(outcome, roofs)["roof"]["bound_by"], "compute");
+  EXPECT_EQ(json_of(roof_of(roofs, problem.with_m(16), 2, 8000))["bound_by"], "compute");
 }
 
 TEST(Destination, IsReplacedWholeThroughALink) {
@@ -65,6 +63,17 @@ TEST(MachineKey, ACoreThatGotANameMatchesItsOldReportsAndNoOtherCore) {
   EXPECT_TRUE(old == named && named == old);
   EXPECT_FALSE(named == (MachineKey{"SiFive P550", 128, 64, "", 0, "unknown"}));
   EXPECT_FALSE(named == (MachineKey{"unknown", 128, 8, "", 0, ""}));
+}
+
+// Without the text that they were read from, they are written from their typed fields alone.
+TEST(ResultJson, ReleasedResultsLoseNothingOnTheirWayThroughTheType) {
+  for (const char* name : {"report.json", "measured.json"}) {
+    for (Result result : load_report(kFixtures / "released/1" / name).results) {
+      const Json read = std::exchange(result.as_read, Json());
+      EXPECT_EQ(nlohmann::json::diff(nlohmann::json(read), nlohmann::json(json_of(result))).dump(),
+                "[]");
+    }
+  }
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ Json tuned_at(std::int64_t m, const Json& changes, const Json& config = Json::ob
 // The kb of the schedule that serves the batch, or 0 for the library's own.
 int kb_for(const ScheduleTable& table, std::int64_t m, rvvgemm_type x_type = RVVGEMM_TYPE_BF16) {
   const ScheduleRow* const row = table.find({.m = m, .n = 2048, .k = 1536, .x_type = x_type});
-  return row != nullptr && row->tuned ? row->result->chosen.config.value_or(Config{}).kb : 0;
+  return row != nullptr && row->tuned ? row->result->chosen.config.kb : 0;
 }
 
 TEST(ScheduleTable, NamesWhatItLeavesOutAndWhy) {

@@ -55,10 +55,10 @@ TEST(SglangOperators, WholeBlocksAreBlockedAndTheRestIsTransposed) {
     ASSERT_EQ(packed.sizes(), (blocked ? Tensor::Sizes{2, 5 * block()} : Tensor::Sizes{5, n}));
     const std::int64_t at =
         blocked ? 5 * block() + 3 * block() + block() - 1 : 3 * n + n - 1;  // k = 3 of the last n
-    EXPECT_EQ(element_value(packed.data(), blocked ? RVVGEMM_TYPE_BF16 : RVVGEMM_TYPE_FP32,
-                            static_cast<std::size_t>(at)),
-              element_value(views.weight.data(), RVVGEMM_TYPE_BF16,
-                            static_cast<std::size_t>((n - 1) * 5 + 3)));
+    EXPECT_EQ(rvvgemm::element_value(packed.data(), blocked ? RVVGEMM_TYPE_BF16 : RVVGEMM_TYPE_FP32,
+                                     static_cast<std::size_t>(at)),
+              rvvgemm::element_value(views.weight.data(), RVVGEMM_TYPE_BF16,
+                                     static_cast<std::size_t>((n - 1) * 5 + 3)));
     EXPECT_EQ(views.failure_of(sgl::weight_packed_linear(views.x, packed, views.bias, true)), "");
     EXPECT_EQ(views.failure_of(sgl::weight_packed_linear(views.x, views.weight, views.bias, false)),
               "");
@@ -183,7 +183,7 @@ TEST(TiedLmHead, SeesANewEmbeddingOnlyOnceInvalidated) {
   head.invalidate();
   EXPECT_EQ(views.failure_of(sgl::tied_lm_head_linear(views.x, head, views.bias)), "");
   EXPECT_EQ(head.times_packed(), 2);
-  EXPECT_LT(element_value(in_use->weight.data, RVVGEMM_TYPE_BF16, 0), 1);
+  EXPECT_LT(rvvgemm::element_value(in_use->weight.data, RVVGEMM_TYPE_BF16, 0), 1);
 }
 
 // A scan of all scales would refuse the NaN, which lies in a lane past N.

@@ -1,15 +1,15 @@
-// The outputs of SGLang's own kernels at VLEN 256, from the folder in RVVGEMM_SGLANG_VECTORS.
+// The outputs of SGLang's own kernels at VLEN 256, from the fixtures or RVVGEMM_SGLANG_VECTORS.
 #include <cmath>
 #include <map>
 #include <set>
 
+#include "cpu/target.h"
 #include "input/json.h"
 #include "input/words.h"
 #include "machine/sysfs.h"
 #include "measure/reference.h"
 #include "rvvgemm/sglang.h"
 #include "support/files.h"
-#include "target.h"
 
 namespace rvvtune::test {
 namespace {
@@ -151,7 +151,7 @@ class VectorFile {
   double magnitude(std::size_t row, std::size_t n, std::size_t k_count) {
     const auto value = [this](const std::string& name, std::size_t index, double absent) {
       return inputs_.contains(name)
-                 ? element_value(in(name).data(), element_type(in(name).dtype()), index)
+                 ? rvvgemm::element_value(in(name).data(), element_type(in(name).dtype()), index)
                  : absent;
     };
     const bool nibbles = inputs_.contains("scales");
@@ -159,7 +159,7 @@ class VectorFile {
     double sum = 0;
     for (std::size_t k = 0; k < k_count; ++k) {
       const std::size_t at = n * k_count + k;
-      const double w = nibbles ? element_value(in("mat2").data(), RVVGEMM_TYPE_INT4, at) *
+      const double w = nibbles ? rvvgemm::element_value(in("mat2").data(), RVVGEMM_TYPE_INT4, at) *
                                      value("scales", at / static_cast<std::size_t>(group_size()), 1)
                                : value("mat2", at, 0);
       const std::size_t from = order ? static_cast<std::size_t>(order->data<std::int32_t>()[k]) : k;
@@ -176,8 +176,8 @@ class VectorFile {
     const auto n = static_cast<std::size_t>(out.size(1));
     const auto k = static_cast<std::size_t>(in("mat1").size(1));
     for (std::size_t i = 0; i < static_cast<std::size_t>(out.numel()); ++i) {
-      const double theirs = element_value(outputs_.at("out").data(), type, i);
-      const double error = std::abs(element_value(out.data(), type, i) - theirs);
+      const double theirs = rvvgemm::element_value(outputs_.at("out").data(), type, i);
+      const double error = std::abs(rvvgemm::element_value(out.data(), type, i) - theirs);
       const double unit = unit_in_last_place(theirs, type);
       ASSERT_TRUE(error <= unit ||
                   error <= unit + 4 * std::sqrt(k) * 0x1p-24 * magnitude(i / n, i % n, k))
@@ -196,10 +196,7 @@ void check_vector(const Json& json) { VectorFile(Field(json, "the vector")).chec
 
 TEST(SglangVectors, EveryFileIsReproduced) {
   const char* const given = std::getenv("RVVGEMM_SGLANG_VECTORS");
-  const std::filesystem::path folder = given != nullptr ? given : kShared / "sglang/vectors";
-  if (given == nullptr && !std::filesystem::exists(folder)) {
-    GTEST_SKIP() << "there is no " << folder << "; set RVVGEMM_SGLANG_VECTORS";
-  }
+  const std::filesystem::path folder = given != nullptr ? given : kFixtures / "sglang";
   if (rvvgemm::this_target().vlen != 256) {
     GTEST_SKIP() << "the vectors are for VLEN 256";
   }

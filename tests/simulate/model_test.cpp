@@ -74,7 +74,7 @@ TEST(Simulation, EveryParameterMattersToTheMemoryModel) {
 }
 
 TEST(Simulation, EveryConstantHasASourceOrIsMarkedAsAssumed) {
-  const Json constants = board_named("k1").profile["model"];
+  const Json constants = board_json(board_named("k1"))["model"];
   ASSERT_FALSE(constants.empty());
   for (const auto& constant : constants.items()) {
     EXPECT_NE(constant.value().contains("source"), constant.value().contains("assumption"))

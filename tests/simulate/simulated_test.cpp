@@ -1,5 +1,6 @@
 // --simulate on the real riscv64 build.
 #include "cli/process.h"
+#include "simulate/pipeline.h"
 #include "simulate/subprocess.h"
 #include "simulate/tools.h"
 
@@ -97,6 +98,7 @@ TEST_F(Simulated, ShardsMergeIntoWhatOneRunGives) {
 
 TEST_F(Simulated, AMissingOrOldToolIsNamedWithTheWayToGetIt) {
   folder.write("old", "#!/bin/sh\necho 'some version 7.2.1'\n");
+  folder.write("old-probe", "");
   std::filesystem::permissions(folder / "old", std::filesystem::perms::owner_all);
   for (const auto& [setting, words] :
        {std::pair("QEMU=./old", "qemu-riscv64 8.2 or later, and ./old is 7.2.1"),
@@ -126,6 +128,15 @@ TEST_F(Simulated, AWeightLargerThanThisMachinesMemoryIsModelled) {
   const Ended ended =
       shell("ulimit -v 4000000; $T bench --simulate k1 --m 1 --n 128256 --k 16384 --dtype fp32");
   EXPECT_EQ(ended.status, 0) << ended.err;
+}
+
+TEST_F(Simulated, AnInstructionThatLlvmCannotScheduleIsAnError) {
+  const Tools tools = find_tools(board_named("k1"));
+  Pipeline pipeline(tools);
+  constexpr std::uint32_t kAddi = 0x0505;
+  constexpr std::uint32_t kCboZero = 0x0045200f;
+  EXPECT_GT(pipeline.run(std::vector<Trace>{{kAddi}}).at(0).cycles, 0);
+  EXPECT_TRUE(refuses([&] { pipeline.run(std::vector<Trace>{{kAddi, kCboZero}}); }, "cbo.zero"));
 }
 
 }  // namespace

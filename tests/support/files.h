@@ -14,7 +14,6 @@
 
 namespace rvvtune::test {
 
-inline const std::filesystem::path kShared = RVVGEMM_SHARED;
 inline const std::filesystem::path kFixtures = RVVGEMM_SOURCE "/tests/fixtures";
 
 class TempFolder {
@@ -42,21 +41,6 @@ class TempFolder {
  private:
   std::filesystem::path path_;
 };
-
-// The rows after the heading.
-inline std::vector<std::vector<std::string>> read_tsv(const std::filesystem::path& path) {
-  std::vector<std::vector<std::string>> rows;
-  std::ifstream file(path);
-  std::string line;
-  for (std::getline(file, line); std::getline(file, line);) {
-    std::istringstream cells(line);
-    rows.emplace_back();
-    for (std::string cell; std::getline(cells, cell, '\t');) {
-      rows.back().push_back(cell);
-    }
-  }
-  return rows;
-}
 
 inline testing::AssertionResult has(const std::string& text, const std::string& part) {
   if (text.find(part) == std::string::npos) {

@@ -13,7 +13,9 @@ inline Json result_at(std::int64_t m, const std::vector<double>& samples_ns = {1
        {"phase", m == 1 ? "decode" : "prefill"},
        {"kernel", "rvv_bf16"},
        {"verified", true},
-       {"config", config_json(named_config("default", {rvvgemm::Isa::rvv, 256, true, 8}, problem))},
+       {"config",
+        config_json(named_config(
+            "default", {{rvvgemm::Feature::rvv, rvvgemm::Feature::zvfh}, 256, 8}, problem))},
        {"samples_ns", samples_ns}});
   return result;
 }

@@ -4,7 +4,7 @@
 
 #include "benchmarks/recorded_source.h"
 #include "machine/statistics.h"
-#include "report/result_json.h"
+#include "result/result.h"
 #include "support/files.h"
 #include "tuner/tuning_run.h"
 
@@ -36,7 +36,7 @@ class Search : public testing::Test {
   std::vector<Json> tune(RecordedSource& source, std::optional<double> budget = std::nullopt,
                          bool resume = false) {
     Journal journal(folder / "journal", Json::object(), resume);
-    return tune_weights(source, weights, space, options, budget, journal, hooks);
+    return json_of(tune_weights(source, weights, space, options, budget, journal, hooks));
   }
 
   static Config winner(const Json& result) { return read_config(Field(result["config"], "")); }
@@ -47,8 +47,7 @@ class Search : public testing::Test {
   SearchOptions options;
   Problem problem{.m = 64, .n = 2048, .k = 256};
   std::vector<WeightJobs> weights{{{{"qkv", "prefill", problem, 1}}, {}}};
-  TuningHooks hooks{
-      .result_of = [](const Outcome& outcome) { return result_json(outcome, std::nullopt); }};
+  TuningHooks hooks;
 };
 
 TEST_F(Search, StartsFromTheBaselinesAndFindsTheBottomThroughNoise) {
@@ -157,10 +156,7 @@ TEST_F(Search, TheBudgetHoldsAndIsSharedByTime) {
   options.trials.reset();
   weights.push_back({{{"gate_up", "prefill", problem.with_n(4 * problem.n), 1}}, {}});
   std::vector<double> ends;
-  hooks.result_of = [&](const Outcome&) {
-    ends.push_back(source.seconds());
-    return Json::object();
-  };
+  hooks.found = [&](const Result&) { ends.push_back(source.seconds()); };
   tune(source, 10);
   EXPECT_NEAR(ends.at(0), 2, 0.2);
   EXPECT_NEAR(ends.at(1), 10, 0.2);
@@ -192,7 +188,9 @@ TEST_F(Search, AnInterruptedRunResumesWhereItWas) {
   RecordedSource whole(machine, bowl, 1);
   const Json expected = tune(whole)[0]["trials"];
   std::size_t trials = 0;
-  hooks.progress = [&](const TuningProgress& now) { trials = now.trials; };
+  hooks.progress = [&](std::string_view activity, auto...) {
+    trials += activity.find("searching") != std::string_view::npos ? 1 : 0;
+  };
   hooks.interrupted = [&] { return trials >= 30; };
   RecordedSource first(machine, bowl, 1);
   EXPECT_EQ(tune(first)[0]["trials"].size(), 30U);

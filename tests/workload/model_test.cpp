@@ -26,21 +26,18 @@ Model llama_with(const std::string& changes) {
   return read_model(Field(config, "config.json"));
 }
 
-TEST(Models, EverySharedConfigGivesItsExpectedRows) {
-  if (!std::filesystem::exists(kShared / "models")) {
-    GTEST_SKIP() << "there is no " << kShared / "models";
-  }
-  std::map<std::string, std::string> expected;
-  for (const auto& row : read_tsv(kShared / "models/expected.tsv")) {
-    expected[row[0]] += fmt::format("{}\n", fmt::join(row.begin() + 1, row.end(), " "));
-  }
-  ASSERT_FALSE(expected.empty());
-  for (const auto& [file, rows] : expected) {
-    const std::string path = kShared / "models" / file;
-    if (rows.starts_with("REFUSE")) {
-      EXPECT_TRUE(refuses([&path] { load_model(path); }, "give --m, --n and --k instead"));
+TEST(Models, EachFamilyGivesItsLayers) {
+  const Json families = read_json(kFixtures / "models.json", kMostSettingsBytes);
+  ASSERT_FALSE(families.empty());
+  for (const Json& family : families) {
+    const auto read = [&family] { return read_model(Field(family["config"], "config.json")); };
+    if (family["layers"].is_null()) {
+      EXPECT_TRUE(refuses(read, "give --m, --n and --k instead"));
     } else {
-      EXPECT_EQ(rows_of(load_model(path)), rows) << file;
+      EXPECT_EQ(
+          rows_of(read()),
+          fmt::format("{}\n", fmt::join(family["layers"].get<std::vector<std::string>>(), "\n")))
+          << family["about"];
     }
   }
 }

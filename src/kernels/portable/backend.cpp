@@ -16,8 +16,7 @@ PrepareFn prepare_from(Operand operand, bool quantized) {
                                 : prepare_quantized<Format, float>;
 }
 
-PrepareFn prepare_for(const Target& /*target*/, rvvgemm_type x_type, Operand operand,
-                      bool quantized) {
+PrepareFn prepare_for(Features /*features*/, rvvgemm_type x_type, Operand operand, bool quantized) {
   switch (x_type) {
     case RVVGEMM_TYPE_FP32:
       return prepare_from<Fp32>(operand, quantized);
@@ -30,27 +29,12 @@ PrepareFn prepare_for(const Target& /*target*/, rvvgemm_type x_type, Operand ope
   }
 }
 
-UnpackFn unpack_for(const Target& /*target*/, rvvgemm_dtype dtype) {
-  switch (dtype) {
-    case RVVGEMM_FP32:
-      return unpack<Fp32>;
-    case RVVGEMM_BF16:
-      return unpack<Bf16>;
-    case RVVGEMM_FP16:
-      return unpack<Fp16>;
-    case RVVGEMM_W8A8:
-      return unpack<Int8>;
-    default:
-      return unpack_int4;
-  }
-}
-
 template <class Format>
 FinishFn finish_to(bool integer_sums) {
   return integer_sums ? finish<Format, true> : finish<Format, false>;
 }
 
-FinishFn finish_for(const Target& /*target*/, rvvgemm_type y_type, bool integer_sums) {
+FinishFn finish_for(Features /*features*/, rvvgemm_type y_type, bool integer_sums) {
   if (y_type == RVVGEMM_TYPE_FP32) {
     return finish_to<Fp32>(integer_sums);
   }
@@ -78,10 +62,32 @@ TransposeFn transpose_for(rvvgemm_type from, rvvgemm_type to) {
   return halves ? kTransposeBits<std::uint16_t> : kTransposeBits<std::uint8_t>;
 }
 
+constexpr SharedRoutines kSharedRoutines{
+    prepare_for, finish_for, {transpose_for, all_finite, compensate}, {multiply_probe, read_probe}};
+
+constexpr rvvgemm_method kStaged = RVVGEMM_METHOD_STAGED;
+constexpr std::array kKernels{
+    Kernel{"portable_fp32_direct", RVVGEMM_FP32, RVVGEMM_METHOD_DIRECT, kFloatLoop, &kFloatTiles},
+    Kernel{"portable_fp32_staged", RVVGEMM_FP32, kStaged, kFloatLoop, &kFloatTiles, unpack<Fp32>,
+           4},
+    Kernel{"portable_bf16_staged", RVVGEMM_BF16, kStaged, kFloatLoop, &kFloatTiles, unpack<Bf16>,
+           4},
+    Kernel{"portable_fp16_staged", RVVGEMM_FP16, kStaged, kFloatLoop, &kFloatTiles, unpack<Fp16>,
+           4},
+    Kernel{"portable_w8a8_staged", RVVGEMM_W8A8, kStaged, kIntegerLoop, &kIntegerTiles,
+           unpack<Int8>, 4},
+    Kernel{"portable_w4a8_staged", RVVGEMM_W4A8, kStaged, kGroupedLoop, &kGroupedTiles, unpack_int4,
+           4},
+};
+
 }  // namespace
 
-constinit const Backend RVVGEMM_PORTABLE_BACKEND{
-    tiles,         prepare_for, unpack_for, finish_for,
-    transpose_for, all_finite,  compensate, {multiply_probe, read_probe}};
+// Prefetching the next block is measured to pay on x86-64.
+#if defined(RVVGEMM_AVX2_BUILD)
+constinit const Backend kAvx2Backend{
+    "portable (AVX2)", {Feature::avx2}, kKernels, &kSharedRoutines, 4, 4, 16};
+#else
+constinit const Backend kGenericBackend{"portable", {}, kKernels, &kSharedRoutines, 4, 4, 0};
+#endif
 
 }  // namespace rvvgemm::portable

@@ -1,7 +1,7 @@
 // The portable back end: one source, built for any machine and, on x86-64, again for AVX2.
 #pragma once
 
-#include "routines.h"
+#include "backend/kernel.h"
 
 namespace rvvgemm::portable {
 

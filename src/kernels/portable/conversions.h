@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "portable/formats.h"
-#include "routines.h"
+#include "backend/routines.h"
+#include "portable/elements.h"
 
 namespace rvvgemm::portable {
 namespace {  // NOLINT(misc-anonymous-namespace-in-header)

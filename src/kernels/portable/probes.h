@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "portable/formats.h"
-#include "rounding.h"
+#include "cpu/rounding.h"
+#include "portable/elements.h"
 #include "rvvgemm.h"
 
 namespace rvvgemm::portable {

@@ -4,15 +4,18 @@
 
 #include <cstdint>
 
-#include "portable/formats.h"
-#include "rounding.h"
-#include "routines.h"
-#include "tile_table.h"
+#include "backend/tile_table.h"
+#include "portable/elements.h"
 
 namespace rvvgemm::portable {
 namespace {  // NOLINT(misc-anonymous-namespace-in-header)
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): an instance of std::array would be shared between builds.
+
+// AVX2 has 16 registers, and these loops load nothing ahead.
+inline constexpr Loop kFloatLoop{Operand::f32, Sums::f32, 1, {6, 3, 1}, 8, true};
+inline constexpr Loop kIntegerLoop{Operand::f32, Sums::i32, 1, {6, 3, 1}, 8};
+inline constexpr Loop kGroupedLoop{Operand::f32, Sums::f32, 1, {6, 3, 1}, 8};
 
 inline constexpr size_t kLanes = 8;
 inline constexpr size_t kMostSums = size_t{kMaxTileRows} * 8 * kLanes;
@@ -20,7 +23,7 @@ inline constexpr size_t kExactK = 1024;  // 128 * 128 * 1024 = 2^24
 alignas(kCacheLine) inline constexpr float kNoSums[8 * kLanes]{};
 
 constexpr size_t cell_of(int unroll) { return unroll > 1 ? 2 : 1; }
-static_assert(cell_of(8) == cell_elements(Loop::portable_f32, 8));
+static_assert(cell_of(8) == kFloatLoop.cell_elements(8));
 
 // Any rows and columns, in the order of k that the vector loop has.
 [[gnu::noinline]] inline void multiply_any(const TileArgs& args, size_t rows, size_t cell) {
@@ -189,17 +192,11 @@ struct QuantizedTiles {
   }
 };
 
-inline const TileTable& tiles(Loop loop) {
-  static constexpr TileTable kFloat = TileTableOf<Loop::portable_f32, FloatTiles>::make();
-  static constexpr TileTable kInteger =
-      TileTableOf<Loop::portable_integer, QuantizedTiles<multiply_integers>>::make();
-  static constexpr TileTable kGrouped =
-      TileTableOf<Loop::portable_grouped, QuantizedTiles<multiply_groups>>::make();
-  if (loop == Loop::portable_f32) {
-    return kFloat;
-  }
-  return loop == Loop::portable_integer ? kInteger : kGrouped;
-}
+inline constexpr TileTable kFloatTiles = TileTableOf<kFloatLoop, FloatTiles>::make();
+inline constexpr TileTable kIntegerTiles =
+    TileTableOf<kIntegerLoop, QuantizedTiles<multiply_integers>>::make();
+inline constexpr TileTable kGroupedTiles =
+    TileTableOf<kGroupedLoop, QuantizedTiles<multiply_groups>>::make();
 
 // NOLINTEND(modernize-avoid-c-arrays)
 

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "routines.h"
-#include "rvv/formats.h"
+#include "backend/routines.h"
+#include "rvv/elements.h"
 
 namespace rvvgemm::rvv {
 

@@ -5,7 +5,7 @@
 
 namespace rvvgemm::rvv {
 
-template <Loop L, class StoredType, int Lmul, class Scalar = float>
+template <const Loop& L, class StoredType, int Lmul, class Scalar = float>
 struct FloatOp : OpBase<L, Scalar> {
   using Stored = StoredType;
   using Loaded = Lanes<Stored, Lmul>;

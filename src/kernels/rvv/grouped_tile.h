@@ -7,13 +7,10 @@
 #include <cstdint>
 #include <utility>
 
-#include "routines.h"
+#include "backend/tile_table.h"
 #include "rvv/k_loop.h"
-#include "tile_table.h"
 
 namespace rvvgemm::rvv {
-
-inline constexpr size_t kMaxGroupSize = kGroupSizes.back();
 
 struct FoldArgs {
   const std::byte* chunks;  // [count, rows, columns]

@@ -8,7 +8,7 @@
 namespace rvvgemm::rvv {
 
 // Widening products of two `Scalar`s, into sums of `Sum`.
-template <Loop L, class Stored, class Scalar, class Sum, int Lmul>
+template <const Loop& L, class Stored, class Scalar, class Sum, int Lmul>
 struct IntegerOp : OpBase<L, Scalar> {
   using Loaded = Lanes<Stored, Lmul>;
   using Weights = typename Loaded::Type;

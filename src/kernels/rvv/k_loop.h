@@ -4,7 +4,7 @@
 // the loop loads the weights and scalars of the next step. The order of the statements is the
 // schedule, and the build keeps the compiler from changing it.
 //
-// An `Op` gives the instructions of one loop of the catalogue:
+// An `Op` gives the instructions of one loop of loops.h:
 //   kLoop, kPipelined
 //   Scalar, Loaded                  an activation, and the Vector of weights as loaded
 //   load(at, vl)                    one packed row
@@ -19,9 +19,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "catalogue.h"
-#include "rounding.h"
-#include "routines.h"
+#include "rvv/loops.h"
 #include "rvv/vector.h"
 
 namespace rvvgemm::rvv {
@@ -41,10 +39,10 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
   using Scalar = typename Op::Scalar;
   using Weights = typename Op::Loaded::Type;
   static constexpr size_t kRows = sizeof...(Row);
-  static constexpr size_t kDepth = loop_info(Op::kLoop).k_per_step;
+  static constexpr size_t kDepth = Op::kLoop.kr;
   static constexpr size_t kIteration = kDepth * Unroll;
-  static constexpr size_t kCell = cell_elements(Op::kLoop, Unroll);
-  static constexpr bool kInPlace = loop_info(Op::kLoop).operand == Operand::in_place;
+  static constexpr size_t kCell = Op::kLoop.cell_elements(Unroll);
+  static constexpr bool kInPlace = Op::kLoop.operand == Operand::in_place;
   // Two buffers of weights take turns, which needs two steps in an iteration.
   static constexpr bool kPipelined = Op::kPipelined && Unroll > 1;
 
@@ -264,10 +262,10 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
 };
 
 // What most Ops leave unsaid.
-template <Loop L, class ScalarType>
+template <const Loop& L, class ScalarType>
 struct OpBase {
   using Scalar = ScalarType;
-  static constexpr Loop kLoop = L;
+  static constexpr const Loop& kLoop = L;
   static constexpr bool kPipelined = true;
   static constexpr bool kTwin = false;
   static constexpr bool kWidensInTwo = false;

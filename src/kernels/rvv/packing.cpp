@@ -1,6 +1,6 @@
-#include "rvv/packing.h"
-
-#include "rvv/formats.h"
+// The routines that run when a weight is packed or described.
+#include "rvv/elements.h"
+#include "rvv/routines.h"
 
 namespace rvvgemm::rvv {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "routines.h"
-#include "rvv/formats.h"
+#include "backend/routines.h"
+#include "rvv/elements.h"
 
 namespace rvvgemm::rvv {
 
@@ -137,8 +137,8 @@ void prepare_quantized(const PrepareArgs& given) {
     }
     const auto sizes = Format::template widen<2>(Lanes<Bits, 2>::load(largest, count), count);
     const auto exact = __riscv_vfdiv(sizes, kLargestLevel, count);
-    const auto floored = __riscv_vfmerge(exact, kLeastGroupScale,
-                                         __riscv_vmflt(exact, kLeastGroupScale, count), count);
+    const auto floored = __riscv_vfmerge(exact, kByGroup.least_scale,
+                                         __riscv_vmflt(exact, kByGroup.least_scale, count), count);
     Lanes<float, 2>::store(scales, floored, count);
     Lanes<float, 2>::store(inverses, __riscv_vfrdiv(floored, 1.0F, count), count);
     scales += count;

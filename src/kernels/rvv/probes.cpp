@@ -1,5 +1,5 @@
-#include "rvv/probes.h"
-
+// See Probes in backend/routines.h.
+#include "rvv/routines.h"
 #include "rvv/vector.h"
 
 namespace rvvgemm::rvv {

@@ -4,9 +4,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "routines.h"
+#include "backend/tile_table.h"
 #include "rvv/k_loop.h"
-#include "tile_table.h"
 
 namespace rvvgemm::rvv {
 

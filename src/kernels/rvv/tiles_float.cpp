@@ -1,17 +1,17 @@
 // FP32 and BF16 tiles.
+#include "rvv/elements.h"
 #include "rvv/float_op.h"
-#include "rvv/formats.h"
-#include "rvv/tables.h"
+#include "rvv/routines.h"
 #include "rvv/tile.h"
 
 namespace rvvgemm::rvv {
 namespace {
 
 template <int Lmul>
-struct F32Op : FloatOp<Loop::f32, float, Lmul> {};
+struct F32Op : FloatOp<kF32Loop, float, Lmul> {};
 
 template <int Lmul>
-struct Bf16Op : FloatOp<Loop::bf16, std::uint16_t, Lmul> {
+struct Bf16Op : FloatOp<kBf16Loop, std::uint16_t, Lmul> {
   static constexpr bool kWidensInTwo = true;
 
   template <class Work = Idle>

@@ -3,7 +3,7 @@
 #include "rvv/float_op.h"
 #include "rvv/grouped_tile.h"
 #include "rvv/integer_op.h"
-#include "rvv/tables.h"
+#include "rvv/routines.h"
 #include "rvv/tile.h"
 
 namespace rvvgemm::rvv {
@@ -14,7 +14,7 @@ using std::int32_t;
 using std::int8_t;
 
 template <int Lmul>
-struct PlainF32Op : FloatOp<Loop::plain_f32, float, Lmul> {
+struct PlainF32Op : FloatOp<kPlainFloatLoop, float, Lmul> {
   static constexpr bool kPipelined = false;
 
   RVV_INLINE static float activation(const std::byte* row, size_t k) {
@@ -23,7 +23,7 @@ struct PlainF32Op : FloatOp<Loop::plain_f32, float, Lmul> {
 };
 
 template <int Lmul>
-struct PlainBf16Op : FloatOp<Loop::plain_bf16, std::uint16_t, Lmul> {
+struct PlainBf16Op : FloatOp<kPlainFloatLoop, std::uint16_t, Lmul> {
   static constexpr bool kPipelined = false;
   static constexpr size_t kXBytes = 2;
 
@@ -38,12 +38,12 @@ struct PlainBf16Op : FloatOp<Loop::plain_bf16, std::uint16_t, Lmul> {
 };
 
 template <int Lmul>
-struct PlainI8Op : IntegerOp<Loop::plain_i8, int8_t, int16_t, int32_t, Lmul> {
+struct PlainI8Op : IntegerOp<kPlainI8Loop, int8_t, int16_t, int32_t, Lmul> {
   static constexpr bool kPipelined = false;
 };
 
 template <int Lmul>
-struct PlainI4Op : IntegerOp<Loop::plain_i4_grouped, int16_t, int8_t, int32_t, Lmul> {
+struct PlainI4Op : IntegerOp<kPlainI4GroupedLoop, int16_t, int8_t, int32_t, Lmul> {
   using Weights = typename PlainI4Op::IntegerOp::Weights;
   static constexpr bool kPipelined = false;
 

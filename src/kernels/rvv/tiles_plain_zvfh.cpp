@@ -1,6 +1,6 @@
 // SGLang's FP16 tiles, which need Zvfh; see tiles_plain.cpp.
 #include "rvv/float_op.h"
-#include "rvv/tables.h"
+#include "rvv/routines.h"
 #include "rvv/tile.h"
 
 namespace rvvgemm::rvv {
@@ -8,7 +8,7 @@ namespace {
 
 // SGLang converts both sides to FP32 first.
 template <int Lmul>
-struct PlainF16Op : FloatOp<Loop::plain_f16, _Float16, Lmul> {
+struct PlainF16Op : FloatOp<kPlainFloatLoop, _Float16, Lmul> {
   static constexpr bool kPipelined = false;
   static constexpr size_t kXBytes = 2;
 

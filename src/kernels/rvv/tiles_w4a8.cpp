@@ -1,7 +1,7 @@
 // W4A8 tiles, with int16 sums.
 #include "rvv/grouped_tile.h"
 #include "rvv/integer_op.h"
-#include "rvv/tables.h"
+#include "rvv/routines.h"
 
 namespace rvvgemm::rvv {
 namespace {
@@ -22,10 +22,10 @@ RVV_INLINE V raise_nibble(V bytes, size_t vl) {
 }
 
 template <int Lmul>
-struct I8GroupedOp : IntegerOp<Loop::i8_grouped, int8_t, int8_t, int16_t, Lmul> {};
+struct I8GroupedOp : IntegerOp<kI8GroupedLoop, int8_t, int8_t, int16_t, Lmul> {};
 
 template <int Lmul>
-struct I4GroupedOp : IntegerOp<Loop::i4_grouped, int8_t, int8_t, int16_t, Lmul> {
+struct I4GroupedOp : IntegerOp<kI4GroupedLoop, int8_t, int8_t, int16_t, Lmul> {
   using Weights = typename I4GroupedOp::IntegerOp::Weights;
   static constexpr size_t kStepsAhead = 2;
 

@@ -1,6 +1,6 @@
 // W8A8 tiles, with int32 sums.
 #include "rvv/integer_op.h"
-#include "rvv/tables.h"
+#include "rvv/routines.h"
 #include "rvv/tile.h"
 
 namespace rvvgemm::rvv {
@@ -11,15 +11,15 @@ using std::int32_t;
 using std::int8_t;
 
 template <int Lmul>
-struct I8Op : IntegerOp<Loop::i8, int8_t, int16_t, int32_t, Lmul> {};
+struct I8Op : IntegerOp<kI8Loop, int8_t, int16_t, int32_t, Lmul> {};
 
 template <int Lmul>
-struct I16Op : IntegerOp<Loop::i16, int16_t, int16_t, int32_t, Lmul> {};
+struct I16Op : IntegerOp<kI16Loop, int16_t, int16_t, int32_t, Lmul> {};
 
 // For one row, extending a weight costs as much as its product. Two int8 products fit an int16 when
 // activations stay within +-127, so this extends nothing and widens once a pair.
 template <int Lmul>
-struct PairedOp : IntegerOp<Loop::i8_paired, int8_t, int8_t, int32_t, Lmul> {
+struct PairedOp : IntegerOp<kI8PairedLoop, int8_t, int8_t, int32_t, Lmul> {
   using Bytes = Lanes<int8_t, Lmul>;
   using Weights = typename Bytes::Type;
   static constexpr size_t kRowsPerStep = 2;

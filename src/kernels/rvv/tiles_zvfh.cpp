@@ -1,6 +1,6 @@
 // FP16 tiles, which need Zvfh.
 #include "rvv/float_op.h"
-#include "rvv/tables.h"
+#include "rvv/routines.h"
 #include "rvv/tile.h"
 
 namespace rvvgemm::rvv {
@@ -8,7 +8,7 @@ namespace {
 
 // One instruction multiplies and widens, so nothing is converted.
 template <int Lmul>
-struct F16Op : FloatOp<Loop::f16, _Float16, Lmul, _Float16> {
+struct F16Op : FloatOp<kF16Loop, _Float16, Lmul, _Float16> {
   template <class V>
   RVV_INLINE static V mac(V sums, _Float16 x, typename F16Op::Weights weights, size_t vl) {
     return __riscv_vfwmacc(sums, x, weights, vl);

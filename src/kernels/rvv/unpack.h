@@ -1,8 +1,8 @@
 // Widens a block of weights into L1.
 #pragma once
 
-#include "routines.h"
-#include "rvv/formats.h"
+#include "backend/routines.h"
+#include "rvv/elements.h"
 
 namespace rvvgemm::rvv {
 
@@ -46,7 +46,7 @@ RVV_INLINE void unpack_rows(const UnpackArgs& given, const Convert& convert) {
 }
 
 template <class Format>
-void unpack_floats(const UnpackArgs& args) {
+RVV_INLINE void unpack_floats(const UnpackArgs& args) {
   unpack_rows<typename Format::Bits, float, 8>(
       args, [](auto bits, size_t vl) RVV_LAMBDA { return Format::template widen<8>(bits, vl); });
 }

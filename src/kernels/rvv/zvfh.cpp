@@ -1,7 +1,7 @@
-#include "rvv/zvfh.h"
-
+// FP16 conversions that need Zvfh, and so are built apart.
 #include "rvv/finish.h"
 #include "rvv/prepare.h"
+#include "rvv/routines.h"
 #include "rvv/unpack.h"
 
 namespace rvvgemm::rvv {
@@ -18,7 +18,7 @@ PrepareFn prepare_zvfh(Operand operand, bool quantized) {
   return operand == Operand::f16 ? prepare_f16 : prepare_from<Fp16>(operand, quantized);
 }
 
-UnpackFn unpack_zvfh() { return unpack_floats<Fp16>; }
+void unpack_zvfh(const UnpackArgs& args) { unpack_floats<Fp16>(args); }
 
 FinishFn finish_zvfh(bool integer_sums) { return finish_to<Fp16>(integer_sums); }
 

@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
+#include "driver/weight.h"
 #include "rvvgemm.h"
 #include "rvvgemm/sglang.h"
-#include "weight.h"
 
 namespace rvvgemm::sglang {
 

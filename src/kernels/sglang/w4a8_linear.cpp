@@ -8,7 +8,7 @@
 namespace rvvgemm::sglang {
 namespace {
 
-std::int64_t groups_of(std::int64_t k, std::int64_t group_size) {
+std::int64_t count_groups(std::int64_t k, std::int64_t group_size) {
   require(group_size == 32 || group_size == 64 || group_size == 128,
           "group_size must be 32, 64 or 128");
   require(k > 0 && k % group_size == 0, "group_size must divide K");
@@ -52,7 +52,7 @@ PackedW4a8 convert_weight_w4a8_dynamic_packed(const Tensor& weight_q, const Tens
   require_tensor(weight_q, "weight_q", {DType::uint8}, {-1, -1});
   const std::int64_t n = weight_q.size(0);
   const std::int64_t k = 2 * weight_q.size(1);
-  const std::int64_t groups = groups_of(k, group_size);
+  const std::int64_t groups = count_groups(k, group_size);
   require_tensor(scales, "scales", {DType::fp32}, {n, groups});
 
   const rvvgemm_layout blocks = block_layout();
@@ -71,7 +71,7 @@ Tensor weight_w4a8_dynamic_linear(const Tensor& mat1, const Tensor& mat2, const 
                                   bool is_packed) {
   require_dtype(mat1, "mat1", {DType::bf16, DType::fp16});
   const std::int64_t k = rows_of(mat1, "mat1").k;
-  const std::int64_t groups = groups_of(k, group_size);
+  const std::int64_t groups = count_groups(k, group_size);
   const PackedW4a8 packed = is_packed
                                 ? PackedW4a8{mat2, scales}
                                 : convert_weight_w4a8_dynamic_packed(mat2, scales, group_size);

@@ -1,0 +1,63 @@
+// The JSON of a pass, which docs/report.schema.json describes.
+#include "forward/pass.h"
+
+namespace rvvtune {
+
+template <class Io>
+static void fields(Io& io, Operator& op) {
+  io("layer", op.layer.name);
+  io("m", op.problem.m);
+  io("n", op.problem.n);
+  io("k", op.problem.k);
+  io.word("dtype", op.problem.dtype, dtype_names());
+  io("calls", op.layer.calls_per_token);
+  io("ns", op.ns);
+  io("predicted_ns", op.benchmark_ns);
+  io("kernel", op.kernel);
+  io("config", op.config);
+  io("fallback", op.fallback);
+  io("side_cache", op.layer.tied);
+  io("roof", op.roof);
+}
+
+template <class Io>
+static void fields(Io& io, Phase& phase) {
+  io("tokens", phase.tokens);
+  io("ns", phase.ns);
+  io.derived("tokens_per_s", [&] { return phase.tokens_per_s(); });
+  io.derived("predicted_ns", [&] { return phase.benchmark_ns(); });
+  io("bandwidth_bound_tokens_per_s", phase.bus_tokens_per_s);
+  io("operators", phase.operators);
+  if constexpr (!Io::kReads) {
+    for (std::size_t i = 0; i < phase.operators.size(); ++i) {
+      io.json["operators"][i]["share"] = phase.operators[i].ns / phase.ns;
+    }
+  }
+}
+
+template <class Io>
+static void fields(Io& io, Pass& pass) {
+  io.word("dtype", pass.format.dtype, dtype_names());
+  io.word("activations", pass.format.x_type, {"fp32", "bf16", "fp16", "int8", "int4", "uint8"});
+  io("group_size", pass.format.group_size);
+  io("act_order", pass.format.act_order);
+  io("config", pass.config);
+  io("pack_ns", pass.pack_ns);
+  io("memory_bytes", pass.memory_bytes);
+  io("ran", pass.ran);
+  io("note", pass.note);
+  for (const char* name : {"prefill", "decode"}) {
+    std::optional<Phase> phase =
+        pass.phase(name) != nullptr ? std::optional(*pass.phase(name)) : std::nullopt;
+    io.if_set(name, phase);
+    if (Io::kReads && phase) {
+      pass.phases.emplace_back(*phase).name = name;
+    }
+  }
+}
+
+Pass read_pass(const Field& field) { return read_as<Pass>(field); }
+
+Json pass_json(const Pass& pass) { return json_of(pass); }
+
+}  // namespace rvvtune

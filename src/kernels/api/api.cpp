@@ -1,0 +1,209 @@
+// The C entry points: null checks, then this machine's target.
+#include <algorithm>
+
+#include "cpu/float_mode.h"
+#include "driver/linear.h"
+#include "driver/named_configs.h"
+#include "driver/tuning.h"
+#include "driver/weight.h"
+
+using namespace rvvgemm;
+
+namespace {
+
+template <class... Pointer>
+bool any_null(const Pointer*... pointers) {
+  return ((pointers == nullptr) || ...);
+}
+
+const rvvgemm_tuning* or_built_in(const rvvgemm_tuning* tuning) {
+  return tuning != nullptr ? tuning : built_in_tuning();
+}
+
+Status resolve_layout(const Shape& shape, const Layout* given, Layout& layout) {
+  if (given == nullptr) {
+    return std::min<Status>(RVVGEMM_OK, rvvgemm_tuned_layout(nullptr, &shape, &layout));
+  }
+  layout = *given;
+  return check_layout(shape, layout);
+}
+
+}  // namespace
+
+rvvgemm_status rvvgemm_packed_size(const rvvgemm_shape* shape, const rvvgemm_layout* layout,
+                                   size_t* bytes) {
+  if (any_null(shape, bytes)) {
+    return RVVGEMM_ERROR_NULL;
+  }
+  Layout resolved{};
+  const Status status = resolve_layout(*shape, layout, resolved);
+  if (status == RVVGEMM_OK) {
+    *bytes = geometry_of(*shape, resolved).total_bytes;
+  }
+  return status;
+}
+
+rvvgemm_status rvvgemm_pack(const rvvgemm_shape* shape, const rvvgemm_layout* layout,
+                            const rvvgemm_source* source, void* buffer, size_t bytes,
+                            rvvgemm_weight* weight) {
+  if (any_null(shape, source, buffer, weight)) {
+    return RVVGEMM_ERROR_NULL;
+  }
+  Layout resolved{};
+  const Status status = resolve_layout(*shape, layout, resolved);
+  return status != RVVGEMM_OK
+             ? status
+             : pack(this_target(), *shape, resolved, *source, buffer, bytes, *weight);
+}
+
+rvvgemm_status rvvgemm_describe(const rvvgemm_shape* shape, const rvvgemm_layout* layout,
+                                const void* data, size_t data_bytes, const float* scales,
+                                const int32_t* permutation, rvvgemm_weight* weight) {
+  if (any_null(shape, layout, data, weight)) {
+    return RVVGEMM_ERROR_NULL;
+  }
+  return describe(this_target(), *shape, *layout, data, data_bytes, scales, permutation,
+                  Scales::unchecked, *weight);
+}
+
+rvvgemm_status rvvgemm_workspace_size(const rvvgemm_weight* weight, const rvvgemm_call* call,
+                                      size_t* bytes) {
+  if (any_null(weight, call, bytes)) {
+    return RVVGEMM_ERROR_NULL;
+  }
+  Plan plan{};
+  const Status status = plan_call(this_target(), *weight, *call, plan);
+  if (status == RVVGEMM_OK) {
+    *bytes = plan.workspace_bytes;
+  }
+  return status;
+}
+
+rvvgemm_status rvvgemm_linear(const rvvgemm_weight* weight, const rvvgemm_call* call) {
+  return any_null(weight, call) ? RVVGEMM_ERROR_NULL : linear(this_target(), *weight, *call);
+}
+
+rvvgemm_status rvvgemm_linear_worker(const rvvgemm_weight* weight, const rvvgemm_call* call,
+                                     rvvgemm_stage stage, int32_t worker) {
+  return any_null(weight, call) ? RVVGEMM_ERROR_NULL
+                                : linear_worker(this_target(), *weight, *call, stage, worker);
+}
+
+rvvgemm_status rvvgemm_kernel_name(const rvvgemm_weight* weight, const rvvgemm_call* call,
+                                   char* name) {
+  if (any_null(weight, call, name)) {
+    return RVVGEMM_ERROR_NULL;
+  }
+  Plan plan{};
+  const Status status = plan_call(this_target(), *weight, *call, plan);
+  if (status == RVVGEMM_OK) {
+    std::ranges::copy(kernel_name(plan), name);
+  }
+  return status;
+}
+
+rvvgemm_status rvvgemm_quantize_rows(int64_t m, int64_t k, const void* x, rvvgemm_type x_type,
+                                     int64_t x_stride, uint8_t* quantized, float* scales) {
+  if (m < 0 || m > kMaxSize || k < 1 || k > kMaxSize) {
+    return RVVGEMM_ERROR_SIZE;
+  }
+  if (m > 0 && any_null(x, quantized, scales)) {
+    return RVVGEMM_ERROR_NULL;
+  }
+  if (!kFloatTypes.has(x_type)) {
+    return RVVGEMM_ERROR_DTYPE;
+  }
+  if (x_stride < k || x_stride > kMaxSize) {
+    return RVVGEMM_ERROR_STRIDE;
+  }
+  const auto element = static_cast<int64_t>(type_info(x_type).bytes);
+  if (!aligned(x, type_info(x_type).bytes) || !aligned(scales, sizeof(float))) {
+    return RVVGEMM_ERROR_ALIGNMENT;
+  }
+  const DefaultFloatMode mode;
+  const Target target = this_target();
+  const PrepareFn prepare =
+      backend(target).routines->prepare(target.features, x_type, Operand::u8, true);
+  for (int64_t row = 0; row < m; ++row) {
+    prepare({.x = static_cast<const std::byte*>(x) + row * x_stride * element,
+             .permutation = nullptr,
+             .k = static_cast<size_t>(k),
+             .out = reinterpret_cast<std::byte*>(quantized + row * k),
+             .cell_bytes = 1,
+             .cell_stride = 1,
+             .kb = static_cast<size_t>(k),
+             .kb_stride = 0,
+             .group_size = 0,
+             .scales = scales + row});
+  }
+  return RVVGEMM_OK;
+}
+
+rvvgemm_status rvvgemm_named_layout(const char* name, const rvvgemm_shape* shape,
+                                    rvvgemm_layout* layout) {
+  if (any_null(name, shape, layout)) {
+    return RVVGEMM_ERROR_NULL;
+  }
+  const NamedConfig* config = find_named_config(name);
+  const Status status = config == nullptr ? RVVGEMM_ERROR_NAME : check_shape(*shape);
+  if (status == RVVGEMM_OK) {
+    *layout = config->layout(this_target(), *shape);
+  }
+  return status;
+}
+
+rvvgemm_status rvvgemm_named_schedule(const char* name, const rvvgemm_weight* weight, int64_t m,
+                                      rvvgemm_type x_type, rvvgemm_schedule* schedule) {
+  if (any_null(name, weight, schedule)) {
+    return RVVGEMM_ERROR_NULL;
+  }
+  const NamedConfig* config = find_named_config(name);
+  if (config == nullptr) {
+    return RVVGEMM_ERROR_NAME;
+  }
+  if (!is_sealed(*weight)) {
+    return RVVGEMM_ERROR_WEIGHT;
+  }
+  const Status status = check_batch(weight->shape, m, x_type);
+  if (status == RVVGEMM_OK) {
+    *schedule = config->schedule(this_target(), weight->shape, weight->layout, m, x_type);
+  }
+  return status;
+}
+
+rvvgemm_machine rvvgemm_this_machine(void) { return this_machine(this_target()); }
+
+rvvgemm_status rvvgemm_tuned_layout(const rvvgemm_tuning* tuning, const rvvgemm_shape* shape,
+                                    rvvgemm_layout* layout) {
+  return any_null(shape, layout)
+             ? RVVGEMM_ERROR_NULL
+             : tuned_layout(this_target(), or_built_in(tuning), *shape, *layout);
+}
+
+rvvgemm_status rvvgemm_tuned_schedule(const rvvgemm_tuning* tuning, const rvvgemm_weight* weight,
+                                      int64_t m, rvvgemm_type x_type, rvvgemm_schedule* schedule) {
+  return rvvgemm_tuned_schedule_for_pool(tuning, weight, m, x_type, this_target().threads,
+                                         schedule);
+}
+
+rvvgemm_status rvvgemm_tuned_schedule_for_pool(const rvvgemm_tuning* tuning,
+                                               const rvvgemm_weight* weight, int64_t m,
+                                               rvvgemm_type x_type, int32_t pool_threads,
+                                               rvvgemm_schedule* schedule) {
+  if (any_null(weight, schedule)) {
+    return RVVGEMM_ERROR_NULL;
+  }
+  if (pool_threads < 1) {
+    return RVVGEMM_ERROR_THREADS;
+  }
+  Target target = this_target();
+  target.threads = pool_threads;
+  return is_sealed(*weight) ? tuned_schedule(target, or_built_in(tuning), weight->shape,
+                                             weight->layout, m, x_type, *schedule)
+                            : RVVGEMM_ERROR_WEIGHT;
+}
+
+rvvgemm_status rvvgemm_tuned_placement(const rvvgemm_tuning* tuning, rvvgemm_placement* placement) {
+  return any_null(placement) ? RVVGEMM_ERROR_NULL
+                             : tuned_placement(this_target(), or_built_in(tuning), *placement);
+}

@@ -1,0 +1,77 @@
+// A kernel is a row of data, and a back end is a list of rows. Validation, `default`, the search,
+// the simulator and the tests of a tile's edges all read them.
+#pragma once
+
+#include "backend/routines.h"
+
+namespace rvvgemm {
+
+// Indexed by rvvgemm_method.
+inline constexpr std::array kMethodNames{"direct", "staged", "paired", "plain"};
+
+enum class Sums : std::uint8_t {
+  f32,
+  i32,  // exact, and scaled by the finish routine
+  i16,  // in the loop, which is twice as fast; the tile itself scales them into FP32
+};
+
+// The sizes in which one inner loop comes. A tile is `mr` rows by `nr` = LMUL * VLEN / 32 channels.
+struct Loop {
+  Operand operand;
+  Sums sums;
+  std::size_t kr;                     // values of k in a step
+  std::array<int, kLmuls.size()> mr;  // the most, by LMUL; 0 where there is no such tile
+  int max_unroll;
+  bool twin = false;  // has a 1x8v tile that spans two panels
+
+  // 0 if `lmul` is not one of kLmuls.
+  [[nodiscard]] constexpr int max_rows(int lmul) const {
+    for (std::size_t i = 0; i < kLmuls.size(); ++i) {
+      if (kLmuls[i] == lmul) {
+        return mr[i];
+      }
+    }
+    return 0;
+  }
+
+  [[nodiscard]] constexpr std::size_t operand_bytes() const {
+    constexpr std::array<std::size_t, 6> kBytes{0, 4, 2, 2, 1, 1};
+    return kBytes[static_cast<std::size_t>(operand)];
+  }
+
+  // Activations are packed in cells of consecutive k, so that one strided store moves up to 8
+  // bytes. An iteration of the loop must cover whole cells.
+  [[nodiscard]] constexpr std::size_t cell_elements(int unroll) const {
+    return operand == Operand::in_place
+               ? 1
+               : std::min(kr * static_cast<std::size_t>(unroll), 8 / operand_bytes());
+  }
+};
+
+// One way to run one format. Its routines are null in a build for another processor, which can
+// still plan for it.
+struct Kernel {
+  const char* name;
+  rvvgemm_dtype dtype;
+  rvvgemm_method method;
+  Loop loop;
+  const TileTable* tiles;
+  UnpackFn unpack = nullptr;     // if it is staged
+  std::size_t staged_bytes = 0;  // of one weight as staged in L1
+  Types x_types = kAnyType;
+  Features needs = {};  // beyond those of its back end
+};
+
+struct Backend {
+  const char* name;
+  Features needs;
+  std::span<const Kernel> kernels;  // the first that suits is taken
+  const SharedRoutines* routines;
+
+  // For `default`.
+  int byte_panel_lmul;  // the width of a panel whose blocks are single bytes; others get LMUL 4
+  int unroll;
+  int prefetch;  // where blocks are reused
+};
+
+}  // namespace rvvgemm

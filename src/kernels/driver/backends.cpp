@@ -1,0 +1,36 @@
+#include "driver/backends.h"
+
+#include "portable/backends.h"
+#include "rvv/routines.h"
+
+namespace rvvgemm {
+
+[[gnu::weak]] std::span<const Kernel> extra_kernels() { return {}; }
+
+const Backend& backend(const Target& target) {
+  // The one list of back ends, the best first. The last needs nothing.
+  static constexpr std::array kBackends{&rvv::kBackend,
+#if defined(__x86_64__)
+                                        &portable::kAvx2Backend,
+#endif
+                                        &portable::kGenericBackend};
+  return **std::ranges::find_if(
+      kBackends, [&](const Backend* one) { return target.features.has(one->needs); });
+}
+
+const Kernel* find_kernel(const Target& target, rvvgemm_dtype dtype, rvvgemm_method method,
+                          rvvgemm_type x_type) {
+  const auto find_in = [&](std::span<const Kernel> kernels) -> const Kernel* {
+    for (const Kernel& kernel : kernels) {
+      if (kernel.dtype == dtype && kernel.method == method && kernel.x_types.has(x_type) &&
+          target.features.has(kernel.needs)) {
+        return &kernel;
+      }
+    }
+    return nullptr;
+  };
+  const Kernel* const own = find_in(backend(target).kernels);
+  return own != nullptr ? own : find_in(extra_kernels());
+}
+
+}  // namespace rvvgemm

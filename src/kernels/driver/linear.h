@@ -1,0 +1,16 @@
+// Checks a call and runs its workers. The C API passes this machine's target; tests pass others.
+#pragma once
+
+#include "driver/plan.h"
+
+namespace rvvgemm {
+
+// Reads only the sizes, types and schedule of `call`.
+Status plan_call(const Target& target, const Weight& weight, const rvvgemm_call& call, Plan& plan);
+
+Status linear(const Target& target, const Weight& weight, const rvvgemm_call& call);
+
+Status linear_worker(const Target& target, const Weight& weight, const rvvgemm_call& call,
+                     rvvgemm_stage stage, std::int32_t worker);
+
+}  // namespace rvvgemm

@@ -1,0 +1,126 @@
+#include "driver/plan.h"
+
+#include <algorithm>
+#include <cstdio>
+
+namespace rvvgemm {
+namespace {
+
+// A tile's look-ahead reads the first cells of an iteration that never runs.
+constexpr std::size_t kLookAheadBytes = 2 * kCacheLine;
+
+bool within(std::int32_t value, int least, int most) { return value >= least && value <= most; }
+
+Status check_schedule(const Plan& plan) {
+  const Schedule& schedule = plan.schedule;
+  const Kernel* const kernel = plan.kernel;
+  if (kernel == nullptr) {
+    return RVVGEMM_ERROR_METHOD;
+  }
+  if (!within(schedule.tile_rows, 1, kernel->loop.max_rows(schedule.lmul))) {
+    return RVVGEMM_ERROR_TILE;
+  }
+  if (std::ranges::count(kUnrolls, schedule.unroll) == 0 ||
+      schedule.unroll > kernel->loop.max_unroll) {
+    return RVVGEMM_ERROR_UNROLL;
+  }
+  if (!within(schedule.mb, 1, kMaxMb)) {
+    return RVVGEMM_ERROR_MB;
+  }
+  if (!within(schedule.kb, 8, kMaxKb) || schedule.kb % plan.format->kb_unit(plan.shape) != 0) {
+    return RVVGEMM_ERROR_KB;
+  }
+  // A transposed panel is no run of memory, so there is no stream to run ahead in.
+  if (!within(schedule.prefetch, 0,
+              plan.layout.format == RVVGEMM_FORMAT_TRANSPOSED ? 0 : kMaxPrefetch)) {
+    return RVVGEMM_ERROR_PREFETCH;
+  }
+  return within(schedule.threads, 1, kMaxThreads) ? RVVGEMM_OK : RVVGEMM_ERROR_THREADS;
+}
+
+void lay_out_workspace(Plan& plan) {
+  const std::size_t x_bytes = plan.m * round_up(plan.k, plan.kb) * plan.x_bytes + kLookAheadBytes;
+  const std::size_t x_scales_bytes =
+      plan.format->quantizer ? plan.m * plan.groups * sizeof(float) : 0;
+  const std::size_t staged_bytes = (plan.kb + 1) * plan.panel_n * plan.kernel->staged_bytes;
+  plan.x_scales_offset = round_up(x_bytes, kCacheLine);
+  plan.workers_offset = round_up(plan.x_scales_offset + x_scales_bytes, kCacheLine);
+  plan.staged_offset = round_up(plan.band_panels * plan.panel_sums_bytes, kCacheLine);
+  plan.worker_bytes = round_up(plan.staged_offset + staged_bytes, kCacheLine);
+  plan.workspace_bytes = kCacheLine + plan.workers_offset + plan.workers() * plan.worker_bytes;
+}
+
+}  // namespace
+
+bool spans_two_panels(const Target& target, const Layout& layout, const Loop& loop) {
+  return loop.twin && layout.format != RVVGEMM_FORMAT_TRANSPOSED &&
+         2 * static_cast<std::size_t>(layout.block_n) == target.lanes(8);
+}
+
+Status check_batch(const Shape& shape, std::int64_t m, rvvgemm_type x_type) {
+  if (m < 0 || m > kMaxSize) {
+    return RVVGEMM_ERROR_SIZE;
+  }
+  return format_of(shape.dtype).x_types.has(x_type) ? RVVGEMM_OK : RVVGEMM_ERROR_DTYPE;
+}
+
+Status make_plan(const Target& target, const Shape& shape, const Layout& layout, std::int64_t m,
+                 rvvgemm_type x_type, const Schedule& schedule, Plan& plan) {
+  if (const Status status = check_batch(shape, m, x_type); status != RVVGEMM_OK) {
+    return status;
+  }
+  plan.target = target;
+  plan.shape = shape;
+  plan.layout = layout;
+  plan.schedule = schedule;
+  plan.format = &format_of(shape.dtype);
+  plan.kernel = find_kernel(target, shape.dtype, schedule.method, x_type);
+  plan.x_type = x_type;
+  if (const Status status = check_schedule(plan); status != RVVGEMM_OK) {
+    return status;
+  }
+
+  plan.m = static_cast<std::size_t>(m);
+  plan.n = static_cast<std::size_t>(shape.n);
+  plan.k = static_cast<std::size_t>(shape.k);
+  plan.mb = std::clamp<std::size_t>(plan.m, 1, static_cast<std::size_t>(schedule.mb));
+  plan.kb = std::min(static_cast<std::size_t>(schedule.kb),
+                     round_up(plan.k, static_cast<std::size_t>(plan.format->kb_unit(shape))));
+  plan.groups = groups_of(shape);
+
+  plan.twin = schedule.tile_rows == 1 && schedule.lmul == 8 && !plan.staged() &&
+              spans_two_panels(target, layout, plan.kernel->loop);
+  plan.panel_n = static_cast<std::size_t>(layout.block_n) * (plan.twin ? 2 : 1);
+  plan.strip_n = std::min(plan.panel_n, target.lanes(schedule.lmul));
+  plan.panels = ceil_div(plan.n, plan.panel_n);
+  plan.row_blocks = ceil_div(plan.m, plan.mb);
+  plan.strip_sums_bytes = plan.mb * plan.strip_n * sizeof(float);
+  plan.panel_sums_bytes = ceil_div(plan.panel_n, plan.strip_n) * plan.strip_sums_bytes;
+
+  // The cores of an L2 hold one span of packed activations in a quarter of it, and the partial sums
+  // of their bands in a half. The rest is room for weights to stream through.
+  const std::size_t span_bytes = target.caches.l2_bytes / 4;
+  const std::size_t band_bytes = target.caches.l2_bytes / 2 / target.caches.cores_per_l2;
+  // Equal spans, since a short last one would make short weight streams.
+  plan.x_bytes = plan.kernel->loop.operand_bytes();
+  const std::size_t k_tiles = ceil_div(plan.k, plan.kb);
+  const std::size_t tile_bytes = plan.mb * plan.kb * plan.x_bytes;
+  const std::size_t spans =
+      tile_bytes == 0 ? 1 : ceil_div(k_tiles, std::max<std::size_t>(1, span_bytes / tile_bytes));
+  plan.span_k = ceil_div(k_tiles, spans) * plan.kb;
+  plan.band_panels =
+      spans == 1 ? 1 : std::clamp<std::size_t>(band_bytes / plan.panel_sums_bytes, 1, plan.panels);
+
+  lay_out_workspace(plan);
+  return RVVGEMM_OK;
+}
+
+std::array<char, RVVGEMM_NAME_BYTES> kernel_name(const Plan& plan) {
+  const Schedule& schedule = plan.schedule;
+  std::array<char, RVVGEMM_NAME_BYTES> name{};
+  static_cast<void>(std::snprintf(name.data(), name.size(), "%s_%dx%dv_u%d", plan.kernel->name,
+                                  schedule.tile_rows, schedule.lmul, schedule.unroll));
+  return name;
+}
+
+}  // namespace rvvgemm

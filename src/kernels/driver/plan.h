@@ -1,0 +1,64 @@
+// A checked problem and config, with the sizes that follow from them. Free of any ISA and of all
+// pointers, so a plan for a board can be made on any machine.
+#pragma once
+
+#include "driver/backends.h"
+
+namespace rvvgemm {
+
+inline constexpr int kMaxMb = 1024;
+inline constexpr int kMaxKb = 65536;
+inline constexpr int kMaxPrefetch = 1024;
+inline constexpr int kMaxThreads = 1024;
+
+struct Plan {
+  Target target;
+  Shape shape;
+  Layout layout;
+  Schedule schedule;
+  const WeightFormat* format;
+  const Kernel* kernel;
+  rvvgemm_type x_type;
+
+  std::size_t m;
+  std::size_t n;
+  std::size_t k;
+  std::size_t mb;  // these two are the schedule's, or less for a small problem
+  std::size_t kb;
+  std::size_t groups;
+
+  bool twin;            // a tile spans two panels, which then count as one
+  std::size_t panel_n;  // channels in a panel
+  std::size_t strip_n;  // channels in a tile
+  std::size_t panels;
+  std::size_t row_blocks;
+  std::size_t span_k;       // the range of K whose activations stay in L2; a multiple of kb
+  std::size_t band_panels;  // panels that take their turn at one span before the next span
+
+  // The workspace, from its first cache line: packed activations, their scales, then for each
+  // worker the partial sums of a band and a staged block.
+  std::size_t x_bytes;  // of one packed activation; 0 if they are read in place
+  std::size_t x_scales_offset;
+  std::size_t workers_offset;
+  std::size_t worker_bytes;
+  std::size_t strip_sums_bytes;
+  std::size_t panel_sums_bytes;
+  std::size_t staged_offset;  // within a worker's part
+  std::size_t workspace_bytes;
+
+  [[nodiscard]] bool staged() const { return kernel->staged_bytes != 0; }
+  [[nodiscard]] std::size_t workers() const { return static_cast<std::size_t>(schedule.threads); }
+};
+
+Status check_batch(const Shape& shape, std::int64_t m, rvvgemm_type x_type);
+
+// For a checked shape and layout.
+Status make_plan(const Target& target, const Shape& shape, const Layout& layout, std::int64_t m,
+                 rvvgemm_type x_type, const Schedule& schedule, Plan& plan);
+
+// Whether a 1x8v tile of this loop reads two panels of this layout at once.
+bool spans_two_panels(const Target& target, const Layout& layout, const Loop& loop);
+
+std::array<char, RVVGEMM_NAME_BYTES> kernel_name(const Plan& plan);
+
+}  // namespace rvvgemm

@@ -1,0 +1,210 @@
+#include "driver/steps.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace rvvgemm {
+namespace {
+
+// What the first K tile starts from, for every row.
+alignas(kCacheLine) constexpr std::array<std::byte, kMaxVlen> kZeros{};
+
+template <class Byte>
+Byte* next_line(Byte* pointer) {
+  return pointer + (-reinterpret_cast<std::uintptr_t>(pointer) & (kCacheLine - 1));
+}
+
+std::size_t log2(int power_of_two) {
+  return static_cast<std::size_t>(std::countr_zero(static_cast<unsigned>(power_of_two)));
+}
+
+}  // namespace
+
+Routines routines_for(const Plan& plan, rvvgemm_type y_type) {
+  const SharedRoutines& shared = *backend(plan.target).routines;
+  const Kernel& kernel = *plan.kernel;
+  const Operand operand = kernel.loop.operand;
+  const Features features = plan.target.features;
+  const std::size_t unroll = log2(plan.schedule.unroll);
+  return {
+      .prepare = operand == Operand::in_place ? nullptr
+                                              : shared.prepare(features, plan.x_type, operand,
+                                                               plan.format->quantizer.has_value()),
+      .unpack = kernel.unpack,
+      .tiles = plan.twin ? kernel.tiles->twins[unroll]
+                         : kernel.tiles->tiles[log2(plan.schedule.lmul) - 1][unroll],
+      .finish = shared.finish(features, y_type, kernel.loop.sums == Sums::i32),
+  };
+}
+
+Steps::Steps(const Plan& plan, const Routines& routines, const Weight& weight,
+             const rvvgemm_call& call, std::size_t worker)
+    : plan_(plan),
+      routines_(routines),
+      weight_(weight),
+      call_(call),
+      w_bytes_(plan.format->block_bytes),
+      block_shift_(log2(static_cast<int>(plan.format->block_k))),
+      group_header_(plan.layout.format == RVVGEMM_FORMAT_SGLANG ? plan.format->sglang_group_header
+                                                                : 0),
+      x_stride_(static_cast<std::size_t>(call.x_stride) * type_info(call.x_type).bytes),
+      padded_k_(round_up(plan.k, plan.kb)),
+      panel_stride_(weight.panel_stride * (plan.twin ? 2 : 1)),
+      packed_x_(next_line(static_cast<std::byte*>(call.workspace))),
+      x_scales_(reinterpret_cast<float*>(packed_x_ + plan.x_scales_offset)),
+      sums_(packed_x_ + plan.workers_offset + worker * plan.worker_bytes),
+      staged_(sums_ + plan.staged_offset) {
+  args_.x_stride = x_stride_;
+  args_.w_stride = plan.staged() ? plan.panel_n * plan.kernel->staged_bytes : weight.row_stride;
+  args_.sums_stride = plan.strip_n * sizeof(float);
+  args_.group_size = static_cast<std::size_t>(plan.shape.group_size);
+  args_.group_stride = plan.staged() ? args_.group_size * args_.w_stride : weight.group_stride;
+  args_.w_scales_pitch = plan.panel_n;
+  args_.x_scales_pitch = plan.groups;
+}
+
+inline std::size_t Steps::offset_of(std::size_t panel, std::size_t k) const {
+  const std::size_t rows = panel * panel_stride_ + (k >> block_shift_) * weight_.row_stride;
+  return group_header_ == 0 ? rows : rows + (k / args_.group_size + 1) * group_header_;
+}
+
+inline const std::byte* Steps::weights_at(std::size_t panel, std::size_t k) const {
+  return static_cast<const std::byte*>(weight_.data) + offset_of(panel, k);
+}
+
+inline std::byte* Steps::packed_x_at(const RowBlock& rows, std::size_t k0) const {
+  return packed_x_ + (rows.m0 * padded_k_ + k0 * rows.rows) * plan_.x_bytes;
+}
+
+inline std::byte* Steps::sums_of(const Block& block, const Strip& strip) const {
+  return sums_ + block.slot * plan_.panel_sums_bytes + strip.index * plan_.strip_sums_bytes;
+}
+
+void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
+  const std::size_t m0 = rows.m0 + tile.row0;
+  const std::size_t cell = plan_.kernel->loop.cell_elements(plan_.schedule.unroll) * plan_.x_bytes;
+  const std::size_t row_bytes = plan_.kb * plan_.x_bytes;
+  PrepareArgs args{.x = nullptr,
+                   .permutation = weight_.permutation,
+                   .k = plan_.k,
+                   .out = packed_x_at(rows, 0) + tile.row0 * row_bytes,
+                   .cell_bytes = cell,
+                   .cell_stride = tile.rows * cell,
+                   .kb = plan_.kb,
+                   .kb_stride = rows.rows * row_bytes,
+                   .group_size = args_.group_size,
+                   .scales = nullptr};
+  const bool quantized = plan_.format->quantizer.has_value();
+  for (std::size_t row = 0; row < tile.rows; ++row) {
+    args.scales = quantized ? x_scales_ + (m0 + row) * plan_.groups : nullptr;
+    args.x = static_cast<const std::byte*>(call_.x) + (m0 + row) * x_stride_;
+    routines_.prepare(args);
+    args.out += cell;
+  }
+}
+
+void Steps::unpack(const Block& block) const {
+  const std::byte* const in = weights_at(block.panel, block.k0);
+  if (block_shift_ != 0 || args_.group_size != 0) {
+    const std::size_t run = args_.group_size != 0 ? args_.group_size : block.k;
+    for (std::size_t k = 0; k < block.k; k += run) {
+      routines_.unpack({weights_at(block.panel, block.k0 + k), weight_.row_stride,
+                        ((std::min(run, block.k - k) - 1) >> block_shift_) + 1, plan_.panel_n,
+                        staged_ + k * args_.w_stride, args_.w_stride});
+    }
+  } else if (plan_.layout.format == RVVGEMM_FORMAT_TRANSPOSED) {
+    const std::size_t columns = std::min(plan_.panel_n, plan_.n - block.panel * plan_.panel_n);
+    routines_.unpack({in, weight_.row_stride, block.k, columns, staged_, args_.w_stride});
+  } else {
+    routines_.unpack({in, 0, 1, block.k * plan_.panel_n, staged_, 0});  // one run, as one long row
+  }
+}
+
+// The first row tile's share of the lines to prefetch; the others' shares follow it. A lone tile
+// runs `prefetch` rows ahead of its own reads. Where the block is in L1 before most tiles start,
+// they fetch the next block between them instead, and `prefetch` rows beyond.
+[[gnu::noinline]] Prefetch Steps::prefetch_for(const RowBlock& rows, const Block& block) const {
+  const std::size_t ahead = (static_cast<std::size_t>(plan_.schedule.prefetch) << block_shift_) +
+                            (rows.tiles > 1 || plan_.staged() ? plan_.kb : 0);
+  const auto line_at = [&](std::size_t k) {
+    return next_line(weights_at(block.panel, std::min(k + ahead, block.stream_end - 1)));
+  };
+  const std::byte* const begin = line_at(block.k0);
+  const std::byte* const end = line_at(block.k0 + block.k);
+  const std::size_t k_per_iteration =
+      plan_.kernel->loop.kr * static_cast<std::size_t>(plan_.schedule.unroll);
+  const std::size_t iterations = rows.tiles * ceil_div(block.k, k_per_iteration);
+  const auto bytes = static_cast<std::size_t>(end - begin);
+  return {begin, end, round_up(ceil_div(bytes, iterations), kCacheLine)};
+}
+
+void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) {
+  TileArgs& args = args_;
+  const std::size_t lane = strip.index * plan_.strip_n;
+  args.w = plan_.staged() ? staged_ + lane * plan_.kernel->staged_bytes
+                          : weights_at(block.panel, block.k0) + lane * w_bytes_;
+  args.twin_offset = plan_.twin && 2 * strip.columns > plan_.panel_n ? weight_.panel_stride : 0;
+  args.look_ahead = plan_.staged() || offset_of(block.panel, block.k0 + block.k) +
+                                              args.twin_offset + 2 * weight_.row_stride <=
+                                          weight_.data_bytes;
+  args.k = block.k;
+  args.columns = strip.columns;
+  args.start_stride = block.k0 == 0 ? 0 : args.sums_stride;
+
+  const bool in_place = plan_.x_bytes == 0;
+  const std::byte* const x =
+      in_place ? static_cast<const std::byte*>(call_.x) + rows.m0 * x_stride_ + block.k0 * w_bytes_
+               : packed_x_at(rows, block.k0);
+  const std::size_t x_pitch = in_place ? x_stride_ : plan_.kb * plan_.x_bytes;
+  std::byte* const sums = sums_of(block, strip);
+  const std::byte* const start = block.k0 == 0 ? kZeros.data() : sums;
+
+  const float* x_scales = nullptr;
+  if (args.group_size != 0) {
+    const std::size_t group = block.k0 / args.group_size;
+    args.w_scales = weight_.scales + (block.panel * plan_.groups + group) * plan_.panel_n + lane;
+    x_scales = x_scales_ + rows.m0 * plan_.groups + group;
+  }
+
+  // Only the first strip prefetches, and for whole rows, so no line is asked for twice.
+  Prefetch lines{};
+  std::size_t share = 0;
+  if (plan_.schedule.prefetch != 0 && strip.index == 0) {
+    lines = prefetch_for(rows, block);
+    share = round_up(ceil_div(static_cast<std::size_t>(lines.end - lines.begin), rows.tiles),
+                     kCacheLine);
+  }
+  args.prefetch = {lines.begin, lines.begin, lines.burst};
+
+  for_each_row_tile(rows, [&](const RowTile& tile) {
+    args.x = x + tile.row0 * x_pitch;
+    args.start = start + tile.row0 * args.start_stride;
+    args.sums = sums + tile.row0 * args.sums_stride;
+    if (x_scales != nullptr) {
+      args.x_scales = x_scales + tile.row0 * args.x_scales_pitch;
+    }
+    if (share != 0) {
+      args.prefetch.begin = args.prefetch.end;
+      args.prefetch.end += std::min(share, static_cast<std::size_t>(lines.end - args.prefetch.end));
+    }
+    routines_.tiles[tile.rows - 1](args);
+  });
+}
+
+void Steps::finish(const RowBlock& rows, const Block& block, const Strip& strip) const {
+  const std::size_t y_bytes = type_info(call_.y_type).bytes;
+  const std::size_t y_stride = static_cast<std::size_t>(call_.y_stride) * y_bytes;
+  const bool scaled = plan_.kernel->loop.sums == Sums::i32;
+  const float* const x_scales = call_.x_type == RVVGEMM_TYPE_UINT8 ? call_.x_scales : x_scales_;
+  routines_.finish({.sums = sums_of(block, strip),
+                    .sums_stride = args_.sums_stride,
+                    .rows = rows.rows,
+                    .columns = strip.columns,
+                    .bias = call_.bias == nullptr ? nullptr : call_.bias + strip.n0,
+                    .w_scales = scaled ? weight_.scales + strip.n0 : nullptr,
+                    .x_scales = scaled ? x_scales + rows.m0 : nullptr,
+                    .y = static_cast<std::byte*>(call_.y) + rows.m0 * y_stride + strip.n0 * y_bytes,
+                    .y_stride = y_stride});
+}
+
+}  // namespace rvvgemm

@@ -1,0 +1,110 @@
+// All that the library and the tool know of a weight format. Each has a file in this folder.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+#include "cpu/rounding.h"
+#include "formats/elements.h"
+
+namespace rvvgemm {
+
+using Status = rvvgemm_status;
+using Shape = rvvgemm_shape;
+using Layout = rvvgemm_layout;
+using Schedule = rvvgemm_schedule;
+using Weight = rvvgemm_weight;
+
+inline constexpr std::int64_t kMaxSize = std::int64_t{1} << 28;  // of M, N, K and a stride
+inline constexpr int kMaxGroupSize = 128;
+
+// Float activations become integers within +-127, with a scale for each group of the weight, or
+// for the row if it has no groups. The floors are SGLang's: a row of zeros divides by no zero.
+struct Quantizer {
+  float least_magnitude;
+  float least_scale;
+};
+
+inline constexpr float kLargestLevel = 127.0F;
+inline constexpr float kLeastDivisor = 1e-9F;
+inline constexpr Quantizer kByRow{1e-7F, 0};
+inline constexpr Quantizer kByGroup{0, 1e-8F};
+
+// How SGLang's own kernel for a format tiles a batch.
+struct SglangTiling {
+  int tile_rows;
+  int lmul;
+  int unroll;
+  bool whole_panels;  // its threads split panels, and not pairs of a row tile and a panel
+};
+
+struct PanelJob;
+
+struct WeightFormat {
+  const char* name;
+  rvvgemm_dtype id;
+
+  // A block is the least run of one channel's weights that takes whole bytes. A source row is
+  // blocks, and a packed row is one block of each channel of a panel.
+  rvvgemm_type stored;
+  std::size_t block_k = 1;  // a power of two
+  std::size_t block_bytes = type_info(stored).bytes;
+  Types source_types = Types().with(stored);
+
+  bool has_scales = false;  // FP32, beside the blocks: one for each group, or else for the channel
+  std::span<const int> group_sizes = {};  // the last is the usual one
+  bool takes_permutation = false;
+  bool takes_transposed = false;
+  std::int64_t max_k = kMaxSize;
+
+  Types x_types = kFloatTypes;
+  rvvgemm_type usual_x_type = RVVGEMM_TYPE_BF16;
+  std::optional<Quantizer> quantizer = std::nullopt;
+
+  // What FORMAT_SGLANG adds: bytes before each group, and bytes for each channel after a panel.
+  std::size_t sglang_group_header = 0;
+  std::size_t sglang_tail = 0;
+  SglangTiling (*sglang_tiling)(int m) = nullptr;  // null if SGLang has no such kernel
+
+  void (*pack_panel)(const PanelJob& job) = nullptr;
+
+  // The value of weight [n][k] of an unpacked source, scale included. Kernels are checked by it.
+  double (*decode)(const Shape& shape, const rvvgemm_source& source, std::size_t n,
+                   std::size_t k) = nullptr;
+
+  [[nodiscard]] int usual_group_size() const {
+    return group_sizes.empty() ? 0 : group_sizes.back();
+  }
+  [[nodiscard]] double bytes_a_weight() const {
+    return static_cast<double>(block_bytes) / static_cast<double>(block_k);
+  }
+  [[nodiscard]] std::size_t blocks(std::int64_t k) const {
+    return ceil_div(static_cast<std::size_t>(k), block_k);
+  }
+  // Of a source row, in the unit of rvvgemm_source's stride.
+  [[nodiscard]] std::int64_t row_elements(std::int64_t k) const {
+    return static_cast<std::int64_t>(blocks(k) * block_bytes / type_info(stored).bytes);
+  }
+  // Every K tile is a multiple of this.
+  [[nodiscard]] int kb_unit(const Shape& shape) const {
+    return std::max({8, shape.group_size, static_cast<int>(block_k)});
+  }
+};
+
+// Of a channel; 1 if it has none.
+constexpr std::size_t groups_of(const Shape& shape) {
+  return shape.group_size == 0 ? 1 : static_cast<std::size_t>((shape.k - 1) / shape.group_size + 1);
+}
+
+// Null for an unknown ID. IDs count up from 0 without a gap.
+const WeightFormat* find_format(rvvgemm_dtype id);
+
+inline const WeightFormat& format_of(rvvgemm_dtype known_id) { return *find_format(known_id); }
+
+// The library's own definition is weak and empty. A program that defines this function adds its
+// formats, with the IDs from kBuiltInFormats on.
+std::span<const WeightFormat> extra_formats();
+inline constexpr rvvgemm_dtype kBuiltInFormats = 5;
+
+}  // namespace rvvgemm

@@ -1,0 +1,55 @@
+// The rows of the RVV back end. Every build has them, so that any machine can plan for a board.
+#include "rvv/routines.h"
+
+#if defined(RVVGEMM_HAS_RVV)
+#define RVV(routine) (&(routine))
+#else
+#define RVV(routine) nullptr
+#endif
+
+namespace rvvgemm::rvv {
+namespace {
+
+constexpr rvvgemm_method kDirect = RVVGEMM_METHOD_DIRECT;
+constexpr rvvgemm_method kStaged = RVVGEMM_METHOD_STAGED;
+constexpr rvvgemm_method kPaired = RVVGEMM_METHOD_PAIRED;
+constexpr rvvgemm_method kPlain = RVVGEMM_METHOD_PLAIN;
+constexpr Types kFp32 = Types().with(RVVGEMM_TYPE_FP32);
+constexpr Types kBf16 = Types().with(RVVGEMM_TYPE_BF16);
+constexpr Types kFp16 = Types().with(RVVGEMM_TYPE_FP16);
+constexpr Features kZvfh{Feature::zvfh};
+
+// The paired loop needs activations within +-127, so it takes only those that it quantises itself.
+constexpr std::array kKernels{
+    Kernel{"rvv_fp32_direct", RVVGEMM_FP32, kDirect, kF32Loop, RVV(kF32Tiles)},
+    Kernel{"rvv_fp32_staged", RVVGEMM_FP32, kStaged, kF32Loop, RVV(kF32Tiles), RVV(unpack_fp32), 4},
+    Kernel{"rvv_fp32_plain", RVVGEMM_FP32, kPlain, kPlainFloatLoop, RVV(kPlainF32Tiles), nullptr, 0,
+           kFp32},
+    Kernel{"rvv_bf16_direct", RVVGEMM_BF16, kDirect, kBf16Loop, RVV(kBf16Tiles)},
+    Kernel{"rvv_bf16_staged", RVVGEMM_BF16, kStaged, kF32Loop, RVV(kF32Tiles), RVV(unpack_bf16), 4},
+    Kernel{"rvv_bf16_plain", RVVGEMM_BF16, kPlain, kPlainFloatLoop, RVV(kPlainBf16Tiles), nullptr,
+           0, kBf16},
+    Kernel{"rvv_fp16_direct", RVVGEMM_FP16, kDirect, kF16Loop, RVV(kF16Tiles), nullptr, 0, kFp16,
+           kZvfh},
+    Kernel{"rvv_fp16_staged", RVVGEMM_FP16, kStaged, kF32Loop, RVV(kF32Tiles), RVV(unpack_zvfh), 4,
+           kAnyType, kZvfh},
+    Kernel{"rvv_fp16_staged", RVVGEMM_FP16, kStaged, kF32Loop, RVV(kF32Tiles), RVV(unpack_fp16), 4},
+    Kernel{"rvv_fp16_plain", RVVGEMM_FP16, kPlain, kPlainFloatLoop, RVV(kPlainF16Tiles), nullptr, 0,
+           kFp16, kZvfh},
+    Kernel{"rvv_w8a8_direct", RVVGEMM_W8A8, kDirect, kI8Loop, RVV(kI8Tiles)},
+    Kernel{"rvv_w8a8_staged", RVVGEMM_W8A8, kStaged, kI16Loop, RVV(kI16Tiles), RVV(unpack_int8), 2},
+    Kernel{"rvv_w8a8_paired", RVVGEMM_W8A8, kPaired, kI8PairedLoop, RVV(kI8PairedTiles), nullptr, 0,
+           kFloatTypes},
+    Kernel{"rvv_w8a8_plain", RVVGEMM_W8A8, kPlain, kPlainI8Loop, RVV(kPlainI8Tiles)},
+    Kernel{"rvv_w4a8_direct", RVVGEMM_W4A8, kDirect, kI4GroupedLoop, RVV(kI4GroupedTiles)},
+    Kernel{"rvv_w4a8_staged", RVVGEMM_W4A8, kStaged, kI8GroupedLoop, RVV(kI8GroupedTiles),
+           RVV(unpack_int4), 1},
+    Kernel{"rvv_w4a8_plain", RVVGEMM_W4A8, kPlain, kPlainI4GroupedLoop, RVV(kPlainI4GroupedTiles)},
+};
+
+}  // namespace
+
+// No one has measured prefetch.r on a board, so tuning there decides.
+constinit const Backend kBackend{"rvv", {Feature::rvv}, kKernels, RVV(kSharedRoutines), 8, 8, 0};
+
+}  // namespace rvvgemm::rvv

@@ -1,0 +1,44 @@
+#include <cmath>
+
+#include "report/summary.h"
+
+namespace rvvtune {
+
+Json passes_trace(const std::vector<Pass>& passes, const std::string& title) {
+  Json events = Json::array();
+  for (std::size_t index = 0; index < passes.size(); ++index) {
+    const Pass& pass = passes[index];
+    // Whole nanoseconds, so that rounding cannot make a call overlap the next.
+    const auto slice = [&](const std::string& name, double start_ns, double end_ns,
+                           const Json& args) {
+      events.push_back({{"name", name},
+                        {"ph", "X"},
+                        {"pid", index + 1},
+                        {"tid", index + 1},
+                        {"ts", std::ceil(start_ns) / 1e3},
+                        {"dur", std::max(0.0, std::floor(end_ns) - std::ceil(start_ns) - 1) / 1e3},
+                        {"args", args}});
+    };
+    const std::string dtype = dtype_name(pass.format.dtype);
+    events.push_back({{"name", "process_name"},
+                      {"ph", "M"},
+                      {"pid", index + 1},
+                      {"tid", index + 1},
+                      {"args", {{"name", title + ", " + dtype + ", " + pass.config}}}});
+    double start_ns = 0;
+    for (const Phase& phase : pass.phases) {
+      slice(phase.name, start_ns, start_ns + phase.ns + 2, {{"tokens", phase.tokens}});
+      for (const Call& call : phase.calls) {
+        const Operator& op = phase.operators[call.layer];
+        slice(op.layer.name, start_ns + call.start_ns, start_ns + call.start_ns + call.ns,
+              {{"problem", describe(op.problem)},
+               {"kernel", op.kernel},
+               {"threads", op.config.threads}});
+      }
+      start_ns += phase.ns + 3;
+    }
+  }
+  return {{"displayTimeUnit", "ms"}, {"traceEvents", events}};
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,230 @@
+// The JSON of a result, which docs/report.schema.json describes.
+#include <cmath>
+
+#include "result/result.h"
+
+namespace rvvtune {
+
+template <class Io>
+static void fields(Io& io, Yardstick& yardstick) {
+  io.required("threads", yardstick.threads);
+  io.required("core_rate", yardstick.core_rate);
+  std::optional<double> read =
+      yardstick.read_gbs > 0 ? std::optional(yardstick.read_gbs) : std::nullopt;
+  io("read_gbs", read);
+  io.required("fork_ns", yardstick.fork_ns);
+  if constexpr (Io::kReads) {
+    yardstick.read_gbs = read.value_or(0);
+  }
+}
+
+// An error that is infinite is written as null.
+template <class Io>
+static void fields(Io& io, Verdict& verdict) {
+  if constexpr (Io::kReads) {
+    verdict.comparison = {HUGE_VAL, HUGE_VAL, ""};
+  }
+  io("checked", verdict.checked);
+  io("max_error", verdict.comparison.max_error);
+  io("max_error_in_tolerances", verdict.comparison.max_error_in_tolerances);
+  io.if_set("quantization_loss", verdict.quantization_loss);
+  io.if_set("failure", verdict.comparison.first_failure);
+}
+
+template <class Io>
+static void fields(Io& io, Explanation& explanation) {
+  io("cycles_by_routine", explanation.cycles_by_routine);
+  std::optional<bool> present = true;
+  io.object("tile", present, [&](Io& tile, bool) {
+    tile("rows", explanation.rows);
+    tile("columns", explanation.columns);
+    tile("cycles_a_k_step", explanation.cycles_a_k_step);
+    tile.derived("mac_per_cycle", [&] {
+      return static_cast<double>(explanation.rows * explanation.columns) /
+             explanation.cycles_a_k_step;
+    });
+    tile("cycles_a_call", explanation.cycles_a_call);
+    tile("spills_a_k_step", explanation.spills_a_k_step);
+    tile("mix_a_k_step", explanation.mix_a_k_step);
+  });
+}
+
+namespace {
+
+// Calls `list` on the value, whose fields lie among those of its parent, if it has the field `key`.
+template <class Io, class T>
+void inline_fields(Io& io, std::string_view key, std::optional<T>& value, const auto& list) {
+  if constexpr (Io::kReads) {
+    value = io.field.find(key) ? std::optional(T()) : std::nullopt;
+  }
+  if (value) {
+    list(*value);
+  }
+}
+
+std::vector<double> read_samples(const Field& timed) {
+  const Field field = timed["samples_ns"];
+  const auto samples = read_as<std::vector<double>>(field);
+  if (samples.empty()) {
+    throw InputError("{}: there are no samples", field.place());
+  }
+  for (const double ns : samples) {
+    if (ns < 1e-3 || ns > 1e18) {
+      throw InputError("{}: {} ns is no time that a call can take", field.place(), ns);
+    }
+  }
+  return samples;
+}
+
+Json samples_json(const std::vector<double>& samples) {
+  return {{"samples_ns", std::vector<std::int64_t>(samples.begin(), samples.end())}};
+}
+
+template <class Io>
+void timed_fields(Io& io, Measurement& timed, const Problem& problem) {
+  io("kernel", timed.kernel);
+  io("config", timed.config);
+  io.derived("median_ns", [&] { return timed.median_ns(); });
+  io.derived("interval_ns", [&] {
+    const Interval time = median_interval(timed.samples_ns);
+    return std::vector{time.low, time.high};
+  });
+  io.derived("gflops", [&] { return 2 * problem.macs() / timed.median_ns(); });
+  io.derived("gbs", [&] { return problem.operand_bytes() / timed.median_ns(); });
+  io.if_set("yardstick", timed.yardstick);
+  inline_fields(io, "compute_ns", timed.modelled, [&](Modelled& modelled) {
+    io("compute_ns", modelled.compute_ns);
+    io("memory_ns", modelled.memory_ns);
+    io("threads_ns", modelled.threads_ns);
+    io("compute_cycles", modelled.compute_cycles);
+    io("memory_cycles", modelled.memory_cycles);
+    io("instructions", modelled.instructions);
+    io("vector_instructions", modelled.vector_instructions);
+    io.if_set("explain", modelled.explanation);
+  });
+  io.by(timed.samples_ns, read_samples, samples_json);
+}
+
+std::vector<Count> read_counters(const Field& result) {
+  std::vector<Count> counts;
+  const auto values = result.find("counters");
+  for (const std::string& name : values ? values->keys() : std::vector<std::string>()) {
+    Count& count = counts.emplace_back(Count{name, std::nullopt, ""});
+    RecordReader{result["counters"]}(name, count.value);
+    for (const auto& [key, text] : {std::pair("counters_unavailable", &count.reason),
+                                    std::pair("counter_notes", &count.note)}) {
+      if (const auto texts = result.find(key)) {
+        RecordReader{*texts}(name, *text);
+      }
+    }
+  }
+  return counts;
+}
+
+Json counters_json(const std::vector<Count>& counts) {
+  Json json = {{"counters", Json::object()}, {"counters_unavailable", Json::object()}};
+  for (const Count& count : counts) {
+    json["counters"][count.name] = json_of(count.value);
+    if (!count.value) {
+      json["counters_unavailable"][count.name] = count.reason;
+    } else if (!count.note.empty()) {
+      json["counter_notes"][count.name] = count.note;
+    }
+  }
+  return json;
+}
+
+}  // namespace
+
+template <class Io>
+void fields(Io& io, Trial& trial) {
+  io.required("config", trial.config);
+  io.word("status", trial.status, kTrialStatusNames);
+  io("cost_ns", trial.cost_ns);
+  io("samples", trial.samples);
+  io.if_set("failure", trial.failure);
+  io.derived("cost_ns", [&] {
+    return trial.status == TrialStatus::crashed ? std::nullopt : std::optional(trial.cost_ns);
+  });
+}
+
+template <class Io>
+void fields(Io& io, Roof& roof) {
+  io.word("bound_by", roof.by_memory, {"compute", "memory"});
+  io("share", roof.share);
+  io("peak_gmacs", roof.macs_per_ns);
+  io("read_gbs", roof.bytes_per_ns);
+}
+
+template <class Io>
+void fields(Io& io, Result& result) {
+  if constexpr (Io::kReads) {
+    result.as_read = io.field.json();
+    result.place = io.field.place();
+    result.skipped_verification =
+        result.as_read.contains("verification") && !io.field.find("verification");
+  } else if (!result.as_read.is_null()) {
+    io.json = result.as_read;
+    return;
+  }
+  const auto timed = [&result](Io& inner, Measurement& one) {
+    timed_fields(inner, one, result.problem);
+  };
+  io("layer", result.layer);
+  io("phase", result.phase);
+  fields(io, result.problem);
+  io.if_set("same_shape_as", result.twins);
+  io("calls", result.calls);
+  io("config_name", result.config_name);
+  io("threads", result.threads);
+  io("verified", result.verified);
+  io("verification", result.verdict);
+  io("timed_n", result.chosen.timed_n);
+  timed(io, result.chosen);
+  io.by(result.chosen.counters, read_counters, counters_json);
+  io("roof", result.roof);
+  std::optional<bool> present = true;
+  io.object("baselines", present, [&](Io& baselines, bool) {
+    baselines.object("default", result.default_config, timed);
+    baselines.object("sglang", result.sglang, timed);
+  });
+  io.if_set("pack_ns", result.pack_ns);
+  io.object("peer", result.peer, [&](Io& inner, Peer& peer) {
+    inner("name", peer.name);
+    inner("build", peer.build);
+    inner("threads", peer.timed.config.threads);
+    inner("verified", peer.verified);
+    inner.if_set("failure", peer.failure);
+    timed(inner, peer.timed);
+    inner.derived("config", [&] {
+      return std::map<std::string, int>{{"threads", peer.timed.config.threads}};
+    });
+  });
+  inline_fields(io, "trials", result.search, [&](SearchRecord& search) {
+    io("kept_default", search.kept_default);
+    io("searched_n", search.searched_n);
+    io("candidates", search.candidates);
+    io("trials", search.trials);
+  });
+}
+
+template <class Io>
+void fields(Io& io, Check& check) {
+  io("layer", check.layer);
+  fields(io, check.problem);
+  io("kernel", check.kernel);
+  io("config", check.config);
+  io.derived("verified", [&] { return check.verdict.passed(); });
+  fields(io, check.verdict);
+}
+
+template void fields(RecordReader&, Trial&);
+template void fields(RecordWriter&, Trial&);
+template void fields(RecordReader&, Roof&);
+template void fields(RecordWriter&, Roof&);
+template void fields(RecordReader&, Result&);
+template void fields(RecordWriter&, Result&);
+template void fields(RecordReader&, Check&);
+template void fields(RecordWriter&, Check&);
+
+}  // namespace rvvtune

@@ -1,0 +1,144 @@
+#include <set>
+
+#include "run/console.h"
+#include "run/runs.h"
+#include "run/signals.h"
+
+namespace rvvtune {
+namespace {
+
+// A problem, the config asked for, and after it the baselines that differ from that.
+struct BenchCase {
+  Result asked;
+  std::vector<Config> configs;
+  std::optional<std::size_t> default_place;
+  std::optional<std::size_t> sglang_place;
+
+  [[nodiscard]] Workload workload() const {
+    return {{asked.problem}, std::ranges::max(configs, {}, &Config::block_n).block_n};
+  }
+
+  std::size_t place_of(const Config& config) {
+    if (std::ranges::count(configs, config) == 0) {
+      configs.push_back(config);
+    }
+    return static_cast<std::size_t>(std::ranges::find(configs, config) - configs.begin());
+  }
+};
+
+std::vector<BenchCase> cases_of(const Chosen& chosen, const ConfigChoice& choice,
+                                const Target& target, bool with_baselines) {
+  std::vector<BenchCase> cases;
+  for (const WeightJobs& weight : chosen.weights) {
+    for (const Job& job : weight.jobs) {
+      const NamedChoice wanted = choice.for_problem(job.problem);
+      BenchCase one{Result(job), {wanted.config}, std::nullopt, std::nullopt};
+      one.asked.twins = weight.twins;
+      one.asked.config_name = wanted.name;
+      one.asked.threads = choice.threads_for(job.problem);
+      if (with_baselines) {
+        const auto baseline = [&](const char* name) {
+          Config config = named_config(name, target, job.problem, one.asked.threads);
+          config.placement = wanted.baseline_placement;
+          return one.place_of(config);
+        };
+        one.default_place = baseline("default");
+        one.sglang_place = baseline("sglang");
+      }
+      cases.push_back(std::move(one));
+    }
+  }
+  return cases;
+}
+
+OpenBlas load_peer(const std::vector<BenchCase>& cases, Session& session) {
+  if (session.modelled()) {
+    throw InputError(
+        "--peer is timed on this machine, so it cannot go with --simulate; with scripts/run, add "
+        "--native");
+  }
+  for (const BenchCase& one : cases) {
+    if (one.asked.problem.format().stored != RVVGEMM_TYPE_FP32 ||
+        one.asked.problem.x_type != RVVGEMM_TYPE_FP32) {
+      throw InputError("--peer openblas has FP32 only; give --dtype fp32");
+    }
+  }
+  OpenBlas peer;
+  if (!peer.uses_openmp() && cases.front().configs.front().threads > 1) {
+    session.warn(
+        "this OpenBLAS has its own threads, which compete with ours; install libopenblas0-openmp");
+  }
+  return peer;
+}
+
+Result run_case(CostSource& source, const BenchCase& one, const Effort& effort, bool verify,
+                const std::optional<OpenBlas>& peer, const std::optional<Roofs>& roofs) {
+  Result result = one.asked;
+  const Config& config = one.configs.front();
+  result.pack_ns = source.pack_ns(result.problem, config);
+  const auto verdict = verify ? std::optional(source.verify(result.problem, config)) : std::nullopt;
+  // Before the samples, which mend the team if the peer has changed it.
+  const std::string failure =
+      peer && verify ? peer->verify(result.problem, config.threads).comparison.first_failure : "";
+  source.open(one.workload(), 0);
+  const std::vector<Measurement> all = source.measure(result.problem, one.configs, effort);
+  result.chosen = all.front();
+  if (one.default_place && one.sglang_place) {
+    result.default_config = all[*one.default_place];
+    result.sglang = all[*one.sglang_place];
+  }
+  if (peer) {
+    result.peer = {"openblas", peer->build(), verify && failure.empty(), failure, all.back()};
+  }
+  result.complete(verdict, roofs);
+  return result;
+}
+
+}  // namespace
+
+Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& choice,
+                 const BenchRequest& request) {
+  constexpr double kSecondsACase = 2;
+  const std::vector<BenchCase> cases = cases_of(chosen, choice, session.target(), !request.bare);
+  const auto count = static_cast<double>(cases.size());
+  const Effort effort{.seconds = request.budget_seconds.value_or(kSecondsACase * count) / count,
+                      .least_rounds = request.repeat.value_or(session.least_samples(cases.size())),
+                      .most_rounds = request.repeat.value_or(Effort().most_rounds),
+                      .bare = request.bare,
+                      .stop = interrupted};
+  const std::optional<OpenBlas> peer =
+      request.peer ? std::optional(load_peer(cases, session)) : std::nullopt;
+
+  std::set<int> counts;
+  int most_threads = 1;
+  for (const BenchCase& one : cases) {
+    counts.insert(one.configs.front().threads);
+    most_threads =
+        std::max(most_threads, std::ranges::max(one.configs, {}, &Config::threads).threads);
+  }
+  constexpr double kVerifySeconds = 1;
+  constexpr double kRoofSeconds = 0.3;
+  CostSource& source = session.start(most_threads, kVerifySeconds, peer ? &*peer : nullptr);
+  for (const BenchCase& one : cases) {
+    require_room(source, one.workload(), source.exact() ? 0 : one.asked.problem.weight_bytes());
+  }
+
+  catch_interrupts();
+  const std::vector<int> roof_threads(counts.begin(), counts.end());
+  const auto roofs =
+      request.bare ? std::nullopt : source.roofs(chosen.dtypes(), roof_threads, kRoofSeconds);
+  std::vector<Result> results;
+  for (const BenchCase& one : cases) {
+    if (results.empty() || !interrupted()) {
+      if (cases.size() > 1) {
+        print_progress(one.asked.layer + " " + describe(one.asked.problem),
+                       static_cast<double>(results.size()) / count, std::nullopt);
+      }
+      results.push_back(run_case(source, one, effort, request.verify, peer, roofs));
+    }
+  }
+  return session.make_report("bench", {{"model", json_of(chosen.model)}, {"roofs", json_of(roofs)}},
+                             results);
+}
+
+}  // namespace rvvtune

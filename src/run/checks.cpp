@@ -1,0 +1,54 @@
+// Tries whether kernels and counters work on this machine.
+#include "machine/memory.h"
+#include "measure/edge_cases.h"
+#include "run/console.h"
+#include "run/runs.h"
+
+namespace rvvtune {
+
+std::vector<Check> edge_checks(const Target& target, const std::vector<Format>& formats,
+                               int threads) {
+  std::vector<Check> checks;
+  for (const Format& format : formats) {
+    problem_of({"edge", 1, 1}, format, 1, false);  // throws if the format is impossible
+    for (Config config : every_kernel(target, format)) {
+      config.threads = threads;
+      for (const Problem& problem : edge_problems(config, format)) {
+        checks.push_back({"edges", problem, config});
+      }
+    }
+  }
+  return checks;
+}
+
+void run_checks(const Machine& machine, std::vector<Check>& checks) {
+  // Whole on silicon, up to minutes of work. QEMU would take hours over a model.
+  const double most_macs = reference_macs(machine, machine.emulated ? 3 : 60);
+  for (const Check& check : checks) {
+    if (check.layer != "edges") {
+      const Problem reduced = reduced_problem(check.problem, check.config, most_macs);
+      require_memory(std::max(check.problem.operand_bytes(), verification_bytes(reduced)),
+                     describe(check.problem));
+    }
+  }
+  Verifier verifier(most_macs);
+  for (Check& check : checks) {
+    print_progress("verifying " + describe(check.problem),
+                   static_cast<double>(&check - checks.data()) / static_cast<double>(checks.size()),
+                   std::nullopt);
+    check.kernel = kernel_of(machine.target, check.problem, check.config);
+    check.verdict = verifier.verify(check.problem, check.config);
+  }
+}
+
+std::vector<Count> try_counters(const Machine& machine) {
+  constexpr std::size_t kCalls = 10;
+  const Problem problem{.m = 8, .n = 64, .k = 256};
+  const Config config = named_config("default", machine.target, problem, 1);
+  Team team(machine.topology, 1);
+  Counters counters(events_for(machine.board), team.thread_ids());
+  Rig({problem, config.block_n, 0}, team).count_calls(problem, config, kCalls, counters);
+  return counters.read();
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,191 @@
+#include <numeric>
+
+#include "forward/timing.h"
+#include "machine/memory.h"
+#include "run/console.h"
+#include "run/runs.h"
+#include "run/signals.h"
+#include "tuner/tuning_run.h"
+
+namespace rvvtune {
+namespace {
+
+// Why a machine runs a slower kernel than another of its kind would; empty if it does not.
+std::string machine_fallback(const Machine& machine, const Problem& problem) {
+  if (!machine.target.rvv()) {
+    return !machine.extensions.empty() && machine.extensions.front().starts_with("rv")
+               ? "no RVV 1.0"
+               : "";
+  }
+  const bool lacks = std::ranges::any_of(
+      rvvgemm::backend(machine.target).kernels, [&](const rvvgemm::Kernel& kernel) {
+        return kernel.dtype == problem.dtype && !machine.target.features.has(kernel.needs);
+      });
+  return lacks ? "no Zvfh" : "";
+}
+
+// `config` is a named one, or "tuned" for those of `table`. A layer that the table lacks for any
+// phase runs `default`, marked as a fallback.
+Pass plan_pass(const Machine& machine, const ModelRequest& request, const Format& format,
+               const std::string& config, const ScheduleTable& table = {}) {
+  const Target& target = machine.target;
+  const auto tuned = [&](const Problem& problem) {
+    const ScheduleRow* const row = table.find(problem);
+    return row != nullptr ? config_from(*row, target, problem) : std::nullopt;
+  };
+  Pass pass{config,
+            format,
+            {{"prefill", request.tokens.prompt, {}},
+             {"decode", std::min<std::int64_t>(1, request.tokens.generated), {}}}};
+  std::erase_if(pass.phases, [](const Phase& phase) { return phase.tokens == 0; });
+  for (const Layer& layer : request.model.layers) {
+    const auto problem_in = [&](const Phase& phase) {
+      return problem_of(layer, format, layer.is_head() ? 1 : phase.tokens, true);
+    };
+    const bool lacking =
+        config == "tuned" && !std::ranges::all_of(pass.phases, [&](const Phase& phase) {
+          return tuned(problem_in(phase)).has_value();
+        });
+    for (Phase& phase : pass.phases) {
+      const Problem problem = problem_in(phase);
+      Config chosen = named_config(config == "tuned" ? "default" : config, target, problem);
+      chosen = lacking ? chosen : tuned(problem).value_or(chosen);
+      chosen.threads = request.threads.value_or(std::min(chosen.threads, target.threads));
+      chosen.placement = static_cast<int>(table.placement);  // an engine pins its threads once
+      phase.operators.push_back(
+          {layer, problem, chosen,
+           lacking ? "not tuned, so default" : machine_fallback(machine, problem)});
+    }
+  }
+  return pass;
+}
+
+// The same run as `tune`'s. Layers are alike, so each starts from the winners of the one before.
+Report search_layers(Session& session, const ModelRequest& request, const Format& format) {
+  Selection selection{.rows = {1}, .formats = {format}, .tokens = request.tokens};
+  selection.rows.resize(request.tokens.prompt > 1 ? 2 : 1, request.tokens.prompt);
+  Space space(session.machine());
+  if (request.threads) {
+    space.change("threads", std::to_string(*request.threads));
+  }
+  std::map<std::int64_t, Config> latest;  // by M
+  const SearchOptions options{.trials = request.trials,
+                              .baseline_threads = request.threads,
+                              .start_from =
+                                  [&](const Problem& problem) {
+                                    return try_plan(session.target(), problem, latest[problem.m])
+                                               ? std::vector{latest[problem.m]}
+                                               : std::vector<Config>();
+                                  },
+                              .least_samples = session.least_samples(1)};
+  const TuningHooks hooks{
+      .found = [&](const Result& result) { latest[result.problem.m] = result.chosen.config; },
+      .progress = print_progress,
+      .interrupted = interrupted};
+  std::optional<double> seconds = request.budget_seconds;
+  if (seconds) {
+    seconds = session.source().seconds() + *seconds / static_cast<double>(request.formats.size());
+  }
+  Journal none;
+  Report report;
+  report.machine = session.machine_key();
+  report.results = tune_weights(session.source(), select_jobs(request.model.layers, selection),
+                                space, options, seconds, none, hooks);
+  return report;
+}
+
+std::vector<std::size_t> copies_that_fit(const Machine& machine, const Phase& phase) {
+  constexpr double kShareOfMemory = 0.8;
+  const double benchmarks = benchmark_bytes(machine, phase);
+  const auto copies = weight_copies(phase, kShareOfMemory * available_memory() - benchmarks,
+                                    static_cast<double>(cold_bytes(machine.topology)));
+  require_memory(pass_bytes(phase, copies) + benchmarks,
+                 "the pass, even on a few blocks' weights,");
+  return copies;
+}
+
+void time_pass(Session& session, const ModelRequest& request, Pass& pass) {
+  constexpr double kPhaseSeconds = 6;
+  if (session.modelled()) {
+    model_pass(session.source(), request.model, pass);
+    return;
+  }
+  Team& team = session.clock().idle_team();
+  const auto between_runs = [&session] {
+    session.clock().conditions().poll();
+    return interrupted();
+  };
+  const auto steps = static_cast<std::size_t>(request.tokens.generated);
+  std::vector<Effort> efforts;
+  for (const Phase& phase : pass.phases) {
+    efforts.push_back(
+        phase.name == "decode"
+            ? Effort{.least_rounds = steps, .most_rounds = steps, .stop = between_runs}
+            : Effort{.seconds = kPhaseSeconds, .most_rounds = 9, .stop = between_runs});
+  }
+  run_pass(session.machine(), request.model,
+           copies_that_fit(session.machine(), pass.phases.front()), efforts, team, pass);
+}
+
+}  // namespace
+
+Report run_model(Session& session, const ModelRequest& request) {
+  constexpr double kVerifySeconds = 0.05;
+  const int most_threads = request.threads.value_or(session.target().threads);
+  CostSource& source = session.start(most_threads, kVerifySeconds);
+  Chosen all;
+  for (const Format& format : request.formats) {
+    const Phase first = plan_pass(session.machine(), request, format, "default").phases.front();
+    for (const Operator& op : first.operators) {
+      require_room(source, {{op.problem}, op.config.block_n});
+      all.weights.push_back({{{op.layer.name, first.name, op.problem}}, {}});
+    }
+    if (!session.modelled()) {
+      copies_that_fit(session.machine(), first);
+    }
+  }
+  if (request.tokens.prompt > 1 &&
+      std::ranges::count(request.model.layers, "router", &Layer::name) != 0) {
+    session.warn(
+        "routing is left out: prefill sends every token to the same experts, and memory counts "
+        "only those");
+  }
+
+  catch_interrupts();
+  std::vector<int> counts(static_cast<std::size_t>(most_threads));
+  std::iota(counts.begin(), counts.end(), 1);
+  const std::optional<Roofs> roofs = source.roofs(all.dtypes(), counts, 1);
+  const bool searches = request.trials != 0U && (request.trials || request.budget_seconds);
+  std::vector<std::string> configs{"sglang", "default", "tuned"};
+  configs.resize(request.report || searches ? 3 : 2);
+  std::vector<Pass> passes;
+  for (const Format& format : request.formats) {
+    const Report tuned = searches && !interrupted() ? search_layers(session, request, format)
+                                                    : request.report.value_or(Report());
+    const ScheduleTable table = schedule_table(tuned);
+    for (const std::string& config : configs) {
+      if (passes.empty() || !interrupted()) {
+        print_progress(fmt::format("running {} {}", dtype_name(format.dtype), config),
+                       static_cast<double>(passes.size()) /
+                           static_cast<double>(configs.size() * request.formats.size()),
+                       std::nullopt);
+        Pass& pass = passes.emplace_back(plan_pass(session.machine(), request, format, config,
+                                                   config == "tuned" ? table : ScheduleTable()));
+        time_pass(session, request, pass);
+        pass.add_roofs(roofs);
+      }
+    }
+  }
+  Json written = Json::array();
+  std::ranges::transform(passes, std::back_inserter(written), pass_json);
+  Report report = session.make_report("model",
+                                      {{"model", request.model.name},
+                                       {"scope", kPassScope},
+                                       {"roofs", json_of(roofs)},
+                                       {"passes", written}},
+                                      {});
+  report.passes = std::move(passes);  // with their calls, which the JSON lacks
+  return report;
+}
+
+}  // namespace rvvtune

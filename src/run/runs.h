@@ -1,0 +1,60 @@
+// What the commands do between parsing their options and printing. Each has a file in this folder.
+#pragma once
+
+#include "run/config_choice.h"
+#include "tuner/search.h"
+
+namespace rvvtune {
+
+struct BenchRequest {
+  std::optional<std::size_t> repeat;
+  std::optional<double> budget_seconds;
+  bool verify = true;
+  bool peer = false;
+  bool bare =
+      false;  // the form for profilers: one call, and nothing else that a profile would show
+};
+
+Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& choice,
+                 const BenchRequest& request);
+
+struct TuneRequest {
+  Chosen whole;
+  std::optional<Shard> shard;
+  Space space;
+  SearchOptions options;
+  std::optional<double> budget_seconds;
+};
+
+// The first starts the session, and throws InputError for whatever would stop the second.
+void start_tune(Session& session, const TuneRequest& request);
+Report run_tune(Session& session, TuneRequest request, const std::string& journal_path,
+                bool resume);
+
+// The tuned configs are the report's, or come from a search if that has trials or a budget.
+struct ModelRequest {
+  Model model;
+  std::vector<Format> formats;
+  Tokens tokens;
+  std::optional<int> threads;
+  std::optional<Report> report = std::nullopt;
+  std::optional<std::size_t> trials = std::nullopt;
+  std::optional<double> budget_seconds = std::nullopt;
+};
+
+inline constexpr const char* kPassScope =
+    "Linear layers only, so an upper bound on an engine's speed.";
+
+Report run_model(Session& session, const ModelRequest& request);
+
+// Every kernel on both sides of its tile's edges.
+std::vector<Check> edge_checks(const Target& target, const std::vector<Format>& formats,
+                               int threads);
+
+// Fills in each check's kernel and verdict.
+void run_checks(const Machine& machine, std::vector<Check>& checks);
+
+// Each counter, with a value if it counts something while a kernel runs.
+std::vector<Count> try_counters(const Machine& machine);
+
+}  // namespace rvvtune

@@ -1,0 +1,53 @@
+// What the commands that time things share: the machine, its source of costs, and the report's
+// frame.
+#pragma once
+
+#include "measure/clock_source.h"
+#include "report/report.h"
+
+namespace rvvtune {
+
+class Session {
+ public:
+  // Starts no thread and does no long work, so that input can be checked against the machine first.
+  // `simulate` names the board to model in place of this machine.
+  explicit Session(const Given& simulate = std::nullopt, bool explain = false);
+
+  [[nodiscard]] bool modelled() const { return modelled_; }
+
+  [[nodiscard]] const Machine& machine() const { return machine_; }
+  [[nodiscard]] const Target& target() const { return machine_.target; }
+  [[nodiscard]] Json machine_json() const;
+  [[nodiscard]] Json build_json() const;
+  [[nodiscard]] MachineKey machine_key() const;
+
+  CostSource& start(int most_threads, double verify_seconds, const OpenBlas* peer = nullptr);
+
+  // After start(). Only a session that is not modelled has a clock.
+  CostSource& source() { return *source_; }
+  ClockSource& clock() { return dynamic_cast<ClockSource&>(*source_); }
+
+  // Of each config, so that `compare` can judge a report of so many problems.
+  [[nodiscard]] std::size_t least_samples(std::size_t problems) const;
+
+  // For the report, and for the end of the table.
+  void warn(std::string warning) { warnings_.push_back(std::move(warning)); }
+
+  // Warns if it is from another machine, or from an interrupted run.
+  Report load_configs(const std::string& path);
+
+  // `fields` go between the common ones and the results.
+  Report make_report(const std::string& command, const Json& fields, std::vector<Result> results);
+
+ private:
+  bool modelled_;
+  Json provenance_ = Json::object();
+  Machine machine_;
+  std::unique_ptr<CostSource> source_;
+  std::vector<std::string> warnings_;
+};
+
+// Throws InputError if the source has not the memory for it.
+void require_room(const CostSource& source, const Workload& workload, double more_bytes = 0);
+
+}  // namespace rvvtune

@@ -1,0 +1,56 @@
+#!/usr/bin/python3
+"""The folders of src/ depend one way, and only formats and back ends ask which format a weight has."""
+import re
+import unittest
+from pathlib import Path
+
+SRC = Path(__file__).resolve().parents[2] / "src"
+
+# A folder may include its own files and those of the levels before it. The folders of a level are
+# independent of each other.
+LEVELS = [
+    ["kernels/include"], ["kernels/cpu"], ["kernels/formats"], ["kernels/backend"],
+    ["kernels/rvv", "kernels/portable"], ["kernels/driver"], ["kernels/api", "kernels/sglang"],
+    ["input"], ["workload"], ["machine"], ["measure"], ["result"], ["simulate", "tuner", "forward"], ["report"],
+    ["compare", "export"], ["run"], ["cli"],
+]
+LEVEL = {folder: place for place, folders in enumerate(LEVELS) for folder in folders}
+BACK_ENDS = ("kernels/rvv", "kernels/portable")
+QUESTION = re.compile(r"(==|!=|case) RVVGEMM_(FP32|BF16|FP16|W8A8|W4A8)\b")
+
+
+def folder_of(path):
+    parts = path.relative_to(SRC).parts
+    return "/".join(parts[:2]) if parts[0] == "kernels" else parts[0]
+
+
+def faults_of(path, text):
+    own = folder_of(path)
+    for name in re.findall(r'#include "(.*)"', text):
+        found = [root / name for root in (SRC, SRC / "kernels", SRC / "kernels/include") if (root / name).exists()]
+        other = folder_of(found[0]) if found else own  # else it is generated
+        if other != own and LEVEL[other] >= LEVEL[own]:
+            yield f"{own} may not include {name}"
+        elif other != own and other in BACK_ENDS and path != SRC / "kernels/driver/backends.cpp":
+            yield f"only the list of back ends may include {name}"
+    if own not in (*BACK_ENDS, "kernels/formats") and QUESTION.search(text):
+        yield f"{own} asks which format it has; read the format's description"
+
+
+class Structure(unittest.TestCase):
+    def test_every_source_keeps_the_rules(self):
+        paths = [path for path in SRC.rglob("*") if path.suffix in (".h", ".cpp")]
+        self.assertEqual({folder_of(path) for path in paths}, LEVEL.keys())
+        self.assertEqual([f"{path}: {fault}" for path in paths for fault in faults_of(path, path.read_text())], [])
+
+    def test_each_rule_can_fail(self):
+        for name, text in [("kernels/formats/a.h", '#include "driver/plan.h"'),
+                           ("kernels/rvv/a.h", '#include "portable/tiles.h"'),
+                           ("kernels/driver/a.h", '#include "rvv/loops.h"'),
+                           ("kernels/api/a.h", '#include "input/json.h"'),
+                           ("tuner/a.h", '#include "report/report.h"'),
+                           ("tuner/a.h", "dtype == RVVGEMM_W4A8")]:
+            self.assertEqual(len(list(faults_of(SRC / name, text))), 1, text)
+
+
+unittest.main()
