@@ -1,7 +1,6 @@
 #include "compare/change.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "compare/rank_test.h"
 #include "machine/statistics.h"

@@ -1,9 +1,5 @@
 #include "compare/comparison.h"
 
-#include <algorithm>
-#include <cmath>
-#include <map>
-
 #include "compare/rank_test.h"
 #include "input/difference.h"
 #include "input/error.h"

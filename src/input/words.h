@@ -30,8 +30,7 @@ double parse_seconds(std::string_view what, std::string_view text);
 // "5%", or the bare number 5, gives 0.05.
 double parse_percent(std::string_view what, std::string_view text);
 
-// The index of `text` among `choices`, ignoring case. The error lists them and suggests a near
-// miss.
+// The index of `text` among `choices`, in any case. The error lists them and suggests a near miss.
 std::size_t choose(std::string_view what, std::string_view text,
                    const std::vector<std::string>& choices);
 

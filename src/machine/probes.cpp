@@ -3,7 +3,6 @@
 #include <omp.h>
 
 #include <array>
-#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <vector>

@@ -20,8 +20,7 @@ constexpr std::array<std::size_t, 3> kStreamCounts{1, 2, 4};
 std::size_t cold_bytes(const Topology& topology) {
   constexpr std::size_t kUnknownCache = std::size_t{32} << 20;
   constexpr std::size_t kLeast = std::size_t{8} << 20;
-  // Three times, since a cache that does not evict the oldest line keeps part of a loop through
-  // two.
+  // A cache that does not evict the oldest line keeps part of a loop through twice its size.
   return std::max(kLeast,
                   3 * (topology.last_level_bytes != 0 ? topology.last_level_bytes : kUnknownCache));
 }

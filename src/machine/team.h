@@ -18,8 +18,7 @@ class Team {
   Team& operator=(const Team&) = delete;
   ~Team();
 
-  // Pins the threads if they are not already so, and wakes them as an engine's last layer would
-  // have.
+  // Pins the threads if need be, and wakes them as an engine's last layer would have.
   void get_ready(Placement placement, int threads);
 
   // Gives it `size` threads, and pins those that are new at the next get_ready(). libgomp ends the

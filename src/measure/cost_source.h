@@ -1,5 +1,4 @@
-// Problem and config in, cost out. The tuner and the commands see nothing else of how a time is
-// had.
+// Problem and config in, cost out. The tuner and the commands do not see how a time is had.
 #pragma once
 
 #include <functional>

@@ -1,7 +1,6 @@
 // Small problems that put every kernel of a target on the edges of its tile.
 #pragma once
 
-#include <utility>
 #include <vector>
 
 #include "measure/config.h"

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <span>
 
 namespace rvvtune {
@@ -13,8 +12,7 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-// Replaces a run of activations with what its int8 form stands for. The steps are FP32, as
-// specified.
+// Replaces activations with what their int8 form stands for. The steps are FP32, as specified.
 void quantize(std::span<double> values, const rvvgemm::Quantizer& floors) {
   float largest = 0;
   for (const double value : values) {

@@ -1,7 +1,6 @@
 // The result in FP64, from the format's definition of one weight and with no kernel's code.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>

@@ -2,8 +2,6 @@
 
 #include <omp.h>
 
-#include <numeric>
-
 #include "cpu/rounding.h"
 #include "driver/weight.h"
 #include "formats/geometry.h"

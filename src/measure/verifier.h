@@ -5,7 +5,6 @@
 #include <list>
 #include <map>
 #include <optional>
-#include <string>
 
 #include "measure/config.h"
 #include "measure/reference.h"

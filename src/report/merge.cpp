@@ -1,6 +1,5 @@
 #include "report/merge.h"
 
-#include <algorithm>
 #include <map>
 #include <set>
 

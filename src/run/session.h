@@ -1,5 +1,4 @@
-// What the commands that time things share: the machine, its source of costs, and the report's
-// frame.
+// What the commands that time things share: the machine, its source of costs and a report's frame.
 #pragma once
 
 #include "measure/clock_source.h"

@@ -1,5 +1,4 @@
-// The cost of probes: traced, timed by the pipeline model, and kept on disk by the hash of the
-// code.
+// The cost of probes: traced, timed by the pipeline model, and kept on disk by the code's hash.
 #pragma once
 
 #include <filesystem>

@@ -1,5 +1,4 @@
-// Costs from a model of a board, for the real compiled RVV code. The same build always gives the
-// same.
+// Deterministic costs from a model of a board, for the real compiled RVV code.
 #pragma once
 
 #include <map>

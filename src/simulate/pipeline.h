@@ -1,5 +1,4 @@
-// The cycles of a trace on LLVM's model of the core. Every load hits L1 and every branch is
-// predicted.
+// The cycles of a trace on LLVM's model of the core, where all loads hit L1 and no branch misses.
 #pragma once
 
 #include <map>

@@ -10,8 +10,7 @@ namespace {
 constexpr std::size_t kLayoutsInPlayOff = 2;
 constexpr std::size_t kLeadersOfALayout = 3;
 
-// The leaders of each layout, and with them the best of any that are nearly as fast on fewer
-// threads.
+// The leaders of each layout, and the best of any that are nearly as fast on fewer threads.
 std::vector<Trial> contenders(const Standings& standings, std::size_t job,
                               const std::vector<Config>& layouts) {
   constexpr double kWithinReach = 1 + 3 * kEqualWithin;

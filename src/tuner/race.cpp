@@ -19,8 +19,7 @@ bool decided(const std::vector<double>& ratios) {
   if (ratios.size() < kLeastForInterval) {
     return false;
   }
-  // A new leader misleads all later trials if it was only lucky, so it needs more pairs than a
-  // loser.
+  // A leader that was only lucky misleads all later trials, so it needs more pairs than a loser.
   const Interval ratio = median_interval(ratios);
   return ratio.low > 1 || ratio.median > kBehind ||
          (ratio.high < 1 && ratios.size() >= 2 * kLeastForInterval);

@@ -1,7 +1,6 @@
 // The configs that a search may try.
 #pragma once
 
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>

@@ -1,5 +1,4 @@
-// Finds what configs/families/table.json knows of a config's family, and answers questions from
-// both.
+// Answers questions about a model from its config and from its entry in configs/families.
 #pragma once
 
 #include <cstdint>

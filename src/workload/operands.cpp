@@ -1,7 +1,6 @@
 #include "workload/operands.h"
 
 #include <cstring>
-#include <memory>
 #include <numeric>
 
 namespace rvvtune {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "formats/geometry.h"
-#include "input/error.h"
 #include "input/words.h"
 
 namespace rvvtune {

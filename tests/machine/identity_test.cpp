@@ -168,7 +168,9 @@ TEST(Caches, ComeFromSysfsAndSetTheBlocksOfDefault) {
 }
 
 TEST(Board, IsWrittenAsItWasRead) {
-  EXPECT_EQ(board_json(board_named("k1")), embedded_json("boards", "k1"));
+  // The order of the keys does not matter, and only Json keeps it.
+  EXPECT_EQ(nlohmann::json(board_json(board_named("k1"))),
+            nlohmann::json(embedded_json("boards", "k1")));
 }
 
 }  // namespace

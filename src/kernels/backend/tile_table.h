@@ -8,8 +8,7 @@
 
 namespace rvvgemm {
 
-// `Tiles::run<Rows, Lmul, Unroll>` is a tile, and `Tiles::run_twin<Unroll>` one that spans two
-// panels.
+// `Tiles::run<Rows, Lmul, Unroll>` is a tile, and `Tiles::run_twin<Unroll>` one across two panels.
 template <const Loop& L, class Tiles>
 class TileTableOf {
  public:

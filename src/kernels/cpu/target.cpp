@@ -88,8 +88,7 @@ Target detect_with_caches() {
 
 }  // namespace
 
-// QEMU's user mode calls its core "qemu", or before 8.1 shows the host's cpuinfo, with no ISA
-// string.
+// QEMU calls its core "qemu". Before 8.1 it shows the host's cpuinfo, which has no ISA string.
 bool is_emulated() {
 #if defined(__riscv)
   return this_cpu().is_called("qemu") || this_cpu().harts_with_isa == 0;

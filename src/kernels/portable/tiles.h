@@ -119,8 +119,7 @@ struct FloatTiles {
   }
 };
 #else
-// Without a known vector unit there is no register file to fit, and the compiler unrolls as it
-// likes.
+// Without a known vector unit there is no register file to fit, so the compiler unrolls freely.
 struct FloatTiles {
   template <int Rows, int Lmul, int Unroll>
   static void run(const TileArgs& args) {

@@ -1,8 +1,6 @@
 // What the loops with integer sums have in common.
 #pragma once
 
-#include <cstdint>
-
 #include "rvv/k_loop.h"
 
 namespace rvvgemm::rvv {

@@ -234,8 +234,7 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
     }
   }
 
-  // The last `count` values of k, which are no whole iteration or chunk, or have no step after
-  // them.
+  // The last `count` values of k: no whole iteration or chunk, or one with no step after it.
   template <class... Sums>
   RVV_INLINE void finish(size_t count, Weights& even, Weights& odd, Sums&... sums) {
 #pragma GCC unroll 1

@@ -74,8 +74,7 @@ void prepare_f32(const PrepareArgs& given) {
   });
 }
 
-// The largest magnitude in [k, end), in element 0. Magnitudes order as their bits do, with NaN
-// above all.
+// The largest magnitude in [k, end), in element 0. Magnitudes order as their bits do, NaN last.
 template <class Format>
 RVV_INLINE auto largest_bits(const PrepareArgs& args, size_t k, size_t end) {
   using Bits = typename Format::Bits;

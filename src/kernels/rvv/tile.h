@@ -21,8 +21,7 @@ struct Twin : Op {
   using Whole = Lanes<std::conditional_t<kWide, std::uint16_t, std::uint8_t>, 16>;
   static constexpr bool kTwin = true;
 
-  // GCC spills a vector that is built from nothing, but overwrites the halves of an old one in
-  // place.
+  // GCC spills a vector that is built from nothing, but overwrites an old one's halves in place.
   RVV_INLINE static Weights reload(Weights old, const WeightRow& row, size_t vl) {
     auto both = Whole::from_bits(Bits::from_bits(old));
     both = __riscv_vset(both, 0, Half::load(row.at, vl));

@@ -6,8 +6,7 @@
 
 namespace rvvgemm::rvv {
 
-// Stores convert(in) for every element. The load of the next vector runs under this one's
-// conversion.
+// Stores convert(in) for every element. The next vector loads while this one is converted.
 template <class In, class Out, int Lmul, class Convert>
 RVV_INLINE void unpack_rows(const UnpackArgs& given, const Convert& convert) {
   using Ins = Lanes<In, Lmul>;

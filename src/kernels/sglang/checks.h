@@ -3,7 +3,6 @@
 
 #include <initializer_list>
 #include <stdexcept>
-#include <string>
 
 #include "rvvgemm.h"
 #include "rvvgemm/tensor.h"

@@ -19,8 +19,7 @@ Tensor::Sizes packed_sizes(std::int64_t blocks, std::int64_t groups, std::int64_
   return {blocks, groups, 1 + block_layout().block_n * group_size / 2};
 }
 
-// The first byte of the last block counts its live lanes. At VLEN 1024 a full block's 256 wraps to
-// 0.
+// The first byte of the last block counts its live lanes. At VLEN 1024, 256 of them wrap to 0.
 std::int64_t channels_of(const Tensor& packed) {
   const std::int64_t block_n = block_layout().block_n;
   const std::int64_t last = packed.size(0) - 1;

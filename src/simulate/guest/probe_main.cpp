@@ -20,8 +20,7 @@ void expect_ok(rvvgemm_status status) {
   }
 }
 
-// Zeros, mapped as they are touched. No instruction of a routine depends on the values that it
-// reads.
+// Zeros, mapped as they are touched. A routine runs the same instructions whatever values it reads.
 class Scratch {
  public:
   static constexpr std::size_t kPartBytes = std::size_t{32} << 20;

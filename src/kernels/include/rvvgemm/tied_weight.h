@@ -1,5 +1,4 @@
-// The side cache of a weight that may not be packed in place: an lm_head that is also the
-// embedding.
+// The side cache of a weight that may not be packed in place, such as a tied lm_head.
 #pragma once
 
 #include <memory>
