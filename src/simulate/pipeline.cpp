@@ -27,12 +27,12 @@ std::vector<std::string> with_target(std::vector<std::string> command, const Too
   return command;
 }
 
-// LLVM's X60 has no timing for a prefetch, which takes the place of a load. Any other instruction
-// that it cannot schedule makes llvm-mca fail, and name it.
+// LLVM's X60 has no timing for a prefetch, nor for the fence that guards a static variable, so each
+// is timed as a load. Any other instruction that it cannot schedule makes llvm-mca fail and name
+// it.
 std::string as_scheduled(const std::string& instruction) {
-  constexpr std::string_view kPrefetch = "prefetch.r";
-  return instruction.starts_with(kPrefetch) ? "lb zero," + instruction.substr(kPrefetch.size())
-                                            : instruction;
+  const bool untimed = instruction.starts_with("prefetch.r") || instruction == "fence\tr, rw";
+  return untimed ? "lb zero, 0(sp)" : instruction;
 }
 
 std::vector<double> cycles_of_regions(const Tools& tools, const McaRun& run) {
