@@ -1,3 +1,16 @@
 add_executable(search-replay EXCLUDE_FROM_ALL search_replay.cpp)
 target_link_libraries(search-replay PRIVATE rvvtune_tuner)
 set_target_properties(search-replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+# For model-accuracy: the published sweep's GEMM in the model, and the routines that it traces.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
+  add_executable(sweep-probe EXCLUDE_FROM_ALL sweep/routines.cpp)
+  target_include_directories(sweep-probe PRIVATE ../src)
+  # The sweep's own flags. Its GCC 13 did not vectorise loops for RVV.
+  target_compile_options(sweep-probe PRIVATE -O3 -march=rv64gcv -fno-tree-vectorize)
+  set_target_properties(sweep-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+endif()
+add_executable(sweep-model EXCLUDE_FROM_ALL sweep/gemm.cpp sweep/main.cpp)
+target_include_directories(sweep-model PRIVATE .)
+target_link_libraries(sweep-model PRIVATE rvvtune_simulate)
+set_target_properties(sweep-model PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -24,12 +24,15 @@ target_link_libraries(rvvtune_precompiled PRIVATE rvvtune_base)
 target_precompile_headers(rvvtune_precompiled PRIVATE <algorithm> <chrono> <filesystem> <fstream> <functional>
   <map> <random> <set> <sstream> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>)
 
+rvvtune_part(replay rvvtune_base)
+set_target_properties(rvvtune_replay PROPERTIES DISABLE_PRECOMPILE_HEADERS ON) # they are for -O1
+target_compile_options(rvvtune_replay PRIVATE -fno-semantic-interposition)
 rvvtune_part(input rvvtune_base)
 rvvtune_part(workload rvvtune_input)
 rvvtune_part(machine rvvtune_workload)
 rvvtune_part(measure rvvtune_machine)
 rvvtune_part(result rvvtune_measure)
-rvvtune_part(simulate rvvtune_result)
+rvvtune_part(simulate "rvvtune_result;rvvtune_replay")
 rvvtune_part(tuner rvvtune_result)
 rvvtune_part(forward rvvtune_result)
 rvvtune_part(report "rvvtune_tuner;rvvtune_forward")
@@ -38,7 +41,8 @@ rvvtune_part(export rvvtune_report)
 rvvtune_part(run "rvvtune_compare;rvvtune_simulate")
 rvvtune_part(cli "rvvtune_run;rvvtune_export")
 
-# None of the tool's own code is in a sample, and less optimisation halves its build.
+# None of the tool's own code is in a sample, and less optimisation halves its build. The replay
+# is left at the highest level, since a modelled search spends most of its time there.
 foreach(part precompiled input workload machine measure simulate tuner forward)
   target_compile_options(rvvtune_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()

@@ -66,8 +66,9 @@ Command add_bench(CLI::App& command) {
   command.add_flag("--no-verify", given->no_verify, "Skip the check against FP64");
   add_given(command, "--peer", given->peer, "NAME", "openblas: time it too, interleaved");
   add_simulate(command, given->simulate);
-  command.add_flag("--explain", given->explain,
-                   "With --simulate: the tile's instructions, spills and cycles a K step");
+  command.add_flag(
+      "--explain", given->explain,
+      "With --simulate: the tile's instructions, where the cycles go, and the modelled traffic");
   add_given(command, "--output", given->output, "FILE", "Write the report; - is stdout");
   command.add_flag("--json", given->json, "Print the report in place of the table");
   return [given] { return bench(*given); };

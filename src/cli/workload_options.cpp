@@ -128,9 +128,10 @@ Model load_model_with_notes(const std::string& name_or_path, const FormatOptions
 }
 
 void add_simulate(CLI::App& command, Given& board) {
-  add_given(command, "--simulate", board, "BOARD",
-            fmt::format("Model a board in place of timing this machine: {}",
-                        fmt::join(embedded_names("boards"), ", ")));
+  add_given(
+      command, "--simulate", board, "BOARD",
+      fmt::format("Model a board in place of timing this machine: {}, or a file from calibrate",
+                  fmt::join(embedded_names("boards"), ", ")));
 }
 
 std::optional<int> parse_threads(const Given& threads) {

@@ -16,7 +16,7 @@ void require_comparable(const Report& base, const Report& now, bool force) {
           report->origin);
     }
   }
-  const std::string& board = base.machine.board_profile;
+  const std::string board = base.machine.simulated_as();
   require_same_timing(base, now,
                       fmt::format("make the new report with bench --config {}{}", base.origin,
                                   board.empty() ? ", without --simulate" : " --simulate " + board));

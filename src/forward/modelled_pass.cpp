@@ -15,6 +15,12 @@ void model_pass(CostSource& source, const Model& model, Pass& pass) {
       op.ns = op.benchmark_ns =
           static_cast<double>(op.layer.calls_per_token) * measured.median_ns();
       op.kernel = measured.kernel;
+      // The layers' errors have the same causes, so their ends add up.
+      op.range_ns = measured.modelled ? measured.modelled->range_ns : TimeRange();
+      phase.range_ns.resize(op.range_ns.size());
+      for (std::size_t end = 0; end < op.range_ns.size(); ++end) {
+        phase.range_ns[end] += op.range_ns[end] *= op.layer.calls_per_token;
+      }
     }
     phase.calls = calls_in_order(model);
     for (Call& call : phase.calls) {

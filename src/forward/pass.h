@@ -16,6 +16,7 @@ struct Operator {
   double ns = 0;            // of all its calls
   double benchmark_ns = 0;  // the same, by the kernel's benchmark
   std::optional<Roof> roof = std::nullopt;
+  TimeRange range_ns = {};  // around `ns`, if that is modelled
 };
 
 struct Call {
@@ -32,7 +33,8 @@ struct Phase {
 
   double ns = 0;
   std::optional<double> bus_tokens_per_s =
-      std::nullopt;              // the most that reading the weights allows
+      std::nullopt;  // the most that reading the weights allows
+  TimeRange range_ns = {};
   std::vector<Call> calls = {};  // of one run; only a trace keeps them
 
   [[nodiscard]] double benchmark_ns() const;

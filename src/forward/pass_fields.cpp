@@ -12,6 +12,7 @@ static void fields(Io& io, Operator& op) {
   io.word("dtype", op.problem.dtype, dtype_names());
   io("calls", op.layer.calls_per_token);
   io("ns", op.ns);
+  range_field(io, op.range_ns);
   io("predicted_ns", op.benchmark_ns);
   io("kernel", op.kernel);
   io("config", op.config);
@@ -24,6 +25,7 @@ template <class Io>
 static void fields(Io& io, Phase& phase) {
   io("tokens", phase.tokens);
   io("ns", phase.ns);
+  range_field(io, phase.range_ns);
   io.derived("tokens_per_s", [&] { return phase.tokens_per_s(); });
   io.derived("predicted_ns", [&] { return phase.benchmark_ns(); });
   io("bandwidth_bound_tokens_per_s", phase.bus_tokens_per_s);

@@ -1,5 +1,8 @@
 #include "machine/board.h"
 
+#include <bit>
+
+#include "cpu/rounding.h"
 #include "input/embedded.h"
 
 namespace rvvtune {
@@ -8,11 +11,22 @@ template <class Io>
 static void fields(Io& io, ModelConstant& constant) {
   io.required("value", constant.value);
   io.if_set("source", constant.source);
+  io.if_set("fitted", constant.fitted);
   io.if_set("assumption", constant.assumption);
+  io.if_set("range", constant.range);
+}
+
+template <class Io>
+static void fields(Io& io, ModelErrors& errors) {
+  io.required("validated_dtypes", errors.validated_dtypes);
+  io.required("validated", errors.validated);
+  io.required("others", errors.others);
+  io.if_set("source", errors.source);
 }
 
 template <class Io>
 static void fields(Io& io, Board& board) {
+  io.derived("profile_version", [] { return kProfileVersion; });
   io.required("name", board.name);
   io.required("core", board.core);
   io.required("llvm_cpu", board.llvm_cpu);
@@ -21,15 +35,78 @@ static void fields(Io& io, Board& board) {
   io.required("cores", board.cores);
   io.required("cores_per_l2", board.caches.cores_per_l2);
   io.required("l1d_bytes", board.caches.l1d_bytes);
+  io.required("l1d_ways", board.l1d_ways);
   io.required("l2_bytes", board.caches.l2_bytes);
-  io.required("throttles_at_celsius", board.throttles_at_celsius);
-  io("events_source", board.events_source);
-  io("events", board.events);
-  io("geometry_source", board.geometry_source);
+  io.required("l2_ways", board.l2_ways);
+  io.if_set("geometry_source", board.geometry_source);
+  io.if_set("throttles_at_celsius", board.throttles_at_celsius);
+  io.if_set("events_source", board.events_source);
+  io.if_set("events", board.events);
   io.required("model", board.model);
+  io.required("errors", board.errors);
 }
 
-Board read_board(const Field& field) { return read_as<Board>(field); }
+namespace {
+
+void require(bool holds, const Field& field, std::string_view what) {
+  if (!holds) {
+    throw InputError("{}: must be {}", field.place(), what);
+  }
+}
+
+void require_around(const Field& range, double value) {
+  const auto ends = read_as<std::vector<double>>(range);
+  require(ends.size() == 2 && ends[0] <= value && value <= ends[1], range,
+          fmt::format("[low, high], with {} between them", value));
+}
+
+void check_board(const Board& board, const Field& field) {
+  constexpr std::int64_t kMostCores = 256;
+  constexpr std::int64_t kMostWays = 64;
+  constexpr std::int64_t kMostCacheBytes = 64 << 20;
+  const std::int64_t vlen = field["vlen"].integer(rvvgemm::kMinVlen, rvvgemm::kMaxVlen);
+  require(std::has_single_bit(static_cast<std::uint64_t>(vlen)), field["vlen"], "a power of two");
+  require(board.target().rvv(), field["extensions"], "a list that has \"v\"");
+  for (const Field& extension : field["extensions"].items()) {
+    const auto plain = [](unsigned char letter) { return std::isalnum(letter) != 0; };
+    require(std::ranges::all_of(extension.text(), plain), extension, "a name such as \"zvfh\"");
+  }
+  static_cast<void>(field["cores_per_l2"].integer(1, field["cores"].integer(1, kMostCores)));
+  for (const std::string cache : {"l1d", "l2"}) {
+    const std::int64_t set_bytes =
+        field[cache + "_ways"].integer(1, kMostWays) * std::int64_t{rvvgemm::kCacheLine};
+    const Field bytes = field[cache + "_bytes"];
+    require(bytes.integer(set_bytes, kMostCacheBytes) % set_bytes == 0, bytes,
+            fmt::format("a multiple of {}, the bytes of a line in each way", set_bytes));
+  }
+  for (const auto& [name, constant] : board.model) {
+    if (!constant.range.empty()) {
+      require_around(field["model"][name]["range"], constant.value);
+    }
+  }
+  for (const char* kind : {"validated", "others"}) {
+    require_around(field["errors"][kind], 1);
+    require(field["errors"][kind].items()[0].number() > 0, field["errors"][kind], "above 0");
+  }
+}
+
+}  // namespace
+
+Board read_board(const Field& field) {
+  if (!field.json().is_object() || !field.find("profile_version")) {
+    throw InputError(
+        "{}: not a board's profile: it has no profile_version; rvvgemm-tune calibrate writes one",
+        field.place());
+  }
+  if (const auto version = read_as<int>(field["profile_version"]); version > kProfileVersion) {
+    throw InputError("{}: profile_version {} needs a newer rvvgemm-tune; this one reads up to {}",
+                     field.place(), version, kProfileVersion);
+  }
+  auto board = read_as<Board>(field);
+  board.origin = field.place();
+  check_board(board, field);
+  return board;
+}
 
 Json board_json(const Board& board) { return json_of(board); }
 
@@ -37,9 +114,19 @@ rvvgemm::Target Board::target() const {
   return {rvvgemm::features_named(extensions), vlen, cores, caches};
 }
 
-Board board_named(std::string_view id) {
+Board board_named(const std::string& name_or_path) {
   const std::vector<std::string> ids = embedded_names("boards");
-  const std::string& name = ids[choose("board", id, ids)];
+  const std::filesystem::path path = name_or_path;
+  std::error_code ignored;
+  if (std::ranges::count(ids, lower_case(name_or_path)) == 0 &&
+      (std::filesystem::exists(path, ignored) || path.has_parent_path() || path.has_extension())) {
+    Board board = read_board(Field(read_json(path, kMostSettingsBytes), name_or_path));
+    // Reports of one file name must not pass for comparable once its values have changed.
+    const std::size_t hash = std::hash<std::string>()(json_text(board_json(board), -1));
+    board.id = fmt::format("{}@{:08x}", path.filename().string(), hash & UINT32_MAX);
+    return board;
+  }
+  const std::string& name = ids[choose("board", name_or_path, ids)];
   Board board = read_board(Field(embedded_json("boards", name), name));
   board.id = name;
   return board;

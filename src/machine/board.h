@@ -1,4 +1,4 @@
-// The profile of a board, from configs/boards.
+// The profile of a board: one of configs/boards, or a user's file. docs/simulation.md describes it.
 #pragma once
 
 #include "cpu/target.h"
@@ -6,15 +6,28 @@
 
 namespace rvvtune {
 
-// A constant of the model, with the measurement that it comes from or else what is assumed.
+inline constexpr int kProfileVersion = 1;
+
+// A constant of the model. One of the three texts says where it comes from.
 struct ModelConstant {
   double value = 0;
+  std::string source = {};         // the measurement
+  std::string fitted = {};         // what it was fitted to
+  std::string assumption = {};     // what is assumed
+  std::vector<double> range = {};  // the least and the most that an assumption may really be
+};
+
+// A board's time over the model's, as [low, high].
+struct ModelErrors {
+  std::vector<std::string> validated_dtypes;
+  std::vector<double> validated;
+  std::vector<double> others;
   std::string source;
-  std::string assumption;
 };
 
 struct Board {
-  std::string id;  // its file's name
+  std::string id;  // in reports: an embedded profile's name, or a file's with a hash of its values
+  std::string origin;  // for errors
   std::string name;
   std::string core;
   std::string llvm_cpu;
@@ -22,19 +35,24 @@ struct Board {
   std::vector<std::string> extensions;  // that the kernels use, as QEMU and LLVM name them
   int cores = 0;
   rvvgemm::Caches caches;
+  std::size_t l1d_ways = 0;
+  std::size_t l2_ways = 0;
   std::string geometry_source;
-  double throttles_at_celsius = 0;
+  std::optional<double> throttles_at_celsius;
   std::map<std::string, std::string> events;  // raw codes, in hexadecimal
   std::string events_source;
   std::map<std::string, ModelConstant> model;
+  ModelErrors errors;
 
   [[nodiscard]] rvvgemm::Target target() const;
 };
 
+// Throws InputError for a board that cannot be. The simulator checks the constants.
 Board read_board(const Field& field);
 Json board_json(const Board& board);
 
-Board board_named(std::string_view id);
+// An embedded profile's name always means that profile; "./k1" is a file.
+Board board_named(const std::string& name_or_path);
 std::optional<Board> board_with_core(std::string_view core);
 
 }  // namespace rvvtune

@@ -132,11 +132,12 @@ std::vector<std::string> ConditionLog::warnings(const std::optional<Board>& boar
   }
   if (throttled_) {
     warnings.emplace_back("the processor was throttled for heat; cool it and run again");
-  } else if (board && hottest_.value_or(0) >= board->throttles_at_celsius) {
+  } else if (board && hottest_ && board->throttles_at_celsius &&
+             *hottest_ >= *board->throttles_at_celsius) {
     warnings.push_back(
         fmt::format("the chip reached {:.0f} C and is throttled from {:.0f} C; cool it "
                     "and run again",
-                    hottest_.value_or(0), board->throttles_at_celsius));
+                    *hottest_, *board->throttles_at_celsius));
   }
   if (!mhz_.empty() && std::ranges::min(mhz_) < kSteadyClockShare * std::ranges::max(mhz_)) {
     warnings.push_back(fmt::format("the clock rate varied from {:.0f} to {:.0f} MHz during the run",

@@ -16,12 +16,28 @@ enum class Timing : std::uint8_t { measured, emulated, modelled };
 
 inline const std::vector<std::string> kTimingNames{"measured", "emulated", "modelled"};
 
-// One step of K in a tile, and the cycles of each routine on all workers together.
+// The least and the most that a board is expected to take. Empty if it is not known.
+using TimeRange = std::vector<std::int64_t>;
+
+// Modelled cache lines, at one level of the caches.
+struct ModelledLines {
+  std::int64_t accesses = 0;
+  std::int64_t misses = 0;
+  std::int64_t prefetched = 0;
+  std::int64_t written = 0;
+};
+
+// Where a call's cycles go, and one step of K in its tile.
 struct Explanation {
-  std::map<std::string, std::int64_t> cycles_by_routine;
+  std::map<std::string, std::int64_t> cycles_by_routine;  // llvm-mca's, of all workers together
+  std::map<std::string, std::int64_t> stalls_by_routine;  // that the caches add to those
+  std::map<std::string, std::int64_t> cycles_by_cause;    // of the slowest worker
+  std::map<std::string, ModelledLines> traffic;           // of all workers together
   std::size_t rows = 0;
   std::size_t columns = 0;
   double cycles_a_k_step = 0;
+  double board_cycles_a_k_step = 0;
+  double late_loads_a_k_step = 0;
   double cycles_a_call = 0;
   double spills_a_k_step = 0;
   std::map<std::string, double> mix_a_k_step;
@@ -35,6 +51,8 @@ struct Modelled {
   std::int64_t memory_cycles = 0;
   std::int64_t instructions = 0;
   std::int64_t vector_instructions = 0;
+  TimeRange range_ns = {};
+  std::vector<double> varied_ns = {};  // with each assumed constant at each end; not in reports
   std::optional<Explanation> explanation = std::nullopt;
 };
 

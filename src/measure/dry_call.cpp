@@ -1,25 +1,37 @@
 #include "measure/dry_call.h"
 
-#include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 #include "driver/weight.h"
 #include "formats/geometry.h"
+#include "machine/pages.h"
 #include "workload/operands.h"
 
 namespace rvvtune {
 
 DryCall::DryCall(const Problem& problem, const rvvgemm::Plan& plan) {
-  const std::size_t operands = std::max(rvvgemm::geometry_of(plan.shape, plan.layout).total_bytes,
-                                        static_cast<std::size_t>(problem.operand_bytes()));
   // Above all that a process can map, so that reading it by mistake faults.
-  void* const start = std::bit_cast<void*>(std::uintptr_t{1} << 60);
-  weight = rvvgemm::make_weight(plan.shape, plan.layout, start, static_cast<float*>(start));
-  call = CallOperands().call(problem, start);
-  call.x = start;
-  call.x_scales = static_cast<float*>(start);
-  call.workspace = static_cast<std::byte*>(start) + operands;
+  std::uintptr_t next = std::uintptr_t{1} << 60;
+  const auto take = [&next](std::size_t bytes) {
+    return std::bit_cast<void*>(std::exchange(next, next + rvvgemm::round_up(bytes + 1, kPage)));
+  };
+  const auto take_floats = [&](std::size_t count) {
+    return static_cast<float*>(take(count * sizeof(float)));
+  };
+  const rvvgemm::Geometry geometry = rvvgemm::geometry_of(plan.shape, plan.layout);
+  const void* const data = take(geometry.data_bytes);
+  const float* const scales = take_floats(geometry.scales);
+  const void* const order = problem.act_order ? take(plan.k * sizeof(std::int32_t)) : nullptr;
+  weight = rvvgemm::make_weight(plan.shape, plan.layout, data, scales,
+                                static_cast<const std::int32_t*>(order));
+  call = CallOperands().call(problem,
+                             take(plan.m * plan.n * rvvgemm::type_info(problem.y_type()).bytes));
+  call.x = take(plan.m * plan.k * rvvgemm::type_info(plan.x_type).bytes);
+  call.x_scales = take_floats(plan.m);
+  call.bias = problem.bias ? take_floats(plan.n) : nullptr;
+  call.workspace = take(plan.workspace_bytes);
 }
 
 }  // namespace rvvtune

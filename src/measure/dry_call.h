@@ -10,7 +10,7 @@ namespace rvvtune {
 struct DryCall {
   DryCall(const Problem& problem, const rvvgemm::Plan& plan);
 
-  // The workspace does not overlap the weight.
+  // Each buffer starts on a page of its own, and the workspace lies above all the others.
   rvvgemm_weight weight{};
   rvvgemm_call call{};
 };

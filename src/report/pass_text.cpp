@@ -32,10 +32,24 @@ std::string where_time_goes(Phase phase) {
   return fmt::to_string(fmt::join(shares, ", "));
 }
 
+// The milliseconds, the tokens a second, and the range of those if they are modelled.
+std::array<std::string, 3> speed_cells(const Phase* phase, int decimals) {
+  if (phase == nullptr) {
+    return {};
+  }
+  const auto rate = [&](auto ns) {
+    return fmt::format("{:.{}f}", phase->tokens_per_s() * phase->ns / static_cast<double>(ns),
+                       decimals);
+  };
+  const TimeRange& range = phase->range_ns;
+  return {fmt::format("{:.1f}", phase->ns * 1e-6), rate(phase->ns),
+          range.empty() ? "" : rate(range[1]) + " to " + rate(range[0])};
+}
+
 std::string speed_table(const Passes& passes) {
   TextTable table(
-      {"dtype", "config", ">prefill ms", ">tok/s", ">decode ms", ">tok/s", ">bus allows",
-       ">vs sglang", ">vs default",
+      {"dtype", "config", ">prefill ms", ">tok/s", ">range", ">decode ms", ">tok/s", ">range",
+       ">bus allows", ">vs sglang", ">vs default",
        passes.front().phase("decode") != nullptr ? "decode's time goes to" : "the time goes to"});
   for (const Pass& pass : passes) {
     const auto gain = [&](const char* config, bool wanted) {
@@ -44,23 +58,16 @@ std::string speed_table(const Passes& passes) {
         return fmt::format("{:.2f}x", base->phases[i].ns / pass.phases[i].ns);
       });
     };
-    std::vector<std::string> row{dtype_name(pass.format.dtype),
-                                 pass.config,
-                                 "",
-                                 "",
-                                 "",
-                                 "",
-                                 "",
-                                 gain("sglang", pass.config != "sglang"),
-                                 gain("default", pass.config == "tuned"),
-                                 where_time_goes(pass.phases.back())};
-    for (const Phase& phase : pass.phases) {
-      const bool decodes = phase.name == "decode";
-      row[decodes ? 4 : 2] = fmt::format("{:.1f}", phase.ns * 1e-6);
-      row[decodes ? 5 : 3] = fmt::format("{:.{}f}", phase.tokens_per_s(), decodes ? 2 : 1);
-      row[6] =
-          decodes && phase.bus_tokens_per_s ? fmt::format("{:.2f}", *phase.bus_tokens_per_s) : "";
+    std::vector<std::string> row{dtype_name(pass.format.dtype), pass.config};
+    for (const std::string name : {"prefill", "decode"}) {
+      std::ranges::move(speed_cells(pass.phase(name), name == "decode" ? 2 : 1),
+                        std::back_inserter(row));
     }
+    const Phase& last = pass.phases.back();
+    const bool bound = last.name == "decode" && last.bus_tokens_per_s;
+    row.insert(row.end(), {bound ? fmt::format("{:.2f}", *last.bus_tokens_per_s) : "",
+                           gain("sglang", pass.config != "sglang"),
+                           gain("default", pass.config == "tuned"), where_time_goes(last)});
     table.add(row);
   }
   return table.text();

@@ -105,6 +105,17 @@ void require_same_timing(const Report& first, const Report& second, std::string_
 }
 
 void require_same_machine(const Report& first, const Report& second, std::string_view way_out) {
+  if (first.timing == Timing::modelled && second.timing == Timing::modelled &&
+      first.machine.model_version != second.machine.model_version) {
+    const Report& older =
+        first.machine.model_version < second.machine.model_version ? first : second;
+    throw InputError(
+        "{} is from version {} of the model and {} from version {}. The same code gets other times "
+        "in each, so a difference would say nothing of the kernels. Model the older one's configs "
+        "again with bench --simulate {} --config {} --output FILE; {}",
+        first.origin, first.machine.model_version, second.origin, second.machine.model_version,
+        older.machine.simulated_as(), older.origin, way_out);
+  }
   if (first.machine != second.machine) {
     throw InputError("the machines differ: {} is from {} and {} is from {}; {}", first.origin,
                      describe(first.machine), second.origin, describe(second.machine), way_out);

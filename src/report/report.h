@@ -19,6 +19,11 @@ struct MachineKey {
   std::string former_core;  // what version 1.0 called the core, if that was something else
 
   bool operator==(const MachineKey& other) const;
+
+  // What --simulate was given, without a file's folder.
+  [[nodiscard]] std::string simulated_as() const {
+    return board_profile.substr(0, board_profile.rfind('@'));
+  }
 };
 
 struct Build {

@@ -119,14 +119,15 @@ std::string name_of(const Result& result) {
 }
 
 TextTable times_table(const Report& report) {
-  TextTable table({"layer", "phase", ">M", ">N", ">K", "dtype", ">time", ">GFLOP/s", ">GB/s",
-                   ">vs sglang", ">vs default", ">vs OpenBLAS", "of roof", ">compute", ">memory",
-                   ">packing"});
+  TextTable table({"layer", "phase", ">M", ">N", ">K", "dtype", ">time", ">range", ">GFLOP/s",
+                   ">GB/s", ">vs sglang", ">vs default", ">vs OpenBLAS", "of roof", ">compute",
+                   ">memory", ">packing"});
   for (const Result& result : report.results) {
     const Problem& problem = result.problem;
     const std::optional<Modelled>& modelled = result.chosen.modelled;
     table.add({result.layer, result.phase, std::to_string(problem.m), std::to_string(problem.n),
                std::to_string(problem.k), dtype_name(problem.dtype), time_cell(result.chosen),
+               modelled ? range_text(modelled->range_ns) : "",
                fmt::format("{:.2f}", result.gflops(result.chosen.median_ns())),
                fmt::format("{:.2f}", problem.operand_bytes() / result.chosen.median_ns()),
                speed_up_cell(result, result.sglang), speed_up_cell(result, result.default_config),
@@ -172,9 +173,10 @@ std::string timing_line(Timing timing, const MachineKey& machine) {
     case Timing::emulated:
       return fmt::format("Emulated on {}. These times do not predict a board.", name);
     case Timing::modelled:
-      return fmt::format(
-          "Modelled, not measured: {}.{}", name,
-          machine.model_version == 1 ? " Real boards take 1.4 to 3 times as long." : "");
+      return fmt::format("Modelled, not measured: {}.{}", name,
+                         machine.model_version == 1
+                             ? " Real boards take 1.4 to 3 times as long."
+                             : " A board's time is likely to be in the range.");
     default:
       return fmt::format("Measured on {}.", name);
   }

@@ -88,6 +88,12 @@ std::string TextTable::html() const {
 
 std::string duration_text(double ns) { return with_unit(ns, {"ns", "us", "ms", "s"}); }
 
+std::string range_text(const std::vector<std::int64_t>& range_ns) {
+  return range_ns.empty() ? ""
+                          : fmt::format("{} to {}", duration_text(static_cast<double>(range_ns[0])),
+                                        duration_text(static_cast<double>(range_ns[1])));
+}
+
 std::string bytes_text(double bytes) { return with_unit(bytes, {"B", "kB", "MB", "GB"}); }
 
 }  // namespace rvvtune

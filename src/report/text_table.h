@@ -34,6 +34,7 @@ class TextTable {
 
 // With three digits and a unit that suits them.
 std::string duration_text(double ns);
+std::string range_text(const std::vector<std::int64_t>& range_ns);  // empty for no range
 std::string bytes_text(double bytes);
 
 }  // namespace rvvtune

@@ -97,6 +97,16 @@ struct Check {
   Verdict verdict = {};
 };
 
+template <class Io>
+void range_field(Io& io, TimeRange& range) {
+  io.if_set("range_ns", range);
+  if constexpr (Io::kReads) {
+    if (!range.empty() && (range.size() != 2 || range[0] == 0 || range[0] > range[1])) {
+      throw InputError("{}: must be [low, high], above 0", io.field["range_ns"].place());
+    }
+  }
+}
+
 // For read_as and json_of. result_fields.cpp has each, for RecordReader and RecordWriter.
 template <class Io>
 void fields(Io& io, Trial& trial);

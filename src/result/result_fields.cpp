@@ -32,8 +32,19 @@ static void fields(Io& io, Verdict& verdict) {
 }
 
 template <class Io>
+static void fields(Io& io, ModelledLines& lines) {
+  io("accesses", lines.accesses);
+  io("misses", lines.misses);
+  io("prefetched", lines.prefetched);
+  io("written", lines.written);
+}
+
+template <class Io>
 static void fields(Io& io, Explanation& explanation) {
   io("cycles_by_routine", explanation.cycles_by_routine);
+  io("stalls_by_routine", explanation.stalls_by_routine);
+  io("cycles_by_cause", explanation.cycles_by_cause);
+  io("traffic", explanation.traffic);
   std::optional<bool> present = true;
   io.object("tile", present, [&](Io& tile, bool) {
     tile("rows", explanation.rows);
@@ -43,6 +54,8 @@ static void fields(Io& io, Explanation& explanation) {
       return static_cast<double>(explanation.rows * explanation.columns) /
              explanation.cycles_a_k_step;
     });
+    tile("board_cycles_a_k_step", explanation.board_cycles_a_k_step);
+    tile("late_loads_a_k_step", explanation.late_loads_a_k_step);
     tile("cycles_a_call", explanation.cycles_a_call);
     tile("spills_a_k_step", explanation.spills_a_k_step);
     tile("mix_a_k_step", explanation.mix_a_k_step);
@@ -93,6 +106,7 @@ void timed_fields(Io& io, Measurement& timed, const Problem& problem) {
   io.derived("gbs", [&] { return problem.operand_bytes() / timed.median_ns(); });
   io.if_set("yardstick", timed.yardstick);
   inline_fields(io, "compute_ns", timed.modelled, [&](Modelled& modelled) {
+    range_field(io, modelled.range_ns);
     io("compute_ns", modelled.compute_ns);
     io("memory_ns", modelled.memory_ns);
     io("threads_ns", modelled.threads_ns);

@@ -30,6 +30,7 @@ struct Calls {
   std::map<std::pair<std::size_t, std::size_t>, double> bursts;        // rows, bytes
   std::map<std::pair<std::size_t, std::size_t>, double> finishes;      // rows, columns
   std::size_t k_per_iteration = 1;
+  Census* census = nullptr;
 };
 
 // Routines are plain functions, so they find the tally here.
@@ -38,6 +39,7 @@ thread_local Calls* calls = nullptr;
 template <std::size_t Rows>
 void note_tile(const rvvgemm::TileArgs& args) {
   ++calls->tiles[{Rows, args.k, args.look_ahead}];
+  calls->census->routines[kTiles].work += work_of(args, Rows);
   if (const auto bytes = static_cast<std::size_t>(args.prefetch.end - args.prefetch.begin);
       bytes != 0) {
     calls->bursts[{Rows, args.prefetch.burst}] += amount(
@@ -49,82 +51,41 @@ template <std::size_t... Index>
 rvvgemm::Routines noting_routines(std::index_sequence<Index...> /*rows*/) {
   return {[](const rvvgemm::PrepareArgs& args) {
             ++calls->prepares[args.cell_stride / args.cell_bytes];
+            calls->census->routines[kPrepare].work += work_of(args);
           },
-          [](const rvvgemm::UnpackArgs& args) { ++calls->unpacks[{args.rows, args.columns}]; },
+          [](const rvvgemm::UnpackArgs& args) {
+            ++calls->unpacks[{args.rows, args.columns}];
+            calls->census->routines[kUnpack].work += work_of(args);
+          },
           {note_tile<Index + 1>...},
-          [](const rvvgemm::FinishArgs& args) { ++calls->finishes[{args.rows, args.columns}]; }};
+          [](const rvvgemm::FinishArgs& args) {
+            ++calls->finishes[{args.rows, args.columns}];
+            calls->census->routines[kFinish].work += work_of(args);
+          }};
 }
 
-// Passes each step on to the library's, and counts it and its bytes.
-class CountingSteps {
- public:
-  CountingSteps(const Problem& problem, const Plan& plan, rvvgemm::Steps& steps)
-      : problem_(problem),
-        plan_(plan),
-        steps_(steps),
-        weight_bytes_(problem.weight_bytes() / static_cast<double>(problem.n * problem.k)) {}
-
-  void prepare(const rvvgemm::RowBlock& rows, const rvvgemm::RowTile& tile) {
-    steps_.prepare(rows, tile);
-    ++prepared_tiles;
-    traffic.input += amount(tile.rows * plan_.k * rvvgemm::type_info(plan_.x_type).bytes);
-  }
-
-  void unpack(const rvvgemm::Block& block) { steps_.unpack(block); }
-
-  void tiles(const rvvgemm::RowBlock& rows, const rvvgemm::Block& block,
-             const rvvgemm::Strip& strip) {
-    steps_.tiles(rows, block, strip);
-    ++strips;
-    tile_calls += amount(rows.tiles);
-    const double weights = amount(block.k * strip.columns);
-    const std::size_t x_bytes =
-        plan_.x_bytes != 0 ? plan_.x_bytes : rvvgemm::type_info(plan_.x_type).bytes;
-    const double activations = amount(rows.rows * block.k * x_bytes);
-    traffic.weights += weights * weight_bytes_;
-    traffic.block_reads += plan_.staged()
-                               ? weights * amount(rows.tiles * plan_.kernel->staged_bytes)
-                               : weights * weight_bytes_ * amount(rows.tiles - 1);
-    traffic.activations += activations;
-    traffic.sums += amount(2 * rows.rows * strip.columns * sizeof(float));
-    if (strip.index == 0) {
-      // A tile on two panels starts two runs at each, and a transposed panel one at each row.
-      const std::size_t place = block.panel * plan_.k + block.k0;
-      const bool starts = place != next_place_ || (plan_.twin && block.k0 == 0);
-      const double runs = starts ? (plan_.twin ? 2 : 1) : 0;
-      traffic.weight_runs +=
-          plan_.layout.format == RVVGEMM_FORMAT_TRANSPOSED ? amount(block.k) : runs;
-      next_place_ = place + block.k;
-      const bool revisits =
-          plan_.span_k >= plan_.k && rows.m0 == last_m0_ && block.panel != first_panel_;
-      first_panel_ = rows.m0 == last_m0_ ? first_panel_ : block.panel;
-      last_m0_ = rows.m0;
-      traffic.band_activations += block.slot == 0 && !revisits ? activations : 0;
-    }
-  }
-
-  void finish(const rvvgemm::RowBlock& rows, const rvvgemm::Block& block,
-              const rvvgemm::Strip& strip) {
-    steps_.finish(rows, block, strip);
-    ++finishes;
-    traffic.output +=
-        amount(rows.rows * strip.columns * rvvgemm::type_info(problem_.y_type()).bytes);
-  }
-
-  Traffic traffic;
+// Passes each step on to the library's, and counts it.
+struct CountingSteps {
+  rvvgemm::Steps& steps;
   double prepared_tiles = 0;
   double strips = 0;
   double tile_calls = 0;
   double finishes = 0;
 
- private:
-  const Problem& problem_;
-  const Plan& plan_;
-  rvvgemm::Steps& steps_;
-  double weight_bytes_;
-  std::size_t next_place_ = SIZE_MAX;
-  std::size_t last_m0_ = SIZE_MAX;
-  std::size_t first_panel_ = 0;
+  void prepare(const auto&... step) {
+    steps.prepare(step...);
+    ++prepared_tiles;
+  }
+  void unpack(const rvvgemm::Block& block) const { steps.unpack(block); }
+  void tiles(const rvvgemm::RowBlock& rows, const auto&... step) {
+    steps.tiles(rows, step...);
+    ++strips;
+    tile_calls += amount(rows.tiles);
+  }
+  void finish(const auto&... step) {
+    steps.finish(step...);
+    ++finishes;
+  }
 };
 
 // The driver's own instructions are linear in its steps. Five tiny calls, each with more of one
@@ -175,28 +136,28 @@ void add_routine_terms(Census& census, const Problem& problem, const Plan& plan,
     probe.size = problem.k;
     probe.option = problem.act_order ? 1 : 0;
     const std::int64_t unit = one_tile || plan.shape.group_size != 0 ? run : probe.kb;
-    add_scaled(census.prepare, probe, &Probe::size, unit, times);
+    add_scaled(census.routines[kPrepare].terms, probe, &Probe::size, unit, times);
   }
   for (const auto& [sizes, times] : made.unpacks) {
     Probe probe = probe_of(Kind::unpack, plan);
     probe.rows = word(sizes.first);
     probe.size = word(sizes.second);
-    add_scaled(census.unpack, probe, probe.rows == 1 ? &Probe::size : &Probe::rows,
+    add_scaled(census.routines[kUnpack].terms, probe, probe.rows == 1 ? &Probe::size : &Probe::rows,
                probe.rows == 1 ? run : 2, times);
   }
   for (const auto& [sizes, times] : made.tiles) {
     Probe probe = tile_probe(plan, std::get<0>(sizes), word(std::get<1>(sizes)));
     probe.option = std::get<2>(sizes) ? 1 : 0;
-    add_scaled(census.tiles, probe, &Probe::size, tile_unit(plan), times);
+    add_scaled(census.routines[kTiles].terms, probe, &Probe::size, tile_unit(plan), times);
   }
   for (const auto& [sizes, bursts] : made.bursts) {
     // What one burst adds to an iteration.
     Probe probe = tile_probe(plan, sizes.first, tile_unit(plan));
     const double calls_worth =
         bursts * amount(made.k_per_iteration) / static_cast<double>(probe.size);
-    census.tiles[probe] -= calls_worth;
+    census.routines[kTiles].terms[probe] -= calls_worth;
     probe.prefetch = word(sizes.second);
-    census.tiles[probe] += calls_worth;
+    census.routines[kTiles].terms[probe] += calls_worth;
   }
   for (const auto& [sizes, times] : made.finishes) {
     Probe probe = probe_of(Kind::finish, plan);
@@ -204,7 +165,7 @@ void add_routine_terms(Census& census, const Problem& problem, const Plan& plan,
     probe.size = word(sizes.first);
     probe.columns = word(sizes.second);
     probe.option = problem.bias ? 1 : 0;
-    add_scaled(census.finish, probe, &Probe::size, 2, times);
+    add_scaled(census.routines[kFinish].terms, probe, &Probe::size, 2, times);
   }
 }
 
@@ -228,23 +189,22 @@ std::int64_t tile_unit(const Plan& plan) {
 
 Census take_census(const Problem& problem, const Plan& plan, std::size_t worker) {
   const DryCall dry(problem, plan);
+  Census census;
   Calls made;
+  made.census = &census;
   made.k_per_iteration = plan.kernel->loop.kr * static_cast<std::size_t>(plan.schedule.unroll);
   calls = &made;
   const rvvgemm::Routines routines =
       noting_routines(std::make_index_sequence<rvvgemm::kMaxTileRows>());
   rvvgemm::Steps steps(plan, routines, dry.weight, dry.call, worker);
-  CountingSteps counted(problem, plan, steps);
+  CountingSteps counted{steps};
   rvvgemm::walk_prepare(plan, worker, plan.workers(), counted);
   rvvgemm::walk_multiply(plan, worker, counted);
   calls = nullptr;
 
-  Census census;
   add_routine_terms(census, problem, plan, made);
-  census.traffic = counted.traffic;
   if (counted.strips > 0) {
     census.driver = driver_terms(problem, plan, counted);
-    census.traffic.first_tile_share = counted.strips / counted.tile_calls;
   }
   return census;
 }

@@ -6,29 +6,19 @@
 
 #include "measure/config.h"
 #include "simulate/core_model.h"
+#include "simulate/routine_accesses.h"
 
 namespace rvvtune {
 
-// Bytes, and how they come.
-struct Traffic {
-  double weights = 0;           // read for the first time in their block
-  double weight_runs = 0;       // unit-stride runs that those form
-  double block_reads = 0;       // read again from their block, as staged or as packed
-  double activations = 0;       // read by tiles
-  double sums = 0;              // partial sums read and written
-  double band_activations = 0;  // read by the first panel of each band
-  double input = 0;             // of X, by prepare
-  double output = 0;
-  double first_tile_share = 0;  // of the tiles, those that read a strip first
+// The calls of one routine.
+struct RoutineCalls {
+  Terms terms;
+  double work = 0;  // the sum of work_of over them
 };
 
 struct Census {
-  Terms prepare;
-  Terms unpack;
-  Terms tiles;
-  Terms finish;
+  std::array<RoutineCalls, kParts> routines;  // by Routine
   Terms driver;
-  Traffic traffic;
 };
 
 Census take_census(const Problem& problem, const rvvgemm::Plan& plan, std::size_t worker);

@@ -3,10 +3,22 @@
 #include <fstream>
 #include <set>
 
-#include "input/error.h"
-#include "input/json.h"
+#include "input/record.h"
 
 namespace rvvtune {
+
+template <class Io>
+static void fields(Io& io, CoreCost& cost) {
+  io.required("cycles", cost.cycles);
+  io.required("vector_cycles", cost.issue.vector_cycles);
+  io.required("vector_loads", cost.issue.vector_loads);
+  io.required("registers_loaded", cost.issue.registers_loaded);
+  io.required("early_loads", cost.issue.early_loads);
+  io.required("late_loads", cost.issue.late_loads);
+  io.required("iterations", cost.issue.iterations);
+  io.required("mix", cost.mix);
+}
+
 namespace {
 
 // Each build leaves a file, so those that have not been written for this long go.
@@ -42,7 +54,7 @@ CoreModel::CoreModel(Tools tools, const std::filesystem::path& cache_folder)
     return fmt::format("{:016x}", std::hash<std::string>()(text));
   };
   code_hash_ = hash(read_file(tools_.probe_program, kMostReportBytes));
-  const std::string model = fmt::format("{} {} {}", tools_.llvm_version,
+  const std::string model = fmt::format("{} {} {} {}", kModelVersion, tools_.llvm_version,
                                         fmt::join(tools_.llvm_target, " "), tools_.emulator.back());
   cache_ = cache_folder / fmt::format("{}-{}.jsonl", code_hash_, hash(model));
   std::error_code ignored;
@@ -54,11 +66,7 @@ CoreModel::CoreModel(Tools tools, const std::filesystem::path& cache_folder)
     try {
       const Json entry = parse_json(line, "the cache");
       const Field field(entry, "the cache");
-      CoreCost cost{field["cycles"].number(), {}};
-      for (const std::string& mnemonic : field["mix"].keys()) {
-        cost.mix[mnemonic] = field["mix"][mnemonic].number();
-      }
-      known_[field["probe"].text()] = cost;
+      known_[field["probe"].text()] = read_as<CoreCost>(field["cost"]);
     } catch (const InputError&) {
       continue;  // torn by a killed process; its probe is traced again
     }
@@ -82,11 +90,7 @@ void CoreModel::learn(const std::vector<const Terms*>& all) {
   std::ofstream file(cache_, std::ios::app);
   for (std::size_t i = 0; i < probes.size(); ++i) {
     known_[probe_text(probes[i])] = costs[i];
-    file << json_text({{"probe", probe_text(probes[i])},
-                       {"cycles", costs[i].cycles},
-                       {"mix", costs[i].mix}},
-                      -1) +
-                '\n'
+    file << json_text({{"probe", probe_text(probes[i])}, {"cost", json_of(costs[i])}}, -1) + '\n'
          << std::flush;
   }
 }

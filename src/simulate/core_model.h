@@ -10,6 +10,9 @@
 
 namespace rvvtune {
 
+// Raised when the same code and profile would get other times.
+inline constexpr int kModelVersion = 2;
+
 // A cost as a sum of probes' costs, each taken some number of times.
 using Terms = std::map<Probe, double>;
 

@@ -4,6 +4,7 @@
 
 #include "driver/walk.h"
 #include "result/result.h"
+#include "simulate/range.h"
 #include "simulate/subprocess.h"
 
 namespace rvvtune {
@@ -26,8 +27,10 @@ std::int64_t whole(double value) { return std::llround(value); }
 ModelSource::ModelSource(const Board& board, Tools tools, const std::filesystem::path& cache_folder,
                          bool explain)
     : machine_(machine_of(board)),
+      constants_(constants_of(board)),
+      variations_(variations_of(board)),
+      errors_(board.errors),
       core_(std::move(tools), cache_folder),
-      memory_(board),
       explain_(explain) {}
 
 Json ModelSource::provenance() const {
@@ -46,36 +49,9 @@ double ModelSource::memory_for(const Workload& workload) const {
   return 0;
 }
 
-ModelSource::Prediction ModelSource::predict(const Problem& problem, const Config& config) {
-  const rvvgemm::Plan plan = plan_of(machine_.target, problem, config);
-  std::vector<Census> censuses;
-  std::vector<const Terms*> all;
-  censuses.reserve(plan.workers());
-  for (std::size_t worker = 0; worker < plan.workers(); ++worker) {
-    const Census& census = censuses.emplace_back(take_census(problem, plan, worker));
-    all.insert(all.end(),
-               {&census.prepare, &census.unpack, &census.tiles, &census.finish, &census.driver});
-  }
-  core_.learn(all);
-
-  Prediction prediction;
-  std::vector<WorkerLoad> loads;
-  for (const Census& census : censuses) {
-    const auto cycles = [&](const char* part, const Terms& terms) {
-      const CoreCost cost = core_.cost(terms);
-      prediction.parts[part].add(cost, 1);
-      return cost.cycles;
-    };
-    const double unpack = cycles("unpack", census.unpack);
-    const double tiles = cycles("tiles", census.tiles);
-    loads.push_back(
-        {cycles("prepare", census.prepare),
-         unpack + tiles + cycles("finish", census.finish) + cycles("driver", census.driver),
-         plan.staged() ? unpack : tiles * census.traffic.first_tile_share, census.traffic});
-  }
-  prediction.cycles =
-      memory_.call_cycles(problem, plan, static_cast<Placement>(config.placement), loads);
-  return prediction;
+CallModel ModelSource::model_of(const Problem& problem, const Config& config) {
+  return {core_, problem, plan_of(machine_.target, problem, config),
+          machine_.topology.order(static_cast<Placement>(config.placement))};
 }
 
 double ModelSource::estimate_ns(const Problem& problem) {
@@ -86,13 +62,15 @@ std::vector<double> ModelSource::sample(const Problem& problem, std::span<const 
   std::vector<double> times;
   times.reserve(configs.size());
   for (const Config& config : configs) {
-    times.push_back(std::round(ns_of(predict(problem, config).cycles.total())));
+    times.push_back(
+        std::round(ns_of(model_of(problem, config).costs({&constants_, 1})[0].total())));
   }
   return times;
 }
 
-// The difference between two lengths of the tile is its loop, and the rest is its way in and out.
-Explanation ModelSource::explain_tile(const rvvgemm::Plan& plan) {
+Explanation ModelSource::explain(const rvvgemm::Plan& plan, const CallModel& model,
+                                 const CallCost& cost) {
+  // The difference between two lengths of the tile is its loop, and the rest is its way in and out.
   const rvvgemm::RowBlock block(plan, 0);
   const std::size_t rows = block.short_rows + (block.tall_tiles != 0 ? 1 : 0);
   const std::int64_t unit = tile_unit(plan);
@@ -100,41 +78,73 @@ Explanation ModelSource::explain_tile(const rvvgemm::Plan& plan) {
   const Probe twice = tile_probe(plan, rows, 2 * unit);
   const double each = 1 / static_cast<double>(unit);
   const CoreCost step = core_.cost({{once, -each}, {twice, each}});
-  const CoreCost ends = core_.cost({{once, 2}, {twice, -1}});
-  Explanation tile{{}, rows, plan.strip_n, step.cycles, ends.cycles, 0, {}};
+  Explanation found;
+  found.rows = rows;
+  found.columns = plan.strip_n;
+  found.cycles_a_k_step = step.cycles;
+  found.board_cycles_a_k_step = step.board_cycles(constants_.issue);
+  found.late_loads_a_k_step = step.issue.late_loads;
+  found.cycles_a_call = core_.cost({{once, 2}, {twice, -1}}).cycles;
   for (const auto& [mnemonic, count] : step.mix) {
     if (count != 0) {
-      tile.mix_a_k_step[mnemonic] = count;
-      tile.spills_a_k_step += is_spill(mnemonic) ? count : 0;
+      found.mix_a_k_step[mnemonic] = count;
+      found.spills_a_k_step += is_spill(mnemonic) ? count : 0;
     }
   }
-  return tile;
+  for (const auto& [name, part] : model.by_routine()) {
+    found.cycles_by_routine[name] = whole(part.cycles);
+  }
+  found.cycles_by_cause = {{"compute", whole(cost.compute)},
+                           {"loads", whole(std::max(0.0, cost.loads))},
+                           {"l1_refills", whole(cost.stalls.refill_cycles)},
+                           {"l2_waits", whole(cost.stalls.l2_wait_cycles)},
+                           {"dram_waits", whole(cost.stalls.dram_wait_cycles)},
+                           {"store_waits", whole(cost.stalls.store_wait_cycles)},
+                           {"threads", whole(cost.threads)}};
+  for (std::size_t routine = 0; routine < kParts; ++routine) {
+    found.stalls_by_routine[kRoutineNames[routine]] =
+        whole(cost.by_routine[routine].stall_cycles());
+  }
+  const Tally all = sum_of(cost.by_routine);
+  for (const auto& [name, level] : {std::pair("l1", all.l1), std::pair("l2", all.l2)}) {
+    found.traffic[name] = {whole(level.accesses), whole(level.misses), whole(level.prefetched),
+                           whole(level.written)};
+  }
+  return found;
 }
 
 std::vector<Measurement> ModelSource::measure(const Problem& problem,
                                               std::span<const Config> configs,
                                               const Effort& /*effort*/) {
+  std::vector<Constants> all{constants_};
+  std::ranges::transform(variations_, std::back_inserter(all), &Variation::constants);
   std::vector<Measurement> measurements;
   for (const Config& config : configs) {
     const rvvgemm::Plan plan = plan_of(machine_.target, problem, config);
-    const auto [cycles, parts] = predict(problem, config);
-    CoreCost all;
-    Explanation explanation = explain_ && measurements.empty() ? explain_tile(plan) : Explanation();
-    for (const auto& [name, cost] : parts) {
-      all.add(cost, 1);
-      explanation.cycles_by_routine[name] = whole(cost.cycles);
+    const CallModel model = model_of(problem, config);
+    const std::vector<CallCost> costs = model.costs(all);
+    const CallCost& cost = costs.front();
+    const double ns = std::round(ns_of(cost.total()));
+    CoreCost code;
+    for (const auto& [name, part] : model.by_routine()) {
+      code.add(part, 1);
     }
-    const Modelled modelled{whole(ns_of(cycles.compute)),
-                            whole(ns_of(cycles.memory)),
-                            whole(ns_of(cycles.threads)),
-                            whole(cycles.compute),
-                            whole(cycles.memory),
-                            whole(all.instructions()),
-                            whole(all.instructions("v")),
-                            explanation.rows != 0 ? std::optional(explanation) : std::nullopt};
+    Modelled modelled{whole(ns_of(cost.compute)),   whole(ns_of(cost.memory())),
+                      whole(ns_of(cost.threads)),   whole(cost.compute),
+                      whole(cost.memory()),         whole(code.instructions()),
+                      whole(code.instructions("v"))};
+    for (const CallCost& varied : std::span(costs).subspan(1)) {
+      modelled.varied_ns.push_back(std::round(ns_of(varied.total())));
+    }
+    const auto [low, high] =
+        range_around(ns, errors_, dtype_name(problem.dtype), variations_, modelled.varied_ns);
+    modelled.range_ns = {whole(low), whole(high)};
+    if (explain_ && measurements.empty()) {
+      modelled.explanation = explain(plan, model, cost);
+    }
     measurements.push_back({config,
                             rvvgemm::kernel_name(plan).data(),
-                            {std::round(ns_of(cycles.total()))},
+                            {ns},
                             problem.n,
                             no_counts("a model has no hardware counters; run on a board"),
                             std::nullopt,
@@ -183,21 +193,26 @@ Verdict ModelSource::verify(const Problem& problem, const Config& config) {
   return verdicts_.emplace(std::pair(reduced, config), verdict).first->second;
 }
 
+// The ceiling, for threads that are spread over the clusters.
+double ModelSource::dram_rate(int threads) const {
+  const auto clusters = std::min<std::ptrdiff_t>(threads, std::ssize(machine_.topology.clusters));
+  return std::min(constants_.chip.dram_rate,
+                  static_cast<double>(clusters) * constants_.chip.dram_cluster_rate);
+}
+
 std::optional<Roofs> ModelSource::roofs(std::span<const rvvgemm_dtype> dtypes,
                                         std::span<const int> threads, double /*seconds*/) {
-  const double cycles_per_ns = memory_.constant("cycles_per_ns");
+  const double cycles_per_ns = constants_.cycles_per_ns;
   Roofs roofs;
   for (const int count : threads) {
-    roofs.bytes_per_ns[count] =
-        cycles_per_ns *
-        memory_.dram_bytes_per_cycle(static_cast<std::size_t>(count), Placement::spread);
+    roofs.bytes_per_ns[count] = cycles_per_ns * dram_rate(count);
     for (const rvvgemm_dtype dtype : dtypes) {
       const bool narrow = std::ranges::any_of(
           kernels_for(machine_.target, dtype, rvvgemm::format_of(dtype).usual_x_type),
           [](const rvvgemm::Kernel* kernel) { return kernel->loop.sums == rvvgemm::Sums::i16; });
       roofs.macs_per_ns[dtype_name(dtype)][count] =
           cycles_per_ns * std::min(count, machine_.cores) *
-          memory_.constant(narrow ? "int16_macs_per_cycle" : "macs_per_cycle");
+          (narrow ? constants_.int16_macs_per_cycle : constants_.macs_per_cycle);
     }
   }
   return roofs;
@@ -206,8 +221,8 @@ std::optional<Roofs> ModelSource::roofs(std::span<const rvvgemm_dtype> dtypes,
 // One core reads the weight and writes it again.
 double ModelSource::pack_ns(const Problem& problem, const Config& config) {
   return std::round(
-      ns_of(core_.cost(packing_terms(problem, config)).cycles +
-            2 * problem.weight_bytes() / memory_.dram_bytes_per_cycle(1, Placement::compact)));
+      ns_of(core_.cost(packing_terms(problem, config)).board_cycles(constants_.issue) +
+            2 * problem.weight_bytes() / (dram_rate(1) * constants_.chip.sustained_dram_share)));
 }
 
 }  // namespace rvvtune

@@ -5,13 +5,13 @@
 
 #include "machine/stopwatch.h"
 #include "measure/cost_source.h"
-#include "simulate/memory_model.h"
+#include "simulate/call_model.h"
 
 namespace rvvtune {
 
 class ModelSource final : public CostSource {
  public:
-  // With `explain`, a measurement also says where its tile's cycles go.
+  // With `explain`, a measurement also says where its cycles go.
   ModelSource(const Board& board, Tools tools, const std::filesystem::path& cache_folder,
               bool explain = false);
 
@@ -33,21 +33,17 @@ class ModelSource final : public CostSource {
   double pack_ns(const Problem& problem, const Config& config) override;
 
  private:
-  struct Prediction {
-    CallCycles cycles;
-    std::map<std::string, CoreCost> parts;  // of all workers together, by routine
-  };
-
-  Prediction predict(const Problem& problem, const Config& config);
-  Explanation explain_tile(const rvvgemm::Plan& plan);
-  [[nodiscard]] double ns_of(double cycles) const {
-    return cycles / memory_.constant("cycles_per_ns");
-  }
+  CallModel model_of(const Problem& problem, const Config& config);
+  Explanation explain(const rvvgemm::Plan& plan, const CallModel& model, const CallCost& cost);
+  [[nodiscard]] double ns_of(double cycles) const { return cycles / constants_.cycles_per_ns; }
+  [[nodiscard]] double dram_rate(int threads) const;
 
   Stopwatch watch_;
   Machine machine_;
+  Constants constants_;
+  std::vector<Variation> variations_;
+  ModelErrors errors_;
   CoreModel core_;
-  MemoryModel memory_;
   bool explain_;
   std::map<std::pair<Problem, Config>, Verdict> verdicts_;
 };

@@ -16,11 +16,13 @@ constexpr std::size_t kWindow = 4000;
 constexpr std::size_t kLinesInARun = 3000;
 constexpr std::size_t kRunsAtOnce = 4;
 
-struct McaRun {
-  std::string text;
-  std::size_t lines = 0;
-  std::vector<std::size_t> owners;  // the trace of each region
+// A window of a trace.
+struct Region {
+  std::size_t owner;
+  std::vector<std::string_view> instructions;
 };
+
+using McaRun = std::vector<Region>;
 
 std::vector<std::string> with_target(std::vector<std::string> command, const Tools& tools) {
   command.insert(command.end(), tools.llvm_target.begin(), tools.llvm_target.end());
@@ -30,35 +32,50 @@ std::vector<std::string> with_target(std::vector<std::string> command, const Too
 // LLVM's X60 has no timing for a prefetch, nor for the fence that guards a static variable, so each
 // is timed as a load. Any other instruction that it cannot schedule makes llvm-mca fail and name
 // it.
-std::string as_scheduled(const std::string& instruction) {
+std::string_view as_scheduled(std::string_view instruction) {
   const bool untimed = instruction.starts_with("prefetch.r") || instruction == "fence\tr, rw";
   return untimed ? "lb zero, 0(sp)" : instruction;
 }
 
-std::vector<double> cycles_of_regions(const Tools& tools, const McaRun& run) {
+// For each region, llvm-mca writes its "Total Cycles:", and under a heading that ends in
+// "Instructions:", a row for each instruction. A row's third column is the reciprocal throughput.
+std::vector<CoreCost> costs_of_regions(const Tools& tools, const McaRun& run) {
+  std::string text;
+  for (const Region& region : run) {
+    text +=
+        fmt::format("# LLVM-MCA-BEGIN\n{}\n# LLVM-MCA-END\n", fmt::join(region.instructions, "\n"));
+  }
   std::istringstream report(
       output_of(with_target({tools.mca, "-mtriple=riscv64", "-iterations=1", "-call-latency=1",
-                             "-all-views=false", "-summary-view"},
+                             "-all-views=false", "-summary-view", "-instruction-info"},
                             tools),
-                run.text));
+                text));
   constexpr std::string_view kLabel = "Total Cycles:";
-  std::vector<double> cycles;
-  for (std::string line; std::getline(report, line);) {
+  std::vector<CoreCost> costs;
+  double cycles = 0;
+  for (std::string line; costs.size() < run.size() && std::getline(report, line);) {
     if (line.starts_with(kLabel)) {
-      cycles.push_back(std::stod(line.substr(kLabel.size())));
+      cycles = std::stod(line.substr(kLabel.size()));
+    } else if (line.ends_with(" Instructions:")) {
+      std::vector<Instruction> timed;
+      for (const std::string_view instruction : run[costs.size()].instructions) {
+        double& busy = timed.emplace_back(Instruction{instruction, 0}).busy_cycles;
+        std::getline(report >> busy >> busy >> busy, line);
+      }
+      costs.push_back({cycles, count_issue(timed), {}});
     }
   }
-  if (cycles.size() != run.owners.size()) {
-    throw InputError("{} gave cycles for {} of {} regions; use LLVM 22", tools.mca, cycles.size(),
-                     run.owners.size());
+  if (costs.size() != run.size() || !report) {
+    throw InputError("{} timed {} of {} regions; use LLVM 22", tools.mca, costs.size(), run.size());
   }
-  return cycles;
+  return costs;
 }
 
 }  // namespace
 
 void CoreCost::add(const CoreCost& other, double times) {
   cycles += times * other.cycles;
+  issue.add(other.issue, times);
   for (const auto& [mnemonic, count] : other.mix) {
     mix[mnemonic] += times * count;
   }
@@ -110,36 +127,40 @@ void Pipeline::disassemble(std::span<const Trace> traces) {
 std::vector<CoreCost> Pipeline::run(std::span<const Trace> traces) {
   disassemble(traces);
   std::vector<CoreCost> costs(traces.size());
-  std::vector<McaRun> runs(1);
+  std::vector<McaRun> runs;
+  std::size_t lines = kLinesInARun;
   for (std::size_t owner = 0; owner < traces.size(); ++owner) {
-    std::string vsetvli;
+    std::vector<std::string_view> opening;
     for (std::size_t start = 0; start < traces[owner].size(); start += kWindow) {
-      McaRun& run = runs.back().lines < kLinesInARun ? runs.back() : runs.emplace_back();
-      run.owners.push_back(owner);
-      run.text += fmt::format("# LLVM-MCA-BEGIN\n{}\n", vsetvli);
+      if (lines >= kLinesInARun) {
+        runs.emplace_back();
+        lines = 0;
+      }
+      Region& region = runs.back().emplace_back(Region{owner, opening});
       for (const std::uint32_t word :
            std::span(traces[owner])
                .subspan(start, std::min(kWindow, traces[owner].size() - start))) {
         const std::string& instruction = assembly_.at(word);
         ++costs[owner].mix[instruction.substr(0, instruction.find_first_of(" \t"))];
-        vsetvli = instruction.starts_with("vset") ? instruction : vsetvli;
-        run.text += as_scheduled(instruction) + '\n';
-        ++run.lines;
+        if (instruction.starts_with("vset")) {
+          opening.assign(1, instruction);
+        }
+        region.instructions.push_back(as_scheduled(instruction));
+        ++lines;
       }
-      run.text += "# LLVM-MCA-END\n";
     }
   }
   for (std::size_t first = 0; first < runs.size(); first += kRunsAtOnce) {
-    std::vector<std::future<std::vector<double>>> running;
+    std::vector<std::future<std::vector<CoreCost>>> running;
     for (const McaRun& run :
          std::span(runs).subspan(first, std::min(kRunsAtOnce, runs.size() - first))) {
       running.push_back(
-          std::async(std::launch::async, cycles_of_regions, std::cref(tools_), std::cref(run)));
+          std::async(std::launch::async, costs_of_regions, std::cref(tools_), std::cref(run)));
     }
     for (std::size_t i = 0; i < running.size(); ++i) {
-      const std::vector<double> cycles = running[i].get();
-      for (std::size_t region = 0; region < cycles.size(); ++region) {
-        costs[runs[first + i].owners[region]].cycles += cycles[region];
+      const std::vector<CoreCost> found = running[i].get();
+      for (std::size_t region = 0; region < found.size(); ++region) {
+        costs[runs[first + i][region].owner].add(found[region], 1);
       }
     }
   }

@@ -6,15 +6,22 @@
 #include <string>
 #include <vector>
 
+#include "simulate/issue.h"
 #include "simulate/trace.h"
 
 namespace rvvtune {
 
 struct CoreCost {
-  double cycles = 0;
+  double cycles = 0;  // by llvm-mca
+  IssueCounts issue;
   std::map<std::string, double> mix;  // instructions, by mnemonic
 
   void add(const CoreCost& other, double times);
+
+  // With loads at their cost on the board, though all still hit L1.
+  [[nodiscard]] double board_cycles(const IssueCosts& costs) const {
+    return std::max(cycles, costs.cycles(issue));
+  }
   [[nodiscard]] double instructions(std::string_view starting_with = "") const;
 };
 

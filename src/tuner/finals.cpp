@@ -21,17 +21,22 @@ struct Final {
     }
     const std::vector<double> ratios =
         paired_ratios(winner->samples_ns, default_config->samples_ns);
+    // A modelled gain must hold whichever assumed constant is wrong.
+    if (winner->modelled && default_config->modelled) {
+      std::vector<double> varied =
+          paired_ratios(winner->modelled->varied_ns, default_config->modelled->varied_ns);
+      varied.push_back(ratios.front());
+      return std::ranges::max(varied);
+    }
     // Too few samples from silicon prove nothing. QEMU's prove nothing however many they are.
     const bool enough = timing != Timing::measured || ratios.size() >= kLeastForInterval;
     return enough ? median_interval(ratios).high : std::max(1.0, std::ranges::max(ratios));
   }
 };
 
-// One launch's samples share its luck with addresses, so a gain must also clear a margin.
-bool is_gain(double ratio, const CostSource& source) {
-  constexpr double kExactMargin = 0.001;
-  return ratio < 1 - (source.exact() ? kExactMargin : kEqualWithin);
-}
+// One launch's samples share its luck with addresses, and a model cannot tell close configs apart.
+// So a gain must also clear a margin.
+bool is_gain(double ratio) { return ratio < 1 - kEqualWithin; }
 
 Final time_final(CostSource& source, const Problem& problem, const std::optional<Config>& winner,
                  const SearchOptions& options, const Effort& effort) {
@@ -99,8 +104,7 @@ std::vector<Result> run_finals(CostSource& source, const Standings& standings,
     const double ratio = final.winner->config.same_layout(usual)
                              ? final.ratio_at_worst(source.timing())
                              : winner_total / default_total;
-    const bool stays =
-        final.winner->config == usual || (default_allowed && !is_gain(ratio, source));
+    const bool stays = final.winner->config == usual || (default_allowed && !is_gain(ratio));
     Result& result = results.emplace_back(jobs[job]);
     result.config_name = stays ? "default" : "";
     result.chosen = stays ? final.default_config.value_or(*final.winner) : *final.winner;

@@ -11,7 +11,7 @@ SRC = Path(__file__).resolve().parents[2] / "src"
 LEVELS = [
     ["kernels/include"], ["kernels/cpu"], ["kernels/formats"], ["kernels/backend"],
     ["kernels/rvv", "kernels/portable"], ["kernels/driver"], ["kernels/api", "kernels/sglang"],
-    ["input"], ["workload"], ["machine"], ["measure"], ["result"], ["simulate", "tuner", "forward"], ["report"],
+    ["input", "replay"], ["workload"], ["machine"], ["measure"], ["result"], ["simulate", "tuner", "forward"], ["report"],
     ["compare", "export"], ["run"], ["cli"],
 ]
 LEVEL = {folder: place for place, folders in enumerate(LEVELS) for folder in folders}

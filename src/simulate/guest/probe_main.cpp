@@ -1,14 +1,9 @@
 // The program that the simulator traces: the library, and a main that runs the probes on stdin.
-#include <sys/mman.h>
-
-#include <bit>
-#include <cinttypes>
-#include <cstdio>
 #include <cstdlib>
 
 #include "driver/steps.h"
 #include "driver/weight.h"
-#include "simulate/probe.h"
+#include "simulate/guest/probing.h"
 
 namespace rvvtune {
 namespace {
@@ -19,34 +14,6 @@ void expect_ok(rvvgemm_status status) {
     std::_Exit(EXIT_FAILURE);
   }
 }
-
-// Zeros, mapped as they are touched. A routine runs the same instructions whatever values it reads.
-class Scratch {
- public:
-  static constexpr std::size_t kPartBytes = std::size_t{32} << 20;
-
-  static std::byte* part(std::size_t index) {
-    static auto* const memory = static_cast<std::byte*>(
-        mmap(nullptr, 4 * kPartBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    return memory + index * kPartBytes;
-  }
-  static const std::byte* in() { return part(0); }
-  static const float* floats() { return reinterpret_cast<const float*>(part(0)); }
-  static std::byte* out() { return part(1); }
-};
-
-// The trace finds these two by name.
-[[gnu::noinline]] void probe_ends() { asm volatile(""); }
-
-template <class Arguments>
-[[gnu::noinline]] void probe_runs(void (*routine)(const Arguments&), const Arguments& arguments) {
-  asm volatile("" : "+r"(routine));  // never inlined here
-  routine(arguments);
-  probe_ends();
-  asm volatile("");  // and that is no tail call
-}
-
-std::size_t unsigned_of(std::int64_t value) { return static_cast<std::size_t>(value); }
 
 // The smallest call that has the probe's routines.
 rvvgemm::Plan plan_for(const Probe& probe) {
@@ -138,15 +105,7 @@ void probe_pack(const Probe& probe) {
 int main() {
   using namespace rvvtune;
   expect_ok(rvvgemm::this_target().rvv() ? RVVGEMM_OK : RVVGEMM_ERROR_METHOD);
-  Scratch::part(0);
-  for (ProbeWords words{};;) {
-    for (std::int64_t& word : words) {
-      // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the simulator wrote it.
-      if (std::scanf("%" SCNd64, &word) != 1) {
-        return EXIT_SUCCESS;
-      }
-    }
-    const auto probe = std::bit_cast<Probe>(words);
+  for_each_probe([](const Probe& probe) {
     if (probe.kind == Probe::Kind::driver) {
       probe_driver(probe);
     } else if (probe.kind == Probe::Kind::pack) {
@@ -154,5 +113,5 @@ int main() {
     } else {
       probe_routine(probe);
     }
-  }
+  });
 }

@@ -1,0 +1,87 @@
+// Replays what cores do to memory through their L1s, their prefetchers, the L2s that they share and
+// the bus, a line at a time. docs/simulation.md gives the rules.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+
+#include "replay/accesses.h"
+
+namespace rvvtune {
+
+// Rates are in bytes a cycle, and times in cycles.
+struct ChipSpec {
+  std::size_t cores;
+  std::size_t cores_per_l2;
+  std::size_t l1_bytes;
+  std::size_t l1_ways;
+  std::size_t l2_bytes;
+  std::size_t l2_ways;
+  double l2_latency;  // both beyond that of L1
+  double dram_latency;
+  double l2_rate;  // for one core alone
+  double l2_cluster_rate;
+  double dram_cluster_rate;
+  double dram_rate;
+  double sustained_dram_share;  // of both rates of DRAM
+  double scattered_line_cost;   // on the bus, in lines of a stream
+  double refill_cycles;         // that a core loses to each line that enters its L1
+  std::size_t misses_in_flight;
+  std::size_t prefetcher_streams;
+  std::size_t lines_before_prefetcher;
+  std::size_t longest_stride_lines;
+  double lost_prefetch_share;      // of a stream's lines, where other loads come between them
+  double software_prefetch_share;  // of the hints, those that are followed
+
+  bool operator==(const ChipSpec&) const = default;
+};
+
+// Lines, at one level of the caches.
+struct LevelTraffic {
+  double accesses = 0;
+  double misses = 0;      // that a load or a strided store waited for
+  double prefetched = 0;  // brought in ahead of use
+  double written = 0;     // to the level below
+};
+
+// What a core's program came to, with each loop counted by its weight.
+struct Tally {
+  double loop_cycles = 0;
+  double refill_cycles = 0;
+  double l2_wait_cycles = 0;
+  double dram_wait_cycles = 0;
+  double store_wait_cycles = 0;
+  LevelTraffic l1;
+  LevelTraffic l2;
+
+  [[nodiscard]] double stall_cycles() const {
+    return refill_cycles + l2_wait_cycles + dram_wait_cycles + store_wait_cycles;
+  }
+  void add(const Tally& other, double times = 1);
+};
+
+using PartTallies = std::array<Tally, kParts>;
+
+Tally sum_of(const PartTallies& parts);
+
+struct Memory;
+class Core;
+
+// Its caches start empty, and keep their lines from one run to the next.
+class Chip {
+ public:
+  explicit Chip(const ChipSpec& spec);
+  Chip(const Chip&) = delete;
+  Chip& operator=(const Chip&) = delete;
+  ~Chip();
+
+  // Runs programs[i] on cores[i], all from the same moment, as between two barriers.
+  std::vector<PartTallies> run(std::span<const int> cores, std::span<const Program> programs);
+
+ private:
+  std::unique_ptr<Memory> memory_;
+  std::vector<Core> cores_;
+};
+
+}  // namespace rvvtune

@@ -1,0 +1,160 @@
+#include "simulate/call_replay.h"
+
+#include <bit>
+#include <cmath>
+
+namespace rvvtune {
+namespace {
+
+using rvvgemm::Block;
+using rvvgemm::RowBlock;
+
+bool starts_band(const Block& block) { return block.slot == 0 && block.k0 == 0; }
+
+// The number of bands in each row block that a worker visits.
+struct BandCounter {
+  std::vector<std::size_t> bands;
+  std::size_t m0 = SIZE_MAX;
+
+  void unpack(const Block& /*block*/) const {}
+  void tiles(const RowBlock& rows, const Block& block, const rvvgemm::Strip& strip) {
+    if (std::exchange(m0, rows.m0) != rows.m0) {
+      bands.push_back(0);
+    }
+    bands.back() += starts_band(block) && strip.index == 0 ? 1 : 0;
+  }
+  void finish(const auto&... /*step*/) const {}
+};
+
+// The last may be short, so it is always replayed.
+std::vector<double> weights_with_last(std::size_t count, double least) {
+  const auto kept =
+      static_cast<std::size_t>(std::ceil(std::min(least, static_cast<double>(count))));
+  std::vector<double> weights = stretch_weights(std::max<std::size_t>(count, 1) - 1, kept, kept);
+  weights.resize(count, 1);
+  return weights;
+}
+
+// The weight of each band of a worker. The warm-up and the steady stretch each pass `bytes` of
+// weights, so that leaving the rest out lets nothing stay in L2 that the whole walk would evict.
+std::vector<double> band_weights(const rvvgemm::Plan& plan, std::size_t worker, double bytes) {
+  BandCounter counter;
+  rvvgemm::walk_multiply(plan, worker, counter);
+  const double panel_bytes =
+      static_cast<double>(plan.panel_n * plan.k) * plan.format->bytes_a_weight();
+  const std::vector<double> of_blocks = weights_with_last(
+      counter.bands.size(), bytes / (panel_bytes * static_cast<double>(plan.panels)));
+  std::vector<double> weights;
+  for (std::size_t block = 0; block < of_blocks.size(); ++block) {
+    for (const double weight : weights_with_last(
+             counter.bands[block], bytes / (panel_bytes * static_cast<double>(plan.band_panels)))) {
+      weights.push_back(of_blocks[block] * weight);
+    }
+  }
+  return weights;
+}
+
+// Keeps the steps of the bands that have a weight.
+class StepRecorder {
+ public:
+  StepRecorder(const rvvgemm::Plan& plan, std::size_t worker, std::vector<double> weights,
+               std::vector<CallReplay::Step>& steps)
+      : plan_(plan), worker_(worker), weights_(std::move(weights)), steps_(steps) {}
+
+  void prepare(const auto&... step) {
+    keep([=](rvvgemm::Steps& steps) { steps.prepare(step...); });
+  }
+  void unpack(const Block& block) {
+    enter(block);
+    keep([=](rvvgemm::Steps& steps) { steps.unpack(block); });
+  }
+  void tiles(const RowBlock& rows, const Block& block, const rvvgemm::Strip& strip) {
+    if (!plan_.staged() && strip.index == 0) {
+      enter(block);
+    }
+    keep([=](rvvgemm::Steps& steps) { steps.tiles(rows, block, strip); });
+  }
+  void finish(const auto&... step) {
+    keep([=](rvvgemm::Steps& steps) { steps.finish(step...); });
+  }
+
+ private:
+  void enter(const Block& block) { weight_ = starts_band(block) ? weights_.at(bands_++) : weight_; }
+  void keep(const auto& step) {
+    if (weight_ != 0) {
+      steps_.push_back({worker_, weight_, step});
+    }
+  }
+
+  const rvvgemm::Plan& plan_;
+  std::size_t worker_;
+  std::vector<double> weights_;
+  std::vector<CallReplay::Step>& steps_;
+  std::size_t bands_ = 0;
+  double weight_ = 1;
+};
+
+Program reading_once(const void* start, std::size_t bytes) {
+  return [=, done = false](Batch& batch) mutable {
+    batch.add(0, {{Access::load, std::bit_cast<std::uintptr_t>(start), bytes}});
+    return !std::exchange(done, true);
+  };
+}
+
+}  // namespace
+
+CallReplay::CallReplay(const Problem& problem, const rvvgemm::Plan& plan, std::vector<int> cores,
+                       Extent extent)
+    : problem_(problem), plan_(plan), dry_(problem, plan), cores_(std::move(cores)) {
+  cores_.resize(std::min(cores_.size(), plan.workers()));
+  steps_.fill(std::vector<std::vector<Step>>(cores_.size()));
+  const rvvgemm::Caches& caches = plan.target.caches;
+  for (std::size_t worker = 0; worker < plan.workers(); ++worker) {
+    const std::size_t core = worker % cores_.size();
+    const auto cluster = [&](int one) { return one / static_cast<int>(caches.cores_per_l2); };
+    const auto sharers = std::ranges::count(cores_, cluster(cores_[core]), cluster);
+    const double bytes = 2.0 * caches.l2_bytes / static_cast<double>(sharers);
+    StepRecorder first(plan, worker, {}, steps_[0][core]);
+    rvvgemm::walk_prepare(plan, worker, plan.workers(), first);
+    StepRecorder second(plan, worker,
+                        band_weights(plan, worker, extent == Extent::whole ? HUGE_VAL : bytes),
+                        steps_[1][core]);
+    rvvgemm::walk_multiply(plan, worker, second);
+  }
+}
+
+StageTallies CallReplay::run(const ChipSpec& spec, std::span<const RoutineRates> rates) const {
+  std::vector<rvvgemm::Steps> workers;
+  workers.reserve(plan_.workers());
+  for (std::size_t worker = 0; worker < plan_.workers(); ++worker) {
+    workers.emplace_back(plan_, describing_routines(), dry_.weight, dry_.call, worker);
+  }
+  const auto program_of = [&](const std::vector<Step>& steps) -> Program {
+    return [&, next = steps.begin()](Batch& batch) mutable {
+      if (next == steps.end()) {
+        return false;
+      }
+      const Description description(plan_, problem_.y_type(), rates[next->worker], batch);
+      batch.weight = next->weight;
+      next->run(workers[next->worker]);
+      ++next;
+      return true;
+    };
+  };
+
+  // As in a measured sample, the first thread has just read X, and warm weights were just used.
+  Chip chip(spec);
+  StageTallies tallies;
+  for (int calls = problem_.cold ? 1 : 2; calls != 0; --calls) {
+    chip.run(cores_, std::array{reading_once(
+                         dry_.call.x, plan_.m * plan_.k * rvvgemm::type_info(plan_.x_type).bytes)});
+    for (std::size_t stage = 0; stage < tallies.size(); ++stage) {
+      std::vector<Program> programs(cores_.size());
+      std::ranges::transform(steps_[stage], programs.begin(), program_of);
+      tallies[stage] = chip.run(cores_, programs);
+    }
+  }
+  return tallies;
+}
+
+}  // namespace rvvtune
