@@ -9,7 +9,7 @@
 
 namespace rvvtune {
 
-class RecordedSource final : public CostSource {
+class RecordedSource : public CostSource {
  public:
   using Cost = std::function<double(const Problem&, const Config&)>;
 

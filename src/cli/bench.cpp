@@ -37,8 +37,10 @@ int bench(const BenchOptions& given) {
   }
   request.bare = given.no_verify && threads == 1 && request.repeat == 1U && !request.peer;
   // It may replace the report of --config: that is how a baseline is renewed.
-  const Outputs outputs({{kTheReport, given.output}}, {{"the model's config", chosen.model_file}},
-                        given.json);
+  const Outputs outputs(
+      {{kTheReport, given.output}},
+      {{"the model's config", chosen.model_file}, {kTheProfile, session.profile_file()}},
+      given.json);
 
   const Report report = run_bench(session, chosen, choice, request);
   outputs.write({{kTheReport, report_text(report)}});

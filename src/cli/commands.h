@@ -23,6 +23,8 @@ Command add_model(CLI::App& command);
 Command add_compare(CLI::App& command);
 Command add_merge(CLI::App& command);
 Command add_export(CLI::App& command);
+Command add_calibrate(CLI::App& command);
+Command add_check_model(CLI::App& command);
 
 // For --list-models.
 int list_models(bool as_json);

@@ -36,6 +36,11 @@ constexpr std::array kCommands{
     CommandEntry{"export",
                  "Turn a report into a header, SGLang's settings, a table or a page of plots",
                  add_export},
+    CommandEntry{"calibrate",
+                 "Measure this machine's clock and memory, as a profile for --simulate",
+                 add_calibrate},
+    CommandEntry{"check-model", "Show the model's error for each result of a report from a board",
+                 add_check_model},
 };
 
 int run_program(std::vector<std::string> words) {

@@ -49,9 +49,11 @@ int model(const ModelOptions& given) {
                        parse_tokens(given.tokens.value_or("64,16")), parse_threads(given.threads)};
   Session session(given.simulate);
   parse_tuning(given, session, request);
-  const Outputs outputs(
-      {{kTheReport, given.output}, {kTheTrace, given.trace}},
-      {{"the model's config", loaded.file}, {"the report of --config", given.config}}, given.json);
+  const Outputs outputs({{kTheReport, given.output}, {kTheTrace, given.trace}},
+                        {{"the model's config", loaded.file},
+                         {"the report of --config", given.config},
+                         {kTheProfile, session.profile_file()}},
+                        given.json);
 
   const Report report = run_model(session, request);
   Json trace =

@@ -33,6 +33,7 @@ class Outputs {
 };
 
 inline constexpr const char* kTheReport = "the report";
+inline constexpr const char* kTheProfile = "the board's profile";
 
 // Prints the report or its summary, and gives the exit status.
 int show_report(const Report& report, bool as_json);

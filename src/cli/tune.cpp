@@ -48,6 +48,7 @@ int tune(const TuneOptions& given) {
   const TuneFiles files = choose_tune_files(
       given.output, given.header, title_of(whole, given, shard),
       {{"the model's config", whole.model_file},
+       {kTheProfile, session.profile_file()},
        {"the search space", given.search.for_sglang() ? std::nullopt : given.search.space_file}},
       given.json);
   if (session.modelled() && given.search.budget) {

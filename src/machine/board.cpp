@@ -121,6 +121,7 @@ Board board_named(const std::string& name_or_path) {
   if (std::ranges::count(ids, lower_case(name_or_path)) == 0 &&
       (std::filesystem::exists(path, ignored) || path.has_parent_path() || path.has_extension())) {
     Board board = read_board(Field(read_json(path, kMostSettingsBytes), name_or_path));
+    board.file = name_or_path;
     // Reports of one file name must not pass for comparable once its values have changed.
     const std::size_t hash = std::hash<std::string>()(json_text(board_json(board), -1));
     board.id = fmt::format("{}@{:08x}", path.filename().string(), hash & UINT32_MAX);

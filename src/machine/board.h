@@ -28,6 +28,7 @@ struct ModelErrors {
 struct Board {
   std::string id;  // in reports: an embedded profile's name, or a file's with a hash of its values
   std::string origin;  // for errors
+  std::optional<std::string> file;
   std::string name;
   std::string core;
   std::string llvm_cpu;

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include <cstddef>
+#include <cstring>
 #include <memory>
 #include <new>
 #include <span>
@@ -21,6 +22,13 @@ class Pages {
   [[nodiscard]] std::byte* data() const { return memory_.get(); }
   [[nodiscard]] std::size_t size() const { return memory_.get_deleter().bytes - 1; }
   [[nodiscard]] std::span<std::byte> span() const { return {data(), size()}; }
+
+  // A hypervisor may keep equal pages as one, which a cache would then hold.
+  void make_distinct() const {
+    for (std::size_t offset = 0; offset + kPage <= size(); offset += kPage) {
+      std::memcpy(data() + offset, &offset, sizeof offset);
+    }
+  }
 
  private:
   struct Unmap {

@@ -80,15 +80,18 @@ double multiply_rate(const Crew& crew, rvvgemm_dtype dtype, std::size_t rounds) 
   return rate_of(crew, [&](std::size_t) { return probes.multiply(dtype, rounds); });
 }
 
-double read_rate(const Crew& crew, std::span<const std::byte> memory, std::size_t streams) {
+double read_rate(const Crew& crew, std::span<const std::byte> memory, std::size_t streams,
+                 std::size_t rounds) {
   const rvvgemm::Probes& probes = rvvgemm::backend(crew.target).routines->probes;
   const std::size_t share = memory.size() / static_cast<std::size_t>(crew.threads) / kPage * kPage;
   if (share == 0) {
     return 0;
   }
   return rate_of(crew, [&](std::size_t worker) {
-    probes.read(memory.data() + worker * share, share, streams);
-    return static_cast<double>(share);
+    for (std::size_t round = 0; round < rounds; ++round) {
+      probes.read(memory.data() + worker * share, share, streams);
+    }
+    return static_cast<double>(share * rounds);
   });
 }
 
@@ -101,6 +104,17 @@ double core_rate(const Crew& crew, rvvgemm_dtype dtype) {
 
 double fork_ns(const Crew& crew) {
   return crew.threads == 1 ? 0 : crew.threads / rate_of(crew, [](std::size_t) { return 1.0; });
+}
+
+double barrier_ns(const Crew& crew) {
+  constexpr int kBarriers = 100;
+  crew.team.get_ready(crew.placement, crew.threads);
+  const Stopwatch watch;
+#pragma omp parallel default(none)
+  for (int barrier = 0; barrier < kBarriers; ++barrier) {
+#pragma omp barrier
+  }
+  return watch.ns() / kBarriers;
 }
 
 }  // namespace rvvtune

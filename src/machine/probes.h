@@ -22,12 +22,16 @@ struct Crew {
 double multiply_rate(const Crew& crew, rvvgemm_dtype dtype, std::size_t rounds);
 
 // Bytes a nanosecond. Each thread reads whole pages, so it is 0 if there are too few.
-double read_rate(const Crew& crew, std::span<const std::byte> memory, std::size_t streams);
+double read_rate(const Crew& crew, std::span<const std::byte> memory, std::size_t streams,
+                 std::size_t rounds = 1);
 
 // The cores' speed on a mix of loops, in no unit: only a ratio of two means anything.
 double core_rate(const Crew& crew, rvvgemm_dtype dtype);
 
 // To start and join threads that are awake: it tells how far apart their cores are. 0 for one.
 double fork_ns(const Crew& crew);
+
+// For the whole team to pass a barrier.
+double barrier_ns(const Crew& crew);
 
 }  // namespace rvvtune

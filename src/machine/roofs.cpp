@@ -1,7 +1,6 @@
 #include "machine/roofs.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "formats/format.h"
 #include "machine/pages.h"
@@ -29,10 +28,7 @@ Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_
                     std::span<const int> threads, double seconds) {
   const Stopwatch watch;
   const Pages memory(cold_bytes(machine.topology));
-  // A hypervisor may keep equal pages as one, so each gets its own number.
-  for (std::size_t offset = 0; offset + kPage <= memory.size(); offset += kPage) {
-    std::memcpy(memory.data() + offset, &offset, sizeof offset);
-  }
+  memory.make_distinct();
   std::map<std::pair<int, std::size_t>, std::vector<double>> reads;  // by threads and streams
   std::map<std::pair<rvvgemm_dtype, int>, std::vector<double>> products;
   do {

@@ -68,7 +68,8 @@ Topology topology_of(const Board& board, const std::vector<int>& cpus) {
     by_l2[cpu / static_cast<int>(board.caches.cores_per_l2)].push_back(cpu);
   }
   Topology topology{
-      board.caches.l1d_bytes, board.caches.l2_bytes, by_l2.size() * board.caches.l2_bytes, {}};
+      board.caches.l1d_bytes, board.caches.l2_bytes, by_l2.size() * board.caches.l2_bytes, {},
+      board.l1d_ways,         board.l2_ways};
   for (const auto& [l2, cluster] : by_l2) {
     topology.clusters.push_back(cluster);
   }
@@ -91,10 +92,14 @@ Topology read_topology(const std::filesystem::path& root, const std::vector<int>
       }
       const std::string sharers = first_line(cache / "shared_cpu_list");
       instances[level][sharers] = bytes;
+      const auto ways =
+          static_cast<std::size_t>(first_number(cache / "ways_of_associativity").value_or(0));
       if (level == 1) {
+        topology.l1d_ways = ways;
         topology.l1d_bytes = bytes;
       } else if (level == 2) {
         topology.l2_bytes = bytes;
+        topology.l2_ways = ways;
         l2_sharers = sharers;
       }
     }

@@ -19,6 +19,8 @@ struct Topology {
   std::size_t l2_bytes = 0;
   std::size_t last_level_bytes = 0;        // of all its instances together
   std::vector<std::vector<int>> clusters;  // the allowed CPUs, by the L2 that they share
+  std::size_t l1d_ways = 0;
+  std::size_t l2_ways = 0;
 
   [[nodiscard]] int cpus() const;
   [[nodiscard]] std::vector<int> order(Placement placement) const;

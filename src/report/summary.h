@@ -1,6 +1,7 @@
 // Results as text for people. Each kind has a file of its own.
 #pragma once
 
+#include "measure/calibration.h"
 #include "report/report.h"
 #include "report/text_table.h"
 
@@ -25,6 +26,8 @@ std::string summary_of(const Report& report);
 std::string explanation_of(const Result& result);
 
 std::string verification_table(const std::vector<Check>& checks);
+
+std::string calibration_table(const Calibration& found);
 
 // The passes of a dtype must be neighbours.
 std::string passes_text(const std::vector<Pass>& passes);

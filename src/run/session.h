@@ -15,6 +15,9 @@ class Session {
   [[nodiscard]] bool modelled() const { return modelled_; }
 
   [[nodiscard]] const Machine& machine() const { return machine_; }
+  [[nodiscard]] Given profile_file() const {
+    return machine_.board ? machine_.board->file : std::nullopt;
+  }
   [[nodiscard]] const Target& target() const { return machine_.target; }
   [[nodiscard]] Json machine_json() const;
   [[nodiscard]] Json build_json() const;

@@ -24,11 +24,12 @@ Probe probe_of(Kind kind, const Plan& plan) {
 
 // How often each routine was called with which sizes.
 struct Calls {
-  std::map<std::size_t, double> prepares;                              // by the rows of the tile
+  std::map<std::tuple<std::size_t, std::size_t, rvvgemm::RowScale>, double> prepares;  // rows, k
   std::map<std::pair<std::size_t, std::size_t>, double> unpacks;       // rows, columns
   std::map<std::tuple<std::size_t, std::size_t, bool>, double> tiles;  // rows, k, look-ahead
   std::map<std::pair<std::size_t, std::size_t>, double> bursts;        // rows, bytes
   std::map<std::pair<std::size_t, std::size_t>, double> finishes;      // rows, columns
+  std::map<std::pair<std::size_t, std::size_t>, double> copies;        // rows, words
   std::size_t k_per_iteration = 1;
   Census* census = nullptr;
 };
@@ -50,7 +51,7 @@ void note_tile(const rvvgemm::TileArgs& args) {
 template <std::size_t... Index>
 rvvgemm::Routines noting_routines(std::index_sequence<Index...> /*rows*/) {
   return {[](const rvvgemm::PrepareArgs& args) {
-            ++calls->prepares[args.cell_stride / args.cell_bytes];
+            ++calls->prepares[{args.cell_stride / args.cell_bytes, args.k, args.row_scale}];
             calls->census->routines[kPrepare].work += work_of(args);
           },
           [](const rvvgemm::UnpackArgs& args) {
@@ -61,6 +62,10 @@ rvvgemm::Routines noting_routines(std::index_sequence<Index...> /*rows*/) {
           [](const rvvgemm::FinishArgs& args) {
             ++calls->finishes[{args.rows, args.columns}];
             calls->census->routines[kFinish].work += work_of(args);
+          },
+          [](const rvvgemm::UnpackArgs& args) {
+            ++calls->copies[{args.rows, args.columns}];
+            calls->census->routines[kPrepare].work += work_of(args);
           }};
 }
 
@@ -124,19 +129,28 @@ void add_routine_terms(Census& census, const Problem& problem, const Plan& plan,
   constexpr std::int64_t kLongRun =
       1024;  // whole iterations of every vector loop, at any VLEN up to 256
   const std::int64_t run = kLongRun * std::max(1, plan.target.vlen / 256);
-  for (const auto& [rows, times] : made.prepares) {
+  for (const auto& [sizes, times] : made.prepares) {
+    const auto [rows, k, row_scale] = sizes;
     Probe probe = probe_of(Kind::prepare, plan);
-    const bool one_tile = plan.kb >= plan.k || word(plan.kb) > run;
+    const bool one_tile = plan.kb >= k || word(plan.kb) > run;
     probe.x_type = plan.x_type;
     // Only the size of a cell matters, and whether there are other rows between cells.
     const std::size_t cell = plan.kernel->loop.cell_elements(plan.schedule.unroll);
     probe.unroll = word(cell / plan.kernel->loop.kr);
     probe.rows = std::min<std::int64_t>(word(rows), 2);
     probe.kb = one_tile ? rvvgemm::kMaxKb : word(plan.kb);
-    probe.size = problem.k;
+    probe.size = word(k);
+    probe.row_scale = static_cast<std::int64_t>(row_scale);
     probe.option = problem.act_order ? 1 : 0;
     const std::int64_t unit = one_tile || plan.shape.group_size != 0 ? run : probe.kb;
     add_scaled(census.routines[kPrepare].terms, probe, &Probe::size, unit, times);
+  }
+  for (const auto& [sizes, times] : made.copies) {
+    Probe probe = probe_of(Kind::copy, plan);
+    probe.rows = 1;
+    probe.size = word(sizes.second);
+    add_scaled(census.routines[kPrepare].terms, probe, &Probe::size, run,
+               times * amount(sizes.first));
   }
   for (const auto& [sizes, times] : made.unpacks) {
     Probe probe = probe_of(Kind::unpack, plan);

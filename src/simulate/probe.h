@@ -11,14 +11,15 @@ namespace rvvtune {
 
 // A field that does not bear on the call stays 0, so that many configs share a probe.
 struct Probe {
-  enum class Kind : std::int64_t {  // NOLINT(performance-enum-size): a probe is sent as 64-bit
-                                    // words
-    prepare,                        // a row of `size` values of k, into cells of a tile of `rows`
-    unpack,                         // `rows` of `size` columns
-    tile,                           // `rows`, and `size` values of k
-    finish,                         // `size` rows of `columns`
-    driver,  // a whole call of `rows` x `columns` x `size`, without its routines
-    pack,    // one panel of `columns`, and `size` values of k
+  // NOLINTNEXTLINE(performance-enum-size): a probe is sent as 64-bit words.
+  enum class Kind : std::int64_t {
+    prepare,  // a row of `size` values of k, into cells of a tile of `rows`
+    unpack,   // `rows` of `size` columns
+    copy,     // the same
+    tile,     // `rows`, and `size` values of k
+    finish,   // `size` rows of `columns`
+    driver,   // a whole call of `rows` x `columns` x `size`, without its routines
+    pack,     // one panel of `columns`, and `size` values of k
   };
 
   Kind kind{};
@@ -35,6 +36,7 @@ struct Probe {
   std::int64_t columns = 0;
   std::int64_t size = 0;
   std::int64_t twin = 0;
+  std::int64_t row_scale = 0;
   std::int64_t option = 0;    // prepare: permuted. tile: with look-ahead. finish: with bias.
   std::int64_t prefetch = 0;  // tile: bytes in each iteration. driver: on.
 

@@ -32,8 +32,12 @@ void describe_prepare(const rvvgemm::PrepareArgs& args) {
   Batch& batch = described->batch;
   const std::size_t in_bytes = rvvgemm::type_info(plan.x_type).bytes;
   double cycles = begin(kPrepare, work_of(args));
-  if (args.scales != nullptr && args.group_size == 0) {
-    // A first pass finds the row's scale.
+  if (args.row_scale == rvvgemm::RowScale::find) {
+    batch.add(cycles, {load(args.x, args.k * in_bytes), store(args.scales, sizeof(float))});
+    return;
+  }
+  if (args.scales != nullptr && args.group_size == 0 &&
+      args.row_scale == rvvgemm::RowScale::find_and_apply) {
     batch.add(cycles /= 2, {load(args.x, args.k * in_bytes)});
   }
   const Access writes = args.cell_stride == args.cell_bytes ? Access::store : Access::strided_store;
@@ -47,7 +51,18 @@ void describe_prepare(const rvvgemm::PrepareArgs& args) {
       batch.add_to_last(load(args.permutation + k0, k * sizeof(std::int32_t)));
     }
   }
-  batch.add(0, {store(args.scales, plan.groups * sizeof(float))});
+  if (args.group_size != 0) {
+    batch.add(
+        0, {stream(Access::strided_store, args.scales, sizeof(float),
+                   rvvgemm::ceil_div(args.k, args.group_size), args.scales_pitch * sizeof(float))});
+  }
+}
+
+void describe_copy(const rvvgemm::UnpackArgs& args) {
+  const std::size_t bytes = args.columns * sizeof(float);
+  described->batch.add(begin(kPrepare, work_of(args)),
+                       {load(args.in, bytes, args.rows, args.in_stride),
+                        store(args.out, bytes, args.rows, args.out_stride)});
 }
 
 void describe_unpack(const rvvgemm::UnpackArgs& args) {
@@ -106,10 +121,9 @@ void describe_tile(const rvvgemm::TileArgs& args) {
   for (std::size_t group = 0, k0 = 0; k0 < args.k; ++group, k0 += args.group_size) {
     describe_k_loop(args, Rows, args.w + group * args.group_stride, k0,
                     std::min(args.group_size, args.k - k0));
-    batch.add(
-        0, {load(args.w_scales + group * args.w_scales_pitch, row_bytes),
-            load(args.x_scales + group, sizeof(float), Rows, args.x_scales_pitch * sizeof(float)),
-            group == 0 ? start : load(args.sums, row_bytes, Rows, args.sums_stride), end});
+    batch.add(0, {load(args.w_scales + group * args.w_scales_pitch, row_bytes),
+                  load(args.x_scales + group * Rows, Rows * sizeof(float)),
+                  group == 0 ? start : load(args.sums, row_bytes, Rows, args.sums_stride), end});
   }
 }
 
@@ -125,7 +139,11 @@ void describe_finish(const rvvgemm::FinishArgs& args) {
 
 template <std::size_t... Index>
 constexpr rvvgemm::Routines describers(std::index_sequence<Index...> /*rows*/) {
-  return {describe_prepare, describe_unpack, {describe_tile<Index + 1>...}, describe_finish};
+  return {describe_prepare,
+          describe_unpack,
+          {describe_tile<Index + 1>...},
+          describe_finish,
+          describe_copy};
 }
 
 }  // namespace

@@ -10,6 +10,8 @@
 #include "input/words.h"
 #include "report/merge.h"
 #include "report/summary.h"
+#include "simulate/call_replay.h"
+#include "simulate/constants.h"
 #include "support/files.h"
 #include "tuner/journal.h"
 #include "tuner/space.h"
@@ -104,6 +106,20 @@ TEST_F(Fuzz, Reports) {
            }
          });
   }
+}
+
+TEST_F(Fuzz, BoardProfiles) {
+  feed([&] { return damaged(embedded_json("boards", "k1")); },
+       [&](const std::string& text) {
+         const Board board = board_named(folder.write("board.json", text));
+         const Machine machine = machine_of(board);
+         const Problem problem{.m = 9, .n = 64, .k = 64};
+         const rvvgemm::Plan plan =
+             plan_of(machine.target, problem, named_config("default", machine.target, problem, 2));
+         static_cast<void>(variations_of(board));
+         static_cast<void>(CallReplay(problem, plan, machine.topology.order(Placement::spread))
+                               .run(constants_of(board).chip, std::vector<RoutineRates>(2)));
+       });
 }
 
 TEST_F(Fuzz, ModelConfigs) {

@@ -98,6 +98,30 @@ TEST(Tiles, PartialSumsSurviveBetweenSpans) {
       matches(operands.reference(), operands, config, run_kernel(target, operands, config)));
 }
 
+// With a tiny L2 the activations are gathered before they are copied to their place. With one K
+// tile they are prepared a whole row at a time.
+TEST(Tiles, ActivationsArePreparedAlikeInRunsAndWhole) {
+  for (Target target : runnable_targets()) {
+    std::vector<Format> formats = usual_formats(32);
+    formats.push_back({RVVGEMM_W4A8, RVVGEMM_TYPE_FP32, 64, true});
+    formats.push_back({RVVGEMM_W8A8, RVVGEMM_TYPE_UINT8, 0, false});
+    for (const Format& format : formats) {
+      const Operands operands(sized(format, 9, 8, 1100));
+      Config config = default_for_layout(target, operands.problem, {8, RVVGEMM_FORMAT_PANELS});
+      config.threads = 2;
+      config.kb = 2048;
+      const auto whole = run_kernel(target, operands, config);
+      ASSERT_TRUE(matches(operands.reference(), operands, config, whole));
+      config.kb = 192;
+      for (const std::uint32_t l2_bytes : {8U << 10, 8U << 20}) {
+        target.caches = {.l1d_bytes = 64 << 10, .l2_bytes = l2_bytes};
+        ASSERT_EQ(plan_of(target, operands.problem, config).gathered_bytes != 0, l2_bytes < 1e6);
+        EXPECT_TRUE(run_kernel(target, operands, config) == whole) << describe(operands.problem);
+      }
+    }
+  }
+}
+
 class RandomCases {
  public:
   Problem problem() {

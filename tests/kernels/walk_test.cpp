@@ -36,7 +36,8 @@ class Recorder {
                       plan);
     Recorder recorder(plan);
     current = &recorder;
-    rvvgemm::Routines routines{prepare, unpack, {}, [](const rvvgemm::FinishArgs&) {}};
+    rvvgemm::Routines routines{
+        prepare, unpack, {}, [](const rvvgemm::FinishArgs&) {}, [](const rvvgemm::UnpackArgs&) {}};
     routines.tiles = {tile<1>, tile<2>, tile<3>, tile<4>, tile<5>, tile<6>, tile<7>, tile<8>};
     rvvgemm::Steps steps(plan, routines, dry.weight, dry.call, worker);
     rvvgemm::walk_prepare(plan, worker, plan.workers(), steps);

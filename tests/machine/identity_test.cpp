@@ -173,5 +173,23 @@ TEST(Board, IsWrittenAsItWasRead) {
             nlohmann::json(embedded_json("boards", "k1")));
 }
 
+TEST(Board, OneThatCannotBeIsRefusedWithThePlace) {
+  for (const auto& [place, value, words] : std::vector<std::tuple<std::string, Json, std::string>>{
+           {"/profile_version", 2, "needs a newer"},
+           {"/profile_version", nullptr, "calibrate writes one"},
+           {"/vlen", 384, "vlen: must be a power of two"},
+           {"/extensions", {"zvfh"}, "a list that has \"v\""},
+           {"/extensions/1", "v,vlen=1", "a name such as"},
+           {"/cores_per_l2", 9, "cores_per_l2"},
+           {"/l2_ways", 0, "l2_ways"},
+           {"/l1d_bytes", 1000, "l1d_bytes: must be a multiple of 256"},
+           {"/model/fork_cycles/range", {1, 2}, "with 6000 between them"},
+           {"/errors/others", {0, 2}, "above 0"}}) {
+    Json json = embedded_json("boards", "k1");
+    json[Json::json_pointer(place)] = value;
+    EXPECT_TRUE(refuses([&] { read_board(Field(json, "file")); }, words));
+  }
+}
+
 }  // namespace
 }  // namespace rvvtune::test

@@ -1,5 +1,9 @@
 // The parts of the simulator that need no other program.
-#include "simulate/memory_model.h"
+#include <cmath>
+
+#include "simulate/call_replay.h"
+#include "simulate/core_model.h"
+#include "simulate/range.h"
 #include "simulate/trace.h"
 #include "support/files.h"
 
@@ -37,54 +41,108 @@ TEST(Simulation, ATraceIsWhatRanInsideEachProbe) {
   EXPECT_TRUE(refuses([&] { read_traces(once, probes); }, "1 of 2 probes"));
 }
 
-// With the arithmetic fixed at 7 MAC/cycle, so that only the memory model differs.
-double cycles_with(const Problem& problem, const char* settings) {
+IssueCounts counts_of(const std::vector<Instruction>& loop) { return count_issue(loop); }
+
+TEST(Simulation, AScalarLoadHidesOnlyUnderAProductAndWellBeforeItsUse) {
+  const Instruction load{"flw\tfa0, 8(a1)", 0.5};
+  const Instruction use{"vfmacc.vf\tv8, fa0, v0", 4};
+  const Instruction other{"vfmacc.vf\tv4, fa1, v0", 4};
+  const Instruction weights{"vle32.v\tv0, (a2)", 8};
+  EXPECT_EQ(counts_of({other, load, other, other, use}).early_loads, 1);
+  EXPECT_EQ(counts_of({other, load, other, use}).late_loads, 1);
+  EXPECT_EQ(counts_of({other, weights, load, other, other, use}).late_loads, 1);
+  EXPECT_EQ(counts_of({{"vadd.vv\tv1, v2, v3", 1}, {"lh\ta3, 0(a1)", 1}, load}).early_loads, 1);
+}
+
+TEST(Simulation, AVectorLoadCostsItsRegistersAndOverlapsNothing) {
+  const IssueCounts counts = counts_of({{"vsetvli\tzero, a0, e32, m4, ta, ma", 1},
+                                        {"vle16.v\tv0, (a2)", 4},
+                                        {"vl8re8.v\tv8, (sp)", 16},
+                                        {"vlse32.v\tv4, (a2), a3", 32},
+                                        {"vsetivli\tzero, 4, e8, mf2, ta, ma", 1},
+                                        {"vle8.v\tv0, (a2)", 2},
+                                        {"vfmacc.vf\tv4, fa1, v0", 4},
+                                        {"bltu\ta0, a1, 12", 1},
+                                        {"bnez\ta0, -40", 1}});
+  EXPECT_EQ(counts.registers_loaded, 2 + 8 + 0.5);
+  const IssueCosts costs{2, 0.5, 0, 0, 100};
+  EXPECT_EQ(costs.cycles(counts), 2 * 10.5 + 3 * 0.5 + 32 + 4 + 100);
+}
+
+// With the tiles fixed at 6 MAC/cycle, so that only the replay differs.
+double cycles_with(const Problem& problem, const char* settings,
+                   CallReplay::Extent extent = CallReplay::Extent::stretch) {
   const Board board = board_named("k1");
-  const Config config = parse_config(settings, machine_of(board).target, problem, std::nullopt);
-  const rvvgemm::Plan plan = plan_of(machine_of(board).target, problem, config);
-  std::vector<WorkerLoad> loads;
-  for (std::size_t worker = 0; worker < plan.workers(); ++worker) {
-    const Traffic traffic = take_census(problem, plan, worker).traffic;
-    const double cycles = problem.macs() / 7 / config.threads;
-    loads.push_back({0, cycles, cycles * traffic.first_tile_share, traffic});
+  const Machine machine = machine_of(board);
+  const Config config = parse_config(settings, machine.target, problem, std::nullopt);
+  const rvvgemm::Plan plan = plan_of(machine.target, problem, config);
+  const CallReplay replay(problem, plan,
+                          machine.topology.order(static_cast<Placement>(config.placement)), extent);
+  const std::vector<RoutineRates> rates(plan.workers(),
+                                        {1, 0.5, static_cast<double>(plan.strip_n) / 6, 0.5});
+  double total = 0;
+  for (const auto& stage : replay.run(constants_of(board).chip, rates)) {
+    double slowest = 0;
+    for (const PartTallies& core : stage) {
+      slowest = std::max(slowest, sum_of(core).loop_cycles + sum_of(core).stall_cycles());
+    }
+    total += slowest;
   }
-  return MemoryModel(board)
-      .call_cycles(problem, plan, static_cast<Placement>(config.placement), loads)
-      .total();
+  return total;
 }
 
-TEST(Simulation, EveryParameterMattersToTheMemoryModel) {
-  const Problem prefill{.m = 64, .n = 512, .k = 1536};
+TEST(Simulation, TheWalksParametersMatterToTheReplay) {
+  const Problem prefill{.m = 64, .n = 512, .k = 1024};
   const double usual = cycles_with(prefill, "default");
-  EXPECT_GT(cycles_with(prefill, "kb=1024"), 1.2 * usual);
-  EXPECT_GT(cycles_with(prefill, "block_n=256,kb=128"), 1.2 * usual);
-  EXPECT_GT(cycles_with(prefill, "threads=4"), 1.8 * usual);
-  EXPECT_GT(cycles_with(prefill, "threads=7"), 1.05 * usual);
-  EXPECT_LT(cycles_with(prefill, "prefetch=4"), usual);
+  EXPECT_EQ(cycles_with(prefill, "default"), usual);
+  EXPECT_GT(cycles_with(prefill, "kb=1024"), 1.1 * usual);
+  EXPECT_GT(cycles_with(prefill, "threads=4"), 1.4 * usual);
+  EXPECT_LT(cycles_with({.m = 64, .n = 256, .k = 256, .cold = false}, "threads=1"),
+            0.98 * cycles_with({.m = 64, .n = 256, .k = 256}, "threads=1"));
 
   const Problem decode{.m = 1, .n = 2048, .k = 1536};
-  EXPECT_LT(cycles_with(decode, "threads=1,prefetch=16"),
-            cycles_with(decode, "threads=1,prefetch=1"));
-  EXPECT_GT(cycles_with(decode, "threads=1,prefetch=1024"),
-            cycles_with(decode, "threads=1,prefetch=16"));
-  EXPECT_NEAR(cycles_with(decode, "default"), decode.weight_bytes() / 5.15, 10'000);
+  EXPECT_NEAR(decode.weight_bytes() / cycles_with(decode, "default"), 0.71 * 5.15, 0.2);
   EXPECT_LT(cycles_with(decode, "threads=4,placement=spread"), cycles_with(decode, "threads=4"));
-  const Problem tiny{.m = 1, .n = 256, .k = 32, .cold = false};
-  EXPECT_LT(cycles_with(tiny, "threads=1"), cycles_with(tiny, "threads=4"));
 }
 
-TEST(Simulation, EveryConstantHasASourceOrIsMarkedAsAssumed) {
-  const Json constants = board_json(board_named("k1"))["model"];
-  ASSERT_FALSE(constants.empty());
-  for (const auto& constant : constants.items()) {
-    EXPECT_NE(constant.value().contains("source"), constant.value().contains("assumption"))
-        << constant.key();
+// Too slow under the sanitizers, as the names that start with "Simulated" all are.
+TEST(SimulatedReplay, ASteadyStretchIsWithinTwoPercentOfTheWhole) {
+  const Problem w4a8{64, 17920, 1536, RVVGEMM_W4A8, RVVGEMM_TYPE_BF16, 128};
+  for (const auto& [problem, settings] :
+       std::vector<std::pair<Problem, const char*>>{{{64, 8960, 1536}, "default"},
+                                                    {{64, 1536, 8960}, "default"},
+                                                    {{64, 1536, 8960}, "threads=1"},
+                                                    {{1, 30000, 1536}, "default"},
+                                                    {{400, 2048, 1024}, "threads=2"},
+                                                    {{16, 6000, 1536}, "sglang"},
+                                                    {w4a8, "threads=5,placement=spread"}}) {
+    const double whole = cycles_with(problem, settings, CallReplay::Extent::whole);
+    EXPECT_NEAR(cycles_with(problem, settings), whole, 0.02 * whole)
+        << describe(problem) << ' ' << settings;
   }
 }
 
-TEST(Simulation, FewerWorkersDoNotMakeTheForkCheaper) {
-  const Problem decode{.m = 1, .n = 2048, .k = 1536};
-  EXPECT_GE(cycles_with(decode, "threads=2,placement=spread"), cycles_with(decode, "default"));
+TEST(Simulation, ARangeJoinsTheErrorsAndEachConstantsReach) {
+  const ModelErrors errors{{"fp32"}, {std::exp(-0.03), std::exp(0.03)}, {0.5, 2}, ""};
+  const std::vector<Variation> variations{{"a", {}}, {"a", {}}, {"b", {}}, {"b", {}}};
+  const std::vector<double> varied{100 * std::exp(0.02), 100 * std::exp(0.04), 100, 100};
+  const auto [low, high] = range_around(100, errors, "fp32", variations, varied);
+  EXPECT_NEAR(low, 100 * std::exp(-0.03), 1e-9);
+  EXPECT_NEAR(high, 100 * std::exp(0.05), 1e-9);
+  EXPECT_NEAR(range_around(100, errors, "bf16", variations, varied)[0], 50, 1e-9);
+}
+
+TEST(Simulation, EveryConstantIsMeasuredOrFittedOrAssumedWithinARange) {
+  const Board board = board_named("k1");
+  ASSERT_FALSE(board.model.empty());
+  for (const auto& [name, constant] : board.model) {
+    const std::array texts{constant.source, constant.fitted, constant.assumption};
+    EXPECT_EQ(std::ranges::count(texts, ""), 2) << name;
+    EXPECT_EQ(constant.range.empty(), constant.assumption.empty()) << name;
+    Board without = board;
+    without.model.erase(name);
+    EXPECT_TRUE(refuses([&] { constants_of(without); }, "model." + name + " is missing"));
+  }
 }
 
 }  // namespace

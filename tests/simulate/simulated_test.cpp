@@ -35,6 +35,9 @@ TEST_F(Simulated, ASearchGivesTheSameBytesWithAnEmptyCacheAFullOneAndATornOne) {
   const Json result = parse_json(report, "")["results"][0];
   EXPECT_EQ(result["verified"], true);
   EXPECT_TRUE(result["counters"]["cycles"].is_null());
+  EXPECT_LT(result["range_ns"][0], 0.9 * result["median_ns"].get<double>());
+  EXPECT_GT(result["range_ns"][1], 1.1 * result["median_ns"].get<double>());
+  EXPECT_TRUE(has(first.out, " range "));
   EXPECT_NEAR(result["median_ns"].get<double>(),
               result["compute_ns"].get<double>() + result["memory_ns"].get<double>() +
                   result["threads_ns"].get<double>(),
@@ -79,7 +82,7 @@ TEST_F(Simulated, AWorseTileTakesLongerAndFailsTheGate) {
   const Json real = json_of(bench + " --output real.json")["results"][0];
   const Json worse =
       json_of("RVVGEMM_RISCV64=worse " + bench + " --output worse.json")["results"][0];
-  EXPECT_GT(worse["median_ns"].get<double>(), 1.5 * real["median_ns"].get<double>());
+  EXPECT_GT(worse["median_ns"].get<double>(), 1.3 * real["median_ns"].get<double>());
   EXPECT_EQ(real["explain"]["tile"]["mix_a_k_step"]["vfmacc.vf"], 6);
   EXPECT_EQ(real["explain"]["tile"]["spills_a_k_step"], 0);
   EXPECT_EQ(worse["explain"]["tile"]["mix_a_k_step"]["vfmul.vf"], 6);
@@ -120,6 +123,8 @@ TEST_F(Simulated, AModelsPassIsTunedAndBoundByTheBus) {
   EXPECT_EQ(passes[2]["config"], "tuned");
   const Json& decode = passes[2]["decode"];
   EXPECT_LT(decode["tokens_per_s"], decode["bandwidth_bound_tokens_per_s"]);
+  EXPECT_LT(decode["range_ns"][0], decode["ns"]);
+  EXPECT_GT(decode["range_ns"][1], decode["ns"]);
   EXPECT_TRUE(decode["operators"][0]["fallback"].is_null());
   EXPECT_TRUE(decode["operators"][0]["kernel"].get<std::string>().starts_with("rvv_w8a8"));
 }
@@ -137,6 +142,126 @@ TEST_F(Simulated, AnInstructionThatLlvmCannotScheduleIsAnError) {
   constexpr std::uint32_t kCboZero = 0x0045200f;
   EXPECT_GT(pipeline.run(std::vector<Trace>{{kAddi}}).at(0).cycles, 0);
   EXPECT_TRUE(refuses([&] { pipeline.run(std::vector<Trace>{{kAddi, kCboZero}}); }, "cbo.zero"));
+}
+
+TEST_F(Simulated, ExplainAccountsForTheCyclesAndTheWeights) {
+  const Json result = json_of(
+      "bench --simulate k1 --explain --no-verify --m 1 --n 1024 --k 1024 --dtype w8a8")["results"]
+                                                                                       [0];
+  double cycles = 0;
+  for (const Json& part : result["explain"]["cycles_by_cause"]) {
+    cycles += part.get<double>();
+  }
+  EXPECT_NEAR(cycles / 1.6, result["median_ns"].get<double>(), 5);
+  const Json& l2 = result["explain"]["traffic"]["l2"];
+  EXPECT_NEAR(64 * (l2["misses"].get<double>() + l2["prefetched"].get<double>()), 1.05 * (1 << 20),
+              0.05 * (1 << 20));
+}
+
+TEST_F(Simulated, OnlyFp32HasTheNarrowRange) {
+  const Json results =
+      json_of("bench --simulate k1 --no-verify --m 8 --n 64 --k 256 --dtype fp32,bf16")["results"];
+  const auto width = [](const Json& result) {
+    return result["range_ns"][1].get<double>() / result["range_ns"][0].get<double>();
+  };
+  EXPECT_GT(width(results[1]), 1.1 * width(results[0]));
+}
+
+TEST_F(Simulated, ABoardOfOneCoreAndVlen128IsModelledTunedAndVerified) {
+  std::filesystem::copy(kFixtures / "one-core-board.json", folder / "board.json");
+  const Json report = json_of(
+      "--simulate board.json --m 1,9 --n 2048 --k 512 --dtype fp16 --trials 4 --output r.json");
+  EXPECT_EQ(report["machine"]["vlen"], 128);
+  EXPECT_TRUE(has(text_of("r.h"), "{\"test core\", 128, 1}"));
+  for (const Json& result : report["results"]) {
+    EXPECT_EQ(result["verified"], true);
+    EXPECT_EQ(result["config"]["threads"], 1);
+    EXPECT_EQ(result["kernel"].get<std::string>().find("rvv_fp16_staged"), 0U);  // it has no Zvfh
+    EXPECT_LT(result["gbs"], 1.2 * 2 * 0.8 * 1.02);
+  }
+
+  // Another file under the same name is another machine, and no output may replace a profile.
+  const std::string bench = "bench --simulate board.json --m 1 --n 64 --k 64 --no-verify --output ";
+  ASSERT_EQ(run(bench + "before.json").status, 0);
+  Json profile = parse_json(text_of("board.json"), "");
+  profile["model"]["cycles_per_ns"]["value"] = 2;
+  folder.write("board.json", profile.dump());
+  ASSERT_EQ(run(bench + "after.json").status, 0);
+  EXPECT_TRUE(has(run("compare before.json after.json").err, "the machines differ"));
+  EXPECT_TRUE(has(run(bench + "board.json").err, "is the board's profile"));
+}
+
+TEST_F(Simulated, PrefetchingWinsOnlyOnceItsGainIsMeasured) {
+  const auto kept_default = [this](const Json& share) {
+    Json profile = board_json(board_named("k1"));
+    profile["model"]["software_prefetch_share"] = share;
+    folder.write("board.json", profile.dump());
+    folder.write("space.json", R"({"block_n": [32], "kb": [4096], "unroll": [8], "lmul": [8],
+                                   "method": ["direct"], "prefetch": [0, 16]})");
+    return json_of(
+        "--simulate board.json --space space.json --m 1 --n 256 --k 2048 --dtype fp32 "
+        "--threads 1 --output r.json")["results"][0]["kept_default"];
+  };
+  EXPECT_EQ(kept_default({{"value", 1}, {"source", "measured"}}), false);
+  EXPECT_EQ(kept_default({{"value", 1}, {"assumption", "guessed"}, {"range", {0, 1}}}), true);
+}
+
+TEST_F(Simulated, ACalibrationIsAProfileHereAndUnderQemu) {
+  const Ended emulated = shell(
+      fmt::format("'{}' -cpu rv64,v=true,vext_spec=v1.0,vlen=128 '{}' calibrate --budget 0.1s "
+                  "--output qemu.json",
+                  qemu(), (riscv64 / "rvvgemm-tune").string()));
+  ASSERT_EQ(emulated.status, 0) << emulated.err;
+  EXPECT_TRUE(has(emulated.err, "describe no board"));
+  EXPECT_EQ(parse_json(text_of("qemu.json"), "")["vlen"], 128);
+
+  const Json model = json_of("calibrate --budget 0.5s --output host.json")["model"];
+  EXPECT_TRUE(has(model["dram_latency_cycles"]["source"], "measured"));
+  EXPECT_TRUE(has(model["refill_cycles"]["assumption"], "cannot measure"));
+  for (const std::string file : {"qemu.json", "host.json"}) {
+    const Json report = json_of("bench --m 4 --n 64 --k 64 --simulate " + file);
+    EXPECT_TRUE(has(report["machine"]["board_profile"], file));
+    EXPECT_EQ(report["results"][0]["verified"], true);
+  }
+}
+
+// There is no board, so a modelled report with other times stands in for a measured one.
+TEST_F(Simulated, CheckModelGivesTheErrorOfEachResult) {
+  Json report =
+      json_of("bench --simulate k1 --m 1,8 --n 64 --k 64 --no-verify --output model.json");
+  report["timing"] = "measured";
+  Json& results = report["results"];
+  results[0]["samples_ns"] = {results[0]["median_ns"].get<double>() * 1.05};
+  results[1]["samples_ns"] = {results[1]["median_ns"].get<double>() * 5};
+  results[1]["baselines"]["sglang"]["kernel"] = "rvv_of_another_version";
+  folder.write("board.json", report.dump());
+
+  const Json errors = json_of("check-model board.json")["results"];
+  ASSERT_EQ(errors.size(), 4U);
+  EXPECT_NEAR(errors[0]["error"].get<double>(), 1 / 1.05 - 1, 1e-6);
+  EXPECT_EQ(errors[0]["in_range"], true);
+  EXPECT_EQ(errors[1]["error"], 0);
+  EXPECT_NEAR(errors[2]["error"].get<double>(), -0.8, 1e-6);
+  EXPECT_TRUE(errors[3]["error"].is_null());
+  EXPECT_TRUE(has(run("check-model board.json").out, "-80.0%  outside the range"));
+
+  for (const auto& [words, error] : std::map<std::string, std::string>{
+           {"model.json", "has modelled times"},
+           {kFixtures / "released/1/measured.json", "has no RVV"},
+           {"board.json --simulate " + (kFixtures / "one-core-board.json").string(), "VLEN 128"}}) {
+    const Ended ended = run("check-model " + words);
+    EXPECT_EQ(ended.status, 2);
+    EXPECT_TRUE(has(ended.err, error));
+  }
+}
+
+TEST_F(Simulated, CompareSaysWhyReportsOfTwoModelsDoNotCompare) {
+  std::filesystem::copy(kFixtures / "released/1/report.json", folder / "old.json");
+  ASSERT_EQ(run("bench --simulate k1 --config old.json --no-verify --output new.json").status, 0);
+  const Ended ended = run("compare old.json new.json");
+  EXPECT_EQ(ended.status, 2);
+  EXPECT_TRUE(has(ended.err, "old.json is from version 1 of the model"));
+  EXPECT_TRUE(has(ended.err, "bench --simulate k1 --config old.json"));
 }
 
 }  // namespace

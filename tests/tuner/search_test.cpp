@@ -301,5 +301,19 @@ TEST_F(Search, EveryMethodThatTheMachineHasCanBeSearched) {
   EXPECT_EQ(space.values(&Config::threads), (std::vector{1, 2, 3, 8}));
 }
 
+TEST_F(Search, AModelledWinnerNeedsAMarginOfTwoPercent) {
+  class Model : public RecordedSource {
+   public:
+    using RecordedSource::RecordedSource;
+    [[nodiscard]] Timing timing() const override { return Timing::modelled; }
+  };
+  for (const double cost : {0.985, 0.975}) {
+    Model source(
+        machine,
+        [cost](const Problem&, const Config& c) { return c.unroll == 4 ? cost * 1e6 : 1e6; }, 1);
+    EXPECT_EQ(tune(source)[0]["kept_default"], cost > 0.98);
+  }
+}
+
 }  // namespace
 }  // namespace rvvtune::test

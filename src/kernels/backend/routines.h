@@ -14,7 +14,12 @@ inline constexpr int kMaxTileRows = 8;
 // The form in which a tile reads its activations.
 enum class Operand : std::uint8_t { in_place, f32, f16, i16, i8, u8 };
 
-// Converts or quantises one row of X into its place among the packed activations:
+// A row with one scale is quantised in one call, or else in one that finds the scale and writes
+// nothing else, and then one for each part of the row.
+enum class RowScale : std::uint8_t { find_and_apply, find, apply };
+
+// Converts or quantises one row of X, or whole K tiles of it, into its place among the packed
+// activations:
 //
 //   K tile 0                                                K tile 1
 //   | row tile 0                        | row tile 1 | ... | row tile 0 ...
@@ -31,8 +36,10 @@ struct PrepareArgs {
   std::size_t cell_stride;
   std::size_t kb;
   std::size_t kb_stride;
-  std::size_t group_size;  // 0: one scale for the row
-  float* scales;           // written when quantising floats
+  std::size_t group_size;        // 0: one scale for the row
+  float* scales;                 // written when quantising floats
+  std::size_t scales_pitch = 1;  // in floats, from a group's scale to the next
+  RowScale row_scale = RowScale::find_and_apply;
 };
 
 // Widens packed rows into L1. Each becomes as many rows as its blocks have values of k.
@@ -68,13 +75,12 @@ struct TileArgs {
   std::size_t sums_stride;
   Prefetch prefetch;
 
-  // W4A8: each group's integer sum is scaled by w_scales[group][column] * x_scales[row][group].
+  // W4A8: each group's integer sum is scaled by w_scales[group][column] * x_scales[group][row].
   std::size_t group_size;
   std::size_t group_stride;
   const float* w_scales;
-  std::size_t w_scales_pitch;  // in floats, as is the next
+  std::size_t w_scales_pitch;  // in floats; that of x_scales is the tile's rows
   const float* x_scales;
-  std::size_t x_scales_pitch;
 };
 
 // y = sums + bias; for W8A8, y = float(sums) * (w_scales[column] * x_scales[row]) + bias.
@@ -115,25 +121,23 @@ struct Probes {
 struct SharedRoutines {
   PrepareFn (*prepare)(Features features, rvvgemm_type x_type, Operand operand, bool quantized);
   FinishFn (*finish)(Features features, rvvgemm_type y_type, bool integer_sums);
+  UnpackFn copy;  // of 32-bit words, at unit stride
   PackRoutines packing;
   Probes probes;
 };
 
-struct QuantScale {
-  float scale;
-  float inverse;
-};
+// In all of these a NaN stays a NaN.
+[[gnu::always_inline]] inline float row_scale_of(float largest) {
+  return (largest < kByRow.least_magnitude ? kByRow.least_magnitude : largest) / kLargestLevel;
+}
 
-// A NaN stays a NaN.
-[[gnu::always_inline]] inline QuantScale quant_scale(float largest, bool grouped) {
-  if (grouped) {
-    const float scale = largest / kLargestLevel;
-    const float floored = scale < kByGroup.least_scale ? kByGroup.least_scale : scale;
-    return {floored, 1.0F / floored};
-  }
-  const float scale =
-      (largest < kByRow.least_magnitude ? kByRow.least_magnitude : largest) / kLargestLevel;
-  return {scale, 1.0F / (scale < kLeastDivisor ? kLeastDivisor : scale)};
+[[gnu::always_inline]] inline float group_scale_of(float largest) {
+  const float scale = largest / kLargestLevel;
+  return scale < kByGroup.least_scale ? kByGroup.least_scale : scale;
+}
+
+[[gnu::always_inline]] inline float inverse_of(float scale) {
+  return 1.0F / (scale < kLeastDivisor ? kLeastDivisor : scale);
 }
 
 }  // namespace rvvgemm

@@ -34,8 +34,8 @@ const Kernel& choose_kernel(const Target& target, const Shape& shape, const Layo
   if (direct == nullptr || staged == nullptr) {
     return direct == nullptr ? *staged : *direct;
   }
-  // Staging pays once a second tile would widen the same weights again, or would find the rows of a
-  // transposed block in the same few sets of L1.
+  // Staging pays once a second tile would widen the same weights to the activations' width again,
+  // or would find the rows of a transposed block in the same few sets of L1.
   const bool reused = m > direct->loop.max_rows(gemm_lmul(direct->loop));
   const bool widens =
       format_of(shape.dtype).bytes_a_weight() < static_cast<double>(direct->loop.operand_bytes());
@@ -56,14 +56,16 @@ int choose_lmul(const Target& target, const Layout& layout, std::int64_t m, cons
   return lmul;
 }
 
-// The block that tiles reuse takes half of L1.
+// The block that tiles reuse takes half of L1, or less if it is staged.
 int choose_kb(const Target& target, const Shape& shape, const Layout& layout, const Kernel& kernel,
               bool reused) {
   if (!reused) {
     return kStreamingKb;
   }
   const WeightFormat& format = format_of(shape.dtype);
-  const std::size_t bytes = target.caches.l1d_bytes / 2;
+  const std::size_t bytes =
+      target.caches.l1d_bytes /
+      static_cast<std::size_t>(kernel.staged_bytes != 0 ? backend(target).staged_blocks_in_l1 : 2);
   const auto k_in_block =
       static_cast<int>(kernel.staged_bytes != 0 ? bytes / kernel.staged_bytes
                                                 : bytes * format.block_k / format.block_bytes);

@@ -9,6 +9,9 @@ namespace {
 // A tile's look-ahead reads the first cells of an iteration that never runs.
 constexpr std::size_t kLookAheadBytes = 2 * kCacheLine;
 
+// Long enough that a call of the routine costs little, and short enough for 8 rows in half of L1.
+constexpr std::size_t kLeastRunK = 512;
+
 bool within(std::int32_t value, int least, int most) { return value >= least && value <= most; }
 
 Status check_schedule(const Plan& plan) {
@@ -38,6 +41,23 @@ Status check_schedule(const Plan& plan) {
   return within(schedule.threads, 1, kMaxThreads) ? RVVGEMM_OK : RVVGEMM_ERROR_THREADS;
 }
 
+// The K1's L2 evicts at random, so weights that stream through it push out some of whatever is
+// reused, and partial sums must then be written back as well. Both are kept far below its size: a
+// span of packed activations takes an eighth, as do the sums of the bands of all its cores.
+void cut_into_spans(Plan& plan) {
+  const std::size_t share = plan.target.caches.l2_bytes / 8;
+  const std::size_t k_tiles = ceil_div(plan.k, plan.kb);
+  const std::size_t tile_bytes = plan.mb * plan.kb * plan.x_bytes;
+  // Activations that take a quarter are left whole, since then no sums wait for another span.
+  const std::size_t spans = k_tiles * tile_bytes <= 2 * share
+                                ? 1
+                                : ceil_div(k_tiles, std::max<std::size_t>(1, share / tile_bytes));
+  // Equal spans, since a short last one would make short weight streams.
+  plan.span_k = ceil_div(k_tiles, spans) * plan.kb;
+  const std::size_t panels = share / plan.target.caches.cores_per_l2 / plan.panel_sums_bytes;
+  plan.band_panels = spans == 1 ? 1 : std::min(std::max<std::size_t>(2, panels), plan.panels);
+}
+
 void lay_out_workspace(Plan& plan) {
   const std::size_t x_bytes = plan.m * round_up(plan.k, plan.kb) * plan.x_bytes + kLookAheadBytes;
   const std::size_t x_scales_bytes =
@@ -46,7 +66,12 @@ void lay_out_workspace(Plan& plan) {
   plan.x_scales_offset = round_up(x_bytes, kCacheLine);
   plan.workers_offset = round_up(plan.x_scales_offset + x_scales_bytes, kCacheLine);
   plan.staged_offset = round_up(plan.band_panels * plan.panel_sums_bytes, kCacheLine);
-  plan.worker_bytes = round_up(plan.staged_offset + staged_bytes, kCacheLine);
+  const std::size_t run_bytes =
+      static_cast<std::size_t>(plan.schedule.tile_rows) * plan.run_k * plan.x_bytes;
+  const bool gathers = plan.span_k < plan.k && run_bytes <= plan.target.caches.l1d_bytes / 2;
+  plan.gathered_bytes = gathers ? run_bytes : 0;
+  plan.worker_bytes =
+      round_up(std::max(plan.staged_offset + staged_bytes, plan.gathered_bytes), kCacheLine);
   plan.workspace_bytes = kCacheLine + plan.workers_offset + plan.workers() * plan.worker_bytes;
 }
 
@@ -97,20 +122,9 @@ Status make_plan(const Target& target, const Shape& shape, const Layout& layout,
   plan.strip_sums_bytes = plan.mb * plan.strip_n * sizeof(float);
   plan.panel_sums_bytes = ceil_div(plan.panel_n, plan.strip_n) * plan.strip_sums_bytes;
 
-  // The cores of an L2 hold one span of packed activations in a quarter of it, and the partial sums
-  // of their bands in a half. The rest is room for weights to stream through.
-  const std::size_t span_bytes = target.caches.l2_bytes / 4;
-  const std::size_t band_bytes = target.caches.l2_bytes / 2 / target.caches.cores_per_l2;
-  // Equal spans, since a short last one would make short weight streams.
   plan.x_bytes = plan.kernel->loop.operand_bytes();
-  const std::size_t k_tiles = ceil_div(plan.k, plan.kb);
-  const std::size_t tile_bytes = plan.mb * plan.kb * plan.x_bytes;
-  const std::size_t spans =
-      tile_bytes == 0 ? 1 : ceil_div(k_tiles, std::max<std::size_t>(1, span_bytes / tile_bytes));
-  plan.span_k = ceil_div(k_tiles, spans) * plan.kb;
-  plan.band_panels =
-      spans == 1 ? 1 : std::clamp<std::size_t>(band_bytes / plan.panel_sums_bytes, 1, plan.panels);
-
+  plan.run_k = round_up(kLeastRunK, plan.kb);
+  cut_into_spans(plan);
   lay_out_workspace(plan);
   return RVVGEMM_OK;
 }

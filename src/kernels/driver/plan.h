@@ -32,18 +32,22 @@ struct Plan {
   std::size_t strip_n;  // channels in a tile
   std::size_t panels;
   std::size_t row_blocks;
+  std::size_t
+      run_k;  // the range of K that a tile's rows are prepared in at a time; a multiple of kb
   std::size_t span_k;       // the range of K whose activations stay in L2; a multiple of kb
   std::size_t band_panels;  // panels that take their turn at one span before the next span
 
   // The workspace, from its first cache line: packed activations, their scales, then for each
-  // worker the partial sums of a band and a staged block.
+  // worker the partial sums of a band and a staged block. Until it multiplies, a worker gathers
+  // activations in its part.
   std::size_t x_bytes;  // of one packed activation; 0 if they are read in place
   std::size_t x_scales_offset;
   std::size_t workers_offset;
   std::size_t worker_bytes;
   std::size_t strip_sums_bytes;
   std::size_t panel_sums_bytes;
-  std::size_t staged_offset;  // within a worker's part
+  std::size_t staged_offset;   // within a worker's part
+  std::size_t gathered_bytes;  // 0 if they are written straight to their place
   std::size_t workspace_bytes;
 
   [[nodiscard]] bool staged() const { return kernel->staged_bytes != 0; }

@@ -34,6 +34,7 @@ Routines routines_for(const Plan& plan, rvvgemm_type y_type) {
       .tiles = plan.twin ? kernel.tiles->twins[unroll]
                          : kernel.tiles->tiles[log2(plan.schedule.lmul) - 1][unroll],
       .finish = shared.finish(features, y_type, kernel.loop.sums == Sums::i32),
+      .copy = shared.copy,
   };
 }
 
@@ -60,7 +61,6 @@ Steps::Steps(const Plan& plan, const Routines& routines, const Weight& weight,
   args_.group_size = static_cast<std::size_t>(plan.shape.group_size);
   args_.group_stride = plan.staged() ? args_.group_size * args_.w_stride : weight.group_stride;
   args_.w_scales_pitch = plan.panel_n;
-  args_.x_scales_pitch = plan.groups;
 }
 
 inline std::size_t Steps::offset_of(std::size_t panel, std::size_t k) const {
@@ -76,30 +76,66 @@ inline std::byte* Steps::packed_x_at(const RowBlock& rows, std::size_t k0) const
   return packed_x_ + (rows.m0 * padded_k_ + k0 * rows.rows) * plan_.x_bytes;
 }
 
+// The scales of a tile that starts at row `m0` lie together, group by group, so that it finds those
+// of a group in one cache line.
+inline float* Steps::x_scales_at(std::size_t m0, const RowTile& tile, std::size_t group) const {
+  return x_scales_ + m0 * plan_.groups + group * tile.rows;
+}
+
 inline std::byte* Steps::sums_of(const Block& block, const Strip& strip) const {
   return sums_ + block.slot * plan_.panel_sums_bytes + strip.index * plan_.strip_sums_bytes;
 }
 
+// The rows of a tile share cache lines. So they take turns at a short run of K, whose lines stay in
+// L1 until the last row has filled its cells. A strided store must first read its line, which is a
+// waste where L2 will not keep it; the run is then gathered in one place, and copied out from
+// there.
 void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
   const std::size_t m0 = rows.m0 + tile.row0;
   const std::size_t cell = plan_.kernel->loop.cell_elements(plan_.schedule.unroll) * plan_.x_bytes;
   const std::size_t row_bytes = plan_.kb * plan_.x_bytes;
+  const bool gathers = plan_.gathered_bytes != 0 && tile.rows > 1;
+  const bool quantized = plan_.format->quantizer.has_value();
+  const bool permuted = weight_.permutation != nullptr;
   PrepareArgs args{.x = nullptr,
-                   .permutation = weight_.permutation,
-                   .k = plan_.k,
-                   .out = packed_x_at(rows, 0) + tile.row0 * row_bytes,
+                   .permutation = nullptr,
+                   .k = 0,
+                   .out = nullptr,
                    .cell_bytes = cell,
                    .cell_stride = tile.rows * cell,
                    .kb = plan_.kb,
-                   .kb_stride = rows.rows * row_bytes,
+                   .kb_stride = (gathers ? tile.rows : rows.rows) * row_bytes,
                    .group_size = args_.group_size,
-                   .scales = nullptr};
-  const bool quantized = plan_.format->quantizer.has_value();
-  for (std::size_t row = 0; row < tile.rows; ++row) {
-    args.scales = quantized ? x_scales_ + (m0 + row) * plan_.groups : nullptr;
-    args.x = static_cast<const std::byte*>(call_.x) + (m0 + row) * x_stride_;
-    routines_.prepare(args);
-    args.out += cell;
+                   .scales = nullptr,
+                   .scales_pitch = tile.rows};
+  const auto place_of = [&](std::size_t k0) {
+    return packed_x_at(rows, k0) + tile.row0 * row_bytes;
+  };
+  const auto prepare_rows = [&](std::size_t k0, std::size_t k) {
+    const std::size_t skipped = permuted ? 0 : k0 * type_info(plan_.x_type).bytes;
+    const std::size_t group = k0 == 0 || args.group_size == 0 ? 0 : k0 / args.group_size;
+    args.permutation = permuted ? weight_.permutation + k0 : nullptr;
+    args.k = k;
+    args.out = gathers ? sums_ : place_of(k0);
+    for (std::size_t row = 0; row < tile.rows; ++row, args.out += cell) {
+      args.scales = quantized ? x_scales_at(m0, tile, group) + row : nullptr;
+      args.x = static_cast<const std::byte*>(call_.x) + (m0 + row) * x_stride_ + skipped;
+      routines_.prepare(args);
+    }
+  };
+
+  const std::size_t run_k = tile.rows == 1 ? plan_.k : plan_.run_k;
+  if (run_k < plan_.k && quantized && args.group_size == 0 && plan_.x_type != RVVGEMM_TYPE_UINT8) {
+    args.row_scale = RowScale::find;
+    prepare_rows(0, plan_.k);
+    args.row_scale = RowScale::apply;
+  }
+  for (std::size_t k0 = 0; k0 < plan_.k; k0 += run_k) {
+    prepare_rows(k0, std::min(run_k, plan_.k - k0));
+    if (gathers) {
+      routines_.copy({sums_, args.kb_stride, ceil_div(args.k, plan_.kb),
+                      args.kb_stride / sizeof(float), place_of(k0), rows.rows * row_bytes});
+    }
   }
 }
 
@@ -159,11 +195,10 @@ void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) 
   std::byte* const sums = sums_of(block, strip);
   const std::byte* const start = block.k0 == 0 ? kZeros.data() : sums;
 
-  const float* x_scales = nullptr;
+  std::size_t group = 0;
   if (args.group_size != 0) {
-    const std::size_t group = block.k0 / args.group_size;
+    group = block.k0 / args.group_size;
     args.w_scales = weight_.scales + (block.panel * plan_.groups + group) * plan_.panel_n + lane;
-    x_scales = x_scales_ + rows.m0 * plan_.groups + group;
   }
 
   // Only the first strip prefetches, and for whole rows, so no line is asked for twice.
@@ -180,8 +215,8 @@ void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) 
     args.x = x + tile.row0 * x_pitch;
     args.start = start + tile.row0 * args.start_stride;
     args.sums = sums + tile.row0 * args.sums_stride;
-    if (x_scales != nullptr) {
-      args.x_scales = x_scales + tile.row0 * args.x_scales_pitch;
+    if (args.group_size != 0) {
+      args.x_scales = x_scales_at(rows.m0 + tile.row0, tile, group);
     }
     if (share != 0) {
       args.prefetch.begin = args.prefetch.end;

@@ -10,6 +10,7 @@ struct Routines {
   UnpackFn unpack;
   TileRow tiles;
   FinishFn finish;
+  UnpackFn copy;
 };
 
 Routines routines_for(const Plan& plan, rvvgemm_type y_type);
@@ -29,6 +30,7 @@ class Steps {
   [[nodiscard]] std::size_t offset_of(std::size_t panel, std::size_t k) const;
   [[nodiscard]] const std::byte* weights_at(std::size_t panel, std::size_t k) const;
   [[nodiscard]] std::byte* packed_x_at(const RowBlock& rows, std::size_t k0) const;
+  [[nodiscard]] float* x_scales_at(std::size_t m0, const RowTile& tile, std::size_t group) const;
   [[nodiscard]] std::byte* sums_of(const Block& block, const Strip& strip) const;
   [[nodiscard]] Prefetch prefetch_for(const RowBlock& rows, const Block& block) const;
 

@@ -62,8 +62,11 @@ TransposeFn transpose_for(rvvgemm_type from, rvvgemm_type to) {
   return halves ? kTransposeBits<std::uint16_t> : kTransposeBits<std::uint8_t>;
 }
 
-constexpr SharedRoutines kSharedRoutines{
-    prepare_for, finish_for, {transpose_for, all_finite, compensate}, {multiply_probe, read_probe}};
+constexpr SharedRoutines kSharedRoutines{prepare_for,
+                                         finish_for,
+                                         unpack<Fp32>,
+                                         {transpose_for, all_finite, compensate},
+                                         {multiply_probe, read_probe}};
 
 constexpr rvvgemm_method kStaged = RVVGEMM_METHOD_STAGED;
 constexpr std::array kKernels{
@@ -85,9 +88,9 @@ constexpr std::array kKernels{
 // Prefetching the next block is measured to pay on x86-64.
 #if defined(RVVGEMM_AVX2_BUILD)
 constinit const Backend kAvx2Backend{
-    "portable (AVX2)", {Feature::avx2}, kKernels, &kSharedRoutines, 4, 4, 16};
+    "portable (AVX2)", {Feature::avx2}, kKernels, &kSharedRoutines, 4, 2, 4, 16};
 #else
-constinit const Backend kGenericBackend{"portable", {}, kKernels, &kSharedRoutines, 4, 4, 0};
+constinit const Backend kGenericBackend{"portable", {}, kKernels, &kSharedRoutines, 4, 2, 4, 0};
 #endif
 
 }  // namespace rvvgemm::portable

@@ -39,22 +39,32 @@ void prepare_widened(const PrepareArgs& args) {
   convert_run<Format, float>(args, 0, args.k, [](float value) { return value; });
 }
 
+template <class Format>
+float largest_in(const PrepareArgs& args, size_t begin, size_t end) {
+  size_t largest = 0;  // magnitudes order as their bits do, with NaN above all
+  for (size_t k = begin; k < end; ++k) {
+    const size_t size = bits_of(activation<Format>(args, k)) & 0x7fff'ffffU;
+    largest = size > largest ? size : largest;
+  }
+  return float_of(static_cast<std::uint32_t>(largest));
+}
+
 template <class Format, class Out>
 void prepare_quantized(const PrepareArgs& args) {
   const size_t group_size = args.group_size == 0 ? args.k : args.group_size;
   for (size_t begin = 0; begin < args.k; begin += group_size) {
     const size_t end = least(args.k, begin + group_size);
-    size_t largest = 0;  // magnitudes order as their bits do, with NaN above all
-    for (size_t k = begin; k < end; ++k) {
-      const size_t size = bits_of(activation<Format>(args, k)) & 0x7fff'ffffU;
-      largest = size > largest ? size : largest;
+    float& scale = args.scales[begin / group_size * args.scales_pitch];
+    if (args.row_scale != RowScale::apply) {
+      const float largest = largest_in<Format>(args, begin, end);
+      scale = args.group_size != 0 ? group_scale_of(largest) : row_scale_of(largest);
     }
-    const QuantScale group =
-        quant_scale(float_of(static_cast<std::uint32_t>(largest)), args.group_size != 0);
-    args.scales[begin / group_size] = group.scale;
-    convert_run<Format, Out>(args, begin, end, [group](float value) {
+    if (args.row_scale == RowScale::find) {
+      return;
+    }
+    convert_run<Format, Out>(args, begin, end, [inverse = inverse_of(scale)](float value) {
       // Only the scale carries a NaN or an infinity on; the integers stay integers.
-      const float scaled = value * group.inverse;
+      const float scaled = value * inverse;
       const float level = __builtin_isnan(scaled) != 0 ? 0.0F : round_even(scaled);
       return static_cast<Out>(sizeof(Out) == 1 ? level + 128.0F : level);
     });

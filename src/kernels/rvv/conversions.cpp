@@ -12,10 +12,16 @@ struct OffsetBytes {
 };
 
 // Activations that the caller quantised: only their offset of 128 goes.
+template <class Out>
 void prepare_centred(const PrepareArgs& given) {
   const PrepareArgs args = given;
-  convert_row<OffsetBytes, std::int16_t>(
-      args, [](auto bytes, size_t vl) RVV_LAMBDA { return __riscv_vwsubu_vx(bytes, 128, vl); });
+  convert_row<OffsetBytes, Out>(args, [](auto bytes, size_t vl) RVV_LAMBDA {
+    if constexpr (sizeof(Out) == 1) {
+      return __riscv_vsub(bytes, 128, vl);
+    } else {
+      return __riscv_vwsubu_vx(bytes, 128, vl);
+    }
+  });
 }
 
 PrepareFn prepare_for(Features features, rvvgemm_type x_type, Operand operand, bool quantized) {
@@ -28,7 +34,7 @@ PrepareFn prepare_for(Features features, rvvgemm_type x_type, Operand operand, b
       return features.has(Feature::zvfh) ? prepare_zvfh(operand, quantized)
                                          : prepare_from<SoftFp16>(operand, quantized);
     default:
-      return prepare_centred;
+      return operand == Operand::i8 ? prepare_centred<std::int8_t> : prepare_centred<std::int16_t>;
   }
 }
 
@@ -83,7 +89,10 @@ void unpack_int4(const UnpackArgs& given) {
   }
 }
 
-constinit const SharedRoutines kSharedRoutines{
-    prepare_for, finish_for, {transpose_for, all_finite, compensate}, {multiply_probe, read_probe}};
+constinit const SharedRoutines kSharedRoutines{prepare_for,
+                                               finish_for,
+                                               unpack_fp32,
+                                               {transpose_for, all_finite, compensate},
+                                               {multiply_probe, read_probe}};
 
 }  // namespace rvvgemm::rvv

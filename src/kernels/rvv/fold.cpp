@@ -39,10 +39,9 @@ RVV_INLINE void fold_rows(const TileArgs& args, const FoldArgs& group) {
   const size_t chunk_stride = group.rows * row_bytes;
   const size_t sums_stride = args.sums_stride;
   const size_t start_stride = group.group == 0 ? args.start_stride : sums_stride;
-  const size_t x_pitch = args.x_scales_pitch;
   const std::byte* start = group.group == 0 ? args.start : args.sums;
   std::byte* sums = args.sums;
-  const float* x_scale = args.x_scales + group.group;
+  const float* x_scale = args.x_scales + group.group * group.rows;
   const auto w_scales = Floats::load(args.w_scales + group.group * args.w_scales_pitch, vl);
 
   // Scalar work comes before the store, or it would wait for it.
@@ -54,7 +53,7 @@ RVV_INLINE void fold_rows(const TileArgs& args, const FoldArgs& group) {
     const auto before = Floats::load(start, vl);
     start += start_stride;
     const auto scaled = __riscv_vfmul(converted, w_scales, vl);
-    x_scale += x_pitch;
+    ++x_scale;
     const auto after = multiply_add(before, scale, scaled, vl);
     at += row_bytes;
     --left;

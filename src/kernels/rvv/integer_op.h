@@ -5,8 +5,9 @@
 
 namespace rvvgemm::rvv {
 
-// Widening products of two `Scalar`s, into sums of `Sum`.
-template <const Loop& L, class Stored, class Scalar, class Sum, int Lmul>
+// Widening products of two `Factor`s, into sums of `Sum`. An activation may be stored narrower than
+// that, since its load extends it for nothing.
+template <const Loop& L, class Stored, class Factor, class Sum, int Lmul, class Scalar = Factor>
 struct IntegerOp : OpBase<L, Scalar> {
   using Loaded = Lanes<Stored, Lmul>;
   using Weights = typename Loaded::Type;
@@ -18,7 +19,7 @@ struct IntegerOp : OpBase<L, Scalar> {
   }
 
   RVV_INLINE static auto widen(Weights weights, size_t vl) {
-    if constexpr (sizeof(Stored) < sizeof(Scalar)) {
+    if constexpr (sizeof(Stored) < sizeof(Factor)) {
       return __riscv_vsext_vf2(weights, vl);
     } else {
       return weights;
@@ -26,7 +27,7 @@ struct IntegerOp : OpBase<L, Scalar> {
   }
 
   template <class V, class W>
-  RVV_INLINE static V mac(V sums, Scalar x, W weights, size_t vl) {
+  RVV_INLINE static V mac(V sums, Factor x, W weights, size_t vl) {
     return __riscv_vwmacc(sums, x, weights, vl);
   }
 };

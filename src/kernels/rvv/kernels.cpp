@@ -49,7 +49,8 @@ constexpr std::array kKernels{
 
 }  // namespace
 
-// No one has measured prefetch.r on a board, so tuning there decides.
-constinit const Backend kBackend{"rvv", {Feature::rvv}, kKernels, RVV(kSharedRoutines), 8, 8, 0};
+// A staged block is written as well as read, and on a K1 streaming weights keep pushing it out to
+// DRAM, so it is kept small. No one has measured prefetch.r on a board, so tuning there decides.
+constinit const Backend kBackend{"rvv", {Feature::rvv}, kKernels, RVV(kSharedRoutines), 8, 4, 8, 0};
 
 }  // namespace rvvgemm::rvv

@@ -12,8 +12,8 @@ namespace rvvgemm::rvv {
 inline constexpr Loop kF32Loop{Operand::f32, Sums::f32, 1, {8, 6, 2}, 8, true};
 inline constexpr Loop kBf16Loop{Operand::f32, Sums::f32, 1, {0, 6, 2}, 8, true};
 inline constexpr Loop kF16Loop{Operand::f16, Sums::f32, 1, {8, 7, 3}, 8, true};
-inline constexpr Loop kI8Loop{Operand::i16, Sums::i32, 1, {0, 7, 3}, 8};
-inline constexpr Loop kI16Loop{Operand::i16, Sums::i32, 1, {0, 7, 3}, 8};
+inline constexpr Loop kI8Loop{Operand::i8, Sums::i32, 1, {0, 7, 3}, 8};
+inline constexpr Loop kI16Loop{Operand::i8, Sums::i32, 1, {0, 7, 3}, 8};
 inline constexpr Loop kI8PairedLoop{Operand::i8, Sums::i32, 2, {0, 1, 1}, 8};
 inline constexpr Loop kI4GroupedLoop{Operand::i8, Sums::i16, 2, {0, 4, 6}, 8};
 inline constexpr Loop kI8GroupedLoop{Operand::i8, Sums::i16, 1, {0, 7, 7}, 8};

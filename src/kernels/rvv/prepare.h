@@ -109,12 +109,14 @@ template <class Format, class Out>
 void prepare_quantized(const PrepareArgs& given) {
   const PrepareArgs args = given;
   if (args.group_size == 0) {
-    const auto bits = largest_bits<Format>(args, 0, args.k);
-    constexpr int kOneRegister = 4 / sizeof(typename Format::Bits);
-    const QuantScale row =
-        quant_scale(__riscv_vfmv_f(Format::template widen<kOneRegister>(bits, 1)), false);
-    *args.scales = row.scale;
-    convert_row<Format, Out>(args, quantizer<Format, Out>(row.inverse));
+    if (args.row_scale != RowScale::apply) {
+      const auto bits = largest_bits<Format>(args, 0, args.k);
+      constexpr int kOneRegister = 4 / sizeof(typename Format::Bits);
+      *args.scales = row_scale_of(__riscv_vfmv_f(Format::template widen<kOneRegister>(bits, 1)));
+    }
+    if (args.row_scale != RowScale::find) {
+      convert_row<Format, Out>(args, quantizer<Format, Out>(inverse_of(*args.scales)));
+    }
     return;
   }
   // Three passes over a batch of groups, so that no vector waits for a reduction or a division.
@@ -138,9 +140,9 @@ void prepare_quantized(const PrepareArgs& given) {
     const auto exact = __riscv_vfdiv(sizes, kLargestLevel, count);
     const auto floored = __riscv_vfmerge(exact, kByGroup.least_scale,
                                          __riscv_vmflt(exact, kByGroup.least_scale, count), count);
-    Lanes<float, 2>::store(scales, floored, count);
+    Lanes<float, 2>::store(scales, args.scales_pitch * sizeof(float), floored, count);
     Lanes<float, 2>::store(inverses, __riscv_vfrdiv(floored, 1.0F, count), count);
-    scales += count;
+    scales += count * args.scales_pitch;
     for (size_t group = 0; group < count; ++group, k += args.group_size) {
       if (k == tile_end) {
         out = tile += args.kb_stride;

@@ -11,10 +11,10 @@ using std::int32_t;
 using std::int8_t;
 
 template <int Lmul>
-struct I8Op : IntegerOp<kI8Loop, int8_t, int16_t, int32_t, Lmul> {};
+struct I8Op : IntegerOp<kI8Loop, int8_t, int16_t, int32_t, Lmul, int8_t> {};
 
 template <int Lmul>
-struct I16Op : IntegerOp<kI16Loop, int16_t, int16_t, int32_t, Lmul> {};
+struct I16Op : IntegerOp<kI16Loop, int16_t, int16_t, int32_t, Lmul, int8_t> {};
 
 // For one row, extending a weight costs as much as its product. Two int8 products fit an int16 when
 // activations stay within +-127, so this extends nothing and widens once a pair.

@@ -49,9 +49,11 @@ void probe_routine(const Probe& probe) {
         probe.option != 0 ? reinterpret_cast<const std::int32_t*>(Scratch::in()) : nullptr;
     probe_runs(routines.prepare, {Scratch::in(), order, size, Scratch::out(), cell, rows * cell,
                                   unsigned_of(probe.kb), 0, unsigned_of(probe.group_size),
-                                  reinterpret_cast<float*>(Scratch::part(2))});
-  } else if (probe.kind == Probe::Kind::unpack) {
-    probe_runs(routines.unpack, {Scratch::in(), row_bytes, rows, size, Scratch::out(), row_bytes});
+                                  reinterpret_cast<float*>(Scratch::part(2)), rows,
+                                  static_cast<rvvgemm::RowScale>(probe.row_scale)});
+  } else if (probe.kind == Probe::Kind::unpack || probe.kind == Probe::Kind::copy) {
+    probe_runs(probe.kind == Probe::Kind::copy ? routines.copy : routines.unpack,
+               {Scratch::in(), row_bytes, rows, size, Scratch::out(), row_bytes});
   } else if (probe.kind == Probe::Kind::finish) {
     probe_runs(routines.finish, {Scratch::in(), row_bytes, size, unsigned_of(probe.columns),
                                  probe.option != 0 ? Scratch::floats() : nullptr, Scratch::floats(),
@@ -60,11 +62,10 @@ void probe_routine(const Probe& probe) {
     const rvvgemm::Prefetch lines{Scratch::in(),
                                   Scratch::in() + (probe.prefetch != 0 ? Scratch::kPartBytes : 0),
                                   unsigned_of(probe.prefetch)};
-    probe_runs(
-        routines.tiles.at(rows - 1),
-        {Scratch::in(), 0, Scratch::in(), row_bytes, probe.twin != 0 ? row_bytes : 0,
-         probe.option != 0, size, plan.strip_n, Scratch::in(), 0, Scratch::out(), row_bytes, lines,
-         unsigned_of(probe.group_size), 0, Scratch::floats(), 0, Scratch::floats(), 0});
+    probe_runs(routines.tiles.at(rows - 1),
+               {Scratch::in(), 0, Scratch::in(), row_bytes, probe.twin != 0 ? row_bytes : 0,
+                probe.option != 0, size, plan.strip_n, Scratch::in(), 0, Scratch::out(), row_bytes,
+                lines, unsigned_of(probe.group_size), 0, Scratch::floats(), 0, Scratch::floats()});
   }
 }
 
