@@ -135,7 +135,9 @@ class Replay {
 
   Program multiply(const Span& jc, const Span& pc, size_t thread) {
     std::vector<std::function<void(Batch&)>> steps;
-    for (const Span& ic : blocks_of(g_.m, g_.mc, whole_ ? g_.m : 1)) {
+    // Blocks of rows that start at different places in a cache line are not alike.
+    const bool alike = g_.mc * kFloat % rvvgemm::kCacheLine == 0;
+    for (const Span& ic : blocks_of(g_.m, g_.mc, whole_ || !alike ? g_.m : 1)) {
       const std::vector<Span> own = panels_of(ic, g_.mr, thread, g_.threads);
       steps.emplace_back([=, this](Batch& batch) {
         batch.weight = ic.weight;

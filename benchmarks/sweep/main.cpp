@@ -1,8 +1,9 @@
-// sweep-model BOARD PROBE_PROGRAM [--whole], for model-accuracy. Each line of stdin has the
-// threads, m, n, k, mr, nr, mc, nc and kc of a GEMM, and gets a line of JSON with its modelled
+// sweep-model BOARD PROBE_PROGRAM [--whole | --range], for model-accuracy. Each line of stdin has
+// the threads, m, n, k, mr, nr, mc, nc and kc of a GEMM, and gets a line of JSON with its modelled
 // costs.
 #include <iostream>
 
+#include "simulate/range.h"
 #include "simulate/tools.h"
 #include "sweep/gemm.h"
 
@@ -20,6 +21,11 @@ Json phase_json(const Tally& tally) {
 void run(const std::vector<std::string>& words) {
   const Board board = board_named(words.at(0));
   const Constants constants = constants_of(board);
+  // These two change the replay most. Leaving the others out saves time, and only narrows a range.
+  std::vector<Variation> variations = variations_of(board);
+  std::erase_if(variations, [](const Variation& one) {
+    return one.name != "sustained_dram_share" && one.name != "misses_in_flight";
+  });
   Tools tools = find_tools(board);
   tools.probe_program = words.at(1);
   CoreModel core(tools, cache_folder() / "model");
@@ -27,12 +33,19 @@ void run(const std::vector<std::string>& words) {
   for (Gemm g{};
        std::cin >> g.threads >> g.m >> g.n >> g.k >> g.mr >> g.nr >> g.mc >> g.nc >> g.kc;) {
     const GemmCost cost = model_gemm(g, core, constants, words.back() == "--whole");
-    std::cout << Json{{"total_ms", cost.cycles / cycles_per_ms},
-                      {"pack_ms", cost.pack_cycles / cycles_per_ms},
-                      {"step_cycles", step_cycles(g, core, constants)},
-                      {"pack", phase_json(cost.packing)},
-                      {"compute", phase_json(cost.computing)}}
-              << '\n';
+    Json json = {{"total_ms", cost.cycles / cycles_per_ms},
+                 {"pack_ms", cost.pack_cycles / cycles_per_ms},
+                 {"step_cycles", step_cycles(g, core, constants)},
+                 {"pack", phase_json(cost.packing)},
+                 {"compute", phase_json(cost.computing)}};
+    if (words.back() == "--range") {
+      std::vector<double> varied(variations.size());
+      std::ranges::transform(variations, varied.begin(), [&](const Variation& one) {
+        return model_gemm(g, core, one.constants, false).cycles / cycles_per_ms;
+      });
+      json["range_ms"] = range_around(json["total_ms"], board.errors, "fp32", variations, varied);
+    }
+    std::cout << json << '\n';
   }
 }
 

@@ -37,11 +37,11 @@ Chip::~Chip() = default;
 
 std::vector<PartTallies> Chip::run(std::span<const int> cores, std::span<const Program> programs) {
   const double start = std::ranges::max_element(cores_, {}, &Core::clock)->clock();
+  const auto cluster = [this](int core) {
+    return static_cast<std::size_t>(core) / memory_->spec.cores_per_l2;
+  };
   std::vector<Core*> running;
   for (std::size_t i = 0; i < programs.size(); ++i) {
-    const auto cluster = [this](int core) {
-      return static_cast<std::size_t>(core) / memory_->spec.cores_per_l2;
-    };
     const auto sharers =
         std::ranges::count(cores.first(programs.size()), cluster(cores[i]), cluster);
     running.push_back(&cores_.at(static_cast<std::size_t>(cores[i])));
@@ -57,8 +57,22 @@ std::vector<PartTallies> Chip::run(std::span<const int> cores, std::span<const P
       running.erase(behind);
     }
   }
+
+  // In a short stretch some cores get more of the bus than they would in the long run. So what was
+  // left out is scaled from the cores of a cluster together, and each takes its share.
   std::vector<PartTallies> tallies(all.size());
-  std::ranges::transform(all, tallies.begin(), &Core::tallies);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    for (std::size_t part = 0; part < kParts; ++part) {
+      Tally skipped;
+      for (std::size_t other = 0; other < all.size(); ++other) {
+        skipped.add(all[other]->skipped()[part],
+                    cluster(cores[other]) == cluster(cores[i]) ? 1 : 0);
+      }
+      const double own_cycles = all[i]->skipped()[part].loop_cycles;
+      tallies[i][part] = all[i]->replayed()[part];
+      tallies[i][part].add(skipped, own_cycles > 0 ? own_cycles / skipped.loop_cycles : 0);
+    }
+  }
   return tallies;
 }
 

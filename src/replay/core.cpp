@@ -53,7 +53,12 @@ void Core::start(const Program& program, double cycle, double sharers) {
   from_l2_ = to_l2_ = Link(std::min(spec_.l2_rate, spec_.l2_cluster_rate / sharers));
   batch_ = {};
   next_loop_ = 0;
-  tallies_ = {};
+  replayed_ = skipped_ = {};
+}
+
+void Core::book_tally() {
+  replayed_.at(loop_.part).add(tally_);
+  skipped_.at(loop_.part).add(std::exchange(tally_, {}), loop_.weight - 1);
 }
 
 bool Core::begin_loop() {
@@ -62,14 +67,14 @@ bool Core::begin_loop() {
     batch_.streams.clear();
     next_loop_ = 0;
     if (!(*program_)(batch_)) {
-      tallies_.at(loop_.part).add(std::exchange(tally_, {}), loop_.weight);
+      book_tally();
       return false;
     }
   }
   const std::size_t first = next_loop_ == 0 ? 0 : loop_.streams_end;
   if (const Loop& next = batch_.loops[next_loop_];
       next.weight != loop_.weight || next.part != loop_.part) {
-    tallies_.at(loop_.part).add(std::exchange(tally_, {}), loop_.weight);
+    book_tally();
   }
   loop_ = batch_.loops[next_loop_++];
   done_ = 0;

@@ -31,7 +31,10 @@ class Core {
   bool run_until(double cycle);
 
   [[nodiscard]] double clock() const { return clock_; }
-  [[nodiscard]] const PartTallies& tallies() const { return tallies_; }
+  [[nodiscard]] const PartTallies& replayed() const { return replayed_; }
+
+  // What the loops that were left out would come to, by those that stand for them.
+  [[nodiscard]] const PartTallies& skipped() const { return skipped_; }
 
  private:
   // The part of a stream that is still to come.
@@ -42,6 +45,7 @@ class Core {
     double step;  // from one piece to the next
   };
 
+  void book_tally();
   bool begin_loop();
   void end_loop();
   bool access(Access kind, Line line);
@@ -76,7 +80,8 @@ class Core {
   std::vector<Cursor> cursors_;
   double done_ = 0;  // the share of the loop
   Tally tally_;      // of the loops since the weight or the part last changed
-  PartTallies tallies_;
+  PartTallies replayed_;
+  PartTallies skipped_;
 };
 
 }  // namespace rvvtune

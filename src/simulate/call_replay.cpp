@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 namespace rvvtune {
 namespace {
@@ -44,11 +45,23 @@ std::vector<double> band_weights(const rvvgemm::Plan& plan, std::size_t worker, 
       static_cast<double>(plan.panel_n * plan.k) * plan.format->bytes_a_weight();
   const std::vector<double> of_blocks = weights_with_last(
       counter.bands.size(), bytes / (panel_bytes * static_cast<double>(plan.panels)));
+  // Workers' shares begin at multiples of this many bands within a row block. Each such run is
+  // shortened alone, so that the workers keep their places relative to each other.
+  const auto bands = static_cast<double>(plan.panels) / static_cast<double>(plan.band_panels);
+  const double run = bands * static_cast<double>(std::gcd(plan.row_blocks, plan.workers())) /
+                     static_cast<double>(plan.workers());
   std::vector<double> weights;
   for (std::size_t block = 0; block < of_blocks.size(); ++block) {
-    for (const double weight : weights_with_last(
-             counter.bands[block], bytes / (panel_bytes * static_cast<double>(plan.band_panels)))) {
-      weights.push_back(of_blocks[block] * weight);
+    const std::size_t count = counter.bands[block];
+    const auto runs = std::clamp<std::size_t>(
+        static_cast<std::size_t>(std::lround(static_cast<double>(count) / run)), 1, count);
+    for (std::size_t i = 0; i < runs; ++i) {
+      const rvvgemm::Share share(count, i, runs);
+      for (const double weight :
+           weights_with_last(share.end - share.begin,
+                             bytes / (panel_bytes * static_cast<double>(plan.band_panels)))) {
+        weights.push_back(of_blocks[block] * weight);
+      }
     }
   }
   return weights;

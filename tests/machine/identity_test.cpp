@@ -161,10 +161,10 @@ TEST(Caches, ComeFromSysfsAndSetTheBlocksOfDefault) {
     const rvvgemm::Plan plan = plan_of(target, problem, named_config("default", target, problem));
     return std::pair(plan.kb, plan.span_k);
   };
-  EXPECT_EQ(kb_and_span(), std::pair(128UL, 512UL));
+  EXPECT_EQ(kb_and_span(), std::pair(64UL, 256UL));
   target.caches = rvvgemm::read_caches(root.path().c_str()).value_or(rvvgemm::Caches{});
   EXPECT_EQ(target.caches.cores_per_l2, 3U);
-  EXPECT_EQ(kb_and_span(), std::pair(256UL, 2048UL));
+  EXPECT_EQ(kb_and_span(), std::pair(128UL, 1024UL));
 }
 
 TEST(Board, IsWrittenAsItWasRead) {

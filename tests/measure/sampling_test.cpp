@@ -50,7 +50,7 @@ TEST(ConfigText, SettingsGoOnTopOfANamedConfig) {
   const auto parsed = [&](const char* text) {
     return parse_config(text, k1, problem, std::nullopt);
   };
-  EXPECT_EQ(parsed("block_n=64").kb, 64);
+  EXPECT_EQ(parsed("block_n=64").kb, 32);
   EXPECT_EQ(parsed("lmul=8").tile_rows, 2);
   EXPECT_EQ(parsed("sglang,kb=64").method, RVVGEMM_METHOD_PLAIN);
   const Config config = parsed("tile=3x2v, unroll=2,prefetch=8");

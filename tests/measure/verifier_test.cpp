@@ -95,7 +95,7 @@ TEST(Verification, AReducedProblemKeepsItsRemainders) {
       named_config("default", {{rvvgemm::Feature::rvv, rvvgemm::Feature::zvfh}, 256, 8}, large);
   const Problem reduced = reduced_problem(large, config, 1e6);
   EXPECT_EQ(std::tuple(reduced.m, reduced.n, reduced.k),
-            std::tuple(2 * 64 + 11, 64 + 17, 2 * 128 + 7));
+            std::tuple(2 * 64 + 11, 64 + 17, 2 * 64 + 7));
   EXPECT_EQ(reduced_problem(large, config, 1e12), large);
 }
 

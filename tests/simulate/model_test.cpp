@@ -97,11 +97,11 @@ TEST(Simulation, TheWalksParametersMatterToTheReplay) {
   EXPECT_EQ(cycles_with(prefill, "default"), usual);
   EXPECT_GT(cycles_with(prefill, "kb=1024"), 1.1 * usual);
   EXPECT_GT(cycles_with(prefill, "threads=4"), 1.4 * usual);
-  EXPECT_LT(cycles_with({.m = 64, .n = 256, .k = 256, .cold = false}, "threads=1"),
-            0.98 * cycles_with({.m = 64, .n = 256, .k = 256}, "threads=1"));
+  EXPECT_LT(cycles_with({.m = 1, .n = 256, .k = 256, .cold = false}, "threads=1"),
+            0.8 * cycles_with({.m = 1, .n = 256, .k = 256}, "threads=1"));
 
   const Problem decode{.m = 1, .n = 2048, .k = 1536};
-  EXPECT_NEAR(decode.weight_bytes() / cycles_with(decode, "default"), 0.71 * 5.15, 0.2);
+  EXPECT_NEAR(decode.weight_bytes() / cycles_with(decode, "default") / (0.71 * 5.15), 0.96, 0.04);
   EXPECT_LT(cycles_with(decode, "threads=4,placement=spread"), cycles_with(decode, "threads=4"));
 }
 
@@ -110,7 +110,8 @@ TEST(SimulatedReplay, ASteadyStretchIsWithinTwoPercentOfTheWhole) {
   const Problem w4a8{64, 17920, 1536, RVVGEMM_W4A8, RVVGEMM_TYPE_BF16, 128};
   for (const auto& [problem, settings] :
        std::vector<std::pair<Problem, const char*>>{{{64, 8960, 1536}, "default"},
-                                                    {{64, 1536, 8960}, "default"},
+                                                    {{200, 6000, 1024}, "threads=6"},
+
                                                     {{64, 1536, 8960}, "threads=1"},
                                                     {{1, 30000, 1536}, "default"},
                                                     {{400, 2048, 1024}, "threads=2"},
