@@ -98,14 +98,17 @@ class Cache {
   // No way at all if the line is not there. A replay spends most of its time here, so this compares
   // several tags at once, without a branch that depends on them.
   [[nodiscard]] std::uint32_t way_with(Line line, std::uint32_t first) const {
-    Ways found{};
-    Ways numbers{1, 2, 3, 4};
-    for (std::uint32_t way = 0; way < pitch_; way += kAtOnce, numbers += kAtOnce) {
+    const auto matches = [&](std::uint32_t way) {
       Ways tags;
       std::memcpy(&tags, &tags_[first + way], sizeof tags);
-      found |= tags == line ? numbers : Ways{};
+      return tags == line ? Ways{1, 2, 3, 4} + way : Ways{};
+    };
+    Ways found = matches(0);
+    for (std::uint32_t way = kAtOnce; way < pitch_; way += kAtOnce) {
+      found |= matches(way);
     }
-    return (found[0] | found[1] | found[2] | found[3]) - 1;
+    found |= __builtin_shufflevector(found, found, 2, 3, 0, 1);
+    return (found[0] | found[1]) - 1;
   }
 
   std::uint32_t ways_;

@@ -52,7 +52,8 @@ std::vector<PartTallies> Chip::run(std::span<const int> cores, std::span<const P
   // The core that is furthest behind goes next, for a time that is short beside DRAM's latency.
   const double turn = running.size() == 1 ? HUGE_VAL : memory_->spec.dram_latency / 4;
   while (!running.empty()) {
-    const auto behind = std::ranges::min_element(running, {}, &Core::clock);
+    const auto behind =
+        std::ranges::min_element(running, {}, [](const Core* core) { return core->clock(); });
     if (!(*behind)->run_until((*behind)->clock() + turn)) {
       running.erase(behind);
     }

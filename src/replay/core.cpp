@@ -61,7 +61,7 @@ void Core::book_tally() {
   skipped_.at(loop_.part).add(std::exchange(tally_, {}), loop_.weight - 1);
 }
 
-bool Core::begin_loop() {
+[[gnu::noinline]] bool Core::begin_loop() {
   while (next_loop_ == batch_.loops.size()) {
     batch_.loops.clear();
     batch_.streams.clear();
@@ -99,7 +99,7 @@ void Core::end_loop() {
   tally_.loop_cycles += loop_.cycles;
 }
 
-bool Core::run_until(double cycle) {
+[[gnu::flatten]] bool Core::run_until(double cycle) {
   while (clock_ < cycle) {
     if (cursors_.empty()) {
       if (!begin_loop()) {
@@ -206,7 +206,7 @@ void Core::prefetch(Prefetcher::Run& run) {
   const auto followed = static_cast<Line>(run.length - spec_.lines_before_prefetcher + 1);
   while (run.in_l2 < std::min(l2_ahead_, followed * l1_ahead_)) {
     const Line line = run.last + ++run.in_l2 * run.stride;
-    if (cluster_.l2.find(line) == nullptr && wanted(line)) {
+    if (wanted(line) && cluster_.l2.find(line) == nullptr) {
       ++tally_.l2.prefetched;
       fill_l2(line, false);
     }

@@ -67,12 +67,24 @@ std::vector<double> band_weights(const rvvgemm::Plan& plan, std::size_t worker, 
   return weights;
 }
 
-// Keeps the steps of the bands that have a weight.
+// The same for the spans of K in a band.
+std::vector<double> span_weights(const rvvgemm::Plan& plan, double bytes) {
+  const double span_bytes = static_cast<double>(plan.span_k * plan.band_panels * plan.panel_n) *
+                            plan.format->bytes_a_weight();
+  return weights_with_last(rvvgemm::ceil_div(plan.k, plan.span_k), bytes / span_bytes);
+}
+
+// Keeps the steps that have a weight.
 class StepRecorder {
  public:
-  StepRecorder(const rvvgemm::Plan& plan, std::size_t worker, std::vector<double> weights,
+  // See band_weights for `bytes`.
+  StepRecorder(const rvvgemm::Plan& plan, std::size_t worker, double bytes,
                std::vector<CallReplay::Step>& steps)
-      : plan_(plan), worker_(worker), weights_(std::move(weights)), steps_(steps) {}
+      : plan_(plan),
+        worker_(worker),
+        of_bands_(band_weights(plan, worker, bytes)),
+        of_spans_(span_weights(plan, bytes)),
+        steps_(steps) {}
 
   void prepare(const auto&... step) {
     keep([=](rvvgemm::Steps& steps) { steps.prepare(step...); });
@@ -92,7 +104,10 @@ class StepRecorder {
   }
 
  private:
-  void enter(const Block& block) { weight_ = starts_band(block) ? weights_.at(bands_++) : weight_; }
+  void enter(const Block& block) {
+    bands_ += starts_band(block) ? 1 : 0;
+    weight_ = of_bands_.at(bands_ - 1) * of_spans_.at(block.k0 / plan_.span_k);
+  }
   void keep(const auto& step) {
     if (weight_ != 0) {
       steps_.push_back({worker_, weight_, step});
@@ -101,7 +116,8 @@ class StepRecorder {
 
   const rvvgemm::Plan& plan_;
   std::size_t worker_;
-  std::vector<double> weights_;
+  std::vector<double> of_bands_;
+  std::vector<double> of_spans_;
   std::vector<CallReplay::Step>& steps_;
   std::size_t bands_ = 0;
   double weight_ = 1;
@@ -126,12 +142,11 @@ CallReplay::CallReplay(const Problem& problem, const rvvgemm::Plan& plan, std::v
     const std::size_t core = worker % cores_.size();
     const auto cluster = [&](int one) { return one / static_cast<int>(caches.cores_per_l2); };
     const auto sharers = std::ranges::count(cores_, cluster(cores_[core]), cluster);
-    const double bytes = 2.0 * caches.l2_bytes / static_cast<double>(sharers);
-    StepRecorder first(plan, worker, {}, steps_[0][core]);
+    const double bytes =
+        extent == Extent::whole ? HUGE_VAL : 2.0 * caches.l2_bytes / static_cast<double>(sharers);
+    StepRecorder first(plan, worker, bytes, steps_[0][core]);
     rvvgemm::walk_prepare(plan, worker, plan.workers(), first);
-    StepRecorder second(plan, worker,
-                        band_weights(plan, worker, extent == Extent::whole ? HUGE_VAL : bytes),
-                        steps_[1][core]);
+    StepRecorder second(plan, worker, bytes, steps_[1][core]);
     rvvgemm::walk_multiply(plan, worker, second);
   }
 }

@@ -113,42 +113,53 @@ Explanation ModelSource::explain(const rvvgemm::Plan& plan, const CallModel& mod
   return found;
 }
 
+Measurement ModelSource::predict(const Problem& problem, const Config& config) {
+  std::vector<Constants> all{constants_};
+  std::ranges::transform(variations_, std::back_inserter(all), &Variation::constants);
+  const rvvgemm::Plan plan = plan_of(machine_.target, problem, config);
+  const CallModel model = model_of(problem, config);
+  const std::vector<CallCost> costs = model.costs(all);
+  const CallCost& cost = costs.front();
+  const double ns = std::round(ns_of(cost.total()));
+  CoreCost code;
+  for (const auto& [name, part] : model.by_routine()) {
+    code.add(part, 1);
+  }
+  Modelled modelled{.compute_ns = whole(ns_of(cost.compute)),
+                    .memory_ns = whole(ns_of(cost.memory())),
+                    .threads_ns = whole(ns_of(cost.threads)),
+                    .compute_cycles = whole(cost.compute),
+                    .memory_cycles = whole(cost.memory()),
+                    .instructions = whole(code.instructions()),
+                    .vector_instructions = whole(code.instructions("v"))};
+  for (const CallCost& varied : std::span(costs).subspan(1)) {
+    modelled.varied_ns.push_back(std::round(ns_of(varied.total())));
+  }
+  const auto [low, high] =
+      range_around(ns, errors_, dtype_name(problem.dtype), variations_, modelled.varied_ns);
+  modelled.range_ns = {whole(low), whole(high)};
+  if (explain_) {
+    modelled.explanation = explain(plan, model, cost);
+  }
+  return {config,
+          rvvgemm::kernel_name(plan).data(),
+          {ns},
+          problem.n,
+          no_counts("a model has no hardware counters; run on a board"),
+          std::nullopt,
+          modelled};
+}
+
 std::vector<Measurement> ModelSource::measure(const Problem& problem,
                                               std::span<const Config> configs,
                                               const Effort& /*effort*/) {
-  std::vector<Constants> all{constants_};
-  std::ranges::transform(variations_, std::back_inserter(all), &Variation::constants);
   std::vector<Measurement> measurements;
   for (const Config& config : configs) {
-    const rvvgemm::Plan plan = plan_of(machine_.target, problem, config);
-    const CallModel model = model_of(problem, config);
-    const std::vector<CallCost> costs = model.costs(all);
-    const CallCost& cost = costs.front();
-    const double ns = std::round(ns_of(cost.total()));
-    CoreCost code;
-    for (const auto& [name, part] : model.by_routine()) {
-      code.add(part, 1);
+    auto known = predictions_.find({problem, config});
+    if (known == predictions_.end()) {
+      known = predictions_.emplace(std::pair(problem, config), predict(problem, config)).first;
     }
-    Modelled modelled{whole(ns_of(cost.compute)),   whole(ns_of(cost.memory())),
-                      whole(ns_of(cost.threads)),   whole(cost.compute),
-                      whole(cost.memory()),         whole(code.instructions()),
-                      whole(code.instructions("v"))};
-    for (const CallCost& varied : std::span(costs).subspan(1)) {
-      modelled.varied_ns.push_back(std::round(ns_of(varied.total())));
-    }
-    const auto [low, high] =
-        range_around(ns, errors_, dtype_name(problem.dtype), variations_, modelled.varied_ns);
-    modelled.range_ns = {whole(low), whole(high)};
-    if (explain_ && measurements.empty()) {
-      modelled.explanation = explain(plan, model, cost);
-    }
-    measurements.push_back({config,
-                            rvvgemm::kernel_name(plan).data(),
-                            {ns},
-                            problem.n,
-                            no_counts("a model has no hardware counters; run on a board"),
-                            std::nullopt,
-                            modelled});
+    measurements.push_back(known->second);
   }
   return measurements;
 }

@@ -34,6 +34,7 @@ class ModelSource final : public CostSource {
 
  private:
   CallModel model_of(const Problem& problem, const Config& config);
+  Measurement predict(const Problem& problem, const Config& config);
   Explanation explain(const rvvgemm::Plan& plan, const CallModel& model, const CallCost& cost);
   [[nodiscard]] double ns_of(double cycles) const { return cycles / constants_.cycles_per_ns; }
   [[nodiscard]] double dram_rate(int threads) const;
@@ -46,6 +47,7 @@ class ModelSource final : public CostSource {
   CoreModel core_;
   bool explain_;
   std::map<std::pair<Problem, Config>, Verdict> verdicts_;
+  std::map<std::pair<Problem, Config>, Measurement> predictions_;
 };
 
 }  // namespace rvvtune

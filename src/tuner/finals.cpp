@@ -14,23 +14,8 @@ struct Final {
   std::optional<Measurement> default_config;
   std::optional<Measurement> sglang;
 
-  // The winner's time over default's, at the bad end of its interval.
   [[nodiscard]] double ratio_at_worst(Timing timing) const {
-    if (!winner || !default_config) {
-      return 1;
-    }
-    const std::vector<double> ratios =
-        paired_ratios(winner->samples_ns, default_config->samples_ns);
-    // A modelled gain must hold whichever assumed constant is wrong.
-    if (winner->modelled && default_config->modelled) {
-      std::vector<double> varied =
-          paired_ratios(winner->modelled->varied_ns, default_config->modelled->varied_ns);
-      varied.push_back(ratios.front());
-      return std::ranges::max(varied);
-    }
-    // Too few samples from silicon prove nothing. QEMU's prove nothing however many they are.
-    const bool enough = timing != Timing::measured || ratios.size() >= kLeastForInterval;
-    return enough ? median_interval(ratios).high : std::max(1.0, std::ranges::max(ratios));
+    return winner && default_config ? rvvtune::ratio_at_worst(*winner, *default_config, timing) : 1;
   }
 };
 
@@ -61,6 +46,18 @@ Final time_final(CostSource& source, const Problem& problem, const std::optional
 }
 
 }  // namespace
+
+double ratio_at_worst(const Measurement& one, const Measurement& other, Timing timing) {
+  std::vector<double> ratios = paired_ratios(one.samples_ns, other.samples_ns);
+  if (one.modelled && other.modelled) {
+    std::ranges::copy(paired_ratios(one.modelled->varied_ns, other.modelled->varied_ns),
+                      std::back_inserter(ratios));
+    return std::ranges::max(ratios);
+  }
+  // Too few samples from silicon prove nothing. QEMU's prove nothing however many they are.
+  const bool enough = timing != Timing::measured || ratios.size() >= kLeastForInterval;
+  return enough ? median_interval(ratios).high : std::max(1.0, std::ranges::max(ratios));
+}
 
 std::vector<Result> run_finals(CostSource& source, const Standings& standings,
                                const std::optional<std::vector<Config>>& winners,

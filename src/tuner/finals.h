@@ -13,10 +13,15 @@
 
 namespace rvvtune {
 
+// A config's time over another's, at the bad end of what is known. For measured times that is the
+// end of the interval. For modelled ones it is the worst with any one assumed constant wrong.
+double ratio_at_worst(const Measurement& one, const Measurement& other, Timing timing);
+
 // A config for each job, all on one layout, and each verified. Those that fail are added to
 // `standings`. Nothing if no layout has a sound config for every job.
 std::optional<std::vector<Config>> play_off(CostSource& source, Standings& standings,
-                                            double seconds, const SearchHooks& hooks);
+                                            const SearchOptions& options, double seconds,
+                                            const SearchHooks& hooks);
 
 // `default` stays where the winners are not reliably faster, unless the space rules it out. A
 // baseline that has crashed is left out, and so is a job for which nothing else is left.

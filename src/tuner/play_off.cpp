@@ -32,7 +32,7 @@ std::vector<Trial> contenders(const Standings& standings, std::size_t job,
 
 void time_again(CostSource& source, const Problem& problem, const Effort& effort,
                 std::vector<Trial>& field) {
-  if (source.exact() || field.size() == 1 || effort.stop()) {
+  if (field.size() == 1 || effort.stop()) {
     return;
   }
   const auto samples = sample_in_rounds(
@@ -47,6 +47,28 @@ void time_again(CostSource& source, const Problem& problem, const Effort& effort
   }
 }
 
+// A modelled gain counts only as far as it holds whichever assumed constant is wrong. That takes
+// many replays, so once a contender's gain has held, the slower ones on its layout are dropped.
+void discount_assumed_gains(CostSource& source, const Problem& problem, const Config& usual,
+                            std::vector<Trial>& field) {
+  const double usual_ns = source.sample(problem, std::array{usual})[0];
+  const double gains_below_ns = usual_ns * (1 - kEqualWithin);
+  std::vector<Trial> kept;
+  for (Trial trial : field) {
+    if (!kept.empty() && kept.back().config.same_layout(trial.config) &&
+        kept.back().cost_ns < gains_below_ns &&
+        kept.back().config.threads <= trial.config.threads) {
+      continue;
+    }
+    if (trial.cost_ns < gains_below_ns) {
+      const auto both = source.measure(problem, std::array{trial.config, usual}, {});
+      trial.cost_ns = usual_ns * ratio_at_worst(both[0], both[1], source.timing());
+    }
+    kept.push_back(trial);
+  }
+  field = kept;
+}
+
 // The fastest on a layout; among equals, the one with the fewest threads.
 Trial best_on(const Config& layout, std::vector<Trial> field) {
   std::erase_if(field, [&](const Trial& trial) { return !trial.config.same_layout(layout); });
@@ -58,13 +80,20 @@ Trial best_on(const Config& layout, std::vector<Trial> field) {
 }
 
 std::vector<Config> choose_winners(CostSource& source, const Standings& standings,
-                                   const std::vector<Config>& layouts, const Effort& effort) {
+                                   const std::vector<Config>& layouts, const SearchOptions& options,
+                                   const Effort& effort) {
   const std::vector<Job>& jobs = standings.jobs();
   std::vector<std::vector<Config>> winners(layouts.size());
   std::vector<double> totals(layouts.size());
   for (std::size_t job = 0; job < jobs.size(); ++job) {
     std::vector<Trial> field = contenders(standings, job, layouts);
-    time_again(source, jobs[job].problem, effort, field);
+    const Problem& problem = jobs[job].problem;
+    if (!source.exact()) {
+      time_again(source, problem, effort, field);
+    } else if (!effort.stop()) {
+      discount_assumed_gains(source, problem,
+                             options.baseline("default", source.machine().target, problem), field);
+    }
     for (std::size_t i = 0; i < layouts.size(); ++i) {
       const Trial best = best_on(layouts[i], field);
       winners[i].push_back(best.config);
@@ -77,7 +106,8 @@ std::vector<Config> choose_winners(CostSource& source, const Standings& standing
 }  // namespace
 
 std::optional<std::vector<Config>> play_off(CostSource& source, Standings& standings,
-                                            double seconds, const SearchHooks& hooks) {
+                                            const SearchOptions& options, double seconds,
+                                            const SearchHooks& hooks) {
   const std::vector<Job>& jobs = standings.jobs();
   Effort effort{.seconds = seconds / static_cast<double>(jobs.size()), .stop = hooks.stop};
   for (;; effort.seconds = 0) {
@@ -86,7 +116,7 @@ std::optional<std::vector<Config>> play_off(CostSource& source, Standings& stand
       return std::nullopt;
     }
     layouts.resize(std::min(layouts.size(), kLayoutsInPlayOff));
-    std::vector<Config> winners = choose_winners(source, standings, layouts, effort);
+    std::vector<Config> winners = choose_winners(source, standings, layouts, options, effort);
     bool sound = true;
     for (std::size_t job = 0; job < jobs.size(); ++job) {
       if (const Verdict verdict = source.verify(jobs[job].problem, winners[job]);

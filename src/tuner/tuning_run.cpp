@@ -164,7 +164,7 @@ class TuningRun {
         search(source_, space_, options_, until - finals - play_off_seconds, hooks, standings);
 
     tell("timing the finalists", standings);
-    const auto winners = play_off(source_, standings, play_off_seconds, hooks);
+    const auto winners = play_off(source_, standings, options_, play_off_seconds, hooks);
     Effort effort{
         .seconds = std::min(until - source_.seconds(), std::max(finals, kMostFinalsSeconds)),
         .may_slice = true};

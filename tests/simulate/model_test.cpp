@@ -111,6 +111,7 @@ TEST(SimulatedReplay, ASteadyStretchIsWithinTwoPercentOfTheWhole) {
   for (const auto& [problem, settings] :
        std::vector<std::pair<Problem, const char*>>{{{64, 8960, 1536}, "default"},
                                                     {{200, 6000, 1024}, "threads=6"},
+                                                    {{64, 1536, 8960}, "default"},
 
                                                     {{64, 1536, 8960}, "threads=1"},
                                                     {{1, 30000, 1536}, "default"},

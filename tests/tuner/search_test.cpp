@@ -301,18 +301,49 @@ TEST_F(Search, EveryMethodThatTheMachineHasCanBeSearched) {
   EXPECT_EQ(space.values(&Config::threads), (std::vector{1, 2, 3, 8}));
 }
 
-TEST_F(Search, AModelledWinnerNeedsAMarginOfTwoPercent) {
-  class Model : public RecordedSource {
-   public:
-    using RecordedSource::RecordedSource;
-    [[nodiscard]] Timing timing() const override { return Timing::modelled; }
-  };
-  for (const double cost : {0.985, 0.975}) {
-    Model source(
-        machine,
-        [cost](const Problem&, const Config& c) { return c.unroll == 4 ? cost * 1e6 : 1e6; }, 1);
-    EXPECT_EQ(tune(source)[0]["kept_default"], cost > 0.98);
+// With one assumed constant wrong, each config costs `if_wrong`.
+class RecordedModel : public RecordedSource {
+ public:
+  RecordedModel(const Machine& board, const Cost& cost, Cost if_wrong)
+      : RecordedSource(board, cost, 1), if_wrong_(std::move(if_wrong)) {}
+
+  [[nodiscard]] Timing timing() const override { return Timing::modelled; }
+
+  std::vector<Measurement> measure(const Problem& problem, std::span<const Config> configs,
+                                   const Effort& /*effort*/) override {
+    std::vector<Measurement> all = RecordedSource::measure(problem, configs, {.most_rounds = 1});
+    for (Measurement& one : all) {
+      one.modelled = {.varied_ns = {if_wrong_(problem, one.config)}};
+    }
+    return all;
   }
+
+ private:
+  Cost if_wrong_;
+};
+
+TEST_F(Search, AModelledWinnerNeedsAMarginOfTwoPercent) {
+  for (const double share : {0.985, 0.975}) {
+    const auto cost = [share](const Problem&, const Config& c) {
+      return c.unroll == 4 ? share * 1e6 : 1e6;
+    };
+    RecordedModel source(machine, cost, cost);
+    EXPECT_EQ(tune(source)[0]["kept_default"], share > 0.98);
+  }
+}
+
+TEST_F(Search, AGainThatRestsOnAnAssumptionLosesToASmallerOneThatDoesNot) {
+  space.change("block_n", "32,64");
+  const auto sure = [](const Problem&, const Config& c) {
+    return c.block_n == 32 && c.unroll == 4 ? 0.9e6 : 1e6;
+  };
+  const auto hoped = [&](const Problem& p, const Config& c) {
+    return c.block_n == 64 && c.format == RVVGEMM_FORMAT_PANELS ? 0.8e6 : sure(p, c);
+  };
+  RecordedModel source(machine, hoped, sure);
+  EXPECT_EQ(sure(problem, winner(tune(source)[0])), 0.9e6);
+  RecordedModel only_hope(machine, hoped, flat);
+  EXPECT_EQ(tune(only_hope)[0]["kept_default"], true);
 }
 
 }  // namespace
