@@ -12,7 +12,8 @@ namespace {
 
 using rvvgemm::kCacheLine;
 
-void hint(const void* line) {
+// GCC drops the call of a function that only prefetches, so this must be inlined.
+[[gnu::always_inline]] inline void hint(const void* line) {
 #if defined(__riscv)
   // prefetch.r, in its encoding as a base instruction: the tool is built without Zicbop.
   asm volatile("ori zero, %0, 1" : : "r"(line));

@@ -77,12 +77,14 @@ Calibration calibrate(const Machine& machine, double seconds,
   PointerChase l2(2 * in_l2);
   PointerChase dram(dram_bytes);
 
-  // W8A8's decode does the least arithmetic for a byte.
+  // FP32's decode does the least arithmetic for a byte.
   constexpr std::int64_t kDecodeK = 2048;
-  const Problem decode{
-      .n = static_cast<std::int64_t>(std::min(dram_bytes, kLeastDramBytes)) / kDecodeK,
-      .k = kDecodeK,
-      .dtype = RVVGEMM_W8A8};
+  const auto weights =
+      static_cast<std::int64_t>(std::min(dram_bytes, kLeastDramBytes) / sizeof(float));
+  const Problem decode{.n = std::max<std::int64_t>(1, weights / kDecodeK),
+                       .k = kDecodeK,
+                       .dtype = RVVGEMM_FP32,
+                       .x_type = RVVGEMM_TYPE_FP32};
   const Config config = named_config("default", machine.target, decode);
   Rig rig(rig_size_on(machine, decode, config.block_n), team);
 
