@@ -161,8 +161,8 @@ std::size_t share_of_weights(const rvvgemm::Plan& plan) {
 
 TEST(CacheRules, DefaultKeepsThem) {
   for_each_case({1, 2, 8, 64}, 0, [](const rvvgemm::Plan& plan, const Touches& touches) {
-    EXPECT_LE(touches.largest_reused_block, 16U << 10);
-    EXPECT_LE(touches.largest_span + 4 * total_bytes(touches.scratch), 512U << 10);
+    EXPECT_LE(touches.largest_reused_block, (plan.staged() ? 8U : 16U) << 10);
+    EXPECT_LE(touches.largest_span + 4 * total_bytes(touches.scratch), 320U << 10);
     EXPECT_EQ(total_bytes(touches.weights), share_of_weights(plan));
     EXPECT_FALSE(overlap(touches.weights));
     EXPECT_GE(mean_run(touches.weights), 16U << 10);
