@@ -111,7 +111,8 @@ TEST_F(Cli, ACrashIsRecordedAndTheSearchGoesOn) {
 }
 
 TEST_F(Cli, ACrashInTheFinalsLosesNoReport) {
-  const pid_t child = start("--m 256 --n 1024 --k 1024 --cache warm --trials 1 --budget 6s --output r.json");
+  const pid_t child =
+      start("--m 256 --n 1024 --k 1024 --cache warm --trials 1 --budget 6s --output r.json");
   wait_for_lines("r.json.journal", 2);
   kill(child, SIGSEGV);
   const Ended ended = wait_for(child);
