@@ -73,10 +73,10 @@ std::vector<double> replay(const Machine& machine, const Problem& problem, const
         seed);
     source.noise = recording.noise;
     Standings standings({{"layer", "", problem, 1}}, [](const Config&) { return true; });
-    search(source, space,
-           {.strategy = strategy, .seed = seed, .trials = kTrials, .baseline_threads = {}},
-           HUGE_VAL, {}, standings);
-    const auto winners = play_off(source, standings, source.seconds() / 5, {});
+    const SearchOptions options{
+        .strategy = strategy, .seed = seed, .trials = kTrials, .baseline_threads = {}};
+    search(source, space, options, HUGE_VAL, {}, standings);
+    const auto winners = play_off(source, standings, options, source.seconds() / 5, {});
     shares.push_back(winners ? best / recording.costs.at(winners->front()) : 0);
   }
   return shares;

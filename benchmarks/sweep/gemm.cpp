@@ -47,7 +47,11 @@ std::vector<Span> panels_of(const Span& block, size_t panel, size_t thread, size
 
 Program in_turn(std::vector<std::function<void(Batch&)>> steps) {
   return [steps = std::move(steps), next = size_t{0}](Batch& batch) mutable {
-    return next < steps.size() && (steps[next++](batch), true);
+    if (next == steps.size()) {
+      return false;
+    }
+    steps[next++](batch);
+    return true;
   };
 }
 
