@@ -27,9 +27,12 @@ target_precompile_headers(rvvtune_precompiled PRIVATE <algorithm> <chrono> <file
 rvvtune_part(replay rvvtune_base)
 set_target_properties(rvvtune_replay PROPERTIES DISABLE_PRECOMPILE_HEADERS ON) # they are for -O1
 target_compile_options(rvvtune_replay PRIVATE -fno-semantic-interposition)
+rvvtune_part(emulate rvvtune_base)
+set_target_properties(rvvtune_emulate PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+target_compile_options(rvvtune_emulate PRIVATE -O2 -fno-tree-vectorize) # it works on live vector registers
 rvvtune_part(input rvvtune_base)
 rvvtune_part(workload rvvtune_input)
-rvvtune_part(machine rvvtune_workload)
+rvvtune_part(machine "rvvtune_workload;rvvtune_emulate")
 rvvtune_part(measure rvvtune_machine)
 rvvtune_part(result rvvtune_measure)
 rvvtune_part(simulate "rvvtune_result;rvvtune_replay")
@@ -71,8 +74,7 @@ target_compile_definitions(rvvtune_report PRIVATE RVVGEMM_VERSION="${PROJECT_VER
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
   add_executable(rvvgemm-tune-probe simulate/guest/probe_main.cpp)
-  target_include_directories(rvvgemm-tune-probe PRIVATE .)
-  target_link_libraries(rvvgemm-tune-probe PRIVATE rvvgemm_internals)
+  target_link_libraries(rvvgemm-tune-probe PRIVATE rvvtune_emulate)
   set_target_properties(rvvgemm-tune-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
   add_dependencies(rvvtune_simulate rvvgemm-tune-probe)
 endif()

@@ -56,8 +56,9 @@ int bench(const BenchOptions& given) {
 Command add_bench(CLI::App& command) {
   const auto given = std::make_shared<BenchOptions>();
   given->workload.add_to(command);
-  add_given(command, "--config", given->config, "CONFIG",
-            "default, sglang, settings such as kb=128,unroll=4,tile=6x4v, or a report");
+  add_given(
+      command, "--config", given->config, "CONFIG",
+      "default, rvv, matrix, sglang, settings such as kb=128,unroll=4,tile=6x4v, or a report");
   add_given(command, "--threads", given->threads, "N", "For the config and both baselines");
   add_given(command, "--cache", given->workload.cache, "MODE", "cold (default) or warm weights");
   add_given(

@@ -19,10 +19,35 @@ Json working_counters(const Machine& machine) {
   return json;
 }
 
+Json matrix_note(const Machine& machine) {
+  if (!machine.matrix_fault.empty()) {
+    return machine.matrix_fault;
+  }
+  if (rvvgemm::matrix_unit_is_turned_off()) {
+    return "RVVGEMM_IME=0 turns it off";
+  }
+  if (machine.target.matrix.emulated) {
+    return "emulated, for the first four workers; default leaves it alone";
+  }
+  return machine.target.matrix.cpus != 0 ? "each allowed one passed the test of vmadot" : Json();
+}
+
+std::string matrix_text(const Json& info) {
+  const Json note = info.value("ime_note", Json());
+  const auto cpus = info["ime_cpus"].get<std::vector<int>>();
+  const bool emulated = info.value("emulated", false);
+  return (cpus.empty()
+              ? "no"
+              : fmt::format("yes{}",
+                            emulated ? "" : fmt::format(", on CPUs {}", fmt::join(cpus, " ")))) +
+         (note.is_null() ? "" : ": " + note.get<std::string>());
+}
+
 Json this_machine_info() {
   const Machine machine = this_machine();
   Json json = machine_json(machine);
   json.update(ConditionLog("/", allowed_cpus()).json());
+  json["ime_note"] = matrix_note(machine);
   json["counters"] = working_counters(machine);
   json["build"] = build_json();
   return json;
@@ -54,6 +79,8 @@ std::string info_text(const Json& info) {
       {"vlen", "VLEN"},
       {"zvfh", "Zvfh"},
       {"zvfh_listed", "Zvfh listed by the kernel"},
+      {"zvfbfwma", "Zvfbfwma"},
+      {"ime", "matrix unit (IME)"},
       {"extensions", "extensions"},
       {"back_end", "back end"},
       {"emulated", "emulated"},
@@ -67,7 +94,9 @@ std::string info_text(const Json& info) {
       {"temperature_celsius", "temperature, C"}};
   TextTable facts({"core", printable(info["core"].get<std::string>())});
   for (const auto& [key, label] : labels) {
-    if (info.contains(key)) {
+    if (key == "ime") {
+      facts.add({label, matrix_text(info)});
+    } else if (info.contains(key)) {
       facts.add({label, key == "vlen" && info[key] == 0 ? "none" : info_value(key, info[key])});
     }
   }

@@ -58,12 +58,11 @@ int shapes(const ShapesOptions& given) {
   const Json json = {
       {"model", model.name},           {"dtype", dtype},       {"group_size", format.group_size},
       {"act_order", format.act_order}, {"notes", model.notes}, {"layers", layers}};
-  print_result(
-      given.json ? readable_json(json)
-                 : fmt::format("{}\n{} in {}{}{} reads {} of weights a token.\n", table.text(),
-                               printable(model.name), dtype,
-                               format.group_size != 0 ? fmt::format(" g{}", format.group_size) : "",
-                               format.act_order ? " act-order" : "", bytes_text(bytes_a_token)));
+  print_result(given.json
+                   ? readable_json(json)
+                   : fmt::format("{}\n{} in {}{}{} reads {} of weights a token.\n", table.text(),
+                                 printable(model.name), dtype, group_text(format.group_size),
+                                 format.act_order ? " act-order" : "", bytes_text(bytes_a_token)));
   return kExitFine;
 }
 

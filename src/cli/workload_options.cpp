@@ -18,9 +18,10 @@ void FormatOptions::add_to(CLI::App& command) {
   add_given(command, "--dtype", dtype, "LIST",
             fmt::format("{} (default: the checkpoint's, or bf16)", fmt::join(dtype_names(), ", ")));
   add_given(command, "--activations", activations, "TYPE",
-            "Of X and Y: fp32, bf16, fp16; uint8 is W8A8's already quantised X (default: the "
-            "weight's, or bf16)");
-  add_given(command, "--group-size", group_size, "N", "W4A8: 32, 64 or 128 (default: 128)");
+            "Of X and Y: fp32, bf16, fp16; uint8 is W8A8's already quantised X (default: a "
+            "float weight's own, fp32 for GGUF's formats, else bf16)");
+  add_given(command, "--group-size", group_size, "N",
+            "W4A8: 32, 64, 128 or 256, or -1 for one group a channel (default: 128)");
   command.add_flag("--act-order", act_order, "W4A8: permute the input, as GPTQ's act-order does");
 }
 

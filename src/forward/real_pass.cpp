@@ -5,18 +5,15 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <memory>
 
+#include "formats/geometry.h"
 #include "machine/statistics.h"
 #include "machine/stopwatch.h"
 #include "measure/rig.h"
 #include "measure/sampling.h"
-#include "rvvgemm/tied_weight.h"
 
 namespace rvvtune {
 namespace {
-
-using rvvgemm::sglang::PackedWeight;
 
 // The weights and buffers of one kind of layer. Its calls take the weights in turn.
 class LoadedLayer {
@@ -26,19 +23,16 @@ class LoadedLayer {
       : original_(random_weight(op.problem, 0)),
         inputs_(random_inputs(op.problem, 0)),
         y_(output_bytes(op.problem)) {
-    const rvvgemm_layout layout = op.config.layout();
+    const rvvgemm_shape shape = op.problem.shape();
+    const std::size_t bytes = rvvgemm::geometry_of(shape, op.config.layout()).total_bytes;
     const Stopwatch watch;
-    if (op.layer.tied) {
-      tied_.emplace(op.problem.shape(), original_.source(), layout);
-      tied_->packed();
-    }
-    for (std::size_t copy = 0; !op.layer.tied && copy < copies; ++copy) {
-      weights_.push_back(std::make_shared<PackedWeight>(
-          rvvgemm::sglang::pack_weight(op.problem.shape(), &layout, original_.source())));
+    for (std::size_t copy = 0; copy < copies; ++copy) {
+      expect_ok(original_.pack(shape, op.config.layout(), storage_.emplace_back(bytes).span(),
+                               weights_.emplace_back()));
     }
     pack_ns_ =
         watch.ns() * static_cast<double>(op.layer.calls_per_token) / static_cast<double>(copies);
-    if (!op.layer.tied) {
+    if (!op.layer.tied) {  // a tied one is also the embedding, which stays
       original_ = {};
     }
   }
@@ -50,29 +44,27 @@ class LoadedLayer {
     schedule_ = op.config.schedule();
     call_ = inputs_.call(op.problem, y_.data());
     call_.schedule = &schedule_;
-    const auto packed = next_weight();
+    const rvvgemm_weight& weight = next_weight();
     std::array<char, RVVGEMM_NAME_BYTES> name{};
-    expect_ok(rvvgemm_workspace_size(&packed->weight, &call_, &call_.workspace_bytes));
-    expect_ok(rvvgemm_kernel_name(&packed->weight, &call_, name.data()));
+    expect_ok(rvvgemm_workspace_size(&weight, &call_, &call_.workspace_bytes));
+    expect_ok(rvvgemm_kernel_name(&weight, &call_, name.data()));
     workspace.resize(std::max(workspace.size(), call_.workspace_bytes));
     return name.data();
   }
 
   void run(std::vector<std::byte>& workspace) {
     call_.workspace = workspace.data();
-    expect_ok(rvvgemm_linear(&next_weight()->weight, &call_));
+    expect_ok(rvvgemm_linear(&next_weight(), &call_));
   }
 
  private:
-  std::shared_ptr<const PackedWeight> next_weight() {
-    return tied_ ? tied_->packed() : weights_[turn_++ % weights_.size()];
-  }
+  const rvvgemm_weight& next_weight() { return weights_[turn_++ % weights_.size()]; }
 
   WeightOperands original_;
   CallOperands inputs_;
   std::vector<std::byte> y_;
-  std::optional<rvvgemm::sglang::TiedWeight> tied_;
-  std::vector<std::shared_ptr<const PackedWeight>> weights_;
+  std::deque<Pages> storage_;
+  std::vector<rvvgemm_weight> weights_;
   std::size_t turn_ = 0;
   double pack_ns_ = 0;
   rvvgemm_schedule schedule_{};

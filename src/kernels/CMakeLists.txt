@@ -4,7 +4,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 set(RVVGEMM_TUNED_HEADER "" CACHE FILEPATH "A header from rvvgemm-tune to build into the library")
 
 file(GLOB sources CONFIGURE_DEPENDS cpu/*.cpp formats/*.cpp driver/*.cpp api/*.cpp)
-add_library(rvvgemm ${sources} rvv/kernels.cpp)
+add_library(rvvgemm ${sources} rvv/kernels.cpp ime/kernels.cpp)
 add_library(rvvgemm::rvvgemm ALIAS rvvgemm)
 target_include_directories(rvvgemm
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> 
@@ -61,7 +61,17 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
   rvvgemm_scheduled_back_end(rvvgemm_rvv OPTIONS ${v}
     SOURCES rvv/conversions.cpp rvv/fold.cpp rvv/packing.cpp rvv/probes.cpp rvv/tiles_float.cpp rvv/tiles_w4a8.cpp
             rvv/tiles_w8a8.cpp)
+  # These name their own vector registers, so the compiler must not have any (rvv/assembly.h).
+  rvvgemm_scheduled_back_end(rvvgemm_assembly OPTIONS -march=rv64gc_zicbop
+    SOURCES rvv/stage.cpp rvv/tiles_slabs.cpp rvv/tiles_gguf_row.cpp rvv/tiles_w4a8_row.cpp
+            ime/probes.cpp ime/stage.cpp ime/tiles.cpp)
   rvvgemm_scheduled_back_end(rvvgemm_zvfh OPTIONS ${zvfh} SOURCES rvv/tiles_zvfh.cpp rvv/zvfh.cpp)
+  # GCC 14 builds these as FP16 tiles; the file says how.
+  set(zvfbfwma ${zvfh})
+  if(RVVGEMM_KERNEL_CLANG OR CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    set(zvfbfwma ${v}_zvfbfwma)
+  endif()
+  rvvgemm_scheduled_back_end(rvvgemm_zvfbfwma OPTIONS ${zvfbfwma} SOURCES rvv/tiles_zvfbfwma.cpp)
   # The baseline is left to the compiler's scheduler, as SGLang's kernels are. It stays with the main
   # compiler, so that both presets have one baseline.
   set(plain ${RVV_OPTIONS_${CMAKE_CXX_COMPILER_ID}})

@@ -33,6 +33,7 @@ static void fields(Io& io, Board& board) {
   io.required("vlen", board.vlen);
   io.required("extensions", board.extensions);
   io.required("cores", board.cores);
+  io.if_set("matrix_cores", board.matrix_cores);
   io.required("cores_per_l2", board.caches.cores_per_l2);
   io.required("l1d_bytes", board.caches.l1d_bytes);
   io.required("l1d_ways", board.l1d_ways);
@@ -66,12 +67,18 @@ void check_board(const Board& board, const Field& field) {
   constexpr std::int64_t kMostCacheBytes = 64 << 20;
   const std::int64_t vlen = field["vlen"].integer(rvvgemm::kMinVlen, rvvgemm::kMaxVlen);
   require(std::has_single_bit(static_cast<std::uint64_t>(vlen)), field["vlen"], "a power of two");
-  require(board.target().rvv(), field["extensions"], "a list that has \"v\"");
+  require(std::ranges::count(board.extensions, "v") != 0, field["extensions"],
+          "a list that has \"v\"");
   for (const Field& extension : field["extensions"].items()) {
     const auto plain = [](unsigned char letter) { return std::isalnum(letter) != 0; };
     require(std::ranges::all_of(extension.text(), plain), extension, "a name such as \"zvfh\"");
   }
   static_cast<void>(field["cores_per_l2"].integer(1, field["cores"].integer(1, kMostCores)));
+  if (board.matrix_cores != 0) {
+    constexpr int kMostMatrixCores = 32;
+    static_cast<void>(field["matrix_cores"].integer(0, std::min(board.cores, kMostMatrixCores)));
+    require(board.vlen == rvvgemm::kMatrixVlen, field["matrix_cores"], "0 unless vlen is 256");
+  }
   for (const std::string cache : {"l1d", "l2"}) {
     const std::int64_t set_bytes =
         field[cache + "_ways"].integer(1, kMostWays) * std::int64_t{rvvgemm::kCacheLine};
@@ -111,7 +118,10 @@ Board read_board(const Field& field) {
 Json board_json(const Board& board) { return json_of(board); }
 
 rvvgemm::Target Board::target() const {
-  return {rvvgemm::features_named(extensions), vlen, cores, caches};
+  rvvgemm::Features features = rvvgemm::features_named(extensions);
+  features.remove({rvvgemm::Feature::zvfbfwma});  // LLVM has no model of a core with it
+  return rvvgemm::with_matrix_unit({features, vlen, cores, caches},
+                                   {.cpus = (std::uint64_t{1} << matrix_cores) - 1});
 }
 
 Board board_named(const std::string& name_or_path) {

@@ -35,6 +35,7 @@ struct Board {
   int vlen = 0;
   std::vector<std::string> extensions;  // that the kernels use, as QEMU and LLVM name them
   int cores = 0;
+  int matrix_cores = 0;  // so many of the first have the matrix unit
   rvvgemm::Caches caches;
   std::size_t l1d_ways = 0;
   std::size_t l2_ways = 0;

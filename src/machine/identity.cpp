@@ -3,11 +3,13 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <sstream>
 
 #include "driver/backends.h"
 #include "machine/cgroup.h"
+#include "machine/matrix_check.h"
 #include "machine/sysfs.h"
 
 namespace rvvtune {
@@ -44,6 +46,14 @@ std::vector<std::string> extensions_in(const std::vector<std::string>& lines) {
   return extensions;
 }
 
+std::vector<int> cpus_in(std::uint64_t bits) {
+  std::vector<int> cpus;
+  for (; bits != 0; bits &= bits - 1) {
+    cpus.push_back(std::countr_zero(bits));
+  }
+  return cpus;
+}
+
 // Under a quota, threads beyond it would run in bursts, and then all be stopped for a while.
 void limit_threads(Machine& machine, const std::filesystem::path& root) {
   int& threads = machine.target.threads = static_cast<int>(allowed_cpus().size());
@@ -65,6 +75,7 @@ Machine this_machine(const std::filesystem::path& root) {
   machine.core = identity.core;
   machine.former_core = rvvgemm::this_cpu().former_core.data();
   machine.cores = identity.cores;
+  machine.matrix_fault = set_up_matrix_unit();
   machine.target = rvvgemm::this_target();
   limit_threads(machine, root);
   // The kernel may list a V that it does not let programs use; the library's probe decides.
@@ -83,6 +94,7 @@ Machine this_machine(const std::filesystem::path& root) {
                      first_line("/proc/device-tree/model").find("qemu") != std::string::npos;
   machine.board = board_with_core(machine.core);
   machine.topology = read_topology(root, allowed_cpus(), machine.board);
+  machine.target = pinned_to(machine.target, machine.topology.order(Placement::compact));
   return machine;
 }
 
@@ -93,7 +105,7 @@ Machine machine_of(const Board& board) {
           .former_core = board.core,
           .cores = board.cores,
           .rvv = rvvgemm::RvvVersion::v1_0,
-          .target = board.target(),
+          .target = pinned_to(board.target(), cpus),
           .thread_limit = {},
           .extensions = {},
           .emulated = false,
@@ -108,6 +120,9 @@ Json machine_json(const Machine& machine) {
                {"rvv", rvv_name(machine.rvv)},
                {"vlen", machine.target.rvv() ? machine.target.vlen : 0},
                {"zvfh", machine.target.features.has(rvvgemm::Feature::zvfh)},
+               {"zvfbfwma", machine.target.features.has(rvvgemm::Feature::zvfbfwma)},
+               {"ime", machine.target.features.has(rvvgemm::Feature::ime)},
+               {"ime_cpus", cpus_in(machine.target.matrix.cpus)},
                {"back_end", rvvgemm::backend(machine.target).name},
                {"extensions", machine.extensions},
                {"emulated", machine.emulated},
@@ -140,6 +155,9 @@ Json cpuinfo_json(std::string_view text, std::string_view origin) {
           {"rvv", rvv_name(facts.rvv)},
           {"zvfh", facts.features.has(rvvgemm::Feature::zvfh)},
           {"zvfh_listed", facts.listed.has(rvvgemm::Feature::zvfh)},
+          {"zvfbfwma", facts.features.has(rvvgemm::Feature::zvfbfwma)},
+          {"ime", facts.matrix_cpus != 0},
+          {"ime_cpus", cpus_in(facts.matrix_cpus)},
           {"extensions", extensions_in(lines)}};
 }
 

@@ -26,6 +26,7 @@ struct Machine {
   bool emulated = false;
   Topology topology;
   std::optional<Board> board;
+  std::string matrix_fault = {};  // why the tool does not use the unit that the library found
 };
 
 // `root` holds proc/ and sys/, for the limits and the caches.

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <numeric>
 #include <vector>
 
 #include "driver/backends.h"
@@ -78,6 +79,20 @@ double rate_of(const Crew& crew, const std::function<double(std::size_t)>& work)
 double multiply_rate(const Crew& crew, rvvgemm_dtype dtype, std::size_t rounds) {
   const rvvgemm::Probes& probes = rvvgemm::backend(crew.target).routines->probes;
   return rate_of(crew, [&](std::size_t) { return probes.multiply(dtype, rounds); });
+}
+
+double matrix_rate(const Crew& crew, rvvgemm_dtype dtype, std::size_t rounds) {
+  const rvvgemm::Target target = rvvgemm::this_target();
+  const rvvgemm::Probes& probes = rvvgemm::backend(target).routines->probes;
+  std::vector<double> rates(static_cast<std::size_t>(crew.threads));
+  rate_of(crew, [&](std::size_t worker) {
+    const bool fast = target.matrix.serves(worker);
+    const Stopwatch watch;
+    const double macs =
+        fast ? rvvgemm::matrix_probes().multiply(rounds) : probes.multiply(dtype, rounds);
+    return rates[worker] = macs / watch.ns();
+  });
+  return std::reduce(rates.begin(), rates.end());
 }
 
 double read_rate(const Crew& crew, std::span<const std::byte> memory, std::size_t streams,

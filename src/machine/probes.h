@@ -21,6 +21,9 @@ struct Crew {
 // MACs a nanosecond, on registers alone.
 double multiply_rate(const Crew& crew, rvvgemm_dtype dtype, std::size_t rounds);
 
+// The same with the matrix unit, in the workers that have it: the sum of each worker's own rate.
+double matrix_rate(const Crew& crew, rvvgemm_dtype dtype, std::size_t rounds);
+
 // Bytes a nanosecond. Each thread reads whole pages, so it is 0 if there are too few.
 double read_rate(const Crew& crew, std::span<const std::byte> memory, std::size_t streams,
                  std::size_t rounds = 1);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/format.h"
+#include "driver/backends.h"
 #include "machine/pages.h"
 #include "machine/probes.h"
 #include "machine/statistics.h"
@@ -24,6 +24,11 @@ std::size_t cold_bytes(const Topology& topology) {
                   3 * (topology.last_level_bytes != 0 ? topology.last_level_bytes : kUnknownCache));
 }
 
+bool has_matrix_kernel(const rvvgemm::Target& target, rvvgemm_dtype dtype) {
+  return rvvgemm::find_kernel(target, dtype, RVVGEMM_METHOD_MATRIX,
+                              rvvgemm::format_of(dtype).usual_x_type) != nullptr;
+}
+
 Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_dtype> dtypes,
                     std::span<const int> threads, double seconds) {
   const Stopwatch watch;
@@ -38,7 +43,10 @@ Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_
         reads[{count, streams}].push_back(read_rate(crew, memory.span(), streams));
       }
       for (const rvvgemm_dtype dtype : dtypes) {
-        products[{dtype, count}].push_back(multiply_rate(crew, dtype, kPeakRounds));
+        products[{dtype, count}].push_back(
+            has_matrix_kernel(machine.target, dtype)
+                ? matrix_rate({machine.target, team, Placement::compact, count}, dtype, kPeakRounds)
+                : multiply_rate(crew, dtype, kPeakRounds));
       }
     }
   } while (watch.seconds() < seconds);

@@ -19,6 +19,9 @@ struct Roofs {
 // Enough bytes that the first have left every cache when the last are read.
 std::size_t cold_bytes(const Topology& topology);
 
+// Then the dtype's roof counts the matrix unit, whichever config runs.
+bool has_matrix_kernel(const rvvgemm::Target& target, rvvgemm_dtype dtype);
+
 // Takes about `seconds`, or one pass of each probe if that is longer. A roof is the median
 // pass, as a result is the median call.
 Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_dtype> dtypes,

@@ -1,4 +1,5 @@
 // Turns a calibration into a board's profile.
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -42,6 +43,9 @@ void set_geometry(Board& board, const Machine& machine) {
     }
   }
   board.cores = machine.target.threads;
+  const rvvgemm::MatrixUnit& unit = machine.target.matrix;
+  board.matrix_cores =
+      unit.emulated ? 0 : std::min(board.cores, std::countr_one(unit.workers.value_or(0)));
   board.caches = machine.target.caches;
   board.caches.cores_per_l2 = static_cast<std::uint32_t>(cores_of_first_l2(machine));
   // The ways must divide the lines, whatever the kernel says.

@@ -282,6 +282,7 @@ bool ClockSource::team_sleeps() {
 }
 
 Verdict ClockSource::verify(const Problem& problem, const Config& config) {
+  team_.get_ready(static_cast<Placement>(config.placement), config.threads);
   guard.about_to_run(problem, config);
   return verifier_.verify(problem, config);
 }

@@ -70,6 +70,49 @@ void yield_to(const Settings& settings, const Target& target, const Problem& pro
   if (!sets(settings, &Config::unroll)) {
     config.unroll = std::min(config.unroll, kernel->loop.max_unroll);
   }
+  if (!sets(settings, &Config::kb)) {
+    const int unit = rvvgemm::kb_unit(*kernel, problem.shape());
+    config.kb = (config.kb + unit - 1) / unit * unit;
+  }
+}
+
+// `config` with the settings, which replace parts of the schedule that suits `method`.
+Config on_method(int method, const Settings& settings, const Target& target, const Problem& problem,
+                 Config config) {
+  if (const auto* kernel = rvvgemm::find_kernel(target, problem.dtype, method, problem.x_type)) {
+    config = make_config(
+        config.layout(),
+        rvvgemm::schedule_for(target, problem.shape(), config.layout(), problem.m, *kernel));
+    apply_settings(settings, config);
+    yield_to(settings, target, problem, config);
+  }
+  return config;
+}
+
+// Our schedules follow the layout and the method, so that a new block_n alone gives a sound config.
+// A method that was left unsaid gives way to one that has the tile or the unroll asked for.
+Config with_our_schedule(const rvvgemm::NamedConfig& named, const Settings& settings,
+                         const Target& target, const Problem& problem, const Config& config) {
+  if (sets(settings, &Config::method)) {
+    return on_method(config.method, settings, target, problem, config);
+  }
+  const int usual =
+      named.schedule(target, problem.shape(), config.layout(), problem.m, problem.x_type).method;
+  const int second = problem.m == 1 ? RVVGEMM_METHOD_DIRECT : RVVGEMM_METHOD_STAGED;
+  const Config first = on_method(usual, settings, target, problem, config);
+  const Config other = on_method(second, settings, target, problem, config);
+  const bool yields = named.name != "matrix" && !try_plan(target, problem, first) &&
+                      try_plan(target, problem, other);
+  return yields ? other : first;
+}
+
+const rvvgemm::NamedConfig& config_called(std::string_view name) {
+  std::vector<std::string> names;
+  names.reserve(rvvgemm::kNamedConfigs.size());
+  for (const rvvgemm::NamedConfig& named : rvvgemm::kNamedConfigs) {
+    names.emplace_back(named.name);
+  }
+  return rvvgemm::kNamedConfigs.at(choose("config", name, names));
 }
 
 std::string valid_tiles(const Target& target, const Problem& problem) {
@@ -171,12 +214,7 @@ Config make_config(const rvvgemm_layout& layout, const rvvgemm_schedule& schedul
 
 Config named_config(std::string_view name, const Target& target, const Problem& problem,
                     std::optional<int> threads) {
-  std::vector<std::string> names;
-  names.reserve(rvvgemm::kNamedConfigs.size());
-  for (const rvvgemm::NamedConfig& named : rvvgemm::kNamedConfigs) {
-    names.emplace_back(named.name);
-  }
-  const rvvgemm::NamedConfig& named = rvvgemm::kNamedConfigs.at(choose("config", name, names));
+  const rvvgemm::NamedConfig& named = config_called(name);
   const rvvgemm_layout layout = named.layout(target, problem.shape());
   Config config = make_config(
       layout, named.schedule(target, problem.shape(), layout, problem.m, problem.x_type));
@@ -186,7 +224,7 @@ Config named_config(std::string_view name, const Target& target, const Problem& 
 
 Config sglang_built_with(int l1_kib, const Target& target, const Problem& problem, int threads) {
   Config config = named_config("sglang", target, problem, threads);
-  if (problem.group_size == 0) {  // groups alone cut its K
+  if (problem.format().group_k(problem.shape()) == 0) {  // groups alone cut its K
     config.kb = rvvgemm::sglang_kb(target, problem.shape(), l1_kib);
   }
   return config;
@@ -209,10 +247,8 @@ Config parse_config(std::string_view text, const Target& target, const Problem& 
   const Settings settings = parse_settings(items);
   Config config = named_config(name, target, problem);
   apply_settings(settings, config);
-  // default's schedule follows the layout, so that a new block_n alone gives a sound config.
-  if (name == "default" && rvvgemm::check_layout(problem.shape(), config.layout()) == RVVGEMM_OK) {
-    config = default_for_layout(target, problem, config.layout());
-    apply_settings(settings, config);
+  if (name != "sglang" && rvvgemm::check_layout(problem.shape(), config.layout()) == RVVGEMM_OK) {
+    config = with_our_schedule(config_called(name), settings, target, problem, config);
   }
   if (threads && sets(settings, &Config::threads) && config.threads != *threads) {
     throw InputError("--threads {} contradicts threads={} in --config; give one", *threads,

@@ -51,7 +51,7 @@ const Parameter& parameter_named(std::string_view name);
 
 Config make_config(const rvvgemm_layout& layout, const rvvgemm_schedule& schedule);
 
-// "default" or "sglang" as today's library defines it, on `threads` if given.
+// One of rvvgemm::kNamedConfigs as today's library defines it, on `threads` if given.
 Config named_config(std::string_view name, const Target& target, const Problem& problem,
                     std::optional<int> threads = std::nullopt);
 

@@ -39,10 +39,11 @@ std::vector<Config> every_kernel(const Target& target, const Format& format) {
 
 std::vector<Problem> edge_problems(const Config& config, const Format& format) {
   std::vector<Problem> problems;
+  const int k_unit = rvvgemm::format_of(format.dtype).k_unit();
   for (const int off : {1, -1}) {
     const int whole = off > 0 ? 1 : 2;
-    const Layer layer{"edge", whole * config.block_n + off, whole * config.kb + off, off > 0, 1,
-                      false};
+    const Layer layer{
+        "edge", whole * config.block_n + off, whole * config.kb + off * k_unit, off > 0, 1, false};
     problems.push_back(problem_of(layer, format, whole * config.tile_rows + off, false));
   }
   return problems;

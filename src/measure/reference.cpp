@@ -62,8 +62,8 @@ Reference::Reference(const Problem& problem, const WeightOperands& weight,
   const bool quantizes = format.quantizer && inputs.x_scales.empty();
   const std::vector<double> given = activations_of(problem, weight, inputs);
   std::vector<double> x = given;
-  const std::size_t run =
-      problem.group_size != 0 ? static_cast<std::size_t>(problem.group_size) : k;
+  const auto group_k = static_cast<std::size_t>(format.group_k(problem.shape()));
+  const std::size_t run = group_k != 0 ? group_k : k;
   for (std::size_t row = 0; quantizes && row < m; ++row) {
     for (std::size_t begin = 0; begin < k; begin += run) {
       quantize(std::span(x).subspan(row * k + begin, std::min(run, k - begin)),
@@ -76,7 +76,7 @@ Reference::Reference(const Problem& problem, const WeightOperands& weight,
   double change_squares = 0;
   double result_squares = 0;
   const rvvgemm_shape shape = problem.shape();
-  const rvvgemm_source source = weight.source();
+  const rvvgemm::Source source = weight.source();
   std::vector<double> w(k);
   for (std::size_t n = 0; n < static_cast<std::size_t>(problem.n); ++n) {
     for (std::size_t i = 0; i < k; ++i) {

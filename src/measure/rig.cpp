@@ -19,6 +19,26 @@ rvvgemm::Geometry roomiest(const RigSize& size) {
   return rvvgemm::geometry_of(padded.shape(), {8, RVVGEMM_FORMAT_SGLANG});
 }
 
+void count_stages(std::span<const rvvgemm_weight> weights, const rvvgemm_call& call,
+                  Counters& counters) {
+  rvvgemm_status worst = RVVGEMM_OK;
+  for (const rvvgemm_stage stage : {RVVGEMM_STAGE_PREPARE, RVVGEMM_STAGE_MULTIPLY}) {
+#pragma omp parallel default(none) shared(weights, call, counters, stage) reduction(min : worst)
+    {
+      const int thread = omp_get_thread_num();
+      const int team = omp_get_num_threads();
+      counters.start(static_cast<std::size_t>(thread));
+      for (const rvvgemm_weight& weight : weights) {
+        for (int worker = thread; worker < call.schedule->threads; worker += team) {
+          worst = std::min(worst, rvvgemm_linear_worker(&weight, &call, stage, worker));
+        }
+      }
+      counters.stop(static_cast<std::size_t>(thread));
+    }
+  }
+  expect_ok(worst);
+}
+
 }  // namespace
 
 std::size_t RigSize::data_bytes() const { return roomiest(*this).data_bytes; }
@@ -128,22 +148,12 @@ void Rig::count_calls(const Problem& problem, const Config& config, std::size_t 
     counters.stop(0);
     return;
   }
-  rvvgemm_status worst = RVVGEMM_OK;
-  for (const rvvgemm_stage stage : {RVVGEMM_STAGE_PREPARE, RVVGEMM_STAGE_MULTIPLY}) {
-#pragma omp parallel default(none) shared(weights, call, counters, stage) reduction(min : worst)
-    {
-      const int thread = omp_get_thread_num();
-      const int team = omp_get_num_threads();
-      counters.start(static_cast<std::size_t>(thread));
-      for (const rvvgemm_weight& weight : weights) {
-        for (int worker = thread; worker < call.schedule->threads; worker += team) {
-          worst = std::min(worst, rvvgemm_linear_worker(&weight, &call, stage, worker));
-        }
-      }
-      counters.stop(static_cast<std::size_t>(thread));
-    }
+  // Workers that share work use up what PREPARE has set, so each of their calls needs its own.
+  const std::size_t batch =
+      plan_of(rvvgemm::this_target(), problem, config).shares_work() ? 1 : calls;
+  for (std::size_t first = 0; first < calls; first += batch) {
+    count_stages(std::span(weights).subspan(first, batch), call, counters);
   }
-  expect_ok(worst);
 }
 
 double Rig::time_foreign(const Problem& problem, int threads, const Foreign& run) {
@@ -169,7 +179,6 @@ Yardstick Rig::read_yardstick(const Target& target, const Problem& problem, cons
 
 double time_packing(const Problem& problem, const Config& config) {
   const WeightOperands operands = random_weight(problem, 0);
-  const rvvgemm_source source = operands.source();
   const rvvgemm_shape shape = problem.shape();
   const rvvgemm_layout layout = config.layout();
   std::size_t bytes = 0;
@@ -177,7 +186,7 @@ double time_packing(const Problem& problem, const Config& config) {
   const Pages packed(bytes);
   rvvgemm_weight weight{};
   const Stopwatch watch;
-  expect_ok(rvvgemm_pack(&shape, &layout, &source, packed.data(), bytes, &weight));
+  expect_ok(operands.pack(shape, layout, packed.span(), weight));
   return watch.ns();
 }
 

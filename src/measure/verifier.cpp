@@ -74,7 +74,6 @@ Verdict Verifier::run(const Problem& problem, const Config& config) {
   const rvvgemm_shape shape = given.problem.shape();
   const rvvgemm_layout layout = config.layout();
   const rvvgemm_schedule schedule = config.schedule();
-  const rvvgemm_source source = given.weight.source();
 
   // All ones is a NaN in every float type, so whatever is read or left unwritten shows.
   constexpr std::byte kNan{0xff};
@@ -82,7 +81,7 @@ Verdict Verifier::run(const Problem& problem, const Config& config) {
   expect_ok(rvvgemm_packed_size(&shape, &layout, &bytes));
   std::vector<std::byte> packed(bytes, kNan);
   rvvgemm_weight weight{};
-  expect_ok(rvvgemm_pack(&shape, &layout, &source, packed.data(), bytes, &weight));
+  expect_ok(given.weight.pack(shape, layout, packed, weight));
 
   std::vector<std::byte> y(output_bytes(given.problem), kNan);
   rvvgemm_call call = given.inputs.call(given.problem, y.data());

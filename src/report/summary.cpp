@@ -161,6 +161,17 @@ std::vector<std::string> notes_on(const Report& report) {
   for (const Result& result : report.results) {
     add_notes(result, notes);
   }
+  std::set<std::string> beyond_sglang;
+  for (const Result& result : report.results) {
+    if (result.sglang && result.problem.format().sglang_tiling == nullptr) {
+      beyond_sglang.insert(dtype_name(result.problem.dtype));
+    }
+  }
+  if (!beyond_sglang.empty()) {
+    notes.push_back(fmt::format(
+        "note: SGLang has no kernel for {}, so the sglang baseline is our own rvv config there",
+        fmt::join(beyond_sglang, ", ")));
+  }
   for (const std::string& warning : report.warnings) {
     notes.push_back("warning: " + warning);
   }

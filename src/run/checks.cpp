@@ -10,7 +10,8 @@ std::vector<Check> edge_checks(const Target& target, const std::vector<Format>& 
                                int threads) {
   std::vector<Check> checks;
   for (const Format& format : formats) {
-    problem_of({"edge", 1, 1}, format, 1, false);  // throws if the format is impossible
+    problem_of({"edge", 1, rvvgemm::format_of(format.dtype).k_unit()}, format, 1,
+               false);  // throws if the format is impossible
     for (Config config : every_kernel(target, format)) {
       config.threads = threads;
       for (const Problem& problem : edge_problems(config, format)) {
@@ -31,11 +32,18 @@ void run_checks(const Machine& machine, std::vector<Check>& checks) {
                      describe(check.problem));
     }
   }
+  // Only a pinned worker uses the matrix unit.
+  int most_threads = 1;
+  for (const Check& check : checks) {
+    most_threads = std::max(most_threads, check.config.threads);
+  }
+  Team team(machine.topology, std::min(most_threads, machine.target.threads));
   Verifier verifier(most_macs);
   for (Check& check : checks) {
     print_progress("verifying " + describe(check.problem),
                    static_cast<double>(&check - checks.data()) / static_cast<double>(checks.size()),
                    std::nullopt);
+    team.get_ready(static_cast<Placement>(check.config.placement), 1);
     check.kernel = kernel_of(machine.target, check.problem, check.config);
     check.verdict = verifier.verify(check.problem, check.config);
   }

@@ -17,9 +17,11 @@ std::string machine_fallback(const Machine& machine, const Problem& problem) {
                ? "no RVV 1.0"
                : "";
   }
-  const bool lacks = std::ranges::any_of(
-      rvvgemm::backend(machine.target).kernels, [&](const rvvgemm::Kernel& kernel) {
-        return kernel.dtype == problem.dtype && !machine.target.features.has(kernel.needs);
+  constexpr auto kZvfh = rvvgemm::Feature::zvfh;
+  const bool lacks =
+      !machine.target.features.has(kZvfh) &&
+      std::ranges::any_of(rvvgemm::backend(machine.target).kernels, [&](const auto& kernel) {
+        return kernel.dtype == problem.dtype && kernel.needs.has(kZvfh);
       });
   return lacks ? "no Zvfh" : "";
 }

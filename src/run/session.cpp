@@ -47,6 +47,10 @@ MachineKey Session::machine_key() const {
 }
 
 CostSource& Session::start(int most_threads, double verify_seconds, const OpenBlas* peer) {
+  if (!machine_.matrix_fault.empty()) {
+    warn(fmt::format("the matrix unit is not used: {}; set RVVGEMM_IME=0 for any other program",
+                     machine_.matrix_fault));
+  }
   const bool crowded = most_threads > target().threads;
   if (!machine_.thread_limit.empty()) {
     warn(fmt::format("{}, so only {} threads can run at once{}", machine_.thread_limit,

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "emulate/vmadot.h"
 #include "machine/team.h"
 
 namespace rvvtune {
@@ -34,7 +35,7 @@ void write_text(int file, std::string_view text) {
 }
 
 // One Ctrl-C often arrives twice, from the terminal and from a wrapper such as timeout.
-void on_interrupt(int /*signal*/) {
+void on_interrupt(int /*signal*/, siginfo_t* /*cause*/, void* /*context*/) {
   constexpr std::int64_t kEchoMs = 500;
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC, &now);
@@ -51,7 +52,10 @@ void on_interrupt(int /*signal*/) {
   }
 }
 
-void on_crash(int signal) {
+void on_crash(int signal, siginfo_t* /*cause*/, void* context) {
+  if (signal == SIGILL && emulate_vmadot(context)) {
+    return;
+  }
   if (crash_line_size != 0) {
     while (crashing.test_and_set()) {  // the other workers run the same kernel
       pause();
@@ -68,10 +72,10 @@ void on_crash(int signal) {
   static_cast<void>(std::raise(signal));
 }
 
-void install(int signal, void (*handler)(int), int flags) {
+void install(int signal, void (*handler)(int, siginfo_t*, void*), int flags) {
   struct sigaction action{};
-  action.sa_handler = handler;
-  action.sa_flags = flags;
+  action.sa_sigaction = handler;
+  action.sa_flags = flags | SA_SIGINFO;
   sigaction(signal, &action, nullptr);
 }
 

@@ -3,6 +3,35 @@
 #include <future>
 
 namespace rvvtune {
+namespace {
+
+struct Cycles {
+  double compute = 0;
+  double on_board = 0;
+};
+
+// The replay's workers took units at a guessed pace. They take them again at the pace that they
+// turned out to have, and each core's costs grow or shrink with its work.
+void share_again(const rvvgemm::Plan& plan, const CallReplay& replay, std::vector<Cycles>& cycles,
+                 std::vector<PartTallies>& tallies) {
+  const auto outputs = [&](std::size_t core) {
+    return std::max(1.0, replay.assignments()[core].outputs);
+  };
+  std::vector<double> paces(cycles.size());
+  for (std::size_t core = 0; core < paces.size(); ++core) {
+    paces[core] = (cycles[core].on_board + sum_of(tallies[core]).stall_cycles()) / outputs(core);
+  }
+  const std::vector<Assignment> again = assign_work(plan, replay.cores(), paces);
+  for (std::size_t core = 0; core < paces.size(); ++core) {
+    const double growth = again[core].outputs / outputs(core);
+    cycles[core] = {growth * cycles[core].compute, growth * cycles[core].on_board};
+    for (Tally& tally : tallies[core]) {
+      tally.add(std::exchange(tally, {}), growth);
+    }
+  }
+}
+
+}  // namespace
 
 CallModel::CallModel(CoreModel& core, const Problem& problem, const rvvgemm::Plan& plan,
                      std::vector<int> cores, CallReplay::Extent extent)
@@ -11,7 +40,8 @@ CallModel::CallModel(CoreModel& core, const Problem& problem, const rvvgemm::Pla
   std::vector<const Terms*> all;
   censuses.reserve(plan.workers());
   for (std::size_t worker = 0; worker < plan.workers(); ++worker) {
-    const Census& census = censuses.emplace_back(take_census(problem, plan, worker));
+    const Census& census =
+        censuses.emplace_back(take_census(problem, plan, worker, replay_.assignments()[worker]));
     for (const RoutineCalls& calls : census.routines) {
       all.push_back(&calls.terms);
     }
@@ -40,10 +70,6 @@ std::map<std::string, CoreCost> CallModel::by_routine() const {
 }
 
 CallCost CallModel::replay(const IssueCosts& issue, const ChipSpec& chip) const {
-  struct Cycles {
-    double compute = 0;
-    double on_board = 0;
-  };
   const std::size_t cores = std::min(workers_.size(), chip.cores);
   std::array<std::vector<Cycles>, 2> stages{std::vector<Cycles>(cores), std::vector<Cycles>(cores)};
   std::vector<RoutineRates> rates;
@@ -63,7 +89,10 @@ CallCost CallModel::replay(const IssueCosts& issue, const ChipSpec& chip) const 
     rates.push_back(own);
   }
 
-  const StageTallies tallies = replay_.run(chip, rates);
+  StageTallies tallies = replay_.run(chip, rates);
+  if (plan_.shares_work()) {
+    share_again(plan_, replay_, stages[1], tallies[1]);
+  }
   CallCost cost;
   for (std::size_t stage = 0; stage < stages.size(); ++stage) {
     const auto cycles_of = [&](std::size_t core) {

@@ -38,14 +38,15 @@ std::vector<double> weights_with_last(std::size_t count, double least) {
 
 // The weight of each band of a worker. The warm-up and the steady stretch each pass `bytes` of
 // weights, so that leaving the rest out lets nothing stay in L2 that the whole walk would evict.
-std::vector<double> band_weights(const rvvgemm::Plan& plan, std::size_t worker, double bytes) {
+std::vector<double> band_weights(const rvvgemm::Plan& plan, const Assignment& assigned,
+                                 double bytes) {
   BandCounter counter;
-  rvvgemm::walk_multiply(plan, worker, counter);
+  assigned.walk(plan, counter);
   const double panel_bytes =
       static_cast<double>(plan.panel_n * plan.k) * plan.format->bytes_a_weight();
   const std::vector<double> of_blocks = weights_with_last(
       counter.bands.size(), bytes / (panel_bytes * static_cast<double>(plan.panels)));
-  // Workers' shares begin at multiples of this many bands within a row block. Each such run is
+  // Equal shares begin at multiples of this many bands within a row block. Each such run is
   // shortened alone, so that the workers keep their places relative to each other.
   const auto bands = static_cast<double>(plan.panels) / static_cast<double>(plan.band_panels);
   const double run = bands * static_cast<double>(std::gcd(plan.row_blocks, plan.workers())) /
@@ -53,10 +54,14 @@ std::vector<double> band_weights(const rvvgemm::Plan& plan, std::size_t worker, 
   std::vector<double> weights;
   for (std::size_t block = 0; block < of_blocks.size(); ++block) {
     const std::size_t count = counter.bands[block];
-    const auto runs = std::clamp<std::size_t>(
-        static_cast<std::size_t>(std::lround(static_cast<double>(count) / run)), 1, count);
+    const auto runs =
+        plan.shares_work()
+            ? 1
+            : std::clamp<std::size_t>(
+                  static_cast<std::size_t>(std::lround(static_cast<double>(count) / run)), 1,
+                  count);
     for (std::size_t i = 0; i < runs; ++i) {
-      const rvvgemm::Share share(count, i, runs);
+      const rvvgemm::Share share = rvvgemm::equal_share(count, i, runs);
       for (const double weight :
            weights_with_last(share.end - share.begin,
                              bytes / (panel_bytes * static_cast<double>(plan.band_panels)))) {
@@ -78,11 +83,11 @@ std::vector<double> span_weights(const rvvgemm::Plan& plan, double bytes) {
 class StepRecorder {
  public:
   // See band_weights for `bytes`.
-  StepRecorder(const rvvgemm::Plan& plan, std::size_t worker, double bytes,
-               std::vector<CallReplay::Step>& steps)
+  StepRecorder(const rvvgemm::Plan& plan, std::size_t worker, const Assignment& assigned,
+               double bytes, std::vector<CallReplay::Step>& steps)
       : plan_(plan),
         worker_(worker),
-        of_bands_(band_weights(plan, worker, bytes)),
+        of_bands_(band_weights(plan, assigned, bytes)),
         of_spans_(span_weights(plan, bytes)),
         steps_(steps) {}
 
@@ -94,7 +99,7 @@ class StepRecorder {
     keep([=](rvvgemm::Steps& steps) { steps.unpack(block); });
   }
   void tiles(const RowBlock& rows, const Block& block, const rvvgemm::Strip& strip) {
-    if (!plan_.staged() && strip.index == 0) {
+    if (!plan_.stages_blocks() && strip.index == 0) {
       enter(block);
     }
     keep([=](rvvgemm::Steps& steps) { steps.tiles(rows, block, strip); });
@@ -136,18 +141,23 @@ CallReplay::CallReplay(const Problem& problem, const rvvgemm::Plan& plan, std::v
                        Extent extent)
     : problem_(problem), plan_(plan), dry_(problem, plan), cores_(std::move(cores)) {
   cores_.resize(std::min(cores_.size(), plan.workers()));
+  assignments_ = assign_work(plan, cores_);
   steps_.fill(std::vector<std::vector<Step>>(cores_.size()));
   const rvvgemm::Caches& caches = plan.target.caches;
   for (std::size_t worker = 0; worker < plan.workers(); ++worker) {
     const std::size_t core = worker % cores_.size();
     const auto cluster = [&](int one) { return one / static_cast<int>(caches.cores_per_l2); };
     const auto sharers = std::ranges::count(cores_, cluster(cores_[core]), cluster);
-    const double bytes =
-        extent == Extent::whole ? HUGE_VAL : 2.0 * caches.l2_bytes / static_cast<double>(sharers);
-    StepRecorder first(plan, worker, bytes, steps_[0][core]);
+    const Assignment& assigned = assignments_[worker];
+    // The stretch of a faster worker is longer, so that all workers stay busy for as long.
+    const auto pace = static_cast<double>(assigned.has_matrix_unit ? plan.kernel->matrix.lead : 1);
+    const double bytes = extent == Extent::whole
+                             ? HUGE_VAL
+                             : pace * 2 * caches.l2_bytes / static_cast<double>(sharers);
+    StepRecorder first(plan, worker, assigned, bytes, steps_[0][core]);
     rvvgemm::walk_prepare(plan, worker, plan.workers(), first);
-    StepRecorder second(plan, worker, bytes, steps_[1][core]);
-    rvvgemm::walk_multiply(plan, worker, second);
+    StepRecorder second(plan, worker, assigned, bytes, steps_[1][core]);
+    assigned.walk(plan, second);
   }
 }
 
@@ -162,7 +172,9 @@ StageTallies CallReplay::run(const ChipSpec& spec, std::span<const RoutineRates>
       if (next == steps.end()) {
         return false;
       }
-      const Description description(plan_, problem_.y_type(), rates[next->worker], batch);
+      const Description description(plan_, problem_.y_type(),
+                                    assignments_[next->worker].has_matrix_unit, rates[next->worker],
+                                    batch);
       batch.weight = next->weight;
       next->run(workers[next->worker]);
       ++next;

@@ -3,6 +3,7 @@
 
 #include "measure/dry_call.h"
 #include "replay/chip.h"
+#include "simulate/assignment.h"
 #include "simulate/routine_accesses.h"
 
 namespace rvvtune {
@@ -21,6 +22,9 @@ class CallReplay {
   CallReplay(const Problem& problem, const rvvgemm::Plan& plan, std::vector<int> cores,
              Extent extent = Extent::stretch);
 
+  [[nodiscard]] const std::vector<int>& cores() const { return cores_; }
+  [[nodiscard]] const std::vector<Assignment>& assignments() const { return assignments_; }
+
   // `rates` is by worker. Any number of threads may call this at once.
   [[nodiscard]] StageTallies run(const ChipSpec& spec, std::span<const RoutineRates> rates) const;
 
@@ -35,6 +39,7 @@ class CallReplay {
   rvvgemm::Plan plan_;
   DryCall dry_;
   std::vector<int> cores_;
+  std::vector<Assignment> assignments_;
   std::array<std::vector<std::vector<Step>>, 2> steps_;  // by stage and core
 };
 

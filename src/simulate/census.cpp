@@ -25,13 +25,16 @@ Probe probe_of(Kind kind, const Plan& plan) {
 // How often each routine was called with which sizes.
 struct Calls {
   std::map<std::tuple<std::size_t, std::size_t, rvvgemm::RowScale>, double> prepares;  // rows, k
-  std::map<std::pair<std::size_t, std::size_t>, double> unpacks;       // rows, columns
-  std::map<std::tuple<std::size_t, std::size_t, bool>, double> tiles;  // rows, k, look-ahead
-  std::map<std::pair<std::size_t, std::size_t>, double> bursts;        // rows, bytes
-  std::map<std::pair<std::size_t, std::size_t>, double> finishes;      // rows, columns
-  std::map<std::pair<std::size_t, std::size_t>, double> copies;        // rows, words
+  std::map<std::pair<std::size_t, std::size_t>, double> unpacks;  // rows, columns
+  std::map<std::size_t, double> stages;                           // k
+  std::map<Probe, double> tiles;
+  std::map<std::pair<std::size_t, std::size_t>, double> bursts;    // rows, bytes
+  std::map<std::pair<std::size_t, std::size_t>, double> finishes;  // rows, columns
+  std::map<std::pair<std::size_t, std::size_t>, double> copies;    // rows, words
   std::size_t k_per_iteration = 1;
   Census* census = nullptr;
+  const Plan* plan = nullptr;
+  bool has_matrix_unit = false;
 };
 
 // Routines are plain functions, so they find the tally here.
@@ -39,7 +42,13 @@ thread_local Calls* calls = nullptr;
 
 template <std::size_t Rows>
 void note_tile(const rvvgemm::TileArgs& args) {
-  ++calls->tiles[{Rows, args.k, args.look_ahead}];
+  const Plan& plan = *calls->plan;
+  Probe probe = tile_probe(plan, Rows, word(args.k), calls->has_matrix_unit);
+  if (calls->has_matrix_unit) {
+    probe.columns = word(rvvgemm::round_up(args.columns, plan.kernel->matrix.part_n));
+  }
+  probe.option = (calls->has_matrix_unit ? args.last_k_tile : args.look_ahead) ? 1 : 0;
+  ++calls->tiles[probe];
   calls->census->routines[kTiles].work += work_of(args, Rows);
   if (const auto bytes = static_cast<std::size_t>(args.prefetch.end - args.prefetch.begin);
       bytes != 0) {
@@ -66,6 +75,10 @@ rvvgemm::Routines noting_routines(std::index_sequence<Index...> /*rows*/) {
           [](const rvvgemm::UnpackArgs& args) {
             ++calls->copies[{args.rows, args.columns}];
             calls->census->routines[kPrepare].work += work_of(args);
+          },
+          [](const rvvgemm::StageArgs& args) {
+            ++calls->stages[args.k];
+            calls->census->routines[kUnpack].work += work_of(args);
           }};
 }
 
@@ -95,14 +108,16 @@ struct CountingSteps {
 
 // The driver's own instructions are linear in its steps. Five tiny calls, each with more of one
 // kind of step, give the cost of each kind.
-Terms driver_terms(const Problem& problem, const Plan& plan, const CountingSteps& counted) {
+Terms driver_terms(const Problem& problem, const Plan& plan, const CountingSteps& counted,
+                   bool has_matrix_unit) {
   constexpr std::int64_t kMore = 2;
   Probe base = probe_of(Kind::driver, plan);
   base.x_type = plan.x_type;
   base.y_type = problem.y_type();
   base.format = plan.layout.format;
   base.lmul = 4;
-  base.kb = plan.format->kb_unit(plan.shape);
+  base.matrix = has_matrix_unit ? 1 : 0;
+  base.kb = rvvgemm::kb_unit(*plan.kernel, plan.shape);
   base.prefetch = plan.schedule.prefetch != 0 ? 1 : 0;
   Terms terms;
   const auto add = [&](std::int64_t rows, std::int64_t panels, std::int64_t blocks, double times) {
@@ -142,7 +157,7 @@ void add_routine_terms(Census& census, const Problem& problem, const Plan& plan,
     probe.size = word(k);
     probe.row_scale = static_cast<std::int64_t>(row_scale);
     probe.option = problem.act_order ? 1 : 0;
-    const std::int64_t unit = one_tile || plan.shape.group_size != 0 ? run : probe.kb;
+    const std::int64_t unit = one_tile || plan.group_k != 0 ? run : probe.kb;
     add_scaled(census.routines[kPrepare].terms, probe, &Probe::size, unit, times);
   }
   for (const auto& [sizes, times] : made.copies) {
@@ -159,14 +174,18 @@ void add_routine_terms(Census& census, const Problem& problem, const Plan& plan,
     add_scaled(census.routines[kUnpack].terms, probe, probe.rows == 1 ? &Probe::size : &Probe::rows,
                probe.rows == 1 ? run : 2, times);
   }
-  for (const auto& [sizes, times] : made.tiles) {
-    Probe probe = tile_probe(plan, std::get<0>(sizes), word(std::get<1>(sizes)));
-    probe.option = std::get<2>(sizes) ? 1 : 0;
+  for (const auto& [k, times] : made.stages) {
+    Probe probe = probe_of(Kind::stage, plan);
+    probe.matrix = made.has_matrix_unit ? 1 : 0;
+    probe.size = word(k);
+    add_scaled(census.routines[kUnpack].terms, probe, &Probe::size, tile_unit(plan), times);
+  }
+  for (const auto& [probe, times] : made.tiles) {
     add_scaled(census.routines[kTiles].terms, probe, &Probe::size, tile_unit(plan), times);
   }
   for (const auto& [sizes, bursts] : made.bursts) {
     // What one burst adds to an iteration.
-    Probe probe = tile_probe(plan, sizes.first, tile_unit(plan));
+    Probe probe = tile_probe(plan, sizes.first, tile_unit(plan), made.has_matrix_unit);
     const double calls_worth =
         bursts * amount(made.k_per_iteration) / static_cast<double>(probe.size);
     census.routines[kTiles].terms[probe] -= calls_worth;
@@ -185,27 +204,32 @@ void add_routine_terms(Census& census, const Problem& problem, const Plan& plan,
 
 }  // namespace
 
-Probe tile_probe(const Plan& plan, std::size_t rows, std::int64_t k) {
+Probe tile_probe(const Plan& plan, std::size_t rows, std::int64_t k, bool has_matrix_unit) {
   Probe probe = probe_of(Kind::tile, plan);
   probe.lmul = plan.schedule.lmul;
   probe.unroll = plan.schedule.unroll;
   probe.twin = plan.twin ? 1 : 0;
   probe.rows = word(rows);
   probe.size = k;
+  probe.matrix = has_matrix_unit ? 1 : 0;
+  probe.columns = has_matrix_unit ? word(plan.strip_n) : 0;
   probe.option = 1;
   return probe;
 }
 
 std::int64_t tile_unit(const Plan& plan) {
   constexpr int kLongestIteration = 16;
-  return std::max(kLongestIteration, plan.shape.group_size);
+  return std::max(kLongestIteration, rvvgemm::kb_unit(*plan.kernel, plan.shape));
 }
 
-Census take_census(const Problem& problem, const Plan& plan, std::size_t worker) {
+Census take_census(const Problem& problem, const Plan& plan, std::size_t worker,
+                   const Assignment& assigned) {
   const DryCall dry(problem, plan);
   Census census;
   Calls made;
   made.census = &census;
+  made.plan = &plan;
+  made.has_matrix_unit = assigned.has_matrix_unit;
   made.k_per_iteration = plan.kernel->loop.kr * static_cast<std::size_t>(plan.schedule.unroll);
   calls = &made;
   const rvvgemm::Routines routines =
@@ -213,18 +237,19 @@ Census take_census(const Problem& problem, const Plan& plan, std::size_t worker)
   rvvgemm::Steps steps(plan, routines, dry.weight, dry.call, worker);
   CountingSteps counted{steps};
   rvvgemm::walk_prepare(plan, worker, plan.workers(), counted);
-  rvvgemm::walk_multiply(plan, worker, counted);
+  assigned.walk(plan, counted);
   calls = nullptr;
 
   add_routine_terms(census, problem, plan, made);
   if (counted.strips > 0) {
-    census.driver = driver_terms(problem, plan, counted);
+    census.driver = driver_terms(problem, plan, counted, assigned.has_matrix_unit);
   }
   return census;
 }
 
 Terms packing_terms(const Problem& problem, const Config& config) {
-  constexpr std::int64_t kUnit = 128;  // whole groups, and whole runs of the packer
+  // Whole groups and blocks, and whole runs of the packer.
+  const std::int64_t unit = std::max({128, problem.group_size, problem.format().k_unit()});
   Terms terms;
   add_scaled(terms,
              {.kind = Kind::pack,
@@ -233,7 +258,7 @@ Terms packing_terms(const Problem& problem, const Config& config) {
               .format = config.format,
               .columns = config.block_n,
               .size = problem.k},
-             &Probe::size, kUnit, static_cast<double>(problem.n) / config.block_n);
+             &Probe::size, unit, static_cast<double>(problem.n) / config.block_n);
   return terms;
 }
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "measure/config.h"
+#include "simulate/assignment.h"
 #include "simulate/core_model.h"
 #include "simulate/routine_accesses.h"
 
@@ -21,10 +22,11 @@ struct Census {
   Terms driver;
 };
 
-Census take_census(const Problem& problem, const rvvgemm::Plan& plan, std::size_t worker);
+Census take_census(const Problem& problem, const rvvgemm::Plan& plan, std::size_t worker,
+                   const Assignment& assigned);
 
 // A call of the plan's tile on `rows` and `k`, with look-ahead and without prefetching.
-Probe tile_probe(const rvvgemm::Plan& plan, std::size_t rows, std::int64_t k);
+Probe tile_probe(const rvvgemm::Plan& plan, std::size_t rows, std::int64_t k, bool has_matrix_unit);
 
 // A tile's cost is linear in k over multiples of this.
 std::int64_t tile_unit(const rvvgemm::Plan& plan);

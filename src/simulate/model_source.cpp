@@ -1,5 +1,6 @@
 #include "simulate/model_source.h"
 
+#include <bit>
 #include <cmath>
 
 #include "driver/walk.h"
@@ -14,7 +15,11 @@ namespace {
 constexpr double kVerifiedMacs = 2e6;
 
 // Whole-register stores, loads and moves: what a compiler adds when it runs out of registers.
-bool is_spill(const std::string& mnemonic) {
+// Tiles on slabs load their operands so, and would still have to store what they spill.
+bool is_spill(const std::string& mnemonic, bool reads_slabs) {
+  if (reads_slabs && mnemonic.starts_with("vl")) {
+    return false;
+  }
   const bool moves = mnemonic.starts_with("vmv") && mnemonic.ends_with("r.v");
   return moves || (mnemonic.size() > 3 && mnemonic[0] == 'v' && std::isdigit(mnemonic[2]) != 0 &&
                    mnemonic[3] == 'r');
@@ -74,8 +79,9 @@ Explanation ModelSource::explain(const rvvgemm::Plan& plan, const CallModel& mod
   const rvvgemm::RowBlock block(plan, 0);
   const std::size_t rows = block.short_rows + (block.tall_tiles != 0 ? 1 : 0);
   const std::int64_t unit = tile_unit(plan);
-  const Probe once = tile_probe(plan, rows, unit);
-  const Probe twice = tile_probe(plan, rows, 2 * unit);
+  const bool fast = plan.kernel->uses_matrix_unit() && plan.target.matrix.serves(0);
+  const Probe once = tile_probe(plan, rows, unit, fast);
+  const Probe twice = tile_probe(plan, rows, 2 * unit, fast);
   const double each = 1 / static_cast<double>(unit);
   const CoreCost step = core_.cost({{once, -each}, {twice, each}});
   Explanation found;
@@ -88,7 +94,7 @@ Explanation ModelSource::explain(const rvvgemm::Plan& plan, const CallModel& mod
   for (const auto& [mnemonic, count] : step.mix) {
     if (count != 0) {
       found.mix_a_k_step[mnemonic] = count;
-      found.spills_a_k_step += is_spill(mnemonic) ? count : 0;
+      found.spills_a_k_step += is_spill(mnemonic, plan.kernel->reads_slabs()) ? count : 0;
     }
   }
   for (const auto& [name, part] : model.by_routine()) {
@@ -221,9 +227,14 @@ std::optional<Roofs> ModelSource::roofs(std::span<const rvvgemm_dtype> dtypes,
       const bool narrow = std::ranges::any_of(
           kernels_for(machine_.target, dtype, rvvgemm::format_of(dtype).usual_x_type),
           [](const rvvgemm::Kernel* kernel) { return kernel->loop.sums == rvvgemm::Sums::i16; });
+      const int cores = std::min(count, machine_.cores);
+      const int fast = has_matrix_kernel(machine_.target, dtype)
+                           ? std::min(cores, std::popcount(machine_.target.matrix.cpus))
+                           : 0;
       roofs.macs_per_ns[dtype_name(dtype)][count] =
-          cycles_per_ns * std::min(count, machine_.cores) *
-          (narrow ? constants_.int16_macs_per_cycle : constants_.macs_per_cycle);
+          cycles_per_ns *
+          (fast * constants_.matrix_macs_per_cycle +
+           (cores - fast) * (narrow ? constants_.int16_macs_per_cycle : constants_.macs_per_cycle));
     }
   }
   return roofs;

@@ -37,13 +37,32 @@ std::string_view as_scheduled(std::string_view instruction) {
   return untimed ? "lb zero, 0(sp)" : instruction;
 }
 
+// Nor has it any for vmadot. Two products that issue together stand in for it, one for each
+// register of its pair, with the latency that was measured. They hold both vector units for the
+// cycle.
+std::string with_stand_in(std::string_view instruction) {
+  if (!instruction.starts_with("vmadot")) {
+    return std::string(instruction);
+  }
+  const std::size_t sums = instruction.find("\tv") + 2;
+  const std::size_t sources = instruction.find(',');
+  const int even = std::stoi(std::string(instruction.substr(sums, sources - sums)));
+  return fmt::format(
+      "# LLVM-MCA-RISCV-SEW E16\n# LLVM-MCA-LATENCY 6\nvmacc.vv v{0}{2}\nvfmacc.vv v{1}{2}\n"
+      "# LLVM-MCA-LATENCY\n# LLVM-MCA-RISCV-SEW E8\n",
+      even, even + 1, instruction.substr(sources));
+}
+
 // For each region, llvm-mca writes its "Total Cycles:", and under a heading that ends in
 // "Instructions:", a row for each instruction. A row's third column is the reciprocal throughput.
 std::vector<CoreCost> costs_of_regions(const Tools& tools, const McaRun& run) {
   std::string text;
   for (const Region& region : run) {
-    text +=
-        fmt::format("# LLVM-MCA-BEGIN\n{}\n# LLVM-MCA-END\n", fmt::join(region.instructions, "\n"));
+    text += "# LLVM-MCA-BEGIN\n";
+    for (const std::string_view instruction : region.instructions) {
+      text += with_stand_in(instruction) + '\n';
+    }
+    text += "# LLVM-MCA-END\n";
   }
   std::istringstream report(
       output_of(with_target({tools.mca, "-mtriple=riscv64", "-iterations=1", "-call-latency=1",
@@ -61,6 +80,9 @@ std::vector<CoreCost> costs_of_regions(const Tools& tools, const McaRun& run) {
       for (const std::string_view instruction : run[costs.size()].instructions) {
         double& busy = timed.emplace_back(Instruction{instruction, 0}).busy_cycles;
         std::getline(report >> busy >> busy >> busy, line);
+        if (instruction.starts_with("vmadot")) {
+          std::getline(report, line);  // the second half of its stand-in
+        }
       }
       costs.push_back({cycles, count_issue(timed), {}});
     }
@@ -111,7 +133,7 @@ void Pipeline::disassemble(std::span<const Trace> traces) {
   std::vector<std::string> lines;
   for (std::string line; std::getline(listing >> std::ws, line);) {
     if (!line.starts_with('.')) {
-      lines.push_back(line);
+      lines.push_back(line.starts_with("smt.") ? line.substr(4) : line);  // a vendor's prefix
     }
   }
   if (lines.size() != unknown.size()) {

@@ -16,7 +16,8 @@ struct Probe {
     prepare,  // a row of `size` values of k, into cells of a tile of `rows`
     unpack,   // `rows` of `size` columns
     copy,     // the same
-    tile,     // `rows`, and `size` values of k
+    stage,    // `size` values of k
+    tile,     // `rows`, and `size` values of k; on the matrix unit, `columns` too
     finish,   // `size` rows of `columns`
     driver,   // a whole call of `rows` x `columns` x `size`, without its routines
     pack,     // one panel of `columns`, and `size` values of k
@@ -36,8 +37,10 @@ struct Probe {
   std::int64_t columns = 0;
   std::int64_t size = 0;
   std::int64_t twin = 0;
+  std::int64_t matrix = 0;  // the worker has the unit
   std::int64_t row_scale = 0;
-  std::int64_t option = 0;    // prepare: permuted. tile: with look-ahead. finish: with bias.
+  // prepare: permuted. tile: with look-ahead, or on slabs the last K tile. finish: with bias.
+  std::int64_t option = 0;
   std::int64_t prefetch = 0;  // tile: bytes in each iteration. driver: on.
 
   auto operator<=>(const Probe&) const = default;

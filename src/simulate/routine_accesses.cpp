@@ -54,7 +54,7 @@ void describe_prepare(const rvvgemm::PrepareArgs& args) {
   if (args.group_size != 0) {
     batch.add(
         0, {stream(Access::strided_store, args.scales, sizeof(float),
-                   rvvgemm::ceil_div(args.k, args.group_size), args.scales_pitch * sizeof(float))});
+                   rvvgemm::ceil_div(args.k, plan.x_scale_k), args.scales_pitch * sizeof(float))});
   }
 }
 
@@ -74,22 +74,84 @@ void describe_unpack(const rvvgemm::UnpackArgs& args) {
              args.out_stride)});
 }
 
+// The packed weights of some channels for `k` values of k, with the zero points before each group.
+Stream packed_weights(const std::byte* w, std::size_t row_stride, std::size_t columns,
+                      std::size_t k) {
+  const rvvgemm::Plan& plan = described->plan;
+  const rvvgemm::WeightFormat& format = *plan.format;
+  const std::size_t planes = format.block_bytes / format.lane_bytes();
+  const std::size_t headers = format.has_zero_points ? rvvgemm::ceil_div(k, plan.group_k) : 0;
+  return load(w - (headers != 0 ? row_stride : 0), columns * format.lane_bytes(),
+              rvvgemm::ceil_div(k, format.block_k) * planes + headers, row_stride / planes);
+}
+
+// The FP32 scales beside them, if there are any.
+Stream group_scales(const rvvgemm::GroupScales& scales, std::size_t columns, std::size_t k) {
+  if (scales.rows == nullptr) {
+    return load(nullptr, std::size_t{0});
+  }
+  const std::size_t last = (k - 1) / described->plan.group_k;
+  return load(scales.of(0), columns * sizeof(float),
+              static_cast<std::size_t>(scales.of(last) - scales.of(0)) / scales.pitch + 1,
+              scales.pitch * sizeof(float));
+}
+
+Stream slabs(Access access, const std::byte* start, std::size_t k) {
+  const rvvgemm::Plan& plan = described->plan;
+  const rvvgemm::Slab slab{described->has_matrix_unit ? 1 : plan.kernel->staged_bytes};
+  const std::size_t lanes = plan.sums_stride / sizeof(float);
+  const bool has_mins = plan.x_scale_floats > 1;
+  const std::size_t used =
+      plan.group_k == 0 ? slab.scales : (has_mins ? slab.size : slab.sub_scales);
+  return stream(access, start, used * lanes, rvvgemm::ceil_div(k, rvvgemm::kSlabK),
+                slab.size * lanes);
+}
+
+void describe_stage(const rvvgemm::StageArgs& args) {
+  described->batch.add(
+      begin(kUnpack, work_of(args)),
+      {packed_weights(args.in, args.in_stride, args.columns, args.k),
+       group_scales(args.scales, args.columns, args.k), slabs(Access::store, args.out, args.k)});
+}
+
+Stream x_scales(const rvvgemm::TileArgs& args, std::size_t rows) {
+  const rvvgemm::Plan& plan = described->plan;
+  const std::size_t entries = plan.group_k == 0 ? 0 : rvvgemm::ceil_div(args.k, plan.x_scale_k);
+  return load(args.x_scales, entries * plan.x_scale_floats * rows * sizeof(float));
+}
+
+// Such a tile goes through K several times, for some of its channels or some of its rows. The first
+// time meets all the activations, and the others are left to find them in L1.
+void describe_passes_over_slabs(const rvvgemm::TileArgs& args, std::size_t rows) {
+  const double cycles = described->rates[kTiles] * work_of(args, rows);
+  const std::size_t passes =
+      described->has_matrix_unit
+          ? rvvgemm::ceil_div(args.columns, described->plan.kernel->matrix.part_n)
+          : rvvgemm::ceil_div(rows, rvvgemm::kMaxTileRows / 2);
+  const double first = cycles / static_cast<double>(passes);
+  described->batch.add(
+      first,
+      {slabs(Access::load, args.w, args.k), load(args.x, args.k * rows), x_scales(args, rows),
+       stream(Access::prefetch, args.prefetch.begin,
+              static_cast<std::size_t>(args.prefetch.end - args.prefetch.begin))});
+  described->batch.add(cycles - first);
+}
+
 // The loop over `k` values of k from `k0` on, whose weights are at `w`.
 void describe_k_loop(const rvvgemm::TileArgs& args, std::size_t rows, const std::byte* w,
                      std::size_t k0, std::size_t k) {
   const rvvgemm::Plan& plan = described->plan;
   Batch& batch = described->batch;
-  const std::size_t w_rows = plan.staged() ? k : rvvgemm::ceil_div(k, plan.format->block_k);
-  const std::size_t w_bytes =
-      (plan.twin ? plan.panel_n / 2 : args.columns) *
-      (plan.staged() ? plan.kernel->staged_bytes : plan.format->block_bytes);
-  batch.add(described->rates[kTiles] * static_cast<double>(rows * k),
-            {load(w, w_bytes, w_rows, args.w_stride)});
+  const std::size_t columns = plan.twin ? plan.panel_n / 2 : args.columns;
+  Stream weights = plan.staged() ? load(w, columns * plan.kernel->staged_bytes, k, args.w_stride)
+                                 : packed_weights(w, args.w_stride, columns, k);
+  batch.add(described->rates[kTiles] * static_cast<double>(rows * k), {weights});
   const auto all_hints = static_cast<std::size_t>(args.prefetch.end - args.prefetch.begin);
   const std::byte* const hints = args.prefetch.begin + all_hints * k0 / args.k;
   batch.add_to_last(stream(Access::prefetch, hints, all_hints * k / args.k));
   if (args.twin_offset != 0) {
-    batch.add_to_last(load(w + args.twin_offset, w_bytes, w_rows, args.w_stride));
+    weights.start += args.twin_offset;
+    batch.add_to_last(weights);
     batch.add_to_last(stream(Access::prefetch, all_hints == 0 ? nullptr : hints + args.twin_offset,
                              all_hints * k / args.k));
   }
@@ -112,16 +174,24 @@ void describe_tile(const rvvgemm::TileArgs& args) {
   const Stream start =
       load(args.start_stride == 0 ? nullptr : args.start, row_bytes, Rows, args.start_stride);
   const Stream end = store(args.sums, row_bytes, Rows, args.sums_stride);
-  if (args.group_size == 0) {
+  // Only the loops that take less than a slab at a step go through memory after each group.
+  const rvvgemm::Kernel& kernel = *described->plan.kernel;
+  if (args.group_size == 0 || kernel.loop.kr >= rvvgemm::kSlabK) {
     batch.add(0, {start});
-    describe_k_loop(args, Rows, args.w, 0, args.k);
+    if (kernel.reads_slabs()) {
+      describe_passes_over_slabs(args, Rows);
+    } else {
+      describe_k_loop(args, Rows, args.w, 0, args.k);
+      batch.add_to_last(group_scales(args.w_scales, args.columns, args.k));
+      batch.add_to_last(x_scales(args, Rows));
+    }
     batch.add(0, {end});
     return;
   }
   for (std::size_t group = 0, k0 = 0; k0 < args.k; ++group, k0 += args.group_size) {
     describe_k_loop(args, Rows, args.w + group * args.group_stride, k0,
                     std::min(args.group_size, args.k - k0));
-    batch.add(0, {load(args.w_scales + group * args.w_scales_pitch, row_bytes),
+    batch.add(0, {load(args.w_scales.of(group), row_bytes),
                   load(args.x_scales + group * Rows, Rows * sizeof(float)),
                   group == 0 ? start : load(args.sums, row_bytes, Rows, args.sums_stride), end});
   }
@@ -139,11 +209,8 @@ void describe_finish(const rvvgemm::FinishArgs& args) {
 
 template <std::size_t... Index>
 constexpr rvvgemm::Routines describers(std::index_sequence<Index...> /*rows*/) {
-  return {describe_prepare,
-          describe_unpack,
-          {describe_tile<Index + 1>...},
-          describe_finish,
-          describe_copy};
+  return {describe_prepare, describe_unpack, {describe_tile<Index + 1>...},
+          describe_finish,  describe_copy,   describe_stage};
 }
 
 }  // namespace
@@ -153,9 +220,13 @@ const rvvgemm::Routines& describing_routines() {
   return kRoutines;
 }
 
-Description::Description(const rvvgemm::Plan& planned, rvvgemm_type y_type,
+Description::Description(const rvvgemm::Plan& planned, rvvgemm_type y_type, bool has_unit,
                          const RoutineRates& cycles, Batch& loops)
-    : plan(planned), y_bytes(rvvgemm::type_info(y_type).bytes), rates(cycles), batch(loops) {
+    : plan(planned),
+      y_bytes(rvvgemm::type_info(y_type).bytes),
+      has_matrix_unit(has_unit),
+      rates(cycles),
+      batch(loops) {
   described = this;
 }
 

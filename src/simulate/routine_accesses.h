@@ -18,6 +18,7 @@ inline double work_of(const rvvgemm::PrepareArgs& args) { return static_cast<dou
 inline double work_of(const rvvgemm::TileArgs& args, std::size_t rows) {
   return static_cast<double>(rows * args.k);
 }
+inline double work_of(const rvvgemm::StageArgs& args) { return static_cast<double>(args.k); }
 double work_of(const auto& args) { return static_cast<double>(args.rows * args.columns); }
 
 // By routine, its cycles for each unit of work_of.
@@ -27,14 +28,15 @@ const rvvgemm::Routines& describing_routines();
 
 // While it lives, the calling thread's describing routines add their loops to `batch`.
 struct Description {
-  Description(const rvvgemm::Plan& planned, rvvgemm_type y_type, const RoutineRates& cycles,
-              Batch& loops);
+  Description(const rvvgemm::Plan& planned, rvvgemm_type y_type, bool has_unit,
+              const RoutineRates& cycles, Batch& loops);
   Description(const Description&) = delete;
   Description& operator=(const Description&) = delete;
   ~Description();
 
   const rvvgemm::Plan& plan;
   std::size_t y_bytes;
+  bool has_matrix_unit;
   const RoutineRates& rates;
   Batch& batch;
 };

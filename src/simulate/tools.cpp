@@ -122,16 +122,17 @@ Tools find_tools(const Board& board) {
   const Found disassembler =
       find_program("LLVM_MC", {beside, "llvm-mc-22"}, kOldestLlvm, "llvm-mc", "llvm-22");
   const std::string program = find_riscv64_build();
-  return {.emulator = {qemu.program, "-cpu",
-                       fmt::format("rv64,vext_spec=v1.0,vlen={},{}=true", board.vlen,
-                                   fmt::join(board.extensions, "=true,"))},
-          .program = program,
-          .probe_program = program + "-probe",
-          .mca = mca.program,
-          .disassembler = disassembler.program,
-          .llvm_version = mca.version,
-          .llvm_target = {"-mcpu=" + board.llvm_cpu,
-                          fmt::format("-mattr=+zicbop,+{}", fmt::join(board.extensions, ",+"))}};
+  return {
+      .emulator = {qemu.program, "-cpu",
+                   fmt::format("rv64,vext_spec=v1.0,vlen={},{}=true", board.vlen,
+                               fmt::join(board.extensions, "=true,"))},
+      .program = program,
+      .probe_program = program + "-probe",
+      .mca = mca.program,
+      .disassembler = disassembler.program,
+      .llvm_version = mca.version,
+      .llvm_target = {"-mcpu=" + board.llvm_cpu, fmt::format("-mattr=+zicbop,+xsmtvdot,+{}",
+                                                             fmt::join(board.extensions, ",+"))}};
 }
 
 }  // namespace rvvtune

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <unordered_map>
 
+#include "emulate/vmadot.h"
 #include "input/error.h"
 #include "simulate/subprocess.h"
 
@@ -22,9 +23,23 @@ std::string_view word_at(std::string_view line, int index) {
   }
 }
 
-bool in_rvv_back_end(std::string_view symbol) {
-  return symbol.find("7rvvgemm3rvv") != std::string_view::npos;  // rvvgemm::rvv, mangled
+// rvvgemm::rvv and rvvgemm::ime, mangled.
+bool in_back_end(std::string_view symbol) {
+  return symbol.find("7rvvgemm3rvv") != std::string_view::npos ||
+         symbol.find("7rvvgemm3ime") != std::string_view::npos;
 }
+
+std::uint64_t hexadecimal(std::string_view text) {
+  std::uint64_t value = 0;
+  std::from_chars(text.data(), text.data() + text.size(), value, 16);
+  return value;
+}
+
+struct Translation {
+  Trace words;
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+};
 
 }  // namespace
 
@@ -33,10 +48,12 @@ std::string probe_text(const Probe& probe) {
 }
 
 // QEMU lists a block as it translates it, in lines of "0xADDRESS: WORD ...". Each time it runs one,
-// it writes "Trace 0: HOST_ADDRESS [...] SYMBOL".
+// it writes "Trace 0: HOST_ADDRESS [...] SYMBOL". A vmadot ends its block, and until the next
+// instruction the emulator runs.
 std::vector<Trace> read_traces(std::string_view log, std::span<const Probe> probes) {
-  std::unordered_map<std::string_view, Trace> blocks;
-  Trace translated;
+  std::unordered_map<std::string_view, Translation> blocks;
+  Translation translated;
+  std::uint64_t resumes_at = 0;
   std::vector<Trace> traces;
   enum class State : std::uint8_t { outside, inside, leaving } state = State::outside;
   while (!log.empty()) {
@@ -44,16 +61,24 @@ std::vector<Trace> read_traces(std::string_view log, std::span<const Probe> prob
     log.remove_prefix(std::min(log.size(), line.size() + 1));
     if (line.starts_with("0x")) {
       const std::string_view word = word_at(line, 1);
-      std::from_chars(word.data(), word.data() + word.size(), translated.emplace_back(), 16);
+      const std::uint64_t address = hexadecimal(line.substr(2));
+      translated.start = translated.words.empty() ? address : translated.start;
+      translated.end = address + word.size() / 2;
+      translated.words.push_back(static_cast<std::uint32_t>(hexadecimal(word)));
     }
     if (!line.starts_with("Trace ")) {
       continue;
     }
     const std::string_view host = word_at(line, 2);
     const std::string_view symbol = word_at(line, 4);
-    if (!translated.empty()) {
-      blocks[host] = std::exchange(translated, {});
+    Translation& block = blocks[host];
+    if (!translated.words.empty()) {
+      block = std::exchange(translated, {});
     }
+    if (resumes_at != 0 && block.start != resumes_at) {
+      continue;
+    }
+    resumes_at = !block.words.empty() && is_vmadot(block.words.back()) ? block.end : 0;
     if (symbol.find(kProbeEndSymbol) != std::string_view::npos) {
       state = State::leaving;
     } else if (symbol.find(kProbeStartSymbol) != std::string_view::npos) {
@@ -63,9 +88,9 @@ std::vector<Trace> read_traces(std::string_view log, std::span<const Probe> prob
       }
     } else if (state == State::leaving) {
       state = State::outside;
-    } else if (state == State::inside && (probes[traces.size() - 1].kind != Probe::Kind::driver ||
-                                          !in_rvv_back_end(symbol))) {
-      traces.back().insert(traces.back().end(), blocks[host].begin(), blocks[host].end());
+    } else if (state == State::inside &&
+               (probes[traces.size() - 1].kind != Probe::Kind::driver || !in_back_end(symbol))) {
+      traces.back().insert(traces.back().end(), block.words.begin(), block.words.end());
     }
   }
   if (traces.size() != probes.size() || state == State::inside) {

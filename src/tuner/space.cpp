@@ -141,11 +141,12 @@ bool Space::worth_trying(const Problem& problem, const Config& config,
                           plan.kernel->loop.max_rows(config.lmul / 2) != 0;
 
   // A block that tiles reuse must fit L1, with some room for being wrong about that.
-  const double block = static_cast<double>(plan.kb * plan.panel_n) *
-                       (plan.staged() ? static_cast<double>(plan.kernel->staged_bytes)
-                                      : plan.format->bytes_a_weight());
+  const double block =
+      static_cast<double>(plan.kb * (plan.kernel->reads_slabs() ? plan.strip_n : plan.panel_n)) *
+      (plan.staged() ? static_cast<double>(plan.kernel->staged_bytes)
+                     : plan.format->bytes_a_weight());
   const bool reused = plan.staged() || problem.m > config.tile_rows || plan.strip_n < plan.panel_n;
-  const int least_kb = std::max(values(&Config::kb).front(), problem.group_size);
+  const int least_kb = std::max(values(&Config::kb).front(), problem.format().kb_unit(plan.shape));
 
   return !(pruned(&Config::lmul, idle_lanes) ||
            pruned(&Config::kb,
@@ -170,7 +171,9 @@ void Space::expand(const Problem& problem, std::size_t index, std::size_t most, 
         (field == &Config::mb && repeats_smaller(field, value, problem.m)) ||
         (field == &Config::tile_rows && repeats_smaller(field, value, problem.m)) ||
         (field == &Config::kb &&
-         repeats_smaller(field, value, std::max<std::int64_t>(problem.k, problem.group_size)));
+         repeats_smaller(
+             field, value,
+             std::max<std::int64_t>(problem.k, problem.format().kb_unit(problem.shape()))));
     config.*field = value;
     // The LMUL is the last of a tile's parameters, and most tiles end here.
     if (found.size() < most && !repeats &&

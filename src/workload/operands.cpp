@@ -41,6 +41,8 @@ Pattern pattern_of(rvvgemm_type type, Role role) {
       return {kEach16 * 0x81ffU, kEach16 * (large ? 0x3e00U : 0x3c00U)};
     case RVVGEMM_TYPE_FP16:
       return {kEach16 * 0x8fffU, kEach16 * (large ? 0x3000U : 0x2000U)};
+    case RVVGEMM_TYPE_BLOCKS:
+      return {kEach16 * 0xbfbfU, 0};
     default:
       return {~std::uint64_t{0}, 0};
   }
@@ -51,6 +53,27 @@ std::vector<std::byte> random_elements(std::int64_t count, rvvgemm_type type, Ro
   std::vector<std::byte> bytes(static_cast<std::size_t>(count) * rvvgemm::type_info(type).bytes);
   fill_random(bytes, type, role, seed);
   return bytes;
+}
+
+// Every bit is random, but for the size of each scale, which lies in [2^-11, 2^-7).
+std::vector<std::byte> random_blocks(const rvvgemm::WeightFormat& format, std::int64_t bytes,
+                                     std::uint64_t seed) {
+  std::vector<std::byte> blocks = random_elements(bytes, RVVGEMM_TYPE_UINT8, Role::weight, seed);
+  for (std::size_t block = 0; block < blocks.size(); block += format.block_bytes) {
+    for (const std::size_t scale : format.block_scales) {
+      std::byte& upper = blocks[block + scale + 1];
+      upper = (upper & std::byte{0x8f}) | std::byte{0x10};
+    }
+  }
+  return blocks;
+}
+
+std::vector<std::uint8_t> random_zero_points(std::int64_t count, std::uint64_t seed) {
+  constexpr unsigned kValues = 17;
+  std::vector<std::uint8_t> points(static_cast<std::size_t>(count));
+  RandomBits random(~seed);
+  std::ranges::generate(points, [&] { return static_cast<std::uint8_t>(random.next() % kValues); });
+  return points;
 }
 
 template <class T>
@@ -90,8 +113,18 @@ std::vector<std::int32_t> random_permutation(std::int64_t count, std::uint64_t s
   return order;
 }
 
-rvvgemm_source WeightOperands::source() const {
-  return {data.data(), type, stride, data_or_null(scales), data_or_null(permutation)};
+rvvgemm::Source WeightOperands::source() const {
+  return {{data.data(), type, stride, data_or_null(scales), data_or_null(permutation)},
+          data_or_null(zero_points)};
+}
+
+rvvgemm_status WeightOperands::pack(const rvvgemm_shape& shape, const rvvgemm_layout& layout,
+                                    std::span<std::byte> buffer, rvvgemm_weight& weight) const {
+  const rvvgemm::Source given = source();
+  return zero_points.empty()
+             ? rvvgemm_pack(&shape, &layout, &given, buffer.data(), buffer.size(), &weight)
+             : rvvgemm_pack_with_zero_points(&shape, &layout, &given, given.zero_points,
+                                             buffer.data(), buffer.size(), &weight);
 }
 
 rvvgemm_call CallOperands::call(const Problem& problem, void* y) const {
@@ -112,13 +145,17 @@ rvvgemm_call CallOperands::call(const Problem& problem, void* y) const {
 }
 
 WeightOperands random_weight(const Problem& problem, std::uint64_t seed) {
-  const rvvgemm_type stored = problem.format().stored;
-  const std::int64_t stride = problem.format().row_elements(problem.k);
-  return {.data = random_elements(problem.n * stride, stored, Role::weight, seed),
-          .scales = random_floats(problem.n * problem.groups(), Role::scale, seed),
+  const rvvgemm::WeightFormat& format = problem.format();
+  const std::int64_t stride = format.row_elements(problem.k);
+  const std::int64_t groups = problem.n * problem.groups();
+  return {.data = format.block_scales.empty()
+                      ? random_elements(problem.n * stride, format.stored, Role::weight, seed)
+                      : random_blocks(format, problem.n * stride, seed),
+          .scales = random_floats(groups, Role::scale, seed),
           .permutation = random_permutation(problem.act_order ? problem.k : 0, seed),
-          .type = stored,
-          .stride = stride};
+          .type = format.stored,
+          .stride = stride,
+          .zero_points = random_zero_points(format.has_zero_points ? groups : 0, seed)};
 }
 
 CallOperands random_inputs(const Problem& problem, std::uint64_t seed) {

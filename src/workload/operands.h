@@ -13,7 +13,8 @@ namespace rvvtune {
 enum class Role : std::uint8_t { weight, activation, scale };
 
 // Random elements of `type`. Floats have random signs and mantissas and span four binades, so none
-// is subnormal or special; scales are positive. Integers take every value. `bytes` is aligned to 4.
+// is subnormal or special; scales are positive. Integers take every value. Any two
+// bytes of blocks are a finite FP16 value. `bytes` is aligned to 4.
 void fill_random(std::span<std::byte> bytes, rvvgemm_type type, Role role, std::uint64_t seed);
 
 std::vector<float> random_floats(std::int64_t count, Role role, std::uint64_t seed);
@@ -26,8 +27,13 @@ struct WeightOperands {
   std::vector<std::int32_t> permutation;
   rvvgemm_type type = RVVGEMM_TYPE_FP32;
   std::int64_t stride = 0;
+  std::vector<std::uint8_t> zero_points;
 
-  [[nodiscard]] rvvgemm_source source() const;
+  [[nodiscard]] rvvgemm::Source source() const;
+
+  // By whichever function of the public API takes it.
+  rvvgemm_status pack(const rvvgemm_shape& shape, const rvvgemm_layout& layout,
+                      std::span<std::byte> buffer, rvvgemm_weight& weight) const;
 };
 
 // The rest of a call's inputs.

@@ -20,7 +20,7 @@ double Problem::macs() const { return static_cast<double>(m) * static_cast<doubl
 
 double Problem::weight_bytes() const {
   const auto blocks = static_cast<std::int64_t>(format().blocks(k) * format().block_bytes);
-  return static_cast<double>(n * (blocks + groups() * 4));
+  return static_cast<double>(n * (blocks + groups() * (format().has_zero_points ? 5 : 4)));
 }
 
 double Problem::operand_bytes() const {
@@ -63,9 +63,16 @@ std::string describe(const Problem& problem) {
                      describe_format(problem));
 }
 
+std::string group_text(std::int32_t group_size) {
+  if (group_size == rvvgemm::kWholeChannel) {
+    return " per-channel";
+  }
+  return group_size != 0 ? fmt::format(" g{}", group_size) : "";
+}
+
 std::string describe_format(const Problem& problem) {
   std::string text = dtype_name(problem.dtype);
-  text += problem.group_size != 0 ? fmt::format(" g{}", problem.group_size) : "";
+  text += group_text(problem.group_size);
   text += problem.act_order ? " act-order" : "";
   if (problem.x_type != problem.format().usual_x_type) {
     text += fmt::format(" x={}", type_info(problem.x_type).name);

@@ -45,6 +45,9 @@ void check_problem(const Problem& problem);
 // Such as "M=64 N=2048 K=1536 w4a8 g128".
 std::string describe(const Problem& problem);
 
+// Such as " g128", to follow a dtype.
+std::string group_text(std::int32_t group_size);
+
 // The dtype and whatever else is unusual, such as "w4a8 g128 act-order".
 std::string describe_format(const Problem& problem);
 

@@ -90,10 +90,13 @@ std::optional<Quantization> read_quantization(const Field& config,
   const Scheme scheme = scheme_of(method, config);
   const std::string subject = "quantization_config " + json_text(method, -1);
 
+  // A format with zero points replaces one without, where the scheme has them.
   std::optional<Quantization> ours;
-  const auto group_size = static_cast<std::int32_t>(std::max<std::int64_t>(0, scheme.group_size));
   for (rvvgemm_dtype id = 0; const auto* format = rvvgemm::find_format(id); ++id) {
-    if (!ours && format->has_scales &&
+    const bool by_channel = scheme.group_size <= 0;
+    const std::int32_t whole = format->group_sizes.empty() ? 0 : rvvgemm::kWholeChannel;
+    const auto group_size = by_channel ? whole : static_cast<std::int32_t>(scheme.group_size);
+    if ((format->has_zero_points ? scheme.zero_points : !ours) && format->has_scales &&
         8 * format->bytes_a_weight() == static_cast<double>(scheme.bits) &&
         rvvgemm::check_shape({id, group_size, 1, 1}) == RVVGEMM_OK) {
       ours = {id, group_size, scheme.act_order && format->takes_permutation};
@@ -107,9 +110,9 @@ std::optional<Quantization> read_quantization(const Field& config,
     return std::nullopt;
   }
   ours->unquantized_layers = unquantized_layers(method, config);
-  if (scheme.zero_points) {
+  if (scheme.zero_points && !rvvgemm::format_of(ours->dtype).has_zero_points) {
     notes.push_back(subject +
-                    " has zero points, which no kernel here applies; the times are those "
+                    " has zero points, which no kernel of that width applies; the times are those "
                     "of symmetric weights");
   }
   return ours;

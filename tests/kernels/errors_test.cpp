@@ -37,7 +37,7 @@ TEST(Errors, ABadCallLeavesYAlone) {
       {RVVGEMM_ERROR_STRIDE, [](PackedCall& c) { c.call.y_stride = 19; }},
       {RVVGEMM_ERROR_ALIGNMENT, [](PackedCall& c) { c.call.x = shifted(c.call.x); }},
       {RVVGEMM_ERROR_WORKSPACE, [](PackedCall& c) { --c.call.workspace_bytes; }},
-      {RVVGEMM_ERROR_METHOD, [](PackedCall& c) { c.schedule.method = RVVGEMM_METHOD_PAIRED; }},
+      {RVVGEMM_ERROR_METHOD, [](PackedCall& c) { c.schedule.method = RVVGEMM_METHOD_WIDENING; }},
       {RVVGEMM_ERROR_TILE, [](PackedCall& c) { c.schedule.lmul = 3; }},
       {RVVGEMM_ERROR_TILE, [](PackedCall& c) { c.schedule.tile_rows = 9; }},
       {RVVGEMM_ERROR_MB, [](PackedCall& c) { c.schedule.mb = 0; }},
@@ -70,7 +70,7 @@ TEST(Errors, ABadWeightLeavesTheBufferAlone) {
       {RVVGEMM_ERROR_SCALE, [](PackedCall& c) { c.source.scales = nullptr; }},
       {RVVGEMM_ERROR_GROUP_SIZE, [](PackedCall& c) { c.shape.group_size = 16; }},
       {RVVGEMM_ERROR_DTYPE, [](PackedCall& c) { c.source.type = RVVGEMM_TYPE_INT8; }},
-      {RVVGEMM_ERROR_DTYPE, [](PackedCall& c) { c.shape.dtype = 5; }},
+      {RVVGEMM_ERROR_DTYPE, [](PackedCall& c) { c.shape.dtype = rvvgemm::kBuiltInFormats; }},
       {RVVGEMM_ERROR_SIZE, [](PackedCall& c) { c.shape.n = 0; }},
       {RVVGEMM_ERROR_SIZE, [](PackedCall& c) { c.shape = {RVVGEMM_W8A8, 0, 1, 131072}; }},
       {RVVGEMM_ERROR_STRIDE, [](PackedCall& c) { c.source.stride = 34; }},
@@ -87,6 +87,49 @@ TEST(Errors, ABadWeightLeavesTheBufferAlone) {
               tampering.status);
     EXPECT_TRUE(PackedCall::untouched(given.packed)) << rvvgemm_status_string(tampering.status);
   }
+}
+
+TEST(Errors, BlocksMustBeWholeAndTheirScalesFinite) {
+  for (const Format& format : usual_formats()) {
+    const rvvgemm::WeightFormat& blocks = rvvgemm::format_of(format.dtype);
+    for (const std::size_t scale : blocks.block_scales) {
+      PackedCall given(sized(format, 1, 9, 512));
+      std::ranges::fill(given.packed, PackedCall::kFill);
+      const auto packing = [&](const Operands& operands, std::int64_t k) {
+        return operands.weight.pack({format.dtype, 0, 9, k}, given.layout, given.packed,
+                                    given.weight);
+      };
+      EXPECT_EQ(packing(given.operands, 512 - blocks.k_unit() / 2), RVVGEMM_ERROR_BLOCKS);
+      const std::size_t last_block = given.operands.weight.data.size() - blocks.block_bytes;
+      for (const auto& [block, value] :
+           {std::pair(std::size_t{0}, std::nanf("")),
+            std::pair(last_block, -std::numeric_limits<float>::infinity())}) {
+        Operands spoiled = given.operands;
+        set_element(spoiled.weight.data, RVVGEMM_TYPE_FP16, (block + scale) / 2, value);
+        EXPECT_EQ(packing(spoiled, 512), RVVGEMM_ERROR_SCALE) << blocks.name;
+      }
+      EXPECT_TRUE(PackedCall::untouched(given.packed)) << blocks.name;
+    }
+  }
+}
+
+TEST(Errors, ZeroPointsGoWithTheirDtypeAndStayInRange) {
+  PackedCall given(sized({RVVGEMM_W4A8_ZP, RVVGEMM_TYPE_BF16, 32, false}, 1, 9, 70));
+  std::ranges::fill(given.packed, PackedCall::kFill);
+  WeightOperands& weight = given.operands.weight;
+  const auto packing = [&] {
+    return weight.pack(given.shape, given.layout, given.packed, given.weight);
+  };
+  weight.zero_points.back() = 17;
+  EXPECT_EQ(packing(), RVVGEMM_ERROR_ZERO_POINT);
+  weight.zero_points.back() = 16;
+  EXPECT_EQ(rvvgemm_pack(&given.shape, &given.layout, &given.source, given.packed.data(),
+                         given.packed.size(), &given.weight),
+            RVVGEMM_ERROR_ZERO_POINT);
+  given.shape.dtype = RVVGEMM_W4A8;
+  weight.type = RVVGEMM_TYPE_INT4;
+  EXPECT_EQ(packing(), RVVGEMM_ERROR_ZERO_POINT);
+  EXPECT_TRUE(PackedCall::untouched(given.packed));
 }
 
 TEST(Errors, ARepeatFarIntoALongPermutationIsFound) {
@@ -113,7 +156,7 @@ TEST(Errors, BytesOfAnotherDtypeShapeOrLayoutCannotBeDescribed) {
 
 TEST(Errors, EachStatusHasItsOwnWords) {
   std::set<std::string> texts;
-  for (rvvgemm_status status = RVVGEMM_ERROR_VERSION - 1; status <= RVVGEMM_UNTUNED_KERNEL;
+  for (rvvgemm_status status = RVVGEMM_ERROR_ZERO_POINT - 1; status <= RVVGEMM_UNTUNED_PLACEMENT;
        ++status) {
     EXPECT_TRUE(texts.insert(rvvgemm_status_string(status)).second) << status;
   }

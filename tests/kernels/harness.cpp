@@ -13,12 +13,23 @@
 #include "driver/linear.h"
 #include "driver/weight.h"
 #include "formats/geometry.h"
+#include "machine/matrix_check.h"
+#include "measure/edge_cases.h"
 #include "measure/verifier.h"
 
 namespace rvvtune::test {
 namespace {
 
 constexpr std::byte kUntouched{0xff};
+
+// Under QEMU at VLEN 256, the first four workers of every test have an emulated matrix unit.
+class WithMatrixUnit : public testing::Environment {
+  void SetUp() override { ASSERT_EQ(set_up_matrix_unit(), ""); }
+};
+
+// NOLINTNEXTLINE(cert-err58-cpp)
+const testing::Environment* const kEnvironment =
+    testing::AddGlobalTestEnvironment(new WithMatrixUnit);
 
 class Buffers {
  public:
@@ -64,12 +75,13 @@ rvvgemm_weight pack_guarded(const Target& target, const Operands& operands, cons
   const Problem& problem = operands.problem;
   const WeightOperands& given = operands.weight;
   const std::size_t element = rvvgemm::type_info(given.type).bytes;
-  rvvgemm_source source = given.source();
+  rvvgemm::Source source = given.source();
   source.data = buffers.copy_rows(given.data, static_cast<std::size_t>(problem.n),
                                   static_cast<std::size_t>(padding), element);
   source.stride += padding;
   source.scales = buffers.copy(source.scales, given.scales.size());
   source.permutation = buffers.copy(source.permutation, given.permutation.size());
+  source.zero_points = buffers.copy(source.zero_points, given.zero_points.size());
 
   const rvvgemm::Geometry geometry = rvvgemm::geometry_of(problem.shape(), config.layout());
   const std::span<std::byte> buffer = buffers.blank(rvvgemm::round_up(geometry.total_bytes, 4), 4);
@@ -77,9 +89,7 @@ rvvgemm_weight pack_guarded(const Target& target, const Operands& operands, cons
   expect_ok(rvvgemm::pack(target, problem.shape(), config.layout(), source, buffer.data(),
                           buffer.size(), packed));
 
-  const std::size_t scales = problem.group_size == 0 ? given.scales.size()
-                                                     : geometry.panels * geometry.groups *
-                                                           static_cast<std::size_t>(config.block_n);
+  const std::size_t scales = problem.group_size == 0 ? given.scales.size() : geometry.scales;
   rvvgemm_weight weight{};
   expect_ok(rvvgemm::describe(target, problem.shape(), config.layout(),
                               buffers.copy_rows(buffer.first(packed.data_bytes), 1, 0, element),
@@ -181,11 +191,38 @@ std::vector<Format> usual_formats(std::int32_t group_size) {
 }
 
 std::vector<Config> named_configs(const Target& target, const Problem& problem) {
-  return {named_config("default", target, problem, 1), named_config("sglang", target, problem, 1)};
+  std::vector<Config> configs;
+  for (const char* const name : {"default", "sglang", "matrix"}) {
+    const Config config = named_config(name, target, problem, 1);
+    if (std::ranges::count(configs, config) == 0) {
+      configs.push_back(config);
+    }
+  }
+  return configs;
+}
+
+std::vector<Config> tallest_kernels(const Target& target, const Format& format) {
+  const std::vector<Config> all = every_kernel(target, format);
+  std::vector<Config> configs;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const bool last =
+        i + 1 == all.size() || all[i + 1].lmul != all[i].lmul || all[i + 1].method != all[i].method;
+    if (last || (all[i].tile_rows == 1 && all[i + 1].tile_rows == 2)) {
+      configs.push_back(all[i]);
+    }
+  }
+  return configs;
 }
 
 Problem sized(const Format& format, std::int64_t m, std::int64_t n, std::int64_t k, bool bias) {
-  return problem_of({"test", n, k, bias, 1, false}, format, m, false);
+  const std::int64_t unit = rvvgemm::format_of(format.dtype).k_unit();
+  return problem_of({"test", n, (k + unit - 1) / unit * unit, bias, 1, false}, format, m, false);
+}
+
+void fill_x(Operands& operands, float value) {
+  for (std::int64_t i = 0; i < operands.problem.m * operands.problem.k; ++i) {
+    set_element(operands.inputs.x, operands.problem.x_type, static_cast<std::size_t>(i), value);
+  }
 }
 
 void set_element(std::vector<std::byte>& data, rvvgemm_type type, std::size_t index, float value) {

@@ -65,11 +65,17 @@ std::vector<Target> runnable_targets();
 // Each dtype with its usual activations.
 std::vector<Format> usual_formats(std::int32_t group_size = 32);
 
-// `default` and `sglang`.
+// `default`, and then `sglang` and `matrix` where they differ from it.
 std::vector<Config> named_configs(const Target& target, const Problem& problem);
 
+// The tallest tile and the one-row tile of each method and LMUL, fully unrolled.
+std::vector<Config> tallest_kernels(const Target& target, const Format& format);
+
+// K is rounded up to whole blocks, where the format needs that.
 Problem sized(const Format& format, std::int64_t m, std::int64_t n, std::int64_t k,
               bool bias = false);
+
+void fill_x(Operands& operands, float value);
 
 // Sets element `index` to a value that its type holds exactly.
 void set_element(std::vector<std::byte>& data, rvvgemm_type type, std::size_t index, float value);

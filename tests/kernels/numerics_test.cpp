@@ -4,34 +4,12 @@
 #include <limits>
 
 #include "kernels/harness.h"
-#include "measure/edge_cases.h"
 
 namespace rvvtune::test {
 namespace {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
-
-void fill_x(Operands& operands, float value) {
-  for (std::size_t i = 0; i < static_cast<std::size_t>(operands.problem.m * operands.problem.k);
-       ++i) {
-    set_element(operands.inputs.x, operands.problem.x_type, i, value);
-  }
-}
-
-// The tallest tile of each method and LMUL, fully unrolled.
-std::vector<Config> tallest_kernels(const Target& target, const Format& format) {
-  const std::vector<Config> all = every_kernel(target, format);
-  std::vector<Config> configs;
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    const bool last =
-        i + 1 == all.size() || all[i + 1].lmul != all[i].lmul || all[i + 1].method != all[i].method;
-    if (last || (all[i].tile_rows == 1 && all[i + 1].tile_rows == 2)) {
-      configs.push_back(all[i]);
-    }
-  }
-  return configs;
-}
 
 TEST(Numerics, Fp16SumsBeyondItsRangeComeBack) {
   constexpr std::size_t kK = 8960;
@@ -163,9 +141,10 @@ TEST(Numerics, W4a8HasNoLimitOnItsGroups) {
 
 TEST(Numerics, ZeroRowsAndGroupsQuantiseToZero) {
   for (const Format& format : usual_formats()) {
-    Operands operands(sized(format, 2, 9, 96, true));
-    for (std::size_t i = 0; i < 96 + 32; ++i) {
-      set_element(operands.inputs.x, format.x_type, i, 0);
+    Operands operands(sized(format, 2, 9, 288, true));
+    const int group = std::max(32, operands.problem.format().k_unit());
+    for (std::int64_t i = 0; i < operands.problem.k + group; ++i) {
+      set_element(operands.inputs.x, format.x_type, static_cast<std::size_t>(i), 0);
     }
     for (const Target& target : runnable_targets()) {
       for (const Config& config : named_configs(target, operands.problem)) {
@@ -177,12 +156,12 @@ TEST(Numerics, ZeroRowsAndGroupsQuantiseToZero) {
 
 TEST(Numerics, NanOrInfinitySpoilsItsOwnRowOnly) {
   constexpr std::size_t kN = 9;
-  constexpr std::size_t kK = 70;
   for (const Format& format : usual_formats()) {
-    const Operands clean(sized(format, 9, kN, kK));
+    const Operands clean(sized(format, 9, kN, 70));
+    const auto k = static_cast<std::size_t>(clean.problem.k);
     Operands spoiled = clean;
-    set_element(spoiled.inputs.x, format.x_type, 2 * kK + 69, kNan);
-    set_element(spoiled.inputs.x, format.x_type, 5 * kK, -kInfinity);
+    set_element(spoiled.inputs.x, format.x_type, 3 * k - 1, kNan);
+    set_element(spoiled.inputs.x, format.x_type, 5 * k, -kInfinity);
     for (const Target& target : runnable_targets()) {
       for (const Config& config : named_configs(target, clean.problem)) {
         const auto expected = run_kernel(target, clean, config);

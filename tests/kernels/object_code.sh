@@ -10,8 +10,8 @@ fail() {
 
 symbols=$("$nm" --demangle --print-file-name "$library")
 grep -q ' T rvvgemm_linear$' <<<"$symbols" || fail 'no rvvgemm_linear'
-! grep -E ' U (malloc|calloc|realloc|aligned_alloc|posix_memalign|mmap|operator new|sched_setaffinity)' <<<"$symbols" ||
-  fail 'the library allocates or pins'
+! grep -E ' U (malloc|calloc|realloc|aligned_alloc|posix_memalign|mmap|operator new|sched_setaffinity|sigaction|signal)' <<<"$symbols" ||
+  fail 'the library allocates, pins or catches signals'
 
 [[ $processor == riscv64 ]] || exit 0
 
@@ -19,7 +19,7 @@ grep -q ' T rvvgemm_linear$' <<<"$symbols" || fail 'no rvvgemm_linear'
 listing=$("$objdump" --disassemble --demangle "$library")
 vector_functions=$(awk -F '\t' '/^[0-9a-f]+ <[^.]/ { name = $0 } $3 ~ /^vset/ { print name }' <<<"$listing" | sort -u)
 [[ -n $vector_functions ]] || fail 'no vector code'
-! grep -v 'rvvgemm::rvv::' <<<"$vector_functions" | grep -vE 'detect|this_target|probe_vlen' ||
+! grep -vE 'rvvgemm::(rvv|ime)::' <<<"$vector_functions" | grep -vE 'probe_vlen' ||
   fail 'vector code outside the RVV back end could run without V'
 for instruction in prefetch.r vfwmacc.vf vfmacc.vf vwmacc.vx vluxei32.v vsse16.v; do
   grep -qF "$instruction" <<<"$listing" || fail "no $instruction"

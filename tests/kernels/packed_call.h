@@ -12,7 +12,7 @@ namespace rvvtune::test {
 struct PackedCall {
   static constexpr std::byte kFill{0x5a};
 
-  explicit PackedCall(const Problem& problem, int threads = 1)
+  explicit PackedCall(const Problem& problem, int threads = 1, const char* config = "default")
       : operands(problem),
         shape(problem.shape()),
         source(operands.weight.source()),
@@ -22,8 +22,8 @@ struct PackedCall {
     expect_ok(rvvgemm_named_layout("default", &shape, &layout));
     expect_ok(rvvgemm_packed_size(&shape, &layout, &bytes));
     packed.resize(bytes);
-    expect_ok(rvvgemm_pack(&shape, &layout, &source, packed.data(), bytes, &weight));
-    expect_ok(rvvgemm_named_schedule("default", &weight, problem.m, problem.x_type, &schedule));
+    expect_ok(operands.weight.pack(shape, layout, packed, weight));
+    expect_ok(rvvgemm_named_schedule(config, &weight, problem.m, problem.x_type, &schedule));
     schedule.threads = threads;
     schedule.mb = 8;
     call.schedule = &schedule;

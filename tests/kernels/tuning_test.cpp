@@ -9,7 +9,8 @@ namespace {
 class Tuning : public testing::Test {
  protected:
   Tuning() {
-    rvvgemm_schedule tuned = given.schedule;
+    rvvgemm_schedule tuned{};  // one that takes every type of activations
+    expect_ok(rvvgemm_named_schedule("default", &given.weight, 8, RVVGEMM_TYPE_FP32, &tuned));
     tuned.kb = 24;
     entries = {{given.shape, given.layout, 1, 3, {}}, {given.shape, given.layout, 4, 100, tuned}};
     tuning = {RVVGEMM_TUNING_VERSION, rvvgemm_this_machine(), entries.data(), entries.size()};

@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "driver/named_configs.h"
 #include "driver/steps.h"
 #include "driver/weight.h"
 #include "formats/geometry.h"
@@ -11,7 +12,9 @@
 namespace rvvtune::test {
 namespace {
 
-const Target kK1{{rvvgemm::Feature::rvv, rvvgemm::Feature::zvfh}, 256, 4};
+using rvvgemm::Feature;
+
+const Target kK1{{Feature::rvv, Feature::zvfh, Feature::ime}, 256, 4, {}, {0b1111, 0}};
 
 using Range = std::pair<std::uintptr_t, std::uintptr_t>;
 
@@ -37,11 +40,12 @@ class Recorder {
     Recorder recorder(plan);
     current = &recorder;
     rvvgemm::Routines routines{
-        prepare, unpack, {}, [](const rvvgemm::FinishArgs&) {}, [](const rvvgemm::UnpackArgs&) {}};
+        prepare, unpack, {}, [](const rvvgemm::FinishArgs&) {}, [](const rvvgemm::UnpackArgs&) {},
+        stage};
     routines.tiles = {tile<1>, tile<2>, tile<3>, tile<4>, tile<5>, tile<6>, tile<7>, tile<8>};
     rvvgemm::Steps steps(plan, routines, dry.weight, dry.call, worker);
     rvvgemm::walk_prepare(plan, worker, plan.workers(), steps);
-    rvvgemm::walk_multiply(plan, worker, steps);
+    rvvgemm::walk_multiply(plan, rvvgemm::equal_share(plan.units(), worker, plan.workers()), steps);
     current = nullptr;
     return recorder.touches_;
   }
@@ -69,28 +73,46 @@ class Recorder {
         {address(args.in), address(args.in) + args.rows * args.columns * element});
   }
 
+  static void stage(const rvvgemm::StageArgs& args) {
+    current->enter_strip(address(args.in), args.k, args.in_stride);
+    current->touches_.aligned &= address(args.out) % rvvgemm::kCacheLine == 0;
+  }
+
+  // The strips of one block start within its first row. The first stands for all the block's
+  // weights, with the zero points that open its groups.
+  void enter_strip(std::uintptr_t first, std::size_t k, std::size_t row_stride) {
+    if (block_ == 0 || first - block_ >= row_stride) {
+      block_ = first;
+      const std::size_t header = rvvgemm::group_header_of(*plan_.format, plan_.layout);
+      const std::size_t headers = header == 0 ? 0 : k / plan_.group_k * header;
+      if (!plan_.stages_blocks()) {
+        read_weights(
+            {first - header, first - header + k / plan_.format->block_k * row_stride + headers});
+      }
+    }
+    in_first_strip_ = first == block_;
+  }
+
   template <std::size_t Rows>
   static void tile(const rvvgemm::TileArgs& args) {
     Recorder& self = *current;
     const rvvgemm::Plan& plan = self.plan_;
     Touches& touches = self.touches_;
-    const std::size_t k_per_row = plan.staged() ? 1 : rvvgemm::format_of(plan.shape.dtype).block_k;
-    const Range block{address(args.w), address(args.w) + args.k / k_per_row * args.w_stride};
-    // Row tiles and strips of one block start within its first row.
-    const bool again = self.block_.first != 0 && block.first - self.block_.first < args.w_stride;
+    std::size_t bytes = args.k / (plan.staged() ? 1 : plan.format->block_k) * args.w_stride;
+    const bool again = self.block_ != 0 && address(args.w) - self.block_ < args.w_stride;
+    if (plan.kernel->reads_slabs()) {
+      bytes =
+          args.k * plan.strip_n * (plan.kernel->uses_matrix_unit() ? 1 : plan.kernel->staged_bytes);
+    } else {
+      self.enter_strip(address(args.w), args.k, args.w_stride);
+    }
     if (again || plan.staged()) {
-      touches.largest_reused_block =
-          std::max(touches.largest_reused_block, block.second - block.first);
+      touches.largest_reused_block = std::max(touches.largest_reused_block, bytes);
     }
-    if (!again) {
-      self.block_ = block;
+    if (self.in_first_strip_) {
       if (plan.staged()) {
-        touches.scratch.insert(block);
-      } else {
-        self.read_weights(block);
+        touches.scratch.emplace(address(args.w), address(args.w) + bytes);
       }
-    }
-    if (block.first == self.block_.first) {
       self.span_bytes_ =
           args.start_stride == 0 && address(args.x) <= self.last_x_ ? 0 : self.span_bytes_;
       self.last_x_ = address(args.x);
@@ -100,14 +122,15 @@ class Recorder {
     touches.scratch.emplace(address(args.sums), address(args.sums) + Rows * args.sums_stride);
     touches.prefetches.emplace_back(address(args.prefetch.begin), address(args.prefetch.end));
     touches.aligned &=
-        (address(args.sums) | address(args.start) | address(args.w_scales)) % 4 == 0 &&
+        (address(args.sums) | address(args.start) | address(args.w_scales.rows)) % 4 == 0 &&
         address(args.w) % std::max<std::size_t>(1, plan.kernel->staged_bytes) == 0;
   }
 
   static inline Recorder* current = nullptr;
   const rvvgemm::Plan& plan_;
   Touches touches_;
-  Range block_{};
+  std::uintptr_t block_ = 0;
+  bool in_first_strip_ = false;
   std::size_t span_bytes_ = 0;
   std::uintptr_t last_x_ = 0;
 };
@@ -140,15 +163,19 @@ std::size_t mean_run(const std::vector<Range>& ranges) {
 
 template <class Check>
 void for_each_case(const std::vector<int>& rows, int prefetch, const Check& check) {
-  for (const Format& format : usual_formats(128)) {
+  std::vector<Format> formats = usual_formats(128);
+  formats.push_back({RVVGEMM_W4A8, RVVGEMM_TYPE_BF16, 32, false});
+  for (const Format& format : formats) {
     for (const int k : {512, 8960}) {
       for (const int m : rows) {
-        const Problem problem = sized(format, m, 1536, k);
-        SCOPED_TRACE(describe(problem));
-        Config config = named_config("default", kK1, problem, 4);
-        config.prefetch = prefetch;
-        const rvvgemm::Plan plan = plan_of(kK1, problem, config);
-        check(plan, Recorder::record(plan, 1));
+        for (const char* const name : {"rvv", "matrix"}) {
+          const Problem problem = sized(format, m, 1536, k);
+          SCOPED_TRACE(describe(problem) + ' ' + name);
+          Config config = named_config(name, kK1, problem, 4);
+          config.prefetch = prefetch;
+          const rvvgemm::Plan plan = plan_of(kK1, problem, config);
+          check(plan, Recorder::record(plan, 1));
+        }
       }
     }
   }
@@ -159,7 +186,7 @@ std::size_t share_of_weights(const rvvgemm::Plan& plan) {
   return rvvgemm::geometry_of(plan.shape, plan.layout).data_bytes / 4 / (plan.twin ? 2 : 1);
 }
 
-TEST(CacheRules, DefaultKeepsThem) {
+TEST(CacheRules, BothChoicesOfDefaultKeepThem) {
   for_each_case({1, 2, 8, 64}, 0, [](const rvvgemm::Plan& plan, const Touches& touches) {
     EXPECT_LE(touches.largest_reused_block, (plan.staged() ? 8U : 16U) << 10);
     EXPECT_LE(touches.largest_span + 4 * total_bytes(touches.scratch), 320U << 10);
@@ -228,13 +255,15 @@ TEST(NamedConfigs, AnyLayoutHasAScheduleForAnyM) {
     for (const Format& format : usual_formats(128)) {
       for (const int block_n : {8, 24, 64, 1024}) {
         for (const int m : {1, 2, 7, 1000}) {
-          const Target target{vlen != 512 ? kK1.features : rvvgemm::Features{rvvgemm::Feature::rvv},
-                              vlen, 8};
+          const Target target{vlen != 512 ? kK1.features : rvvgemm::Features{Feature::rvv}, vlen,
+                              8};
           const Problem problem = sized(format, m, 100, 300);
           EXPECT_TRUE(
               try_plan(target, problem,
                        default_for_layout(target, problem, {block_n, RVVGEMM_FORMAT_PANELS})));
-          EXPECT_TRUE(try_plan(target, problem, named_config("sglang", target, problem)));
+          for (const rvvgemm::NamedConfig& named : rvvgemm::kNamedConfigs) {
+            EXPECT_TRUE(try_plan(target, problem, named_config(named.name, target, problem)));
+          }
         }
       }
     }

@@ -44,6 +44,21 @@ TEST(Cpuinfo, HiddenZvfhAndDraftVectorsAreRecognised) {
   EXPECT_TRUE(refuses([] { cpuinfo_json("hello", "text"); }, "no \"processor\" line"));
 }
 
+TEST(Cpuinfo, OnlyAWholeK1HasTheMatrixUnit) {
+  const auto matrix_cpus = [](int cores, const char* vendor) {
+    std::string text;
+    for (int core = 0; core < cores; ++core) {
+      text += fmt::format(
+          "processor: {}\nisa: rv64imafdcv_ime\nmvendorid: {}\nmarchid: 0x8000000058000001\n\n",
+          core, vendor);
+    }
+    return cpuinfo_json(text, "text")["ime_cpus"];
+  };
+  EXPECT_EQ(matrix_cpus(8, "0x710"), Json({0, 1, 2, 3}));
+  EXPECT_TRUE(matrix_cpus(6, "0x710").empty());
+  EXPECT_TRUE(matrix_cpus(8, "0x5b7").empty());  // the opcode may mean something else there
+}
+
 TEST(Topology, CoresAreGroupedByTheL2ThatTheyShare) {
   TempFolder root;
   for (const int cpu : {0, 1, 2, 3}) {

@@ -54,7 +54,9 @@ TEST_F(Simulated, ASearchGivesTheSameBytesWithAnEmptyCacheAFullOneAndATornOne) {
 TEST_F(Simulated, ComputeCyclesAreWithinFivePercentOfAWholeTrace) {
   for (const std::string problem : {"--dtype bf16 --m 15 --n 70 --k 301 --config prefetch=4",
                                     "--dtype w4a8 --act-order --m 1 --n 200 --k 1100",
-                                    "--dtype w8a8 --m 5 --n 130 --k 600 --config sglang"}) {
+                                    "--dtype w8a8 --m 5 --n 130 --k 600 --config sglang",
+                                    "--dtype q4_k --m 5 --n 40 --k 512 --config rvv",
+                                    "--dtype q4_0 --m 15 --n 70 --k 320 --config matrix"}) {
     const std::string bench = "bench --threads 1 --repeat 1 --no-verify " + problem;
     const std::filesystem::path source = RVVGEMM_SOURCE;
     std::vector<std::string> command{"env",
@@ -72,6 +74,40 @@ TEST_F(Simulated, ComputeCyclesAreWithinFivePercentOfAWholeTrace) {
                 expected, 0.05 * expected)
         << problem;
   }
+}
+
+// Cores 0 to 3 have the unit, so `spread` gives it to two of four workers, and `compact` to all.
+TEST_F(Simulated, TheMatrixUnitGainsByTheWorkersThatHaveIt) {
+  const auto time_of = [this](const std::string& config) {
+    return json_of(
+               "bench --simulate k1 --no-verify --dtype w8a8 --m 64 --n 2048 --k 256 --config " +
+               config)["results"][0]["median_ns"]
+        .get<double>();
+  };
+  const double compact = time_of("matrix,threads=4");
+  const double spread = time_of("matrix,threads=4,placement=spread");
+  EXPECT_LT(1.2 * compact, spread);
+  EXPECT_LT(1.5 * spread, time_of("rvv,threads=4"));
+  EXPECT_LT(time_of("matrix,threads=8"), compact);
+  EXPECT_EQ(time_of("default,threads=4"), compact);
+}
+
+TEST_F(Simulated, TheMatrixUnitIsEmulatedAtItsVlenUnlessItIsTurnedOff) {
+  const auto under_qemu = [this](const char* setting, int vlen, const char* words) {
+    return parse_json(
+        shell(fmt::format("{} '{}' -cpu rv64,v=true,vext_spec=v1.0,vlen={} '{}' {} --json", setting,
+                          qemu(), vlen, (riscv64 / "rvvgemm-tune").string(), words))
+            .out,
+        words);
+  };
+  const char* const bench = "bench --dtype q4_0 --m 8 --n 8 --k 32 --repeat 1 --config matrix";
+  const Json result = under_qemu("", 256, bench)["results"][0];
+  EXPECT_EQ(result["config"]["method"], "matrix");
+  EXPECT_EQ(result["verified"], true);
+  EXPECT_EQ(under_qemu("RVVGEMM_IME=0", 256, bench)["results"][0]["config"]["method"], "slabs");
+  EXPECT_EQ(under_qemu("", 256, "info")["ime"], true);
+  EXPECT_EQ(under_qemu("", 128, "info")["ime"], false);
+  EXPECT_TRUE(has(under_qemu("RVVGEMM_IME=0", 256, "info")["ime_note"], "RVVGEMM_IME=0"));
 }
 
 TEST_F(Simulated, AWorseTileTakesLongerAndFailsTheGate) {

@@ -10,13 +10,13 @@ SRC = Path(__file__).resolve().parents[2] / "src"
 # independent of each other.
 LEVELS = [
     ["kernels/include"], ["kernels/cpu"], ["kernels/formats"], ["kernels/backend"],
-    ["kernels/rvv", "kernels/portable"], ["kernels/driver"], ["kernels/api", "kernels/sglang"],
-    ["input", "replay"], ["workload"], ["machine"], ["measure"], ["result"], ["simulate", "tuner", "forward"], ["report"],
-    ["compare", "export"], ["run"], ["cli"],
+    ["kernels/rvv", "kernels/portable"], ["kernels/ime"], ["kernels/driver"], ["kernels/api", "kernels/sglang"],
+    ["input", "replay", "emulate"], ["workload"], ["machine"], ["measure"], ["result"], ["simulate", "tuner", "forward"],
+    ["report"], ["compare", "export"], ["run"], ["cli"],
 ]
 LEVEL = {folder: place for place, folders in enumerate(LEVELS) for folder in folders}
-BACK_ENDS = ("kernels/rvv", "kernels/portable")
-QUESTION = re.compile(r"(==|!=|case) RVVGEMM_(FP32|BF16|FP16|W8A8|W4A8)\b")
+BACK_ENDS = ("kernels/rvv", "kernels/portable", "kernels/ime")
+QUESTION = re.compile(r"(==|!=|case) RVVGEMM_(FP32|BF16|FP16|W8A8|W4A8|W4A8_ZP|Q\d_[0K])\b")
 
 
 def folder_of(path):
@@ -31,6 +31,8 @@ def faults_of(path, text):
         other = folder_of(found[0]) if found else own  # else it is generated
         if other != own and LEVEL[other] >= LEVEL[own]:
             yield f"{own} may not include {name}"
+        elif (own, other) == ("kernels/ime", "kernels/rvv"):
+            continue  # the matrix unit works on vector registers
         elif other != own and other in BACK_ENDS and path != SRC / "kernels/driver/backends.cpp":
             yield f"only the list of back ends may include {name}"
     if own not in (*BACK_ENDS, "kernels/formats") and QUESTION.search(text):
@@ -49,7 +51,8 @@ class Structure(unittest.TestCase):
                            ("kernels/driver/a.h", '#include "rvv/loops.h"'),
                            ("kernels/api/a.h", '#include "input/json.h"'),
                            ("tuner/a.h", '#include "report/report.h"'),
-                           ("tuner/a.h", "dtype == RVVGEMM_W4A8")]:
+                           ("tuner/a.h", "dtype == RVVGEMM_W4A8"),
+                           ("kernels/driver/a.h", "case RVVGEMM_Q4_K")]:
             self.assertEqual(len(list(faults_of(SRC / name, text))), 1, text)
 
 

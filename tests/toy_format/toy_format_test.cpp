@@ -28,7 +28,7 @@ void pack_panel(const PanelJob& job) {
   }
 }
 
-double decode(const Shape& /*shape*/, const rvvgemm_source& source, std::size_t n, std::size_t k) {
+double decode(const Shape& /*shape*/, const Source& source, std::size_t n, std::size_t k) {
   const std::uint8_t* const block = static_cast<const std::uint8_t*>(source.data) +
                                     n * static_cast<std::size_t>(source.stride) +
                                     k / kBlockK * kBlockBytes;

@@ -118,8 +118,10 @@ TEST(Models, AQuantizationConfigPicksTheKernelOrSaysWhyNot) {
       chosen(
           R"({"quant_method": "compressed-tensors", "config_groups": {"g": {"weights": {"num_bits": 8, "type": "int"}}}})"),
       "3 0 0 ");
-  EXPECT_TRUE(has(chosen(R"({"quant_method": "awq", "bits": 4})"),
-                  "4 128 0 quantization_config \"awq\" has zero points"));
+  EXPECT_EQ(chosen(R"({"quant_method": "awq", "bits": 4})"), "10 128 0 ");
+  EXPECT_EQ(chosen(R"({"quant_method": "gptq", "bits": 4, "group_size": -1, "sym": false})"),
+            "10 -1 0 ");
+  EXPECT_EQ(chosen(R"({"quant_method": "gptq", "bits": 4, "group_size": 256})"), "4 256 0 ");
   EXPECT_TRUE(has(chosen(R"({"quant_method": "gptq", "bits": 3})"),
                   "-1 0 0 quantization_config \"gptq\" (3 bits"));
   EXPECT_TRUE(has(chosen(R"({"quant_method": "fp8"})"), "has no kernel here"));

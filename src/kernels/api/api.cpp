@@ -46,14 +46,22 @@ rvvgemm_status rvvgemm_packed_size(const rvvgemm_shape* shape, const rvvgemm_lay
 rvvgemm_status rvvgemm_pack(const rvvgemm_shape* shape, const rvvgemm_layout* layout,
                             const rvvgemm_source* source, void* buffer, size_t bytes,
                             rvvgemm_weight* weight) {
+  return rvvgemm_pack_with_zero_points(shape, layout, source, nullptr, buffer, bytes, weight);
+}
+
+rvvgemm_status rvvgemm_pack_with_zero_points(const rvvgemm_shape* shape,
+                                             const rvvgemm_layout* layout,
+                                             const rvvgemm_source* source,
+                                             const uint8_t* zero_points, void* buffer, size_t bytes,
+                                             rvvgemm_weight* weight) {
   if (any_null(shape, source, buffer, weight)) {
     return RVVGEMM_ERROR_NULL;
   }
   Layout resolved{};
   const Status status = resolve_layout(*shape, layout, resolved);
-  return status != RVVGEMM_OK
-             ? status
-             : pack(this_target(), *shape, resolved, *source, buffer, bytes, *weight);
+  return status != RVVGEMM_OK ? status
+                              : pack(this_target(), *shape, resolved, {*source, zero_points},
+                                     buffer, bytes, *weight);
 }
 
 rvvgemm_status rvvgemm_describe(const rvvgemm_shape* shape, const rvvgemm_layout* layout,
@@ -71,12 +79,7 @@ rvvgemm_status rvvgemm_workspace_size(const rvvgemm_weight* weight, const rvvgem
   if (any_null(weight, call, bytes)) {
     return RVVGEMM_ERROR_NULL;
   }
-  Plan plan{};
-  const Status status = plan_call(this_target(), *weight, *call, plan);
-  if (status == RVVGEMM_OK) {
-    *bytes = plan.workspace_bytes;
-  }
-  return status;
+  return workspace_size(this_target(), *weight, *call, *bytes);
 }
 
 rvvgemm_status rvvgemm_linear(const rvvgemm_weight* weight, const rvvgemm_call* call) {

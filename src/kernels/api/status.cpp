@@ -29,9 +29,10 @@ const char* rvvgemm_status_string(rvvgemm_status status) {
     case RVVGEMM_ERROR_WEIGHT:
       return "the weight was packed for another dtype, shape or layout";
     case RVVGEMM_ERROR_GROUP_SIZE:
-      return "the group size must be 32, 64 or 128 for W4A8, and 0 otherwise";
+      return "the group size must be 32, 64, 128, 256 or -1 for W4A8, and 0 otherwise";
     case RVVGEMM_ERROR_SCALE:
-      return "quantised weights need scales that are all finite, and float weights take none";
+      return "every scale must be finite; W8A8 and W4A8 need an array of them, and other dtypes "
+             "take none";
     case RVVGEMM_ERROR_PERMUTATION:
       return "a permutation must hold each of 0 to K - 1 once, and is for W4A8 only";
     case RVVGEMM_ERROR_FORMAT:
@@ -45,17 +46,25 @@ const char* rvvgemm_status_string(rvvgemm_status status) {
     case RVVGEMM_ERROR_MB:
       return "mb must be 1 to 1024";
     case RVVGEMM_ERROR_KB:
-      return "kb must be a multiple of 8 and of the group size, from 8 to 65536";
+      return "kb must be a multiple of 8, of a block, of a group of up to 128, and of 32 for slabs "
+             "and matrix; and at most 65536";
     case RVVGEMM_ERROR_UNROLL:
-      return "unroll must be 1, 2, 4 or 8; the plain method ends at 4, and at 1 for W4A8";
+      return "unroll must be 1, 2, 4 or 8; plain ends at 4, and slabs, matrix and the plain and "
+             "paired kernels of grouped weights take only 1";
     case RVVGEMM_ERROR_PREFETCH:
       return "prefetch must be 0 (off) to 1024, and 0 for the transposed format";
     case RVVGEMM_ERROR_THREADS:
       return "threads must be 1 to 1024, a worker below that, and a stage PREPARE or MULTIPLY";
     case RVVGEMM_ERROR_NAME:
-      return "the named configs are default and sglang";
+      return "the named configs are default, sglang, rvv and matrix";
     case RVVGEMM_ERROR_VERSION:
       return "the tuning header is of a newer version than this library";
+    case RVVGEMM_ERROR_BLOCKS:
+      return "K must be a multiple of the block: 32 for Q4_0, Q5_0 and Q8_0, and 256 for Q4_K and "
+             "Q6_K";
+    case RVVGEMM_ERROR_ZERO_POINT:
+      return "W4A8_ZP, and no other dtype, is packed by rvvgemm_pack_with_zero_points, with zero "
+             "points from 0 to 16";
     default:
       return "unknown status";
   }

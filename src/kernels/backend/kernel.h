@@ -7,7 +7,8 @@
 namespace rvvgemm {
 
 // Indexed by rvvgemm_method.
-inline constexpr std::array kMethodNames{"direct", "staged", "paired", "plain"};
+inline constexpr std::array kMethodNames{"direct", "staged", "paired",  "plain",
+                                         "slabs",  "matrix", "widening"};
 
 enum class Sums : std::uint8_t {
   f32,
@@ -23,6 +24,7 @@ struct Loop {
   std::array<int, kLmuls.size()> mr;  // the most, by LMUL; 0 where there is no such tile
   int max_unroll;
   bool twin = false;  // has a 1x8v tile that spans two panels
+  XSums x_sums = XSums::none;
 
   // 0 if `lmul` is not one of kLmuls.
   [[nodiscard]] constexpr int max_rows(int lmul) const {
@@ -48,6 +50,14 @@ struct Loop {
   }
 };
 
+// What a worker runs in place of a kernel's own routines, if it has the matrix unit.
+struct MatrixRoutines {
+  StageFn stage = nullptr;  // into slabs of int8
+  const TileTable* tiles = nullptr;
+  std::size_t lead = 0;    // about how many times as fast they are
+  std::size_t part_n = 0;  // a tile goes through its activations once for each so many channels
+};
+
 // One way to run one format. Its routines are null in a build for another processor, which can
 // still plan for it.
 struct Kernel {
@@ -59,8 +69,21 @@ struct Kernel {
   UnpackFn unpack = nullptr;     // if it is staged
   std::size_t staged_bytes = 0;  // of one weight as staged in L1
   Types x_types = kAnyType;
-  Features needs = {};  // beyond those of its back end
+  Features needs = {};      // beyond those of its back end
+  StageFn stage = nullptr;  // in place of `unpack`, if it reads slabs
+  MatrixRoutines matrix = {};
+
+  [[nodiscard]] constexpr bool reads_slabs() const {
+    return staged_bytes != 0 && loop.kr == kSlabK;
+  }
+  [[nodiscard]] constexpr bool uses_matrix_unit() const { return matrix.lead != 0; }
 };
+
+constexpr Kernel slab_kernel(const char* name, rvvgemm_dtype dtype, const Loop& loop,
+                             const TileTable* tiles, StageFn stage, std::size_t level_bytes) {
+  return {name, dtype, RVVGEMM_METHOD_SLABS, loop, tiles, nullptr, level_bytes, kAnyType,
+          {},   stage};
+}
 
 struct Backend {
   const char* name;

@@ -11,12 +11,17 @@ inline constexpr std::array kLmuls{2, 4, 8};
 inline constexpr std::array kUnrolls{1, 2, 4, 8};
 inline constexpr int kMaxTileRows = 8;
 
-// The form in which a tile reads its activations.
+// The form in which a tile reads its activations. `f16` is FP16 or BF16, as they were given.
 enum class Operand : std::uint8_t { in_place, f32, f16, i16, i8, u8 };
 
 // A row with one scale is quantised in one call, or else in one that finds the scale and writes
 // nothing else, and then one for each part of the row.
 enum class RowScale : std::uint8_t { find_and_apply, find, apply };
+
+// A slab is 32 values of k. Some kernels want a scale and a sum of the quantised activations for
+// each: the exact sum as an int32, or that times the scale.
+inline constexpr std::size_t kSlabK = 32;
+enum class XSums : std::uint8_t { none, exact, scaled };
 
 // Converts or quantises one row of X, or whole K tiles of it, into its place among the packed
 // activations:
@@ -40,6 +45,48 @@ struct PrepareArgs {
   float* scales;                 // written when quantising floats
   std::size_t scales_pitch = 1;  // in floats, from a group's scale to the next
   RowScale row_scale = RowScale::find_and_apply;
+  XSums sums = XSums::none;  // with them, each slab has a scale, and half a pitch later its sum
+};
+
+// The FP32 scales that a strip's channels have beside their packed weights.
+struct GroupScales {
+  const float* rows;
+  std::size_t pitch;  // in floats
+  std::size_t first;  // the group at which the K tile starts
+  std::size_t shift;  // groups that share a row of scales, as a power of two
+
+  // `group` counts from the start of the K tile.
+  [[gnu::always_inline]] [[nodiscard]] const float* of(std::size_t group) const {
+    return rows + ((first + group) >> shift) * pitch;
+  }
+};
+
+// Decodes one strip of a block into L1, as slabs. A row of a slab has the lanes of a whole tile.
+//
+//   | 32 rows of levels | FP32 scales | integer sub-scales | FP32 mins |
+//
+// A group's scales are in its first slab. A sub-scale multiplies the levels of a part of its slab.
+// A min is added once for each unit of the slab's scaled sum of X. Levels past K are zero. A back
+// end orders all of these as its tiles need them, and a format leaves alone what it has not.
+struct StageArgs {
+  const std::byte* in;
+  std::size_t in_stride;  // of packed rows
+  std::size_t k;
+  std::size_t columns;
+  std::size_t group_size;
+  std::size_t group_stride;
+  GroupScales scales;
+  std::byte* out;
+  std::size_t lanes;
+};
+
+// The places in a slab, in bytes for each lane.
+struct Slab {
+  std::size_t level_bytes;
+  std::size_t scales = kSlabK * level_bytes;
+  std::size_t sub_scales = scales + 2 * sizeof(float);
+  std::size_t mins = sub_scales + 2 * sizeof(float);
+  std::size_t size = mins + 2 * sizeof(float);
 };
 
 // Widens packed rows into L1. Each becomes as many rows as its blocks have values of k.
@@ -75,12 +122,14 @@ struct TileArgs {
   std::size_t sums_stride;
   Prefetch prefetch;
 
-  // W4A8: each group's integer sum is scaled by w_scales[group][column] * x_scales[group][row].
+  // Each group's integer sum is scaled by the weights' scale, then by x_scales[group][row].
   std::size_t group_size;
   std::size_t group_stride;
-  const float* w_scales;
-  std::size_t w_scales_pitch;  // in floats; that of x_scales is the tile's rows
+  GroupScales w_scales;  // unless they are in the blocks or the slabs
   const float* x_scales;
+
+  // Before the last K tile, a tile of the matrix unit keeps its sums in an order of its own.
+  bool last_k_tile = true;
 };
 
 // y = sums + bias; for W8A8, y = float(sums) * (w_scales[column] * x_scales[row]) + bias.
@@ -98,6 +147,7 @@ struct FinishArgs {
 
 using PrepareFn = void (*)(const PrepareArgs&);
 using UnpackFn = void (*)(const UnpackArgs&);
+using StageFn = void (*)(const StageArgs&);
 using TileFn = void (*)(const TileArgs&);
 using FinishFn = void (*)(const FinishArgs&);
 
@@ -115,6 +165,13 @@ struct Probes {
   double (*multiply)(rvvgemm_dtype dtype, std::size_t rounds);
   // Reads a multiple of 4096 bytes, as 1, 2 or 4 streams.
   void (*read)(const std::byte* data, std::size_t bytes, std::size_t streams);
+};
+
+// For a thread that has the matrix unit. Elsewhere they raise SIGILL.
+struct MatrixProbes {
+  // c[i][j] += the sum of a[i][k] * b[j][k], for i and j below 4 and k below 8, by one instruction.
+  void (*multiply_once)(const std::int8_t* a, const std::int8_t* b, std::int32_t* c);
+  double (*multiply)(std::size_t rounds);  // as Probes::multiply
 };
 
 // Those that all kernels of a back end share.

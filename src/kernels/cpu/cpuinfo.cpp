@@ -106,8 +106,12 @@ void CpuinfoParser::read_isa(std::string_view isa) {
   hart_.v = thead_vector || letters.find('v') != std::string_view::npos;
   // Linux stopped printing the privilege letter "u" before it supported RVV 1.0.
   hart_.draft_vector |= letters.ends_with('u') || thead_vector;
-  if (isa.ends_with("_zvfh") || isa.find("_zvfh_") != std::string_view::npos) {
-    hart_.listed.add({Feature::zvfh});
+  while (!isa.empty()) {
+    const std::string_view extension = isa.substr(0, isa.find('_'));
+    if (extension.starts_with('z')) {
+      hart_.listed.add(features_named(std::array{extension}));
+    }
+    isa.remove_prefix(std::min(extension.size() + 1, isa.size()));
   }
 }
 
@@ -116,6 +120,7 @@ void CpuinfoParser::end_hart() {
     return core.vendor == hart_.vendor && core.arch == hart_.arch;
   });
   const bool is_known = known != kKnownCores.end();
+  x60_harts_ += is_known && known->model == "X60" ? 1 : 0;
   add_kind(facts_.core, is_known ? known : nullptr, hart_.name.data());
   add_kind(facts_.former_core, is_known && known->named_in_v1 ? known : nullptr, hart_.name.data());
 
@@ -142,6 +147,10 @@ void CpuinfoParser::end_hart() {
 
 CpuFacts CpuinfoParser::finish() {
   end_hart();
+  // All eight cores of a K1 have the same IDs, and most kernels do not list the unit. With any
+  // other count of cores, some are offline or hidden, and their numbers cannot be trusted.
+  constexpr int kK1Cores = 8;
+  facts_.matrix_cpus = x60_harts_ == kK1Cores && facts_.harts == kK1Cores ? 0b1111 : 0;
   for (CoreName* name : {&facts_.core, &facts_.former_core}) {
     append(*name, name->front() == '\0' ? "unknown" : "");
   }

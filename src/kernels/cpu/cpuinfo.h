@@ -28,9 +28,10 @@ struct CpuFacts {
   int harts = 0;
   int harts_with_isa = 0;
   RvvVersion rvv = RvvVersion::none;
-  Features features;             // that every hart has
-  Features listed;               // of those, the ones that the kernel names
-  std::optional<Caches> caches;  // if the core is known
+  Features features;              // that every hart has
+  Features listed;                // of those, the ones that the kernel names
+  std::optional<Caches> caches;   // if the core is known
+  std::uint64_t matrix_cpus = 0;  // a bit for each CPU that has the matrix unit
 
   [[nodiscard]] bool is_called(std::string_view name) const {
     return name == core.data() || name == former_core.data();
@@ -58,6 +59,7 @@ class CpuinfoParser {
   void end_hart();
 
   Hart hart_;
+  int x60_harts_ = 0;
   CpuFacts facts_;
 };
 

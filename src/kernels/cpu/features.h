@@ -8,10 +8,11 @@
 
 namespace rvvgemm {
 
-// `avx2` includes FMA and F16C, and `rvv` is version 1.0.
-enum class Feature : std::uint8_t { avx2, rvv, zvfh };
+// `avx2` includes FMA and F16C, and `rvv` is version 1.0. `ime` is SpacemiT's matrix unit, which
+// only some cores of a chip have (matrix_unit.h).
+enum class Feature : std::uint8_t { avx2, rvv, zvfh, zvfbfwma, ime };
 
-inline constexpr std::array kFeatureNames{"avx2", "v", "zvfh"};
+inline constexpr std::array kFeatureNames{"avx2", "v", "zvfh", "zvfbfwma", "ime"};
 
 class Features {
  public:
@@ -25,6 +26,7 @@ class Features {
   [[nodiscard]] constexpr bool has(Features all) const { return (bits_ & all.bits_) == all.bits_; }
   [[nodiscard]] constexpr bool has(Feature one) const { return has(Features{one}); }
   constexpr void add(Features more) { bits_ |= more.bits_; }
+  constexpr void remove(Features some) { bits_ &= ~some.bits_; }
   constexpr void keep_only(Features common) { bits_ &= common.bits_; }
 
  private:

@@ -19,17 +19,23 @@ namespace {
 constexpr long kSysRiscvHwprobe = 258;
 constexpr std::int64_t kKeyImaExt0 = 4;
 constexpr std::uint64_t kExtZvfh = std::uint64_t{1} << 30;
+constexpr std::uint64_t kExtZvfbfwma = std::uint64_t{1} << 54;
 
-bool hwprobe_lists_zvfh() {
+Features listed_by_hwprobe() {
   struct {
     std::int64_t key;
     std::uint64_t value;
   } pair{kKeyImaExt0, 0};
-  return syscall(kSysRiscvHwprobe, &pair, 1, 0, nullptr, 0) == 0 && (pair.value & kExtZvfh) != 0;
+  const std::uint64_t bits =
+      syscall(kSysRiscvHwprobe, &pair, 1, 0, nullptr, 0) == 0 ? pair.value : 0;
+  Features features;
+  features.add((bits & kExtZvfh) != 0 ? Features{Feature::zvfh} : Features());
+  features.add((bits & kExtZvfbfwma) != 0 ? Features{Feature::zvfbfwma} : Features());
+  return features;
 }
 
 // RVV 0.7.1 has this instruction but not its "agnostic" bits: it sets vill and gives 0.
-int probe_vlen() {
+[[gnu::noinline]] int probe_vlen() {
   long bytes = 0;  // NOLINT(misc-const-correctness): the assembly writes it
   asm volatile(".option push\n.option arch, +v\nvsetvli %0, zero, e8, m1, ta, ma\n.option pop"
                : "=r"(bytes));
@@ -53,9 +59,9 @@ Target detect() {
     return {};
   }
   Features features = this_cpu().features;
-  features.add(hwprobe_lists_zvfh() ? Features{Feature::rvv, Feature::zvfh}
-                                    : Features{Feature::rvv});
-  return {features, vlen};
+  features.add({Feature::rvv});
+  features.add(listed_by_hwprobe());
+  return with_matrix_unit({features, vlen}, {this_cpu().matrix_cpus});
 }
 
 #elif defined(__x86_64__)
@@ -86,7 +92,23 @@ Target detect_with_caches() {
   return target;
 }
 
+Target& detected() {
+  static Target target = detect_with_caches();
+  return target;
+}
+
 }  // namespace
+
+Target with_matrix_unit(Target target, const MatrixUnit& unit) {
+  const bool usable =
+      unit.cpus != 0 && target.rvv() && target.vlen == kMatrixVlen && !matrix_unit_is_turned_off();
+  target.features.remove({Feature::ime});
+  target.features.add(usable ? Features{Feature::ime} : Features());
+  target.matrix = usable ? unit : MatrixUnit();
+  return target;
+}
+
+void assume_matrix_unit(const MatrixUnit& unit) { detected() = with_matrix_unit(detected(), unit); }
 
 // QEMU calls its core "qemu". Before 8.1 it shows the host's cpuinfo, which has no ISA string.
 bool is_emulated() {
@@ -103,8 +125,7 @@ const CpuFacts& this_cpu() {
 }
 
 Target this_target() {
-  static const Target detected = detect_with_caches();
-  Target target = detected;
+  Target target = detected();
 #if defined(RVVGEMM_HAS_RVV)
   target.vlen = target.rvv() ? read_vlen() : target.vlen;
 #endif

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "cpu/cpuinfo.h"
+#include "cpu/matrix_unit.h"
 
 namespace rvvgemm {
 
@@ -12,6 +13,7 @@ struct Target {
   int vlen = 256;   // the portable back end has vectors of eight floats on every machine
   int threads = 1;  // the OpenMP team
   Caches caches = {};
+  MatrixUnit matrix = {};  // counts only with Feature::ime
 
   [[nodiscard]] constexpr bool rvv() const { return features.has(Feature::rvv); }
 
@@ -27,6 +29,13 @@ inline constexpr int kMaxVlen = 1024;
 // The best that this process can run without SIGILL. VLEN is that of the caller's core, read anew
 // each time: the SpacemiT K3 has cores of VLEN 256 and of VLEN 1024.
 Target this_target();
+
+// `target` with this unit in place of its own, or with none if it cannot use it.
+Target with_matrix_unit(Target target, const MatrixUnit& unit);
+
+// Replaces the unit that this_target() found. It is for a program that emulates the unit or has
+// found it faulty, and that has started no thread yet.
+void assume_matrix_unit(const MatrixUnit& unit);
 
 // Whether a plan made for `target` holds on the calling thread's core.
 bool describes_this_core(const Target& target);

@@ -1,5 +1,6 @@
 #include "driver/backends.h"
 
+#include "ime/routines.h"
 #include "portable/backends.h"
 #include "rvv/routines.h"
 
@@ -18,6 +19,8 @@ const Backend& backend(const Target& target) {
       kBackends, [&](const Backend* one) { return target.features.has(one->needs); });
 }
 
+const MatrixProbes& matrix_probes() { return ime::kProbes; }
+
 const Kernel* find_kernel(const Target& target, rvvgemm_dtype dtype, rvvgemm_method method,
                           rvvgemm_type x_type) {
   const auto find_in = [&](std::span<const Kernel> kernels) -> const Kernel* {
@@ -29,8 +32,13 @@ const Kernel* find_kernel(const Target& target, rvvgemm_dtype dtype, rvvgemm_met
     }
     return nullptr;
   };
-  const Kernel* const own = find_in(backend(target).kernels);
-  return own != nullptr ? own : find_in(extra_kernels());
+  for (const std::span<const Kernel> kernels :
+       {backend(target).kernels, ime::kKernels, extra_kernels()}) {
+    if (const Kernel* const found = find_in(kernels); found != nullptr) {
+      return found;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace rvvgemm

@@ -7,6 +7,8 @@ namespace rvvgemm {
 
 const Backend& backend(const Target& target);
 
+const MatrixProbes& matrix_probes();
+
 // Null if this target cannot run `dtype` by `method` on such activations.
 const Kernel* find_kernel(const Target& target, rvvgemm_dtype dtype, rvvgemm_method method,
                           rvvgemm_type x_type);

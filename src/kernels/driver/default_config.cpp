@@ -1,4 +1,5 @@
-// `default`: the best without tuning. docs/kernels.md gives the cache rules that it keeps.
+// `default`, `rvv` and `matrix`: the best without tuning. docs/kernels.md gives the cache rules
+// that they keep.
 #include "driver/named_configs.h"
 #include "driver/plan.h"
 
@@ -13,6 +14,9 @@ constexpr int kStreamingKb = 4096;
 
 // Less work than this takes about as long as waking a thread for it.
 constexpr double kMacsPerThread = 1 << 17;
+
+// For fewer rows, laying the weights out for the matrix unit costs more than it saves.
+constexpr int kLeastMatrixRows = 8;
 
 int lanes(const Target& target, int lmul) { return static_cast<int>(target.lanes(lmul)); }
 
@@ -29,8 +33,16 @@ const Kernel& choose_kernel(const Target& target, const Shape& shape, const Layo
   if (const Kernel* paired = find(RVVGEMM_METHOD_PAIRED); paired != nullptr && m == 1) {
     return *paired;
   }
+  if (const Kernel* widening = find(RVVGEMM_METHOD_WIDENING); widening != nullptr) {
+    return *widening;
+  }
   const Kernel* direct = find(RVVGEMM_METHOD_DIRECT);
   const Kernel* staged = find(RVVGEMM_METHOD_STAGED);
+  // Tiles on slabs are smaller, but scale a short group without a trip through memory.
+  if (const Kernel* slabs = find(RVVGEMM_METHOD_SLABS);
+      slabs != nullptr && (staged == nullptr || shape.group_size == kSlabK)) {
+    return *slabs;
+  }
   if (direct == nullptr || staged == nullptr) {
     return direct == nullptr ? *staged : *direct;
   }
@@ -58,7 +70,7 @@ int choose_lmul(const Target& target, const Layout& layout, std::int64_t m, cons
 
 // The block that tiles reuse takes half of L1, or less if it is staged.
 int choose_kb(const Target& target, const Shape& shape, const Layout& layout, const Kernel& kernel,
-              bool reused) {
+              int lmul, bool reused) {
   if (!reused) {
     return kStreamingKb;
   }
@@ -66,11 +78,13 @@ int choose_kb(const Target& target, const Shape& shape, const Layout& layout, co
   const std::size_t bytes =
       target.caches.l1d_bytes /
       static_cast<std::size_t>(kernel.staged_bytes != 0 ? backend(target).staged_blocks_in_l1 : 2);
-  const auto k_in_block =
-      static_cast<int>(kernel.staged_bytes != 0 ? bytes / kernel.staged_bytes
-                                                : bytes * format.block_k / format.block_bytes);
-  const int multiple = format.kb_unit(shape);
-  return std::max(1, k_in_block / layout.block_n / multiple) * multiple;
+  // The workers that count are those with the matrix unit, and they stage single bytes.
+  const std::size_t staged_bytes = kernel.uses_matrix_unit() ? 1 : kernel.staged_bytes;
+  const auto k_in_block = static_cast<int>(
+      staged_bytes != 0 ? bytes / staged_bytes : bytes * format.block_k / format.block_bytes);
+  const int multiple = kb_unit(kernel, shape);
+  const int width = kernel.reads_slabs() ? lanes(target, lmul) : layout.block_n;
+  return std::max(1, k_in_block / width / multiple) * multiple;
 }
 
 int choose_threads(const Target& target, const Shape& shape, const Layout& layout, std::int64_t m) {
@@ -83,17 +97,8 @@ int choose_threads(const Target& target, const Shape& shape, const Layout& layou
 
 }  // namespace
 
-// Floats: a panel is one GEMM tile wide, so a block of 16 KiB is deep in K and read at unit stride,
-// and the GEMV spans two panels. Integers are small enough to take the GEMV's width.
-Layout default_layout(const Target& target, const Shape& shape) {
-  const bool bytes = format_of(shape.dtype).block_bytes == 1;
-  const int block_n = lanes(target, bytes ? backend(target).byte_panel_lmul : 4);
-  return {std::min(block_n, 128), RVVGEMM_FORMAT_PANELS};
-}
-
-Schedule default_schedule(const Target& target, const Shape& shape, const Layout& layout,
-                          std::int64_t m, rvvgemm_type x_type) {
-  const Kernel& kernel = choose_kernel(target, shape, layout, m, x_type);
+Schedule schedule_for(const Target& target, const Shape& shape, const Layout& layout,
+                      std::int64_t m, const Kernel& kernel) {
   const int lmul = choose_lmul(target, layout, m, kernel);
   const auto rows = static_cast<int>(std::clamp<std::int64_t>(m, 1, kernel.loop.max_rows(lmul)));
   const bool reused = kernel.staged_bytes != 0 || m > rows || lanes(target, lmul) < layout.block_n;
@@ -102,10 +107,40 @@ Schedule default_schedule(const Target& target, const Shape& shape, const Layout
           .tile_rows = rows,
           .lmul = lmul,
           .mb = kMb,
-          .kb = choose_kb(target, shape, layout, kernel, reused),
+          .kb = choose_kb(target, shape, layout, kernel, lmul, reused),
           .unroll = std::min(backend(target).unroll, kernel.loop.max_unroll),
           .prefetch = prefetches ? backend(target).prefetch : 0,
           .threads = choose_threads(target, shape, layout, m)};
+}
+
+// Floats: a panel is one GEMM tile wide, so a block of 16 KiB is deep in K and read at unit stride,
+// and the GEMV spans two panels. Integers are small enough to take the GEMV's width.
+Layout default_layout(const Target& target, const Shape& shape) {
+  const bool bytes = format_of(shape.dtype).lane_bytes() == 1;
+  const int block_n = lanes(target, bytes ? backend(target).byte_panel_lmul : 4);
+  return {std::min(block_n, 128), RVVGEMM_FORMAT_PANELS};
+}
+
+Schedule rvv_schedule(const Target& target, const Shape& shape, const Layout& layout,
+                      std::int64_t m, rvvgemm_type x_type) {
+  return schedule_for(target, shape, layout, m, choose_kernel(target, shape, layout, m, x_type));
+}
+
+// One row waits for memory, and gains nothing from the unit.
+Schedule matrix_schedule(const Target& target, const Shape& shape, const Layout& layout,
+                         std::int64_t m, rvvgemm_type x_type) {
+  const Kernel* const kernel =
+      m > 1 ? find_kernel(target, shape.dtype, RVVGEMM_METHOD_MATRIX, x_type) : nullptr;
+  return kernel != nullptr ? schedule_for(target, shape, layout, m, *kernel)
+                           : rvv_schedule(target, shape, layout, m, x_type);
+}
+
+// Where no worker has the unit, `matrix` is slower than `rvv`. The caller runs the first worker,
+// and an engine that has not pinned it has hardly pinned the others.
+Schedule default_schedule(const Target& target, const Shape& shape, const Layout& layout,
+                          std::int64_t m, rvvgemm_type x_type) {
+  const bool pays = m >= kLeastMatrixRows && !target.matrix.emulated && target.matrix.serves(0);
+  return (pays ? matrix_schedule : rvv_schedule)(target, shape, layout, m, x_type);
 }
 
 }  // namespace rvvgemm

@@ -6,6 +6,7 @@
 
 #include "cpu/float_mode.h"
 #include "cpu/fork.h"
+#include "driver/sharing.h"
 #include "driver/steps.h"
 #include "driver/tuning.h"
 #include "driver/weight.h"
@@ -45,21 +46,30 @@ class Work {
       : plan_(plan), weight_(weight), call_(call), routines_(routines_for(plan, call.y_type)) {}
 
   void prepare(std::size_t worker, std::size_t workers) const {
+    if (worker == 0 && plan_.shares_work()) {
+      *sharing() = {};
+    }
     Steps steps(plan_, routines_, weight_, call_, worker);
     walk_prepare(plan_, worker, workers, steps);
   }
 
   void multiply(std::size_t worker) const {
-    Steps steps(plan_, routines_, weight_, call_, worker);
-    walk_multiply(plan_, worker, steps);
-  }
-
-  void run_alone() const {
-    Steps steps(plan_, routines_, weight_, call_, 0);
-    walk_alone(plan_, steps);
+    const bool fast = plan_.kernel->uses_matrix_unit() && plan_.target.matrix.serves(worker);
+    const Routines routines = fast ? routines_for(plan_, call_.y_type, true) : routines_;
+    Steps steps(plan_, routines, weight_, call_, worker);
+    const auto walk = [&](const Share& share) { walk_multiply(plan_, share, steps); };
+    if (plan_.shares_work()) {
+      take_work(plan_, *sharing(), fast, walk);
+    } else {
+      walk(equal_share(plan_.units(), worker, plan_.workers()));
+    }
   }
 
  private:
+  [[nodiscard]] Sharing* sharing() const {
+    return reinterpret_cast<Sharing*>(workspace_of(call_) + plan_.sharing_offset);
+  }
+
   const Plan& plan_;
   const Weight& weight_;
   const rvvgemm_call& call_;
@@ -128,6 +138,25 @@ Status plan_call(const Target& target, const Weight& weight, const rvvgemm_call&
   return make_plan(target, weight.shape, weight.layout, call.m, call.x_type, schedule, plan);
 }
 
+Status workspace_size(const Target& target, const Weight& weight, const rvvgemm_call& call,
+                      std::size_t& bytes) {
+  // `default` follows the caller's affinity, which may change before the call.
+  const bool either = call.schedule == nullptr && target.features.has(Feature::ime);
+  std::size_t most = 0;
+  for (std::uint64_t first_worker_has_unit = 0; first_worker_has_unit <= (either ? 1 : 0);
+       ++first_worker_has_unit) {
+    Target pinned = target;
+    pinned.matrix.workers = first_worker_has_unit;
+    Plan plan{};
+    if (const Status status = plan_call(pinned, weight, call, plan); status != RVVGEMM_OK) {
+      return status;
+    }
+    most = std::max(most, plan.workspace_bytes);
+  }
+  bytes = most;
+  return RVVGEMM_OK;
+}
+
 Status linear(const Target& target, const Weight& weight, const rvvgemm_call& call) {
   Plan plan{};
   if (const Status status = check_call(target, weight, call, plan);
@@ -136,9 +165,7 @@ Status linear(const Target& target, const Weight& weight, const rvvgemm_call& ca
   }
   const DefaultFloatMode mode;
   const Work work(plan, weight, call);
-  if (plan.workers() == 1) {
-    work.run_alone();
-  } else if (team_was_lost_in_fork() || !run_on_team(target, plan, work)) {
+  if (plan.workers() == 1 || team_was_lost_in_fork() || !run_on_team(target, plan, work)) {
     run_in_turn(plan, work);
   }
   return RVVGEMM_OK;

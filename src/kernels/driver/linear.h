@@ -8,6 +8,9 @@ namespace rvvgemm {
 // Reads only the sizes, types and schedule of `call`.
 Status plan_call(const Target& target, const Weight& weight, const rvvgemm_call& call, Plan& plan);
 
+Status workspace_size(const Target& target, const Weight& weight, const rvvgemm_call& call,
+                      std::size_t& bytes);
+
 Status linear(const Target& target, const Weight& weight, const rvvgemm_call& call);
 
 Status linear_worker(const Target& target, const Weight& weight, const rvvgemm_call& call,

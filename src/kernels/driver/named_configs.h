@@ -1,16 +1,25 @@
-// The two configs that have names. All take a checked shape and layout.
+// The configs that have names. All take a checked shape and layout.
 #pragma once
 
 #include <string_view>
 
-#include "cpu/target.h"
-#include "formats/format.h"
+#include "backend/kernel.h"
 
 namespace rvvgemm {
 
 Layout default_layout(const Target& target, const Shape& shape);
 Schedule default_schedule(const Target& target, const Shape& shape, const Layout& layout,
                           std::int64_t m, rvvgemm_type x_type);
+
+// The two that `default` chooses between. They have its layout.
+Schedule rvv_schedule(const Target& target, const Shape& shape, const Layout& layout,
+                      std::int64_t m, rvvgemm_type x_type);
+Schedule matrix_schedule(const Target& target, const Shape& shape, const Layout& layout,
+                         std::int64_t m, rvvgemm_type x_type);
+
+// What they make of a kernel, once they have chosen it.
+Schedule schedule_for(const Target& target, const Shape& shape, const Layout& layout,
+                      std::int64_t m, const Kernel& kernel);
 
 Layout sglang_layout(const Target& target, const Shape& shape);
 Schedule sglang_schedule(const Target& target, const Shape& shape, const Layout& layout,
@@ -29,6 +38,8 @@ struct NamedConfig {
 inline constexpr std::array kNamedConfigs{
     NamedConfig{"default", default_layout, default_schedule},
     NamedConfig{"sglang", sglang_layout, sglang_schedule},
+    NamedConfig{"rvv", default_layout, rvv_schedule},
+    NamedConfig{"matrix", default_layout, matrix_schedule},
 };
 
 // Null for an unknown name.

@@ -9,7 +9,7 @@ namespace rvvgemm {
 namespace {
 
 Status check_source(const Target& target, const Shape& shape, const Geometry& geometry,
-                    const rvvgemm_source& source) {
+                    const Source& source) {
   if (source.data == nullptr) {
     return RVVGEMM_ERROR_NULL;
   }
@@ -23,13 +23,24 @@ Status check_source(const Target& target, const Shape& shape, const Geometry& ge
   if (!aligned(source.data, type_info(source.type).bytes)) {
     return RVVGEMM_ERROR_ALIGNMENT;
   }
-  return check_quantization(target, shape, source.scales,
-                            static_cast<std::size_t>(shape.n) * geometry.groups,
-                            source.permutation);
+  const std::size_t groups = static_cast<std::size_t>(shape.n) * geometry.groups;
+  // 16 is what GPTQ's first format gives for a stored 15.
+  if (format.has_zero_points != (source.zero_points != nullptr) ||
+      (format.has_zero_points && std::ranges::max(std::span(source.zero_points, groups)) > 16)) {
+    return RVVGEMM_ERROR_ZERO_POINT;
+  }
+  for (std::int64_t n = 0; n < shape.n && !format.block_scales.empty(); ++n) {
+    if (!has_finite_blocks(target, format,
+                           static_cast<const std::byte*>(source.data) + n * source.stride,
+                           geometry.rows, format.block_bytes, 1)) {
+      return RVVGEMM_ERROR_SCALE;
+    }
+  }
+  return check_quantization(target, shape, source.scales, groups, source.permutation);
 }
 
 void pack_panels(const PackRoutines& routines, const Shape& shape, const Layout& layout,
-                 const Geometry& geometry, const rvvgemm_source& source, std::byte* data) {
+                 const Geometry& geometry, const Source& source, std::byte* data) {
   const std::size_t in_stride =
       static_cast<std::size_t>(source.stride) * type_info(source.type).bytes;
   const auto block_n = static_cast<std::size_t>(layout.block_n);
@@ -40,8 +51,12 @@ void pack_panels(const PackRoutines& routines, const Shape& shape, const Layout&
     if (live < block_n && layout.format != RVVGEMM_FORMAT_TRANSPOSED) {
       std::memset(panel, 0, geometry.panel_stride);
     }
+    const std::uint8_t* const zero_points =
+        source.zero_points == nullptr ? nullptr
+                                      : source.zero_points + index * block_n * geometry.groups;
     format_of(shape.dtype)
-        .pack_panel({routines, shape, layout, geometry, source.type, in, in_stride, live, panel});
+        .pack_panel({routines, shape, layout, geometry, source.type, in, in_stride, live, panel,
+                     zero_points});
   }
 }
 
@@ -65,8 +80,8 @@ void pack_scales(const PackRoutines& routines, const Shape& shape, const Layout&
 
 }  // namespace
 
-Status pack(const Target& target, const Shape& shape, const Layout& layout,
-            const rvvgemm_source& source, void* buffer, std::size_t bytes, Weight& weight) {
+Status pack(const Target& target, const Shape& shape, const Layout& layout, const Source& source,
+            void* buffer, std::size_t bytes, Weight& weight) {
   if (const Status status = check_layout(shape, layout); status != RVVGEMM_OK) {
     return status;
   }

@@ -30,7 +30,7 @@ Status check_schedule(const Plan& plan) {
   if (!within(schedule.mb, 1, kMaxMb)) {
     return RVVGEMM_ERROR_MB;
   }
-  if (!within(schedule.kb, 8, kMaxKb) || schedule.kb % plan.format->kb_unit(plan.shape) != 0) {
+  if (!within(schedule.kb, 8, kMaxKb) || schedule.kb % kb_unit(*kernel, plan.shape) != 0) {
     return RVVGEMM_ERROR_KB;
   }
   // A transposed panel is no run of memory, so there is no stream to run ahead in.
@@ -58,13 +58,37 @@ void cut_into_spans(Plan& plan) {
   plan.band_panels = spans == 1 ? 1 : std::min(std::max<std::size_t>(2, panels), plan.panels);
 }
 
+void lay_out_x_scales(Plan& plan) {
+  const bool sums = plan.kernel->loop.x_sums != XSums::none;
+  plan.group_k = static_cast<std::size_t>(plan.format->group_k(plan.shape));
+  plan.x_scale_k = sums ? kSlabK : plan.group_k;
+  plan.x_scale_floats = plan.format->quantizer ? (sums ? 2 : 1) : 0;
+  plan.x_scales_a_row =
+      plan.x_scale_floats * (plan.x_scale_k == 0 ? 1 : ceil_div(plan.k, plan.x_scale_k));
+}
+
+// A tile on slabs has room for all its lanes, and one of the matrix unit for all its rows too.
+void lay_out_sums(Plan& plan) {
+  const std::size_t tiles = ceil_div(plan.mb, static_cast<std::size_t>(plan.schedule.tile_rows));
+  plan.sums_stride =
+      sizeof(float) *
+      (plan.kernel->reads_slabs() ? plan.target.lanes(plan.schedule.lmul) : plan.strip_n);
+  plan.strip_sums_bytes =
+      plan.sums_stride * (plan.kernel->uses_matrix_unit() ? tiles * kMaxTileRows : plan.mb);
+  plan.panel_sums_bytes = ceil_div(plan.panel_n, plan.strip_n) * plan.strip_sums_bytes;
+}
+
 void lay_out_workspace(Plan& plan) {
   const std::size_t x_bytes = plan.m * round_up(plan.k, plan.kb) * plan.x_bytes + kLookAheadBytes;
-  const std::size_t x_scales_bytes =
-      plan.format->quantizer ? plan.m * plan.groups * sizeof(float) : 0;
-  const std::size_t staged_bytes = (plan.kb + 1) * plan.panel_n * plan.kernel->staged_bytes;
+  const std::size_t x_scales_bytes = plan.m * plan.x_scales_a_row * sizeof(float);
+  // Tiles load a little past the end.
+  const std::size_t staged_bytes =
+      plan.kernel->reads_slabs() ? (plan.kb / kSlabK + 1) * Slab{plan.kernel->staged_bytes}.size *
+                                       plan.target.lanes(plan.schedule.lmul)
+                                 : (plan.kb + 1) * plan.panel_n * plan.kernel->staged_bytes;
   plan.x_scales_offset = round_up(x_bytes, kCacheLine);
-  plan.workers_offset = round_up(plan.x_scales_offset + x_scales_bytes, kCacheLine);
+  plan.sharing_offset = round_up(plan.x_scales_offset + x_scales_bytes, kCacheLine);
+  plan.workers_offset = plan.sharing_offset + (plan.shares_work() ? kCacheLine : 0);
   plan.staged_offset = round_up(plan.band_panels * plan.panel_sums_bytes, kCacheLine);
   const std::size_t run_bytes =
       static_cast<std::size_t>(plan.schedule.tile_rows) * plan.run_k * plan.x_bytes;
@@ -89,6 +113,10 @@ Status check_batch(const Shape& shape, std::int64_t m, rvvgemm_type x_type) {
   return format_of(shape.dtype).x_types.has(x_type) ? RVVGEMM_OK : RVVGEMM_ERROR_DTYPE;
 }
 
+int kb_unit(const Kernel& kernel, const Shape& shape) {
+  return std::max(format_of(shape.dtype).kb_unit(shape), static_cast<int>(kernel.loop.kr));
+}
+
 Status make_plan(const Target& target, const Shape& shape, const Layout& layout, std::int64_t m,
                  rvvgemm_type x_type, const Schedule& schedule, Plan& plan) {
   if (const Status status = check_batch(shape, m, x_type); status != RVVGEMM_OK) {
@@ -110,8 +138,7 @@ Status make_plan(const Target& target, const Shape& shape, const Layout& layout,
   plan.k = static_cast<std::size_t>(shape.k);
   plan.mb = std::clamp<std::size_t>(plan.m, 1, static_cast<std::size_t>(schedule.mb));
   plan.kb = std::min(static_cast<std::size_t>(schedule.kb),
-                     round_up(plan.k, static_cast<std::size_t>(plan.format->kb_unit(shape))));
-  plan.groups = groups_of(shape);
+                     round_up(plan.k, static_cast<std::size_t>(kb_unit(*plan.kernel, shape))));
 
   plan.twin = schedule.tile_rows == 1 && schedule.lmul == 8 && !plan.staged() &&
               spans_two_panels(target, layout, plan.kernel->loop);
@@ -119,8 +146,8 @@ Status make_plan(const Target& target, const Shape& shape, const Layout& layout,
   plan.strip_n = std::min(plan.panel_n, target.lanes(schedule.lmul));
   plan.panels = ceil_div(plan.n, plan.panel_n);
   plan.row_blocks = ceil_div(plan.m, plan.mb);
-  plan.strip_sums_bytes = plan.mb * plan.strip_n * sizeof(float);
-  plan.panel_sums_bytes = ceil_div(plan.panel_n, plan.strip_n) * plan.strip_sums_bytes;
+  lay_out_sums(plan);
+  lay_out_x_scales(plan);
 
   plan.x_bytes = plan.kernel->loop.operand_bytes();
   plan.run_k = round_up(kLeastRunK, plan.kb);

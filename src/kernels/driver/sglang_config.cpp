@@ -23,7 +23,7 @@ Schedule sglang_schedule(const Target& target, const Shape& shape, const Layout&
                          std::int64_t m, rvvgemm_type x_type) {
   const auto tiling_of = format_of(shape.dtype).sglang_tiling;
   if (tiling_of == nullptr) {
-    return default_schedule(target, shape, layout, m, x_type);
+    return rvv_schedule(target, shape, layout, m, x_type);
   }
   const SglangTiling tiling = tiling_of(static_cast<int>(std::max<std::int64_t>(m, 1)));
   Schedule schedule{.method = RVVGEMM_METHOD_PLAIN,
@@ -37,10 +37,10 @@ Schedule sglang_schedule(const Target& target, const Shape& shape, const Layout&
 
   // Where its instructions do not exist, the nearest of our kernels takes its tiling.
   if (find_kernel(target, shape.dtype, schedule.method, x_type) == nullptr) {
-    const Schedule ours = default_schedule(target, shape, layout, schedule.tile_rows, x_type);
+    const Schedule ours = rvv_schedule(target, shape, layout, schedule.tile_rows, x_type);
     const Loop& loop = find_kernel(target, shape.dtype, ours.method, x_type)->loop;
     schedule.method = ours.method;
-    schedule.kb = shape.group_size != 0 ? shape.group_size : schedule.kb;
+    schedule.kb = shape.group_size != 0 ? format_of(shape.dtype).group_k(shape) : schedule.kb;
     while (loop.max_rows(schedule.lmul) < schedule.tile_rows) {
       schedule.lmul /= 2;
     }

@@ -20,21 +20,26 @@ std::size_t log2(int power_of_two) {
 
 }  // namespace
 
-Routines routines_for(const Plan& plan, rvvgemm_type y_type) {
+std::byte* workspace_of(const rvvgemm_call& call) {
+  return next_line(static_cast<std::byte*>(call.workspace));
+}
+
+Routines routines_for(const Plan& plan, rvvgemm_type y_type, bool has_matrix_unit) {
   const SharedRoutines& shared = *backend(plan.target).routines;
   const Kernel& kernel = *plan.kernel;
   const Operand operand = kernel.loop.operand;
   const Features features = plan.target.features;
   const std::size_t unroll = log2(plan.schedule.unroll);
+  const TileTable& table = has_matrix_unit ? *kernel.matrix.tiles : *kernel.tiles;
   return {
       .prepare = operand == Operand::in_place ? nullptr
                                               : shared.prepare(features, plan.x_type, operand,
                                                                plan.format->quantizer.has_value()),
       .unpack = kernel.unpack,
-      .tiles = plan.twin ? kernel.tiles->twins[unroll]
-                         : kernel.tiles->tiles[log2(plan.schedule.lmul) - 1][unroll],
+      .tiles = plan.twin ? table.twins[unroll] : table.tiles[log2(plan.schedule.lmul) - 1][unroll],
       .finish = shared.finish(features, y_type, kernel.loop.sums == Sums::i32),
       .copy = shared.copy,
+      .stage = has_matrix_unit ? kernel.matrix.stage : kernel.stage,
   };
 }
 
@@ -44,23 +49,28 @@ Steps::Steps(const Plan& plan, const Routines& routines, const Weight& weight,
       routines_(routines),
       weight_(weight),
       call_(call),
-      w_bytes_(plan.format->block_bytes),
+      w_bytes_(plan.format->lane_bytes()),
       block_shift_(log2(static_cast<int>(plan.format->block_k))),
-      group_header_(plan.layout.format == RVVGEMM_FORMAT_SGLANG ? plan.format->sglang_group_header
-                                                                : 0),
+      group_header_(group_header_of(*plan.format, plan.layout)),
+      panel_scales_(plan.format->has_scales ? groups_of(plan.shape) * plan.panel_n : 0),
       x_stride_(static_cast<std::size_t>(call.x_stride) * type_info(call.x_type).bytes),
       padded_k_(round_up(plan.k, plan.kb)),
       panel_stride_(weight.panel_stride * (plan.twin ? 2 : 1)),
-      packed_x_(next_line(static_cast<std::byte*>(call.workspace))),
+      packed_x_(workspace_of(call)),
       x_scales_(reinterpret_cast<float*>(packed_x_ + plan.x_scales_offset)),
       sums_(packed_x_ + plan.workers_offset + worker * plan.worker_bytes),
       staged_(sums_ + plan.staged_offset) {
   args_.x_stride = x_stride_;
-  args_.w_stride = plan.staged() ? plan.panel_n * plan.kernel->staged_bytes : weight.row_stride;
-  args_.sums_stride = plan.strip_n * sizeof(float);
-  args_.group_size = static_cast<std::size_t>(plan.shape.group_size);
-  args_.group_stride = plan.staged() ? args_.group_size * args_.w_stride : weight.group_stride;
-  args_.w_scales_pitch = plan.panel_n;
+  args_.w_stride =
+      plan.stages_blocks() ? plan.panel_n * plan.kernel->staged_bytes : weight.row_stride;
+  args_.sums_stride = plan.sums_stride;
+  args_.group_size = plan.group_k;
+  args_.group_stride =
+      plan.stages_blocks() ? args_.group_size * args_.w_stride : weight.group_stride;
+  args_.w_scales.pitch = plan.panel_n;
+  // As an unsigned number, the size of a whole channel's group is longer than any K.
+  args_.w_scales.shift = static_cast<std::size_t>(
+      std::bit_width(static_cast<unsigned>(plan.shape.group_size) / (2 * kMaxGroupSize)));
 }
 
 inline std::size_t Steps::offset_of(std::size_t panel, std::size_t k) const {
@@ -78,12 +88,16 @@ inline std::byte* Steps::packed_x_at(const RowBlock& rows, std::size_t k0) const
 
 // The scales of a tile that starts at row `m0` lie together, group by group, so that it finds those
 // of a group in one cache line.
-inline float* Steps::x_scales_at(std::size_t m0, const RowTile& tile, std::size_t group) const {
-  return x_scales_ + m0 * plan_.groups + group * tile.rows;
+inline float* Steps::x_scales_at(std::size_t m0, const RowTile& tile, std::size_t entry) const {
+  return x_scales_ + m0 * plan_.x_scales_a_row + entry * plan_.x_scale_floats * tile.rows;
 }
 
 inline std::byte* Steps::sums_of(const Block& block, const Strip& strip) const {
   return sums_ + block.slot * plan_.panel_sums_bytes + strip.index * plan_.strip_sums_bytes;
+}
+
+inline std::size_t Steps::sums_row(const RowTile& tile) const {
+  return plan_.kernel->uses_matrix_unit() ? tile.index * kMaxTileRows : tile.row0;
 }
 
 // The rows of a tile share cache lines. So they take turns at a short run of K, whose lines stay in
@@ -107,18 +121,19 @@ void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
                    .kb_stride = (gathers ? tile.rows : rows.rows) * row_bytes,
                    .group_size = args_.group_size,
                    .scales = nullptr,
-                   .scales_pitch = tile.rows};
+                   .scales_pitch = tile.rows * plan_.x_scale_floats,
+                   .sums = plan_.kernel->loop.x_sums};
   const auto place_of = [&](std::size_t k0) {
     return packed_x_at(rows, k0) + tile.row0 * row_bytes;
   };
   const auto prepare_rows = [&](std::size_t k0, std::size_t k) {
     const std::size_t skipped = permuted ? 0 : k0 * type_info(plan_.x_type).bytes;
-    const std::size_t group = k0 == 0 || args.group_size == 0 ? 0 : k0 / args.group_size;
+    const std::size_t entry = k0 == 0 || args.group_size == 0 ? 0 : k0 / plan_.x_scale_k;
     args.permutation = permuted ? weight_.permutation + k0 : nullptr;
     args.k = k;
     args.out = gathers ? sums_ : place_of(k0);
     for (std::size_t row = 0; row < tile.rows; ++row, args.out += cell) {
-      args.scales = quantized ? x_scales_at(m0, tile, group) + row : nullptr;
+      args.scales = quantized ? x_scales_at(m0, tile, entry) + row : nullptr;
       args.x = static_cast<const std::byte*>(call_.x) + (m0 + row) * x_stride_ + skipped;
       routines_.prepare(args);
     }
@@ -160,10 +175,13 @@ void Steps::unpack(const Block& block) const {
 // runs `prefetch` rows ahead of its own reads. Where the block is in L1 before most tiles start,
 // they fetch the next block between them instead, and `prefetch` rows beyond.
 [[gnu::noinline]] Prefetch Steps::prefetch_for(const RowBlock& rows, const Block& block) const {
-  const std::size_t ahead = (static_cast<std::size_t>(plan_.schedule.prefetch) << block_shift_) +
-                            (rows.tiles > 1 || plan_.staged() ? plan_.kb : 0);
+  const std::size_t blocks_ahead = rows.tiles > 1 || plan_.staged() ? plan_.kb : 0;
+  const std::size_t row = static_cast<std::size_t>(plan_.layout.block_n) * w_bytes_;  // or plane
+  const std::size_t ahead = static_cast<std::size_t>(plan_.schedule.prefetch) * row;
+  const std::size_t last = offset_of(block.panel, block.stream_end - 1) + weight_.row_stride - row;
   const auto line_at = [&](std::size_t k) {
-    return next_line(weights_at(block.panel, std::min(k + ahead, block.stream_end - 1)));
+    return next_line(static_cast<const std::byte*>(weight_.data) +
+                     std::min(offset_of(block.panel, k + blocks_ahead) + ahead, last));
   };
   const std::byte* const begin = line_at(block.k0);
   const std::byte* const end = line_at(block.k0 + block.k);
@@ -177,8 +195,8 @@ void Steps::unpack(const Block& block) const {
 void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) {
   TileArgs& args = args_;
   const std::size_t lane = strip.index * plan_.strip_n;
-  args.w = plan_.staged() ? staged_ + lane * plan_.kernel->staged_bytes
-                          : weights_at(block.panel, block.k0) + lane * w_bytes_;
+  args.w = plan_.stages_blocks() ? staged_ + lane * plan_.kernel->staged_bytes
+                                 : weights_at(block.panel, block.k0) + lane * w_bytes_;
   args.twin_offset = plan_.twin && 2 * strip.columns > plan_.panel_n ? weight_.panel_stride : 0;
   args.look_ahead = plan_.staged() || offset_of(block.panel, block.k0 + block.k) +
                                               args.twin_offset + 2 * weight_.row_stride <=
@@ -186,6 +204,7 @@ void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) 
   args.k = block.k;
   args.columns = strip.columns;
   args.start_stride = block.k0 == 0 ? 0 : args.sums_stride;
+  args.last_k_tile = block.k0 + block.k == plan_.k;
 
   const bool in_place = plan_.x_bytes == 0;
   const std::byte* const x =
@@ -195,10 +214,17 @@ void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) 
   std::byte* const sums = sums_of(block, strip);
   const std::byte* const start = block.k0 == 0 ? kZeros.data() : sums;
 
-  std::size_t group = 0;
+  std::size_t entry = 0;
   if (args.group_size != 0) {
-    group = block.k0 / args.group_size;
-    args.w_scales = weight_.scales + (block.panel * plan_.groups + group) * plan_.panel_n + lane;
+    entry = block.k0 / plan_.x_scale_k;
+    args.w_scales.first = block.k0 / args.group_size;
+    args.w_scales.rows =
+        panel_scales_ == 0 ? nullptr : weight_.scales + block.panel * panel_scales_ + lane;
+  }
+  if (plan_.kernel->reads_slabs()) {
+    routines_.stage({args.w, args.w_stride, args.k, args.columns, args.group_size,
+                     args.group_stride, args.w_scales, staged_, args.sums_stride / sizeof(float)});
+    args.w = staged_;
   }
 
   // Only the first strip prefetches, and for whole rows, so no line is asked for twice.
@@ -213,10 +239,10 @@ void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) 
 
   for_each_row_tile(rows, [&](const RowTile& tile) {
     args.x = x + tile.row0 * x_pitch;
-    args.start = start + tile.row0 * args.start_stride;
-    args.sums = sums + tile.row0 * args.sums_stride;
+    args.start = start + sums_row(tile) * args.start_stride;
+    args.sums = sums + sums_row(tile) * args.sums_stride;
     if (args.group_size != 0) {
-      args.x_scales = x_scales_at(rows.m0 + tile.row0, tile, group);
+      args.x_scales = x_scales_at(rows.m0 + tile.row0, tile, entry);
     }
     if (share != 0) {
       args.prefetch.begin = args.prefetch.end;
@@ -231,15 +257,23 @@ void Steps::finish(const RowBlock& rows, const Block& block, const Strip& strip)
   const std::size_t y_stride = static_cast<std::size_t>(call_.y_stride) * y_bytes;
   const bool scaled = plan_.kernel->loop.sums == Sums::i32;
   const float* const x_scales = call_.x_type == RVVGEMM_TYPE_UINT8 ? call_.x_scales : x_scales_;
-  routines_.finish({.sums = sums_of(block, strip),
-                    .sums_stride = args_.sums_stride,
-                    .rows = rows.rows,
-                    .columns = strip.columns,
-                    .bias = call_.bias == nullptr ? nullptr : call_.bias + strip.n0,
-                    .w_scales = scaled ? weight_.scales + strip.n0 : nullptr,
-                    .x_scales = scaled ? x_scales + rows.m0 : nullptr,
-                    .y = static_cast<std::byte*>(call_.y) + rows.m0 * y_stride + strip.n0 * y_bytes,
-                    .y_stride = y_stride});
+  const auto finish_rows = [&](const RowTile& tile) {
+    const std::size_t m0 = rows.m0 + tile.row0;
+    routines_.finish({.sums = sums_of(block, strip) + sums_row(tile) * args_.sums_stride,
+                      .sums_stride = args_.sums_stride,
+                      .rows = tile.rows,
+                      .columns = strip.columns,
+                      .bias = call_.bias == nullptr ? nullptr : call_.bias + strip.n0,
+                      .w_scales = scaled ? weight_.scales + strip.n0 : nullptr,
+                      .x_scales = scaled ? x_scales + m0 : nullptr,
+                      .y = static_cast<std::byte*>(call_.y) + m0 * y_stride + strip.n0 * y_bytes,
+                      .y_stride = y_stride});
+  };
+  if (plan_.kernel->uses_matrix_unit() && rows.short_rows < kMaxTileRows) {
+    for_each_row_tile(rows, finish_rows);  // their sums have gaps between them
+  } else {
+    finish_rows({0, 0, rows.rows});
+  }
 }
 
 }  // namespace rvvgemm

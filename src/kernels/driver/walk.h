@@ -8,6 +8,7 @@
 //           for each K tile of the span        a block, which stays in L1
 //             unpack it, if staged
 //             for each strip of the panel
+//               decode it, if the kernel reads slabs
 //               for each row tile: tile
 //               finish, after the last K tile
 //
@@ -56,14 +57,16 @@ struct Strip {
   std::size_t columns;
 };
 
+// A range of units of work. A unit is a panel for one row block, and covers all of K.
 struct Share {
   std::size_t begin;
   std::size_t end;
-
-  Share(std::size_t total, std::size_t worker, std::size_t workers)
-      : begin(total / workers * worker + std::min(worker, total % workers)),
-        end(begin + total / workers + (worker < total % workers ? 1 : 0)) {}
 };
+
+inline Share equal_share(std::size_t total, std::size_t worker, std::size_t workers) {
+  const std::size_t begin = total / workers * worker + std::min(worker, total % workers);
+  return {begin, begin + total / workers + (worker < total % workers ? 1 : 0)};
+}
 
 template <class Visit>
 void for_each_row_tile(const RowBlock& rows, const Visit& visit) {
@@ -100,7 +103,7 @@ void walk_prepare(const Plan& plan, std::size_t worker, std::size_t workers, Vis
 
 template <class Visitor>
 void walk_block(const Plan& plan, const RowBlock& rows, const Block& block, Visitor& visitor) {
-  if (plan.staged()) {
+  if (plan.stages_blocks()) {
     visitor.unpack(block);
   }
   const std::size_t n_end = std::min(plan.n, (block.panel + 1) * plan.panel_n);
@@ -117,8 +120,7 @@ void walk_block(const Plan& plan, const RowBlock& rows, const Block& block, Visi
 // The second stage, which starts when every worker has ended the first. `visitor.tiles` stands for
 // all the row tiles of a strip, in the order of for_each_row_tile.
 template <class Visitor>
-void walk_multiply(const Plan& plan, std::size_t worker, Visitor& visitor) {
-  const Share share(plan.row_blocks * plan.panels, worker, plan.workers());
+void walk_multiply(const Plan& plan, const Share& share, Visitor& visitor) {
   for (std::size_t unit = share.begin; unit < share.end;) {
     const RowBlock rows(plan, unit / plan.panels);
     const std::size_t first = unit % plan.panels;
@@ -134,13 +136,6 @@ void walk_multiply(const Plan& plan, std::size_t worker, Visitor& visitor) {
     }
     unit += band;
   }
-}
-
-// Both stages of a plan with one worker.
-template <class Visitor>
-void walk_alone(const Plan& plan, Visitor& visitor) {
-  walk_prepare(plan, 0, 1, visitor);
-  walk_multiply(plan, 0, visitor);
 }
 
 }  // namespace rvvgemm

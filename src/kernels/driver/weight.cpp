@@ -67,6 +67,14 @@ Weight make_weight(const Shape& shape, const Layout& layout, const void* data, c
 
 bool is_sealed(const Weight& weight) { return weight.seal == seal_of(weight); }
 
+bool has_finite_blocks(const Target& target, const WeightFormat& format, const std::byte* first,
+                       std::size_t count, std::size_t block_stride, std::size_t byte_stride) {
+  return std::ranges::all_of(format.block_scales, [&](std::size_t byte) {
+    return backend(target).routines->packing.all_finite_halves(first + (byte + 1) * byte_stride,
+                                                               block_stride, count);
+  });
+}
+
 Status check_quantization(const Target& target, const Shape& shape, const float* scales,
                           std::size_t count, const std::int32_t* permutation) {
   const WeightFormat& format = format_of(shape.dtype);
@@ -98,6 +106,14 @@ Status describe(const Target& target, const Shape& shape, const Layout& layout, 
   }
   if (!aligned(data, type_info(format.stored).bytes)) {
     return RVVGEMM_ERROR_ALIGNMENT;
+  }
+  const auto block_n = static_cast<std::size_t>(layout.block_n);
+  for (std::size_t at = 0; at < data_bytes && !format.block_scales.empty();
+       at += geometry.row_stride) {
+    if (!has_finite_blocks(target, format, static_cast<const std::byte*>(data) + at, block_n, 1,
+                           block_n)) {
+      return RVVGEMM_ERROR_SCALE;
+    }
   }
   const auto count = shape.group_size != 0 ? geometry.scales : static_cast<std::size_t>(shape.n);
   const Status status = check_quantization(target, shape, scales,

@@ -10,8 +10,8 @@ namespace rvvgemm {
 Weight make_weight(const Shape& shape, const Layout& layout, const void* data = nullptr,
                    const float* scales = nullptr, const std::int32_t* permutation = nullptr);
 
-Status pack(const Target& target, const Shape& shape, const Layout& layout,
-            const rvvgemm_source& source, void* buffer, std::size_t bytes, Weight& weight);
+Status pack(const Target& target, const Shape& shape, const Layout& layout, const Source& source,
+            void* buffer, std::size_t bytes, Weight& weight);
 
 // Reading all scales of a W4A8 weight is a sixteenth to a quarter of the traffic of a decode call.
 enum class Scales : std::uint8_t { unchecked, checked_when_packed };
@@ -22,6 +22,11 @@ Status describe(const Target& target, const Shape& shape, const Layout& layout, 
 
 // Whether it is still as make_weight left it.
 bool is_sealed(const Weight& weight);
+
+// Whether the scales inside `count` blocks are finite. Byte j of block i is at
+// first + i * block_stride + j * byte_stride.
+bool has_finite_blocks(const Target& target, const WeightFormat& format, const std::byte* first,
+                       std::size_t count, std::size_t block_stride, std::size_t byte_stride);
 
 // A format with scales needs `count` finite ones, and a permutation must be one of 0 to K - 1.
 Status check_quantization(const Target& target, const Shape& shape, const float* scales,

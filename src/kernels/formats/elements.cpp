@@ -42,7 +42,7 @@ double element_value(const void* data, rvvgemm_type type, std::size_t index) {
       return raw_element<std::uint8_t>(data, index) - 128;
     default:
       const int nibble = raw_element<std::uint8_t>(data, index / 2) >> (index % 2 * 4) & 15;
-      return nibble < 8 ? nibble : nibble - 16;
+      return nibble < 8 || type == RVVGEMM_TYPE_UINT4 ? nibble : nibble - 16;
   }
 }
 

@@ -11,12 +11,13 @@ namespace rvvgemm {
 
 struct TypeInfo {
   const char* name;
-  std::size_t bytes;  // INT4: of a pair
+  std::size_t bytes;  // a 4-bit type: of a pair
 };
 
 // Indexed by rvvgemm_type.
-inline constexpr std::array kTypes{TypeInfo{"fp32", 4}, TypeInfo{"bf16", 2}, TypeInfo{"fp16", 2},
-                                   TypeInfo{"int8", 1}, TypeInfo{"int4", 1}, TypeInfo{"uint8", 1}};
+inline constexpr std::array kTypes{TypeInfo{"fp32", 4},   TypeInfo{"bf16", 2}, TypeInfo{"fp16", 2},
+                                   TypeInfo{"int8", 1},   TypeInfo{"int4", 1}, TypeInfo{"uint8", 1},
+                                   TypeInfo{"blocks", 1}, TypeInfo{"uint4", 1}};
 
 template <class List>
 constexpr bool indexes(std::int32_t value, const List& list) {
@@ -42,6 +43,7 @@ inline constexpr Types kFloatTypes =
     Types().with(RVVGEMM_TYPE_FP32).with(RVVGEMM_TYPE_BF16).with(RVVGEMM_TYPE_FP16);
 
 // Element `index` of an array of `type`, from the type's definition and with no kernel's code.
+// BLOCKS has no elements.
 double element_value(const void* data, rvvgemm_type type, std::size_t index);
 
 }  // namespace rvvgemm

@@ -17,10 +17,18 @@ using Schedule = rvvgemm_schedule;
 using Weight = rvvgemm_weight;
 
 inline constexpr std::int64_t kMaxSize = std::int64_t{1} << 28;  // of M, N, K and a stride
+inline constexpr int kWholeChannel = -1;                         // as a group size
+
+// Kernels take longer groups than this as several, which share the weights' scale.
 inline constexpr int kMaxGroupSize = 128;
 
-// Float activations become integers within +-127, with a scale for each group of the weight, or
-// for the row if it has no groups. The floors are SGLang's: a row of zeros divides by no zero.
+// An unpacked weight, with what the public struct has no room for.
+struct Source : rvvgemm_source {
+  const std::uint8_t* zero_points = nullptr;  // [N, groups]
+};
+
+// Float activations become integers within +-127, with a scale for each WeightFormat::group_k
+// values, or for the row if that is 0. The floors are SGLang's: a row of zeros divides by no zero.
 struct Quantizer {
   float least_magnitude;
   float least_scale;
@@ -53,7 +61,9 @@ struct WeightFormat {
   Types source_types = Types().with(stored);
 
   bool has_scales = false;  // FP32, beside the blocks: one for each group, or else for the channel
-  std::span<const int> group_sizes = {};  // the last is the usual one
+  std::span<const int> group_sizes = {};
+  bool has_zero_points = false;                    // packed, they open each group_k rows of a panel
+  std::span<const std::size_t> block_scales = {};  // where a block has FP16 scales of its own
   bool takes_permutation = false;
   bool takes_transposed = false;
   std::int64_t max_k = kMaxSize;
@@ -70,12 +80,22 @@ struct WeightFormat {
   void (*pack_panel)(const PanelJob& job) = nullptr;
 
   // The value of weight [n][k] of an unpacked source, scale included. Kernels are checked by it.
-  double (*decode)(const Shape& shape, const rvvgemm_source& source, std::size_t n,
+  double (*decode)(const Shape& shape, const Source& source, std::size_t n,
                    std::size_t k) = nullptr;
 
-  [[nodiscard]] int usual_group_size() const {
-    return group_sizes.empty() ? 0 : group_sizes.back();
+  [[nodiscard]] int usual_group_size() const { return group_sizes.empty() ? 0 : kMaxGroupSize; }
+  // The values of k that share a scale of the activations, and whose integer sum is exact.
+  [[nodiscard]] int group_k(const Shape& shape) const {
+    if (!block_scales.empty()) {
+      return static_cast<int>(block_k);
+    }
+    return shape.group_size == kWholeChannel ? kMaxGroupSize
+                                             : std::min(shape.group_size, kMaxGroupSize);
   }
+  // In a packed row, from a channel to the next. Blocks with scales of their own lie in planes.
+  [[nodiscard]] std::size_t lane_bytes() const { return block_scales.empty() ? block_bytes : 1; }
+  // Every K is a multiple of this.
+  [[nodiscard]] int k_unit() const { return block_scales.empty() ? 1 : static_cast<int>(block_k); }
   [[nodiscard]] double bytes_a_weight() const {
     return static_cast<double>(block_bytes) / static_cast<double>(block_k);
   }
@@ -88,13 +108,17 @@ struct WeightFormat {
   }
   // Every K tile is a multiple of this.
   [[nodiscard]] int kb_unit(const Shape& shape) const {
-    return std::max({8, shape.group_size, static_cast<int>(block_k)});
+    return std::max({8, group_k(shape), static_cast<int>(block_k)});
   }
 };
 
 // Of a channel; 1 if it has none.
 constexpr std::size_t groups_of(const Shape& shape) {
-  return shape.group_size == 0 ? 1 : static_cast<std::size_t>((shape.k - 1) / shape.group_size + 1);
+  return shape.group_size <= 0 ? 1 : static_cast<std::size_t>((shape.k - 1) / shape.group_size + 1);
+}
+
+constexpr std::size_t group_at(const Shape& shape, std::size_t k) {
+  return shape.group_size <= 0 ? 0 : k / static_cast<std::size_t>(shape.group_size);
 }
 
 // Null for an unknown ID. IDs count up from 0 without a gap.
@@ -105,6 +129,6 @@ inline const WeightFormat& format_of(rvvgemm_dtype known_id) { return *find_form
 // The library's own definition is weak and empty. A program that defines this function adds its
 // formats, with the IDs from kBuiltInFormats on.
 std::span<const WeightFormat> extra_formats();
-inline constexpr rvvgemm_dtype kBuiltInFormats = 5;
+inline constexpr rvvgemm_dtype kBuiltInFormats = 11;
 
 }  // namespace rvvgemm

@@ -8,7 +8,8 @@
 //     a packed row
 //
 // Each lane of a packed row is one block of the weight's format, which may hold several values of
-// k. FORMAT_SGLANG may add bytes that our kernels never read; the format's file says which.
+// k. A packed row of GGUF's blocks is in planes (blocks.h). FORMAT_SGLANG may add bytes that our
+// kernels never read; the format's file says which.
 //
 // FORMAT_TRANSPOSED is [K,N]: panels lie side by side, and the last has no padding.
 //
@@ -26,7 +27,7 @@ struct Geometry {
   std::size_t panels;
   std::size_t groups;
   std::size_t rows;          // packed rows in a panel
-  std::size_t group_header;  // bytes before a group's rows
+  std::size_t group_header;  // bytes before the rows of each WeightFormat::group_k
   std::size_t row_stride;
   std::size_t group_stride;
   std::size_t panel_stride;
@@ -40,7 +41,8 @@ struct Geometry {
 Status check_shape(const Shape& shape);
 Status check_layout(const Shape& shape, const Layout& layout);  // the shape too
 
-// Of a checked shape and layout.
+// These take a checked shape and layout.
+std::size_t group_header_of(const WeightFormat& format, const Layout& layout);
 Geometry geometry_of(const Shape& shape, const Layout& layout);
 
 inline bool aligned(const void* pointer, std::size_t bytes) {

@@ -13,6 +13,7 @@ struct TransposeArgs {
   std::size_t columns;
   std::byte* out;
   std::size_t out_stride;
+  const std::uint8_t* flips = nullptr;  // for bytes: the bits to invert, by column of `in`
 };
 
 using TransposeFn = void (*)(const TransposeArgs&);
@@ -21,6 +22,8 @@ using TransposeFn = void (*)(const TransposeArgs&);
 struct PackRoutines {
   TransposeFn (*transpose)(rvvgemm_type from, rvvgemm_type to);
   bool (*all_finite)(const float* values, std::size_t count);
+  // FP16 values by their upper bytes, which hold the exponent and lie `stride` apart.
+  bool (*all_finite_halves)(const std::byte* upper, std::size_t stride, std::size_t count);
   // sums[j] = 128 * the sum of column j of an int8 panel.
   void (*compensate)(const std::int8_t* panel, std::size_t k, std::size_t columns,
                      std::int32_t* sums);
@@ -37,13 +40,15 @@ struct PanelJob {
   std::size_t in_stride;  // in bytes
   std::size_t channels;
   std::byte* out;
+  const std::uint8_t* zero_points;  // of its first channel, or null
 };
 
 // These are for a format whose blocks are single elements. The first packs `rows` from `row` on.
-inline void pack_rows(const PanelJob& job, std::size_t row, std::size_t rows, std::byte* out) {
+inline void pack_rows(const PanelJob& job, std::size_t row, std::size_t rows, std::byte* out,
+                      const std::uint8_t* flips = nullptr) {
   job.routines.transpose(job.source_type, format_of(job.shape.dtype).stored)(
       {job.in + row * type_info(job.source_type).bytes, job.in_stride, job.channels,
-       std::min(rows, job.geometry.rows - row), out, job.geometry.row_stride});
+       std::min(rows, job.geometry.rows - row), out, job.geometry.row_stride, flips});
 }
 
 // 64 packed rows stay in L1 while they are written, and take whole cache lines of each source row.
@@ -54,7 +59,7 @@ inline void pack_elements(const PanelJob& job) {
   }
 }
 
-inline double decode_element(const Shape& /*shape*/, const rvvgemm_source& source, std::size_t n,
+inline double decode_element(const Shape& /*shape*/, const Source& source, std::size_t n,
                              std::size_t k) {
   return element_value(source.data, source.type, n * static_cast<std::size_t>(source.stride) + k);
 }

@@ -16,7 +16,7 @@ void pack_panel(const PanelJob& job) {
   }
 }
 
-double decode(const Shape& shape, const rvvgemm_source& source, std::size_t n, std::size_t k) {
+double decode(const Shape& shape, const Source& source, std::size_t n, std::size_t k) {
   return source.scales[n] * decode_element(shape, source, n, k);
 }
 

@@ -47,7 +47,9 @@ enum {
   RVVGEMM_ERROR_PREFETCH = -19,
   RVVGEMM_ERROR_THREADS = -20,
   RVVGEMM_ERROR_NAME = -21,
-  RVVGEMM_ERROR_VERSION = -22
+  RVVGEMM_ERROR_VERSION = -22,
+  RVVGEMM_ERROR_BLOCKS = -23,
+  RVVGEMM_ERROR_ZERO_POINT = -24
 };
 
 /* What a status means, and for an error what would be valid. Never null. */
@@ -60,9 +62,14 @@ enum {
   RVVGEMM_FP32 = 0,
   RVVGEMM_BF16 = 1,
   RVVGEMM_FP16 = 2,
-  RVVGEMM_W8A8 =
-      3, /* int8 with a scale a channel; K is at most 131071, so that int32 sums are exact */
-  RVVGEMM_W4A8 = 4 /* int4 with a scale a group */
+  RVVGEMM_W8A8 = 3, /* int8 with a scale a channel; K is at most 131071, so int32 sums are exact */
+  RVVGEMM_W4A8 = 4, /* int4 with a scale a group */
+  RVVGEMM_Q4_0 = 5, /* GGUF's blocks of 32 weights; K is a multiple of that */
+  RVVGEMM_Q8_0 = 6,
+  RVVGEMM_Q5_0 = 7,
+  RVVGEMM_Q4_K = 8, /* GGUF's blocks of 256 weights; K is a multiple of that */
+  RVVGEMM_Q6_K = 9,
+  RVVGEMM_W4A8_ZP = 10 /* scale * (uint4 - zero point), with both for each group */
 };
 
 /* The elements of a matrix that the caller owns. */
@@ -72,13 +79,17 @@ enum {
   RVVGEMM_TYPE_BF16 = 1,
   RVVGEMM_TYPE_FP16 = 2,
   RVVGEMM_TYPE_INT8 = 3,
-  RVVGEMM_TYPE_INT4 = 4, /* two's complement, two a byte, the even k in the low nibble */
-  RVVGEMM_TYPE_UINT8 = 5 /* a quantised activation plus 128 */
+  RVVGEMM_TYPE_INT4 = 4,   /* two's complement, two a byte, the even k in the low nibble */
+  RVVGEMM_TYPE_UINT8 = 5,  /* a quantised activation plus 128 */
+  RVVGEMM_TYPE_BLOCKS = 6, /* the bytes of GGUF's blocks, as they are in the file */
+  RVVGEMM_TYPE_UINT4 = 7   /* 0 to 15, two a byte, the even k in the low nibble */
 };
 
 typedef struct rvvgemm_shape {
   rvvgemm_dtype dtype;
-  int32_t group_size; /* W4A8: 32, 64 or 128, and the last group may be short. Otherwise 0. */
+  /* Both W4A8s: 32, 64, 128 or 256, and the last group may be short; or -1 for one group a channel.
+   * Otherwise 0. */
+  int32_t group_size;
   int64_t n;
   int64_t k;
 } rvvgemm_shape;
@@ -100,8 +111,8 @@ typedef struct rvvgemm_layout {
 typedef struct rvvgemm_source {
   const void* data;    /* [N,K] */
   rvvgemm_type type;   /* the dtype's own; an FP32 weight also takes BF16 and FP16 */
-  int64_t stride;      /* between rows, in elements (INT4: in bytes) */
-  const float* scales; /* W8A8: [N]. W4A8: [N, groups]. All finite. */
+  int64_t stride;      /* between rows, in elements (4-bit types and BLOCKS: in bytes) */
+  const float* scales; /* W8A8: [N]. Both W4A8s: [N, groups]. All finite. */
   const int32_t*
       permutation; /* W4A8 act-order, or null: weight column k meets X[.., permutation[k]] */
 } rvvgemm_source;
@@ -131,6 +142,13 @@ rvvgemm_status rvvgemm_pack(const rvvgemm_shape* shape, const rvvgemm_layout* la
                             const rvvgemm_source* source, void* buffer, size_t bytes,
                             rvvgemm_weight* weight);
 
+/* The same for W4A8_ZP. `zero_points` is [N, groups], a byte each, from 0 to 16. */
+rvvgemm_status rvvgemm_pack_with_zero_points(const rvvgemm_shape* shape,
+                                             const rvvgemm_layout* layout,
+                                             const rvvgemm_source* source,
+                                             const uint8_t* zero_points, void* buffer, size_t bytes,
+                                             rvvgemm_weight* weight);
+
 /* Describes data that something else packed, such as SGLang. `data_bytes` must be exactly what the
  * shape and layout imply. `scales` is [N] for W8A8 and [panels, groups, block_n] for W4A8. */
 rvvgemm_status rvvgemm_describe(const rvvgemm_shape* shape, const rvvgemm_layout* layout,
@@ -143,8 +161,11 @@ typedef int32_t rvvgemm_method;
 enum {
   RVVGEMM_METHOD_DIRECT = 0, /* tiles read the packed weights and widen them in registers */
   RVVGEMM_METHOD_STAGED = 1, /* a block is widened once into L1, for all rows */
-  RVVGEMM_METHOD_PAIRED = 2, /* W8A8: two products share an int16 before they are widened */
-  RVVGEMM_METHOD_PLAIN = 3   /* SGLang's instructions, without software pipelining */
+  RVVGEMM_METHOD_PAIRED = 2, /* one row of integers: products share an int16 before it is widened */
+  RVVGEMM_METHOD_PLAIN = 3,  /* SGLang's instructions, without software pipelining */
+  RVVGEMM_METHOD_SLABS = 4,  /* the channels of one tile are decoded into L1, with their scales */
+  RVVGEMM_METHOD_MATRIX = 5, /* the same, on the K1's matrix unit where a worker has it */
+  RVVGEMM_METHOD_WIDENING = 6 /* BF16 products that widen to FP32, with Zvfbfwma */
 };
 
 /* How one call is carried out. The result does not depend on `threads`, bit for bit. */
@@ -153,9 +174,9 @@ typedef struct rvvgemm_schedule {
   int32_t tile_rows; /* the most rows in a tile */
   int32_t lmul;      /* a tile is lmul * VLEN / 32 channels wide: 2, 4 or 8 */
   int32_t mb;        /* rows that share one pass over the weights */
-  int32_t kb;        /* the K tile: a multiple of 8 and of the group size */
+  int32_t kb;        /* the K tile: a multiple of 8, of a block and of a group of up to 128 */
   int32_t unroll;    /* 1, 2, 4 or 8 steps of the tile's loop */
-  int32_t prefetch;  /* distance in packed rows; 0 is off */
+  int32_t prefetch;  /* distance in packed rows, or in planes of GGUF's blocks; 0 is off */
   int32_t threads;   /* workers */
 } rvvgemm_schedule;
 
@@ -186,7 +207,7 @@ rvvgemm_status rvvgemm_linear(const rvvgemm_weight* weight, const rvvgemm_call* 
 
 /* For an engine with its own pool. With n = call->schedule->threads: run PREPARE for workers 0 to
  * n - 1, wait for all of them, then run MULTIPLY for each. All share `call` and its workspace,
- * and run on cores of the same VLEN. */
+ * and run on cores of the same VLEN. No thread's affinity may change during a call. */
 typedef int32_t rvvgemm_stage;
 enum { RVVGEMM_STAGE_PREPARE = 0, RVVGEMM_STAGE_MULTIPLY = 1 };
 rvvgemm_status rvvgemm_linear_worker(const rvvgemm_weight* weight, const rvvgemm_call* call,
@@ -203,7 +224,8 @@ rvvgemm_status rvvgemm_quantize_rows(int64_t m, int64_t k, const void* x, rvvgem
 
 /* ---- Choosing a layout and a schedule ---- */
 
-/* `name` is "default", the best without tuning, or "sglang", SGLang's kernel. */
+/* `name` is "default", the best without tuning; "sglang", SGLang's kernel; "rvv", the best without
+ * matrix instructions; or "matrix", the best with them, which is "rvv" where there are none. */
 rvvgemm_status rvvgemm_named_layout(const char* name, const rvvgemm_shape* shape,
                                     rvvgemm_layout* layout);
 rvvgemm_status rvvgemm_named_schedule(const char* name, const rvvgemm_weight* weight, int64_t m,

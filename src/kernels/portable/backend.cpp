@@ -1,8 +1,16 @@
 // Built twice on x86-64; see backends.h.
+#include "formats/q4_0.h"
+#include "formats/q4_k.h"
+#include "formats/q5_0.h"
+#include "formats/q6_k.h"
+#include "formats/q8_0.h"
 #include "portable/backends.h"
 #include "portable/conversions.h"
 #include "portable/probes.h"
-#include "portable/tiles.h"
+#include "portable/slabs.h"
+#if defined(__AVX2__)
+#include "portable/row_tile.h"
+#endif
 
 namespace rvvgemm::portable {
 namespace {
@@ -11,6 +19,9 @@ template <class Format>
 PrepareFn prepare_from(Operand operand, bool quantized) {
   if (!quantized) {
     return prepare_widened<Format>;
+  }
+  if (operand == Operand::i16) {
+    return prepare_int16<Format>;
   }
   return operand == Operand::u8 ? prepare_quantized<Format, std::uint8_t>
                                 : prepare_quantized<Format, float>;
@@ -65,7 +76,7 @@ TransposeFn transpose_for(rvvgemm_type from, rvvgemm_type to) {
 constexpr SharedRoutines kSharedRoutines{prepare_for,
                                          finish_for,
                                          unpack<Fp32>,
-                                         {transpose_for, all_finite, compensate},
+                                         {transpose_for, all_finite, all_finite_halves, compensate},
                                          {multiply_probe, read_probe}};
 
 constexpr rvvgemm_method kStaged = RVVGEMM_METHOD_STAGED;
@@ -81,6 +92,25 @@ constexpr std::array kKernels{
            unpack<Int8>, 4},
     Kernel{"portable_w4a8_staged", RVVGEMM_W4A8, kStaged, kGroupedLoop, &kGroupedTiles, unpack_int4,
            4},
+    slab_kernel("portable_w4a8_zp_slabs", RVVGEMM_W4A8_ZP, kSlabLoop, &kSlabTiles,
+                stage_zero_points, 2),
+    slab_kernel("portable_q4_0_slabs", RVVGEMM_Q4_0, kSlabLoop, &kSlabTiles, stage_blocks<Q40Block>,
+                2),
+    slab_kernel("portable_q8_0_slabs", RVVGEMM_Q8_0, kSlabLoop, &kSlabTiles, stage_blocks<Q80Block>,
+                2),
+    slab_kernel("portable_q5_0_slabs", RVVGEMM_Q5_0, kSlabLoop, &kSlabTiles, stage_blocks<Q50Block>,
+                2),
+    slab_kernel("portable_q4_k_slabs", RVVGEMM_Q4_K, kMinsSlabLoop, &kMinsSlabTiles,
+                stage_blocks<Q4kBlock>, 2),
+    slab_kernel("portable_q6_k_slabs", RVVGEMM_Q6_K, kSlabLoop, &kSlabTiles, stage_blocks<Q6kBlock>,
+                2),
+#if defined(__AVX2__)
+    row_kernel<Q40Block>("portable_q4_0_paired", RVVGEMM_Q4_0),
+    row_kernel<Q80Block>("portable_q8_0_paired", RVVGEMM_Q8_0),
+    row_kernel<Q50Block>("portable_q5_0_paired", RVVGEMM_Q5_0),
+    row_kernel<Q4kBlock>("portable_q4_k_paired", RVVGEMM_Q4_K),
+    row_kernel<Q6kBlock>("portable_q6_k_paired", RVVGEMM_Q6_K),
+#endif
 };
 
 }  // namespace

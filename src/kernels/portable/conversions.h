@@ -71,6 +71,54 @@ void prepare_quantized(const PrepareArgs& args) {
   }
 }
 
+// For the integer kernels, whose cells are 8 bytes and whose sums of X are scaled. A group goes
+// through the stack, so that the loops over it can be vectorised.
+template <class Format>
+void prepare_int16(const PrepareArgs& given) {
+  // NOLINTBEGIN(modernize-avoid-c-arrays)
+  constexpr size_t kLongestGroup = 256;
+  const PrepareArgs args = given;
+  float* scales = args.scales;
+  for (size_t begin = 0; begin < args.k; begin += args.group_size) {
+    const size_t count = least(args.group_size, args.k - begin);
+    const size_t padded = (count + kSlabK - 1) / kSlabK * kSlabK;
+    float values[kLongestGroup];
+    std::uint32_t largest = 0;  // see largest_in
+    for (size_t i = 0; i < count; ++i) {
+      values[i] = activation<Format>(args, begin + i);
+      const std::uint32_t size = bits_of(values[i]) & 0x7fff'ffffU;
+      largest = size > largest ? size : largest;
+    }
+    const float scale = group_scale_of(float_of(largest));
+    const float inverse = inverse_of(scale);
+    std::int16_t levels[kLongestGroup];
+    for (size_t i = 0; i < count; ++i) {
+      // The low bits of this sum are the nearest even integer. A NaN gives any, and spoils the
+      // scale.
+      levels[i] = static_cast<std::int8_t>(
+          bits_of(values[i] * inverse + 0x1.8p23F));  // NOLINT(bugprone-signed-char-misuse)
+    }
+    __builtin_memset(levels + count, 0, (padded - count) * sizeof *levels);
+    std::byte* out =
+        args.out + begin / args.kb * args.kb_stride + begin % args.kb / 4 * args.cell_stride;
+    for (size_t i = 0; i < padded; i += 4, out += args.cell_stride) {
+      __builtin_memcpy(out, levels + i, 4 * sizeof *levels);
+    }
+    for (size_t first = 0; first < (args.sums == XSums::none ? 1 : padded);
+         first += kSlabK, scales += args.scales_pitch) {
+      scales[0] = scale;
+      if (args.sums != XSums::none) {
+        int sum = 0;
+        for (size_t i = first; i < first + kSlabK; ++i) {
+          sum += levels[i];
+        }
+        scales[args.scales_pitch / 2] = static_cast<float>(sum) * scale;
+      }
+    }
+  }
+  // NOLINTEND(modernize-avoid-c-arrays)
+}
+
 template <class Format>
 void unpack(const UnpackArgs& args) {
   for (size_t row = 0; row < args.rows; ++row) {
@@ -130,7 +178,11 @@ void transpose(const TransposeArgs& given) {
   for (size_t row = 0; row < args.rows; ++row) {
     const auto* const in = reinterpret_cast<const In*>(args.in + row * args.in_stride);
     for (size_t column = 0; column < args.columns; ++column) {
-      reinterpret_cast<Out*>(args.out + column * args.out_stride)[row] = Convert(in[column]);
+      Out value = Convert(in[column]);
+      if constexpr (sizeof(Out) == 1) {
+        value ^= args.flips == nullptr ? Out{} : args.flips[column];
+      }
+      reinterpret_cast<Out*>(args.out + column * args.out_stride)[row] = value;
     }
   }
 }
@@ -139,6 +191,15 @@ inline bool all_finite(const float* values, size_t count) {
   size_t finite = 0;
   for (size_t i = 0; i < count; ++i) {
     finite += __builtin_isfinite(values[i]) != 0 ? 1 : 0;
+  }
+  return finite == count;
+}
+
+inline bool all_finite_halves(const std::byte* upper, size_t stride, size_t count) {
+  constexpr unsigned kExponent = 0x7c;
+  size_t finite = 0;
+  for (size_t i = 0; i < count; ++i) {
+    finite += (static_cast<unsigned>(upper[i * stride]) & kExponent) != kExponent ? 1 : 0;
   }
   return finite == count;
 }

@@ -178,7 +178,7 @@ void add_runs(const TileArgs& args, TileFn tile, size_t rows, size_t run, const 
 [[gnu::noinline]] inline void multiply_groups(const TileArgs& args, TileFn tile, size_t rows) {
   add_runs<float>(args, tile, rows, args.group_size,
                   [&args, rows](float sum, size_t row, size_t column, size_t group) {
-                    return sum * args.w_scales[group * args.w_scales_pitch + column] *
+                    return sum * args.w_scales.of(group)[column] *
                            args.x_scales[group * rows + row];
                   });
 }

@@ -1,6 +1,6 @@
 // The routines around the tiles.
 #include "rvv/finish.h"
-#include "rvv/prepare.h"
+#include "rvv/quantize.h"
 #include "rvv/routines.h"
 #include "rvv/unpack.h"
 
@@ -24,7 +24,15 @@ void prepare_centred(const PrepareArgs& given) {
   });
 }
 
+void prepare_halves(const PrepareArgs& given) {
+  const PrepareArgs args = given;
+  convert_row<Bf16, std::uint16_t>(args, [](auto bits, size_t /*vl*/) RVV_LAMBDA { return bits; });
+}
+
 PrepareFn prepare_for(Features features, rvvgemm_type x_type, Operand operand, bool quantized) {
+  if (operand == Operand::f16) {
+    return prepare_halves;
+  }
   switch (x_type) {
     case RVVGEMM_TYPE_FP32:
       return prepare_from<Fp32>(operand, quantized);
@@ -89,10 +97,11 @@ void unpack_int4(const UnpackArgs& given) {
   }
 }
 
-constinit const SharedRoutines kSharedRoutines{prepare_for,
-                                               finish_for,
-                                               unpack_fp32,
-                                               {transpose_for, all_finite, compensate},
-                                               {multiply_probe, read_probe}};
+constinit const SharedRoutines kSharedRoutines{
+    prepare_for,
+    finish_for,
+    unpack_fp32,
+    {transpose_for, all_finite, all_finite_halves, compensate},
+    {multiply_probe, read_probe}};
 
 }  // namespace rvvgemm::rvv

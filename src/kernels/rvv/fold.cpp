@@ -42,7 +42,7 @@ RVV_INLINE void fold_rows(const TileArgs& args, const FoldArgs& group) {
   const std::byte* start = group.group == 0 ? args.start : args.sums;
   std::byte* sums = args.sums;
   const float* x_scale = args.x_scales + group.group * group.rows;
-  const auto w_scales = Floats::load(args.w_scales + group.group * args.w_scales_pitch, vl);
+  const auto w_scales = Floats::load(args.w_scales.of(group.group), vl);
 
   // Scalar work comes before the store, or it would wait for it.
   const std::byte* at = group.chunks;

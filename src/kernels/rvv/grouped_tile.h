@@ -96,7 +96,7 @@ class GroupedTiles {
     auto exact = Lanes<std::int32_t, Lmul>::splat(0, vl);
     for_each_group(args,
                    [&](size_t group, const std::byte* w, size_t k, bool look_ahead) RVV_LAMBDA {
-                     const float* const w_scales = args.w_scales + group * args.w_scales_pitch;
+                     const float* const w_scales = args.w_scales.of(group);
                      const float x_scale = args.x_scales[group];
                      if constexpr (sizeof(typename TileOp::Chunk) == 2) {
                        const auto flush = [&exact, vl](auto& sums) RVV_LAMBDA {

@@ -20,6 +20,7 @@
 #include <utility>
 
 #include "rvv/loops.h"
+#include "rvv/prefetch.h"
 #include "rvv/vector.h"
 
 namespace rvvgemm::rvv {
@@ -48,11 +49,9 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
 
  public:
   RVV_INLINE KLoop(const TileArgs& args, size_t vl)
-      : args_(args),
-        x_{(args.x + (kInPlace ? Row * args.x_stride : 0))...},
+      : x_{(args.x + (kInPlace ? Row * args.x_stride : 0))...},
         w_{args.w, args.w_stride, args.twin_offset},
-        prefetch_(args.prefetch.begin),
-        prefetch_end_(args.prefetch.end),
+        prefetcher_(args.prefetch),
         vl_(vl) {}
 
   // Adds `k` values of k, from the weights at `w`, to the sums. It calls flush(sums...) after the
@@ -163,27 +162,13 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
     }
   }
 
-  RVV_INLINE void prefetch() {
-    if (__builtin_expect(prefetch_ < prefetch_end_, 0)) {
-      const std::byte* const stop =
-          prefetch_ + least(args_.prefetch.burst, static_cast<size_t>(prefetch_end_ - prefetch_));
-      do {
-        __builtin_prefetch(prefetch_);
-        if (Op::kTwin && w_.twin_offset != 0) {
-          __builtin_prefetch(prefetch_ + w_.twin_offset);
-        }
-        prefetch_ += kCacheLine;
-      } while (prefetch_ < stop);
-    }
-  }
-
   template <class... Sums>
   RVV_INLINE void iterate(size_t count, Weights& even, Weights& odd, Weights& ahead,
                           Sums&... sums) {
     constexpr size_t kXStep = kIteration * (kInPlace ? Op::kXBytes : kRows * sizeof(Scalar));
     const std::byte* const end = x_[0] + count * kXStep;
     do {
-      prefetch();
+      prefetcher_.burst(Op::kTwin ? w_.twin_offset : 0);
       steps(std::make_index_sequence<Unroll>{}, even, odd, ahead, sums...);
       ((x_[Row] += kXStep), ...);
     } while (x_[0] != end);
@@ -249,14 +234,12 @@ class KLoop<Op, Unroll, std::index_sequence<Row...>> {
     }
   }
 
-  const TileArgs& args_;
   // NOLINTBEGIN(modernize-avoid-c-arrays): std::array's members could leak, as std::min could.
   const std::byte* x_[kRows];  // packed activations need only the first
   Scalar scalars_[kRows][kDepth]{};
   // NOLINTEND(modernize-avoid-c-arrays)
   WeightRow w_;
-  const std::byte* prefetch_;
-  const std::byte* prefetch_end_;
+  Prefetcher prefetcher_;
   size_t vl_;
 };
 

@@ -1,12 +1,6 @@
 // The rows of the RVV back end. Every build has them, so that any machine can plan for a board.
 #include "rvv/routines.h"
 
-#if defined(RVVGEMM_HAS_RVV)
-#define RVV(routine) (&(routine))
-#else
-#define RVV(routine) nullptr
-#endif
-
 namespace rvvgemm::rvv {
 namespace {
 
@@ -29,6 +23,15 @@ constexpr std::array kKernels{
     Kernel{"rvv_bf16_staged", RVVGEMM_BF16, kStaged, kF32Loop, RVV(kF32Tiles), RVV(unpack_bf16), 4},
     Kernel{"rvv_bf16_plain", RVVGEMM_BF16, kPlain, kPlainFloatLoop, RVV(kPlainBf16Tiles), nullptr,
            0, kBf16},
+    Kernel{"rvv_bf16_widening",
+           RVVGEMM_BF16,
+           RVVGEMM_METHOD_WIDENING,
+           kF16Loop,
+           RVV(kBf16WideningTiles),
+           nullptr,
+           0,
+           kBf16,
+           {Feature::zvfbfwma}},
     Kernel{"rvv_fp16_direct", RVVGEMM_FP16, kDirect, kF16Loop, RVV(kF16Tiles), nullptr, 0, kFp16,
            kZvfh},
     Kernel{"rvv_fp16_staged", RVVGEMM_FP16, kStaged, kF32Loop, RVV(kF32Tiles), RVV(unpack_zvfh), 4,
@@ -45,6 +48,31 @@ constexpr std::array kKernels{
     Kernel{"rvv_w4a8_staged", RVVGEMM_W4A8, kStaged, kI8GroupedLoop, RVV(kI8GroupedTiles),
            RVV(unpack_int4), 1},
     Kernel{"rvv_w4a8_plain", RVVGEMM_W4A8, kPlain, kPlainI4GroupedLoop, RVV(kPlainI4GroupedTiles)},
+    Kernel{"rvv_w4a8_paired", RVVGEMM_W4A8, kPaired, kRowLoop<32>, RVV(kI4RowTiles)},
+    slab_kernel("rvv_w4a8_slabs", RVVGEMM_W4A8, kSlabLoop, RVV(kSlab4Tiles), RVV(stage_w4a8), 1),
+    Kernel{"rvv_w4a8_zp_paired", RVVGEMM_W4A8_ZP, kPaired, kRowLoop<32, Sums::i16, XSums::exact>,
+           RVV(kZeroPointRowTiles)},
+    slab_kernel("rvv_w4a8_zp_slabs", RVVGEMM_W4A8_ZP, kSlabLoop, RVV(kSlab5Tiles),
+                RVV(stage_w4a8_zp), 1),
+    Kernel{"rvv_q4_0_paired", RVVGEMM_Q4_0, kPaired, kRowLoop<32>, RVV(kQ40ZvfhRowTiles), nullptr,
+           0, kAnyType, kZvfh},
+    Kernel{"rvv_q4_0_paired", RVVGEMM_Q4_0, kPaired, kRowLoop<32>, RVV(kQ40RowTiles)},
+    slab_kernel("rvv_q4_0_slabs", RVVGEMM_Q4_0, kSlabLoop, RVV(kSlab4Tiles), RVV(stage_q4_0), 1),
+    Kernel{"rvv_q8_0_paired", RVVGEMM_Q8_0, kPaired, kRowLoop<32, Sums::f32>, RVV(kQ80ZvfhRowTiles),
+           nullptr, 0, kAnyType, kZvfh},
+    Kernel{"rvv_q8_0_paired", RVVGEMM_Q8_0, kPaired, kRowLoop<32, Sums::f32>, RVV(kQ80RowTiles)},
+    slab_kernel("rvv_q8_0_slabs", RVVGEMM_Q8_0, kByteSlabLoop, RVV(kSlab8Tiles), RVV(stage_q8_0),
+                2),
+    Kernel{"rvv_q5_0_paired", RVVGEMM_Q5_0, kPaired, kRowLoop<32>, RVV(kQ50ZvfhRowTiles), nullptr,
+           0, kAnyType, kZvfh},
+    Kernel{"rvv_q5_0_paired", RVVGEMM_Q5_0, kPaired, kRowLoop<32>, RVV(kQ50RowTiles)},
+    slab_kernel("rvv_q5_0_slabs", RVVGEMM_Q5_0, kSlabLoop, RVV(kSlab5Tiles), RVV(stage_q5_0), 1),
+    Kernel{"rvv_q4_k_paired", RVVGEMM_Q4_K, kPaired, kRowLoop<256, Sums::i16, XSums::exact>,
+           RVV(kQ4kRowTiles)},
+    slab_kernel("rvv_q4_k_slabs", RVVGEMM_Q4_K, kMinsSlabLoop, RVV(kSlab4MinsTiles),
+                RVV(stage_q4_k), 1),
+    Kernel{"rvv_q6_k_paired", RVVGEMM_Q6_K, kPaired, kRowLoop<256>, RVV(kQ6kRowTiles)},
+    slab_kernel("rvv_q6_k_slabs", RVVGEMM_Q6_K, kSlabLoop, RVV(kSlab6Tiles), RVV(stage_q6_k), 1),
 };
 
 }  // namespace

@@ -26,6 +26,22 @@ void transpose(const TransposeArgs& args) {
   transpose_with<T, T>(args, [](auto bits, size_t /*vl*/) RVV_LAMBDA { return bits; });
 }
 
+void transpose_bytes(const TransposeArgs& args) {
+  if (args.flips == nullptr) {
+    transpose<std::uint8_t>(args);
+    return;
+  }
+  using Bytes = Lanes<std::uint8_t, 8>;
+  for (size_t column = 0; column < args.columns; column += Bytes::lanes()) {
+    const size_t count = least(Bytes::lanes(), args.columns - column);
+    const auto flips = Bytes::load(args.flips + column, count);
+    transpose_with<std::uint8_t, std::uint8_t>(
+        {args.in + column, args.in_stride, args.rows, count, args.out + column * args.out_stride,
+         args.out_stride},
+        [&](auto bytes, size_t vl) RVV_LAMBDA { return __riscv_vxor(bytes, flips, vl); });
+  }
+}
+
 template <class Format>
 void transpose_to_f32(const TransposeArgs& args) {
   transpose_with<typename Format::Bits, float>(
@@ -42,7 +58,7 @@ TransposeFn transpose_for(rvvgemm_type from, rvvgemm_type to) {
     return transpose<std::uint32_t>;
   }
   const bool halves = from == RVVGEMM_TYPE_BF16 || from == RVVGEMM_TYPE_FP16;
-  return halves ? transpose<std::uint16_t> : transpose<std::uint8_t>;
+  return halves ? transpose<std::uint16_t> : transpose_bytes;
 }
 
 bool all_finite(const float* values, size_t count) {
@@ -51,6 +67,20 @@ bool all_finite(const float* values, size_t count) {
     const size_t vl = least(Floats::lanes(), count - i);
     const auto zero_or_nan = __riscv_vfmul(Floats::load(values + i, vl), 0.0F, vl);
     if (__riscv_vfirst(__riscv_vmfne(zero_or_nan, zero_or_nan, vl), vl) >= 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool all_finite_halves(const std::byte* upper, size_t stride, size_t count) {
+  constexpr std::uint8_t kExponent = 0x7c;
+  for (size_t i = 0, vl = 0; i < count; i += vl) {
+    vl = least(Vector<std::uint8_t, 1>::lanes(), count - i);
+    const auto bytes =
+        __riscv_vlse8_v_u8m1(reinterpret_cast<const std::uint8_t*>(upper + i * stride),
+                             static_cast<std::ptrdiff_t>(stride), vl);
+    if (__riscv_vfirst(__riscv_vmseq(__riscv_vand(bytes, kExponent, vl), kExponent, vl), vl) >= 0) {
       return false;
     }
   }

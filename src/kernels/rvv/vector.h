@@ -6,8 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#define RVV_INLINE [[gnu::always_inline]] inline
-#define RVV_LAMBDA __attribute__((always_inline))
+#include "rvv/inlining.h"
 
 // The build turns GCC's coalescing of variables off, which keeps the sums of a full register file
 // from moving (flags.cmake). Tiles with nested loops or half-written vectors need it on.
@@ -18,8 +17,6 @@
 #endif
 
 namespace rvvgemm::rvv {
-
-using std::size_t;
 
 template <class T, int Registers>
 struct Vector;
@@ -72,6 +69,9 @@ RVV_VECTORS(float, float, f, 32, vfmv_v_f)
 #if defined(__riscv_zvfh)
 RVV_VECTORS(_Float16, float, f, 16, vfmv_v_f)
 #endif
+#if defined(__riscv_zvfbfwma)
+RVV_VECTORS(__bf16, bfloat, bf, 16, vfmv_v_f)
+#endif
 
 #undef RVV_VECTORS
 #undef RVV_VECTOR
@@ -79,9 +79,6 @@ RVV_VECTORS(_Float16, float, f, 16, vfmv_v_f)
 // As many T as `Lmul` registers hold of 32 bits, so that all the vectors of a tile share one vl.
 template <class T, int Lmul>
 using Lanes = Vector<T, Lmul* static_cast<int>(sizeof(T)) / 4>;
-
-// Not std::min: an instance built here could be the one that the linker keeps for scalar code.
-RVV_INLINE size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 // sums + x * weights. Given the choice, GCC writes the result over the weights and then moves it;
 // the undisturbed form leaves it none. Clang would switch the tail policy around each load for that
@@ -94,10 +91,5 @@ RVV_INLINE V multiply_add(V sums, float x, V weights, size_t vl) {
   return __riscv_vfmacc_tu(sums, x, weights, vl);
 #endif
 }
-
-// No work, for a routine that overlaps some with its own.
-struct Idle {
-  RVV_INLINE void operator()() const {}
-};
 
 }  // namespace rvvgemm::rvv

@@ -3,6 +3,7 @@
 
 #include "driver/steps.h"
 #include "driver/weight.h"
+#include "emulate/vmadot.h"
 #include "simulate/guest/probing.h"
 
 namespace rvvtune {
@@ -30,7 +31,7 @@ rvvgemm::Plan plan_for(const Probe& probe) {
        whole ? probe.size : 1},
       {static_cast<int>(target.lanes(lmul)) / (probe.twin != 0 ? 2 : 1), field(probe.format, 0)},
       whole ? probe.rows : 1, field(probe.x_type, 0),
-      {field(probe.method, 0), 1, lmul, rvvgemm::kMaxMb, field(probe.kb, 128),
+      {field(probe.method, 0), 1, lmul, rvvgemm::kMaxMb, field(probe.kb, 256),
        field(probe.unroll, 1), whole ? field(probe.prefetch, 0) : 0, 1},
       plan));
   return plan;
@@ -39,21 +40,28 @@ rvvgemm::Plan plan_for(const Probe& probe) {
 void probe_routine(const Probe& probe) {
   const rvvgemm::Plan plan = plan_for(probe);
   const rvvgemm::Routines routines =
-      rvvgemm::routines_for(plan, static_cast<rvvgemm_type>(probe.y_type));
+      rvvgemm::routines_for(plan, static_cast<rvvgemm_type>(probe.y_type), probe.matrix != 0);
   const std::size_t size = unsigned_of(probe.size);
   const std::size_t rows = unsigned_of(probe.rows);
   const std::size_t row_bytes = plan.strip_n * sizeof(float);
+  // A routine may read a row before its first, where a group has its zero points.
+  const std::byte* const weights = Scratch::in() + row_bytes;
+  const rvvgemm::GroupScales scales{Scratch::floats(), 0, 0, 0};
   if (probe.kind == Probe::Kind::prepare) {
     const std::size_t cell = plan.kernel->loop.cell_elements(plan.schedule.unroll) * plan.x_bytes;
     const auto* const order =
         probe.option != 0 ? reinterpret_cast<const std::int32_t*>(Scratch::in()) : nullptr;
-    probe_runs(routines.prepare, {Scratch::in(), order, size, Scratch::out(), cell, rows * cell,
-                                  unsigned_of(probe.kb), 0, unsigned_of(probe.group_size),
-                                  reinterpret_cast<float*>(Scratch::part(2)), rows,
-                                  static_cast<rvvgemm::RowScale>(probe.row_scale)});
+    probe_runs(
+        routines.prepare,
+        {Scratch::in(), order, size, Scratch::out(), cell, rows * cell, unsigned_of(probe.kb), 0,
+         plan.group_k, reinterpret_cast<float*>(Scratch::part(2)), rows * plan.x_scale_floats,
+         static_cast<rvvgemm::RowScale>(probe.row_scale), plan.kernel->loop.x_sums});
   } else if (probe.kind == Probe::Kind::unpack || probe.kind == Probe::Kind::copy) {
     probe_runs(probe.kind == Probe::Kind::copy ? routines.copy : routines.unpack,
                {Scratch::in(), row_bytes, rows, size, Scratch::out(), row_bytes});
+  } else if (probe.kind == Probe::Kind::stage) {
+    probe_runs(routines.stage, {weights, row_bytes, size, plan.strip_n, plan.group_k, 0, scales,
+                                Scratch::out(), plan.strip_n});
   } else if (probe.kind == Probe::Kind::finish) {
     probe_runs(routines.finish, {Scratch::in(), row_bytes, size, unsigned_of(probe.columns),
                                  probe.option != 0 ? Scratch::floats() : nullptr, Scratch::floats(),
@@ -62,10 +70,12 @@ void probe_routine(const Probe& probe) {
     const rvvgemm::Prefetch lines{Scratch::in(),
                                   Scratch::in() + (probe.prefetch != 0 ? Scratch::kPartBytes : 0),
                                   unsigned_of(probe.prefetch)};
-    probe_runs(routines.tiles.at(rows - 1),
-               {Scratch::in(), 0, Scratch::in(), row_bytes, probe.twin != 0 ? row_bytes : 0,
-                probe.option != 0, size, plan.strip_n, Scratch::in(), 0, Scratch::out(), row_bytes,
-                lines, unsigned_of(probe.group_size), 0, Scratch::floats(), 0, Scratch::floats()});
+    probe_runs(
+        routines.tiles.at(rows - 1),
+        {Scratch::in(), 0, weights, row_bytes, probe.twin != 0 ? row_bytes : 0, probe.option != 0,
+         size, probe.matrix != 0 ? unsigned_of(probe.columns) : plan.strip_n, Scratch::in(), 0,
+         Scratch::out(), row_bytes, lines, plan.group_k, 0, scales, Scratch::floats(),
+         probe.option != 0});
   }
 }
 
@@ -93,9 +103,11 @@ void probe_pack(const Probe& probe) {
             Scratch::in(), rvvgemm::format_of(dtype).stored,
             rvvgemm::format_of(dtype).row_elements(given.size),
             rvvgemm::format_of(dtype).has_scales ? Scratch::floats() : nullptr, nullptr};
+        const auto* const zero_points = reinterpret_cast<const std::uint8_t*>(
+            rvvgemm::format_of(dtype).has_zero_points ? Scratch::in() : nullptr);
         rvvgemm_weight weight{};
-        expect_ok(
-            rvvgemm_pack(&shape, &layout, &source, Scratch::out(), Scratch::kPartBytes, &weight));
+        expect_ok(rvvgemm_pack_with_zero_points(&shape, &layout, &source, zero_points,
+                                                Scratch::out(), Scratch::kPartBytes, &weight));
       },
       probe);
 }
@@ -106,7 +118,9 @@ void probe_pack(const Probe& probe) {
 int main() {
   using namespace rvvtune;
   expect_ok(rvvgemm::this_target().rvv() ? RVVGEMM_OK : RVVGEMM_ERROR_METHOD);
+  start_emulating_vmadot();
   for_each_probe([](const Probe& probe) {
+    rvvgemm::assume_matrix_unit({.cpus = 1, .workers = unsigned_of(probe.matrix)});
     if (probe.kind == Probe::Kind::driver) {
       probe_driver(probe);
     } else if (probe.kind == Probe::Kind::pack) {

@@ -1,0 +1,15 @@
+// 32 weights of either W4A8, in the terms of blocks.h: 16 packed rows, whose scales lie elsewhere.
+#pragma once
+
+#include "formats/blocks.h"
+
+namespace rvvgemm {
+
+struct Int4Block : BlockBase {
+  static constexpr std::size_t kK = 32;
+  static constexpr std::size_t kBytes = 16;
+
+  static constexpr Bits level(std::size_t k) { return {{k / 2, k % 2 * 4, 4}}; }
+};
+
+}  // namespace rvvgemm

@@ -1,0 +1,77 @@
+// Slabs for vmadot, which wants 8 consecutive k of each channel together. The packed weights stay
+// k-major, so that decode and the other cores read the same bytes.
+//
+// Each 8 rows of a slab become | channel 0: k0 .. k7 | channel 1 | .. |. Each 4 scales come twice,
+// since a register of sums holds two rows of 4 channels.
+#include "rvv/stage.h"
+
+#include "formats/q4_0.h"
+#include "formats/q4_k.h"
+#include "formats/q5_0.h"
+#include "formats/q8_0.h"
+#include "ime/assembly.h"
+#include "ime/routines.h"
+
+namespace rvvgemm::ime {
+namespace {
+
+struct ByChannel {
+  static constexpr Slab kSlab{1};
+
+  // Interleaves each two neighbours among 8 registers as low + high * 2^Bits, which is faster than
+  // any permutation.
+  template <size_t Bits>
+  RVV_INLINE static void interleave(V out, V in) {
+    constexpr size_t kSize = Bits / 8;  // of a vector, in registers
+    constexpr long kAllOnes = (1L << Bits) - 1;
+    unrolled<4 / kSize>([&](auto i) RVV_LAMBDA {
+      vwaddu(out + 2 * kSize * i, in + 2 * kSize * i, in + 2 * kSize * i + kSize);
+    });
+    unrolled<4 / kSize>([&](auto i) RVV_LAMBDA {
+      vwmaccu(out + 2 * kSize * i, kAllOnes, in + 2 * kSize * i + kSize);
+    });
+  }
+
+  RVV_INLINE static void store_levels(V rows, std::byte* out) {
+    constexpr V kSpare{0};
+    interleave<8>(kSpare, rows);
+    set_elements<16, 4>();
+    interleave<16>(rows, kSpare);
+    set_elements<32, 4>();
+    interleave<32>(kSpare, rows);
+    set_elements<8, 4>();
+    vs8r(kSpare, out);
+  }
+
+  // A register of 8 is stored twice, and a third time over the middle of those two.
+  RVV_INLINE static void store_scales(V scales, std::byte* out) {
+    FourPointers places(out, 2 * kLanes);
+    const auto store = [&]() RVV_LAMBDA {
+      unrolled<4>([&](auto i) RVV_LAMBDA { vs1r(scales + i, places[i]); });
+    };
+    store();
+    places.advance_all(kLanes);
+    store();
+    places.advance_all(-(kLanes / 2));
+    store();
+  }
+
+  RVV_INLINE static void store_sub_scales(V words, std::byte* out) {
+    vwmul({0}, words, 1);
+    store_scales({0}, out);
+  }
+};
+
+using Stager = rvv::Stager<ByChannel>;
+
+}  // namespace
+
+void stage_w8a8(const StageArgs& args) { Stager(args).stage_int8(); }
+void stage_w4a8(const StageArgs& args) { Stager(args).stage_int4<false>(); }
+void stage_w4a8_zp(const StageArgs& args) { Stager(args).stage_int4<true>(); }
+void stage_q4_0(const StageArgs& args) { Stager(args).stage_blocks<Q40Block>(); }
+void stage_q5_0(const StageArgs& args) { Stager(args).stage_blocks<Q50Block>(); }
+void stage_q8_0(const StageArgs& args) { Stager(args).stage_blocks<Q80Block>(); }
+void stage_q4_k(const StageArgs& args) { Stager(args).stage_blocks<Q4kBlock>(); }
+
+}  // namespace rvvgemm::ime

@@ -1,0 +1,386 @@
+// Tiles on the matrix unit: up to 8 rows by the 32 channels of a strip, in parts of 8 or 16
+// channels. They take the FP32 steps of rvv/slab_tile.h.
+//
+// The packed activations of 8 rows are already two operands for each 8 values of k, which is called
+// a step. A shorter tile multiplies whatever follows its rows as well, and never stores those sums
+// as a result. Between K tiles, sums lie as the registers hold them:
+//
+//   | 4 channels: row 0 .. row 7 | the next 4 channels | ..
+#include "backend/tile_table.h"
+#include "ime/assembly.h"
+#include "ime/routines.h"
+#include "rvv/prefetch.h"
+
+namespace rvvgemm::ime {
+namespace {
+
+constexpr size_t kStepK = 8;
+constexpr size_t kSteps = kSlabK / kStepK;
+constexpr Slab kSlab{1};
+constexpr size_t kSlabBytes = kSlab.size * kLanes;
+constexpr size_t kColumnBytes = kMaxTileRows * sizeof(float);  // of sums
+
+// Some channels of a tile. A channel has 8 bytes of each row of levels and of scales.
+struct Part {
+  size_t rows;
+  size_t slabs;
+  size_t group_slabs;
+  const std::byte* x;
+  const float* x_scales;
+  const std::byte* w;
+  const std::byte* start;
+  std::byte* sums;
+};
+
+// The operands of a part, for the steps of one slab after another. It loads one step past K.
+class Operands {
+ public:
+  RVV_INLINE explicit Operands(const Part& part)
+      : x_(part.x, part.rows * kStepK), w_(part.w, kStepK * kLanes), x_slab_(part.rows * kSlabK) {}
+
+  [[nodiscard]] RVV_INLINE const std::byte* x(size_t step) const { return x_[step]; }
+  [[nodiscard]] RVV_INLINE const std::byte* w(size_t step) const { return w_[step]; }
+
+  RVV_INLINE void next_slab() {
+    x_.advance_all(x_slab_);
+    w_.advance_all(kSlabBytes);
+  }
+
+ private:
+  FourPointers x_;
+  FourPointers w_;
+  size_t x_slab_;
+};
+
+// 8 x 16 with int32 sums for all of K, in v16 to v31. Even and odd steps take turns in the others.
+struct Exact {
+  static constexpr size_t kColumns = kExactPartN;
+
+  RVV_INLINE static void multiply(const Part& part) {
+    constexpr V kSums{16};
+    const auto w = [](size_t step) RVV_LAMBDA { return V{step % 2 * 8}; };
+    const auto x = [](size_t step) RVV_LAMBDA { return V{step % 2 * 8 + 4}; };
+    Operands operands(part);
+    set_matrix_elements();
+    vl8r(kSums, part.start);
+    vl8r(kSums + 8, part.start + 8 * kColumnBytes);
+    vl4r(w(0), operands.w(0));
+    vl2r(x(0), operands.x(0));
+    for (size_t left = part.slabs; left != 0; --left) {
+      unrolled<kSteps>([&](auto step) RVV_LAMBDA {
+        if constexpr (step + 1 == kSteps) {
+          operands.next_slab();
+        }
+        vl4r(w(step + 1), operands.w(step + 1));
+        unrolled<8>([&](auto i) RVV_LAMBDA {
+          if constexpr (i == 6) {
+            vl2r(x(step + 1), operands.x(step + 1));
+          }
+          vmadot(kSums + 2 * i, x(step) + i % 2, w(step) + i / 2);
+        });
+      });
+    }
+    vs8r(kSums, part.sums);
+    vs8r(kSums + 8, part.sums + 8 * kColumnBytes);
+  }
+};
+
+// What the parts of 8 x 8 share. Even and odd steps take turns in v24 to v31.
+class SmallPart {
+ public:
+  static constexpr size_t kColumns = kGroupPartN;
+
+ protected:
+  static constexpr V kScales{2};
+  static constexpr V kProducts{8};  // int32
+  static constexpr V kTotals{16};
+
+  RVV_INLINE explicit SmallPart(const Part& part) : operands_(part) {}
+
+  RVV_INLINE static void set_sums_elements() { set_elements<32, 1>(kLanes / sizeof(float)); }
+
+  // The loads of a slab count from 0 to 7: the activations of a step, and then its weights.
+  RVV_INLINE void load(size_t number) const {
+    vl2r(V{24 + number % 4 * 2},
+         number % 2 == 0 ? operands_.x(number / 2) : operands_.w(number / 2));
+  }
+
+  RVV_INLINE void next_slab() { operands_.next_slab(); }
+
+  // Calls meanwhile(Index<half>) before each half of a step, of which a slab has 8.
+  template <class Meanwhile>
+  RVV_INLINE static void multiply_slab(const Meanwhile& meanwhile) {
+    set_matrix_elements();
+    unrolled<2 * kSteps>([&](auto half) RVV_LAMBDA {
+      const V x{24 + half / 2 % 2 * 4};
+      meanwhile(half);
+      vmadot(kProducts + half % 2 * 4, x, x + 2 + half % 2);
+      vmadot(kProducts + half % 2 * 4 + 2, x + 1, x + 2 + half % 2);
+    });
+  }
+
+  // The slab's first step has been loaded, and afterwards so has the next slab's.
+  RVV_INLINE void stream_slab() {
+    multiply_slab([this](auto half) RVV_LAMBDA {
+      if constexpr (half + 2 == 2 * kSteps) {
+        next_slab();
+      }
+      load((half + 2) % (2 * kSteps));
+    });
+  }
+
+  // A number for each row of the activations.
+  using RowFactors = float[kMaxTileRows];  // NOLINT(modernize-avoid-c-arrays): see rvv/k_loop.h
+
+  // sums[i] += x[row] * values(i), for each register i of the part. The mask selects the odd rows
+  // if `Odd`, and the others afterwards. It calls used(i) after the last use of values(i).
+  template <bool Odd, class Values, class Used>
+  RVV_INLINE static void add_to_rows(V sums, const RowFactors& x, const Values& values,
+                                     const Used& used) {
+    unrolled<8>([&](auto i) RVV_LAMBDA {
+      vfmacc_selected(sums + i, x[i % 4 * 2 + (Odd ? 1 : 0)], values(i));
+    });
+    select_other_rows();
+    unrolled<8>([&](auto i) RVV_LAMBDA {
+      vfmacc_selected(sums + i, x[i % 4 * 2 + (Odd ? 0 : 1)], values(i));
+      used(i);
+    });
+  }
+
+ private:
+  Operands operands_;
+};
+
+// A group's integer sums start at the bits of 1.5 * 2^23. While they stay within 2^22, as a group's
+// do, they are that float plus the sum, so a subtraction converts them.
+//
+// With `ShortScales`, a scale times that number is exact, as one of FP16 is. A single fma then both
+// converts and scales, with the same result.
+template <bool ShortScales>
+class Grouped : public SmallPart {
+  static constexpr float kBias = 0x1.8p23F;
+  static constexpr V kBiases{1};
+  static constexpr V kScaledBiases{4};
+
+ public:
+  RVV_INLINE static void multiply(const Part& part) { Grouped(part).run(part); }
+
+ private:
+  using SmallPart::SmallPart;
+
+  RVV_INLINE void run(const Part& part) {
+    const std::byte* scales = part.w + kSlab.scales * kLanes;
+    const float* x_scales = part.x_scales;
+    const size_t group_slabs = part.group_slabs;
+    set_sums_elements();
+    vfmv(kBiases, kBias);
+    vl8r(kTotals, part.start);
+    unrolled<8>([](auto i) RVV_LAMBDA { restart(i); });
+    load(0);
+    load(1);
+    if (group_slabs == 1) {
+      // Half of a slab is loaded while the last one is scaled.
+      load(2);
+      load(3);
+      const std::byte* const end = scales + part.slabs * kSlabBytes;
+      do {
+        multiply_slab([&](auto half) RVV_LAMBDA {
+          if constexpr (half == 0) {
+            vl2r(kScales, scales);
+          } else if constexpr (half >= 2 && half < 6) {
+            load(half + 2);
+          }
+        });
+        next_slab();
+        advance(scales, kSlabBytes);
+        scale_group(x_scales, [this](size_t number) RVV_LAMBDA { load(number); });
+        x_scales += part.rows;
+      } while (scales != end);
+    } else if constexpr (!ShortScales) {
+      for (size_t left = part.slabs; left != 0; x_scales += part.rows) {
+        vl2r(kScales, scales);
+        scales += group_slabs * kSlabBytes;
+        for (const size_t stop = left - rvv::least(left, group_slabs); left != stop; --left) {
+          stream_slab();
+        }
+        scale_group(x_scales, [](size_t /*number*/) {});
+      }
+    }
+    vs8r(kTotals, part.sums);
+  }
+
+  // The X60 takes a maximum twice as fast as it moves.
+  RVV_INLINE static void restart(size_t i) { vmaxu(kProducts + i, kBiases, kBiases); }
+
+  // It calls meanwhile(0) to meanwhile(3) on its way.
+  template <class Meanwhile>
+  RVV_INLINE static void scale_group(const float* x_scales, const Meanwhile& meanwhile) {
+    set_sums_elements();
+    select_even_rows();
+    if constexpr (ShortScales) {
+      vfmul(kScaledBiases, kScales, -kBias);
+      vfmul(kScaledBiases + 1, kScales + 1, -kBias);
+      meanwhile(0);
+    } else {
+      unrolled<8>([&](auto i) RVV_LAMBDA {
+        vfsub(kProducts + i, kProducts + i, kBias);
+        if constexpr (i % 4 == 3) {
+          meanwhile(i / 4);
+        }
+      });
+    }
+    RowFactors x;
+    unrolled<8>([&](auto i) RVV_LAMBDA {
+      ShortScales ? vfmadd(kProducts + i, kScales + i / 4, kScaledBiases + i / 4)
+                  : vfmul(kProducts + i, kProducts + i, kScales + i / 4);
+      x[i] = flw(x_scales + i);
+    });
+    if constexpr (ShortScales) {
+      meanwhile(1);
+    }
+    add_to_rows<false>(
+        kTotals, x, [](size_t i) RVV_LAMBDA { return kProducts + i; },
+        [&](auto i) RVV_LAMBDA {
+          restart(i);
+          if constexpr (i % 4 == 1) {
+            meanwhile(2 + i / 4);
+          }
+        });
+  }
+};
+
+// For Q4_K. Each slab's sums are multiplied by its 6-bit scales, and added up in int32 for a block.
+// The FP32 sums are in memory meanwhile.
+class WithMins : public SmallPart {
+  static constexpr size_t kBlockSlabs = 8;
+
+ public:
+  RVV_INLINE static void multiply(const Part& part) { WithMins(part).run(part); }
+
+ private:
+  using SmallPart::SmallPart;
+
+  RVV_INLINE void run(const Part& part) {
+    const std::byte* block = part.w;
+    const std::byte* start = part.start;
+    const float* x_scales = part.x_scales;
+    set_sums_elements();
+    load(0);
+    load(1);
+    for (size_t left = part.slabs; left != 0; left -= kBlockSlabs) {
+      unrolled<16>([](auto i) RVV_LAMBDA { clear(kProducts + i); });
+      const std::byte* const end = block + kBlockSlabs * kSlabBytes;
+      for (const std::byte* slab = block; slab != end; slab += kSlabBytes) {
+        vl2r(kScales, slab + kSlab.sub_scales * kLanes);
+        stream_slab();
+        set_sums_elements();
+        unrolled<8>([](auto i) RVV_LAMBDA { vmacc(kTotals + i, kScales + i / 4, kProducts + i); });
+        unrolled<8>([](auto i) RVV_LAMBDA { clear(kProducts + i); });
+      }
+      scale_block(block, start, x_scales, part.rows);
+      vs8r(kProducts, start = part.sums);
+      block = end;
+      x_scales += 2 * kBlockSlabs * part.rows;
+    }
+  }
+
+  // Leaves the FP32 sums in kProducts.
+  RVV_INLINE static void scale_block(const std::byte* block, const std::byte* start,
+                                     const float* x_scales, size_t rows) {
+    const auto mins_of = [](size_t slab) RVV_LAMBDA { return V{4 + slab % 2 * 2}; };
+    const auto load_mins = [&](size_t slab) RVV_LAMBDA {
+      vl2r(mins_of(slab), block + slab * kSlabBytes + kSlab.mins * kLanes);
+    };
+    select_even_rows();
+    vl2r(kScales, block + kSlab.scales * kLanes);
+    unrolled<8>([](auto i) RVV_LAMBDA { vfcvt(kTotals + i, kTotals + i); });
+    vl8r(kProducts, start);
+    RowFactors x;
+    unrolled<8>([&](auto i) RVV_LAMBDA {
+      vfmul(kTotals + i, kTotals + i, kScales + i / 4);
+      x[i] = flw(x_scales + i);
+    });
+    load_mins(0);
+    // Each factor of the next slab is loaded under a product.
+    RowFactors next;
+    const float* x_sums = x_scales + rows;
+    const auto load_next = [&](size_t i) RVV_LAMBDA { next[i] = flw(x_sums + i); };
+    add_to_rows<false>(kProducts, x, [](size_t i) RVV_LAMBDA { return kTotals + i; }, load_next);
+    unrolled<kBlockSlabs>([&](auto slab) RVV_LAMBDA {
+      unrolled<8>([&](auto i) RVV_LAMBDA { x[i] = next[i]; });
+      x_sums += 2 * rows;
+      if constexpr (slab + 1 < kBlockSlabs) {
+        load_mins(slab + 1);
+      }
+      add_to_rows<slab % 2 == 0>(
+          kProducts, x, [&](size_t i) RVV_LAMBDA { return mins_of(slab) + i / 4; },
+          [&](size_t i) RVV_LAMBDA {
+            if constexpr (slab + 1 < kBlockSlabs) {
+              load_next(i);
+            }
+          });
+    });
+  }
+};
+
+// Copies sums from the order of the registers to rows, two at a time as 64 bits.
+RVV_INLINE void store_rows(const std::byte* sums, size_t rows, const TileArgs& args) {
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+  static constexpr std::uint16_t kPlaces[kLanes / 2]{0,   8,   128, 136, 256, 264, 384, 392,
+                                                     512, 520, 640, 648, 768, 776, 896, 904};
+  set_elements<64, 2>(kLanes / 2);
+  vle16(V{0}, kPlaces);
+  std::byte* out = args.sums;
+  for (const size_t stride = args.sums_stride; rows != 0;
+       --rows, sums += 4 * sizeof(float), out += stride) {
+    vluxei16({4}, sums, {0});
+    vs4r(V{4}, out);
+  }
+}
+
+template <class Parts>
+struct Tiles {
+  template <int Rows, int Lmul, int Unroll>
+  static void run(const TileArgs& args) {
+    run_rows(args, Rows);
+  }
+
+  static consteval TileTable table() { return TileTableOf<rvv::kSlabLoop, Tiles>::make(); }
+
+ private:
+  [[gnu::noinline]] static void run_rows(const TileArgs& args, size_t rows) {
+    alignas(kCacheLine) std::byte last[kLanes * kColumnBytes];  // NOLINT(modernize-avoid-c-arrays)
+    std::byte* const sums = args.last_k_tile ? last : args.sums;
+    const Prefetch lines{args.prefetch.begin, args.prefetch.end,
+                         args.prefetch.burst * args.k / kSlabK / (kLanes / Parts::kColumns)};
+    rvv::Prefetcher prefetcher(lines);
+    Part part{.rows = rows,
+              .slabs = (args.k + kSlabK - 1) / kSlabK,
+              .group_slabs = args.group_size / kSlabK,
+              .x = args.x,
+              .x_scales = args.x_scales,
+              .w = args.w,
+              .start = args.start,
+              .sums = sums};
+    const size_t start_step = args.start_stride == 0 ? 0 : Parts::kColumns * kColumnBytes;
+    for (const std::byte* const end = args.w + args.columns * kStepK; part.w < end;
+         part.w += Parts::kColumns * kStepK) {
+      prefetcher.burst();
+      Parts::multiply(part);
+      part.start += start_step;
+      part.sums += Parts::kColumns * kColumnBytes;
+    }
+    if (args.last_k_tile) {
+      store_rows(last, rows, args);
+    }
+  }
+};
+
+}  // namespace
+
+constinit const TileTable kExactTiles = Tiles<Exact>::table();
+constinit const TileTable kGroupTiles = Tiles<Grouped<false>>::table();
+constinit const TileTable kBlockTiles = Tiles<Grouped<true>>::table();
+constinit const TileTable kMinsTiles = Tiles<WithMins>::table();
+
+}  // namespace rvvgemm::ime

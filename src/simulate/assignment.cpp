@@ -1,0 +1,56 @@
+#include "simulate/assignment.h"
+
+#include <cmath>
+
+#include "driver/sharing.h"
+
+namespace rvvtune {
+namespace {
+
+// Gives the outputs that it adds.
+double give(const rvvgemm::Plan& plan, const rvvgemm::Share& share, Assignment& worker) {
+  double outputs = 0;
+  for (std::size_t unit = share.begin; unit < share.end; ++unit) {
+    const std::size_t columns = std::min(plan.panel_n, plan.n - unit % plan.panels * plan.panel_n);
+    outputs += static_cast<double>(rvvgemm::RowBlock(plan, unit / plan.panels).rows * columns);
+  }
+  worker.shares.push_back(share);
+  worker.outputs += outputs;
+  return outputs;
+}
+
+}  // namespace
+
+std::vector<Assignment> assign_work(const rvvgemm::Plan& plan, std::span<const int> cores,
+                                    std::span<const double> cycles_an_output) {
+  std::vector<Assignment> workers(plan.workers());
+  for (std::size_t worker = 0; worker < workers.size(); ++worker) {
+    workers[worker].has_matrix_unit =
+        plan.kernel->uses_matrix_unit() && plan.target.matrix.is_on(cores[worker % cores.size()]);
+    if (!plan.shares_work()) {
+      give(plan, rvvgemm::equal_share(plan.units(), worker, workers.size()), workers[worker]);
+    }
+  }
+
+  // All start together, and whoever is free first asks next. A worker that waits for a core would
+  // find nothing left.
+  const std::span running = std::span(workers).first(std::min(workers.size(), cores.size()));
+  const auto fast_workers =
+      static_cast<std::size_t>(std::ranges::count(running, true, &Assignment::has_matrix_unit));
+  std::vector<double> free_at(running.size());
+  for (std::size_t next = 0; plan.shares_work() && next < plan.units();) {
+    const auto worker =
+        static_cast<std::size_t>(std::ranges::min_element(free_at) - free_at.begin());
+    const bool fast = running[worker].has_matrix_unit;
+    const std::size_t count = rvvgemm::units_to_take(plan, plan.units() - next, fast, fast_workers);
+    const double usual = fast ? 1 : static_cast<double>(plan.kernel->matrix.lead);
+    free_at[worker] += count == 0
+                           ? HUGE_VAL
+                           : give(plan, {next, next + count}, running[worker]) *
+                                 (cycles_an_output.empty() ? usual : cycles_an_output[worker]);
+    next += count;
+  }
+  return workers;
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,216 @@
+// GGUF's blocks and GPTQ's and AWQ's tensors, as other projects wrote and decoded them, and the
+// extremes of their scales and levels.
+#include <cstring>
+#include <numeric>
+
+#include "kernels/harness.h"
+#include "support/files.h"
+
+namespace rvvtune::test {
+namespace {
+
+constexpr std::size_t kK = 512;
+
+Json fixture(const std::string& name) {
+  return read_json(kFixtures / "quantized" / (name + ".json"), kMostReportBytes);
+}
+
+template <class T>
+std::vector<T> from_hex(const std::string& hex) {
+  std::vector<T> values(hex.size() / 2 / sizeof(T));
+  const std::span<std::byte> bytes = std::as_writable_bytes(std::span(values));
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    bytes[i] = static_cast<std::byte>(std::stoi(hex.substr(2 * i, 2), nullptr, 16));
+  }
+  return values;
+}
+
+// The file's X is quantised without loss, so only FP32's rounding parts our Y from its own.
+void expect_the_files_y(const Json& file, Operands& operands) {
+  const std::vector<std::int8_t> x = from_hex<std::int8_t>(file["x"]);
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    set_element(operands.inputs.x, RVVGEMM_TYPE_FP32, i, x[i]);
+  }
+  const std::vector<double> expected = file["y"];
+  const auto n = static_cast<std::size_t>(operands.problem.n);
+  ASSERT_EQ(expected.size(), 2 * n);
+  for (const Target& target : runnable_targets()) {
+    for (const Config& config : tallest_kernels(target, {operands.problem.dtype, RVVGEMM_TYPE_FP32,
+                                                         operands.problem.group_size, false})) {
+      const auto y = run_kernel(target, operands, config);
+      for (std::size_t i = 0; i < expected.size(); ++i) {
+        const double size = std::abs(expected[i % n]) + std::abs(expected[n + i % n]);
+        ASSERT_NEAR(rvvgemm::element_value(y.data(), RVVGEMM_TYPE_FP32, i), expected[i],
+                    2e-5 * size)
+            << describe(operands.problem) << ' ' << describe(config) << ", element " << i;
+      }
+    }
+  }
+}
+
+std::vector<Format> block_formats() {
+  std::vector<Format> formats = usual_formats();
+  std::erase_if(formats, [](const Format& format) {
+    return rvvgemm::format_of(format.dtype).block_scales.empty();
+  });
+  return formats;
+}
+
+TEST(Gguf, GgmlsBlocksGiveWhatTheGgufPackageDecodes) {
+  ASSERT_EQ(block_formats().size(), 5U);
+  for (const Format& format : block_formats()) {
+    const Json file = fixture(dtype_name(format.dtype));
+    Operands operands(sized(format, 2, 8, kK));
+    const std::vector<std::byte> blocks = from_hex<std::byte>(file["blocks"]);
+    ASSERT_EQ(blocks.size(), operands.weight.data.size());
+    operands.weight.data = blocks;
+    expect_the_files_y(file, operands);
+  }
+}
+
+TEST(Gguf, APackedWeightIsAsLargeAsInTheFile) {
+  for (const auto& [dtype, bytes_for_256] :
+       {std::pair(RVVGEMM_Q4_0, 144U), std::pair(RVVGEMM_Q5_0, 176U), std::pair(RVVGEMM_Q8_0, 272U),
+        std::pair(RVVGEMM_Q4_K, 144U), std::pair(RVVGEMM_Q6_K, 210U)}) {
+    const rvvgemm_shape shape{dtype, 0, 128, 256};
+    std::size_t bytes = 0;
+    ASSERT_EQ(rvvgemm_packed_size(&shape, nullptr, &bytes), RVVGEMM_OK);
+    EXPECT_EQ(bytes, 128 * bytes_for_256);
+  }
+}
+
+// Each channel repeats one byte, which makes all its levels and small scales alike, and has FP16
+// scales from the list. The rows of X are at either end of their range, so sums are as large as can
+// be.
+TEST(Gguf, TheExtremesOfScalesAndLevelsAreRight) {
+  constexpr std::array<std::uint8_t, 4> kBytes{0x00, 0x7f, 0x80, 0xff};
+  constexpr std::array<std::uint16_t, 7> kHalves{0x7bff, 0xfbff, 0x0001, 0x83ff,
+                                                 0x0400, 0x0000, 0x8000};
+  constexpr std::size_t kChannels = 2 * kBytes.size() * kHalves.size();
+  for (const Format& format : block_formats()) {
+    const rvvgemm::WeightFormat& blocks = rvvgemm::format_of(format.dtype);
+    Operands operands(sized(format, 2, kChannels, 64));
+    const auto k = static_cast<std::size_t>(operands.problem.k);
+    for (std::size_t i = 0; i < 2 * k; ++i) {
+      set_element(operands.inputs.x, format.x_type, i, i < k ? 127 : -127);
+    }
+    for (std::size_t at = 0; at < operands.weight.data.size(); at += blocks.block_bytes) {
+      const std::size_t n = at / static_cast<std::size_t>(operands.weight.stride);
+      std::byte* const block = &operands.weight.data[at];
+      std::memset(block, kBytes[n % kBytes.size()], blocks.block_bytes);
+      const bool least_levels = n >= kChannels / 2;  // of Q4_K and Q6_K, with their extreme scales
+      if (least_levels) {
+        std::memset(block + (format.dtype == RVVGEMM_Q4_K ? 16 : 0), 0, blocks.block_bytes * 8 / 9);
+      }
+      // Q4_K's error follows the larger of its two terms, which levels of 0 would hide from the
+      // reference. So there both have one factor.
+      for (const std::size_t scale : blocks.block_scales) {
+        std::memcpy(block + scale, &kHalves[(n + (least_levels ? 0 : scale)) % kHalves.size()], 2);
+      }
+    }
+    const Reference reference = operands.reference();
+    for (const Target& target : runnable_targets()) {
+      for (const Config& config : tallest_kernels(target, format)) {
+        EXPECT_TRUE(matches(reference, operands, config, run_kernel(target, operands, config)));
+      }
+    }
+  }
+}
+
+TEST(ZeroPoints, TheExtremesOfLevelsAndZeroPointsAreExact) {
+  for (const int group_size : {32, 128}) {
+    const Format format{RVVGEMM_W4A8_ZP, RVVGEMM_TYPE_FP32, group_size, false};
+    for (const auto& [level, zero] : {std::pair(0, 16), std::pair(15, 0)}) {
+      Operands operands(sized(format, 2, 3, 256));
+      fill_x(operands, -127);
+      std::ranges::fill(operands.weight.data, static_cast<std::byte>(level * 0x11));
+      std::ranges::fill(operands.weight.zero_points, static_cast<std::uint8_t>(zero));
+      std::ranges::fill(operands.weight.scales, 1.0F);
+      for (const Target& target : runnable_targets()) {
+        for (const Config& config : tallest_kernels(target, format)) {
+          EXPECT_EQ(rvvgemm::element_value(run_kernel(target, operands, config).data(),
+                                           RVVGEMM_TYPE_FP32, 5),
+                    256 * -127 * (level - zero))
+              << describe(config);
+        }
+      }
+    }
+  }
+}
+
+// The tensors of one layer, converted as docs/library.md describes.
+class Checkpoint {
+ public:
+  static constexpr std::size_t kN = 32;
+
+  explicit Checkpoint(const Json& file)
+      : group_size_(file["group_size"]),
+        weights_(from_hex<std::uint32_t>(file["qweight"])),
+        zeros_(from_hex<std::uint32_t>(file["qzeros"])),
+        scales_(from_hex<std::uint16_t>(file["scales"])),
+        group_of_column_(from_hex<std::int32_t>(file.value("g_idx", ""))) {}
+
+  [[nodiscard]] Operands operands() const {
+    const bool act_order = !std::ranges::is_sorted(group_of_column_);
+    Operands operands(
+        sized({RVVGEMM_W4A8_ZP, RVVGEMM_TYPE_FP32, group_size_, act_order}, 2, kN, kK));
+    WeightOperands& weight = operands.weight;
+    std::iota(weight.permutation.begin(), weight.permutation.end(), 0);
+    std::ranges::stable_sort(weight.permutation, {}, [this](std::int32_t column) {
+      return group_of_column_[static_cast<std::size_t>(column)];
+    });
+    const auto column = [&](std::size_t k) {
+      return act_order ? static_cast<std::size_t>(weight.permutation[k]) : k;
+    };
+    const std::size_t groups = scales_.size() / kN;
+    for (std::size_t n = 0; n < kN; ++n) {
+      for (std::size_t k = 0; k < kK; k += 2) {
+        weight.data[(n * kK + k) / 2] =
+            static_cast<std::byte>(level(n, column(k)) | level(n, column(k + 1)) << 4);
+      }
+      for (std::size_t group = 0; group < groups; ++group) {
+        weight.zero_points[n * groups + group] = static_cast<std::uint8_t>(zero(n, group));
+        weight.scales[n * groups + group] = static_cast<float>(
+            rvvgemm::element_value(scales_.data(), RVVGEMM_TYPE_FP16, group * kN + n));
+      }
+    }
+    return operands;
+  }
+
+ private:
+  static unsigned nibble(std::uint32_t word, std::size_t place) { return word >> 4 * place & 15U; }
+
+  static unsigned awq_nibble(const std::vector<std::uint32_t>& words, std::size_t row,
+                             std::size_t n) {
+    return nibble(words[(row * kN + n) / 8], n % 8 / 2 + n % 2 * 4);
+  }
+
+  [[nodiscard]] bool is_gptq() const { return !group_of_column_.empty(); }
+
+  [[nodiscard]] unsigned level(std::size_t n, std::size_t k) const {
+    return is_gptq() ? nibble(weights_[k / 8 * kN + n], k % 8) : awq_nibble(weights_, k, n);
+  }
+
+  [[nodiscard]] unsigned zero(std::size_t n, std::size_t group) const {
+    return is_gptq() ? nibble(zeros_[(group * kN + n) / 8], n % 8) + 1
+                     : awq_nibble(zeros_, group, n);
+  }
+
+  std::int32_t group_size_;
+  std::vector<std::uint32_t> weights_;
+  std::vector<std::uint32_t> zeros_;
+  std::vector<std::uint16_t> scales_;
+  std::vector<std::int32_t> group_of_column_;
+};
+
+TEST(ZeroPoints, TensorsOfAutoGptqAndAutoAwqGiveWhatTheyDecode) {
+  for (const char* const name :
+       {"gptq_g32_act_order", "gptq_g256", "gptq_by_channel", "awq_g128"}) {
+    const Json file = fixture(name);
+    Operands operands = Checkpoint(file).operands();
+    expect_the_files_y(file, operands);
+  }
+}
+
+}  // namespace
+}  // namespace rvvtune::test
