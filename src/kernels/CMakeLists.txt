@@ -17,6 +17,8 @@ target_link_libraries(rvvgemm PRIVATE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>
 set_target_properties(rvvgemm PROPERTIES UNITY_BUILD OFF)
 # Lets the driver's functions be inlined into each other in position-independent code.
 target_compile_options(rvvgemm PRIVATE -fno-semantic-interposition)
+# A fused product would quantise a few weights to other levels than ggml does.
+target_compile_options(rvvgemm PRIVATE -ffp-contract=off)
 
 if(RVVGEMM_TUNED_HEADER)
   get_filename_component(header "${RVVGEMM_TUNED_HEADER}" ABSOLUTE BASE_DIR "${CMAKE_SOURCE_DIR}")
@@ -48,8 +50,9 @@ function(rvvgemm_back_end name)
   target_sources(rvvgemm PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
+# Its vectors of 32 bytes never leave the file, so their calling convention does not matter.
 rvvgemm_back_end(rvvgemm_generic SOURCES portable/backend.cpp
-  OPTIONS -O3 -ffp-contract=off)
+  OPTIONS -O3 -ffp-contract=off -Wno-psabi)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   rvvgemm_back_end(rvvgemm_avx2 SOURCES portable/backend.cpp

@@ -64,6 +64,12 @@ rvvgemm_status rvvgemm_pack_with_zero_points(const rvvgemm_shape* shape,
                                      buffer, bytes, *weight);
 }
 
+rvvgemm_status rvvgemm_quantize_weight(const rvvgemm_shape* shape, const rvvgemm_source* floats,
+                                       void* data, int64_t stride, float* scales) {
+  return any_null(shape, floats, data) ? RVVGEMM_ERROR_NULL
+                                       : quantize_weight(*shape, *floats, data, stride, scales);
+}
+
 rvvgemm_status rvvgemm_describe(const rvvgemm_shape* shape, const rvvgemm_layout* layout,
                                 const void* data, size_t data_bytes, const float* scales,
                                 const int32_t* permutation, rvvgemm_weight* weight) {

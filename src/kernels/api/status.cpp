@@ -65,6 +65,10 @@ const char* rvvgemm_status_string(rvvgemm_status status) {
     case RVVGEMM_ERROR_ZERO_POINT:
       return "W4A8_ZP, and no other dtype, is packed by rvvgemm_pack_with_zero_points, with zero "
              "points from 0 to 16";
+    case RVVGEMM_ERROR_QUANTIZER:
+      return "only FP32, BF16 and FP16 weights can be quantised, and not to Q4_K, Q6_K or W4A8_ZP";
+    case RVVGEMM_ERROR_NOT_FINITE:
+      return "a weight is NaN or infinite";
     default:
       return "unknown status";
   }

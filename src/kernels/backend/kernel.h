@@ -95,7 +95,7 @@ struct Backend {
   int byte_panel_lmul;      // the width of a panel whose blocks are single bytes; others get LMUL 4
   int staged_blocks_in_l1;  // one such share of L1 is a staged block; others take half
   int unroll;
-  int prefetch;  // where blocks are reused
+  int prefetch;  // where blocks are reused, or their planes are read out of order
 };
 
 }  // namespace rvvgemm

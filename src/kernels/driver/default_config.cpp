@@ -102,7 +102,8 @@ Schedule schedule_for(const Target& target, const Shape& shape, const Layout& la
   const int lmul = choose_lmul(target, layout, m, kernel);
   const auto rows = static_cast<int>(std::clamp<std::int64_t>(m, 1, kernel.loop.max_rows(lmul)));
   const bool reused = kernel.staged_bytes != 0 || m > rows || lanes(target, lmul) < layout.block_n;
-  const bool prefetches = reused && layout.format != RVVGEMM_FORMAT_TRANSPOSED;
+  const bool prefetches =
+      (reused || format_of(shape.dtype).in_planes()) && layout.format != RVVGEMM_FORMAT_TRANSPOSED;
   return {.method = kernel.method,
           .tile_rows = rows,
           .lmul = lmul,

@@ -29,7 +29,7 @@ Status check_source(const Target& target, const Shape& shape, const Geometry& ge
       (format.has_zero_points && std::ranges::max(std::span(source.zero_points, groups)) > 16)) {
     return RVVGEMM_ERROR_ZERO_POINT;
   }
-  for (std::int64_t n = 0; n < shape.n && !format.block_scales.empty(); ++n) {
+  for (std::int64_t n = 0; n < shape.n && format.in_planes(); ++n) {
     if (!has_finite_blocks(target, format,
                            static_cast<const std::byte*>(source.data) + n * source.stride,
                            geometry.rows, format.block_bytes, 1)) {

@@ -108,8 +108,7 @@ Status describe(const Target& target, const Shape& shape, const Layout& layout, 
     return RVVGEMM_ERROR_ALIGNMENT;
   }
   const auto block_n = static_cast<std::size_t>(layout.block_n);
-  for (std::size_t at = 0; at < data_bytes && !format.block_scales.empty();
-       at += geometry.row_stride) {
+  for (std::size_t at = 0; at < data_bytes && format.in_planes(); at += geometry.row_stride) {
     if (!has_finite_blocks(target, format, static_cast<const std::byte*>(data) + at, block_n, 1,
                            block_n)) {
       return RVVGEMM_ERROR_SCALE;

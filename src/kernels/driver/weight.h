@@ -32,4 +32,7 @@ bool has_finite_blocks(const Target& target, const WeightFormat& format, const s
 Status check_quantization(const Target& target, const Shape& shape, const float* scales,
                           std::size_t count, const std::int32_t* permutation);
 
+Status quantize_weight(const Shape& shape, const rvvgemm_source& floats, void* data,
+                       std::int64_t stride, float* scales);
+
 }  // namespace rvvgemm

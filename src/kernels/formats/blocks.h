@@ -11,6 +11,7 @@
 #pragma once
 
 #include "formats/packing.h"
+#include "formats/quantizing.h"
 
 namespace rvvgemm {
 
@@ -92,9 +93,35 @@ double decode_block(const Shape& /*shape*/, const Source& source, std::size_t n,
   return Block::value({row + k / Block::kK * Block::kBytes}, k % Block::kK);
 }
 
+// Each FP32 step is that of ggml's reference quantiser, so the bytes are the same. Where levels are
+// unsigned, the weight of the largest magnitude gets level 0, whatever its sign.
+template <class Block>
+void quantize_blocks(const RowJob& job) {
+  constexpr int kHalf = 1 << (Block::level(0).low.width + Block::level(0).high.width - 1);
+  std::byte* block = job.out;
+  for (std::size_t first = 0; first < job.k(); first += Block::kK, block += Block::kBytes) {
+    const float extreme = job.extreme(first, first + Block::kK);
+    const float scale = Block::kSignedInFile ? std::abs(extreme) / (kHalf - 1) : extreme / -kHalf;
+    const float inverse = scale == 0 ? 0 : 1 / scale;
+    store_element(block + Block::kScales[0], RVVGEMM_TYPE_FP16, 0, scale);
+    for (std::size_t k = 0; k < Block::kK && std::isfinite(inverse); ++k) {
+      const float scaled = job.weight(first + k) * inverse;
+      int level = Block::kSignedInFile
+                      ? static_cast<int>(std::lround(scaled))
+                      : std::min(2 * kHalf - 1, static_cast<int>(scaled + (kHalf + 0.5F)));
+      for (const Field& field : {Block::level(k).low, Block::level(k).high}) {
+        block[field.byte] |=
+            static_cast<std::byte>((level & ((1 << field.width) - 1)) << field.shift);
+        level >>= field.width;
+      }
+    }
+  }
+}
+
 // llama.cpp passes FP32 activations.
 template <class Block>
-consteval WeightFormat block_format(const char* name, rvvgemm_dtype id) {
+consteval WeightFormat block_format(const char* name, rvvgemm_dtype id,
+                                    void (*quantize_row)(const RowJob&) = nullptr) {
   return {.name = name,
           .id = id,
           .stored = RVVGEMM_TYPE_BLOCKS,
@@ -104,7 +131,8 @@ consteval WeightFormat block_format(const char* name, rvvgemm_dtype id) {
           .usual_x_type = RVVGEMM_TYPE_FP32,
           .quantizer = kByGroup,
           .pack_panel = pack_blocks<Block>,
-          .decode = decode_block<Block>};
+          .decode = decode_block<Block>,
+          .quantize_row = quantize_row};
 }
 
 }  // namespace rvvgemm

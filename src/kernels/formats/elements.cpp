@@ -1,5 +1,6 @@
 #include "formats/elements.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -26,6 +27,15 @@ double half_value(std::uint16_t bits) {
   return (bits & 0x8000U) != 0 ? -size : size;
 }
 
+// A fraction that rounds up to 2048 carries into the exponent, and from the last one to infinity.
+std::uint32_t half_bits(float value) {
+  const int exponent = std::max(-14, std::ilogb(value));
+  const auto fraction =
+      static_cast<int>(std::nearbyint(std::ldexp(std::abs(value), 10 - exponent)));
+  const int size = std::min(0x7c00, ((exponent + 14) << 10) + fraction);
+  return static_cast<std::uint32_t>(size) | (std::signbit(value) ? 0x8000U : 0U);
+}
+
 }  // namespace
 
 double element_value(const void* data, rvvgemm_type type, std::size_t index) {
@@ -44,6 +54,23 @@ double element_value(const void* data, rvvgemm_type type, std::size_t index) {
       const int nibble = raw_element<std::uint8_t>(data, index / 2) >> (index % 2 * 4) & 15;
       return nibble < 8 || type == RVVGEMM_TYPE_UINT4 ? nibble : nibble - 16;
   }
+}
+
+void store_element(void* data, rvvgemm_type type, std::size_t index, float value) {
+  auto bits = std::bit_cast<std::uint32_t>(value);
+  if (type == RVVGEMM_TYPE_BF16) {
+    bits = (bits + 0x7fffU + (bits >> 16 & 1U)) >> 16;
+  } else if (type == RVVGEMM_TYPE_FP16) {
+    bits = half_bits(value);
+  } else if (type != RVVGEMM_TYPE_FP32) {
+    bits = static_cast<std::uint32_t>(std::lrint(value));
+  }
+  if (type == RVVGEMM_TYPE_INT4) {
+    bits = raw_element<std::uint8_t>(data, index / 2) | (bits & 15U) << (index % 2 * 4);
+    index /= 2;
+  }
+  const std::size_t bytes = type_info(type).bytes;
+  std::memcpy(static_cast<std::byte*>(data) + index * bytes, &bits, bytes);
 }
 
 }  // namespace rvvgemm

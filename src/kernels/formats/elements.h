@@ -46,4 +46,8 @@ inline constexpr Types kFloatTypes =
 // BLOCKS has no elements.
 double element_value(const void* data, rvvgemm_type type, std::size_t index);
 
+// The reverse for a float type, INT8 or INT4, rounded to nearest even. `value` is finite, and
+// within an integer type's range. An INT4 element must be zero before.
+void store_element(void* data, rvvgemm_type type, std::size_t index, float value);
+
 }  // namespace rvvgemm

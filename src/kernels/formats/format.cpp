@@ -10,9 +10,12 @@
 namespace rvvgemm {
 
 extern const WeightFormat kFp32, kBf16, kFp16, kW8a8, kW4a8, kW4a8Zp;
-constexpr WeightFormat kQ40 = block_format<Q40Block>("q4_0", RVVGEMM_Q4_0);
-constexpr WeightFormat kQ80 = block_format<Q80Block>("q8_0", RVVGEMM_Q8_0);
-constexpr WeightFormat kQ50 = block_format<Q50Block>("q5_0", RVVGEMM_Q5_0);
+constexpr WeightFormat kQ40 =
+    block_format<Q40Block>("q4_0", RVVGEMM_Q4_0, quantize_blocks<Q40Block>);
+constexpr WeightFormat kQ80 =
+    block_format<Q80Block>("q8_0", RVVGEMM_Q8_0, quantize_blocks<Q80Block>);
+constexpr WeightFormat kQ50 =
+    block_format<Q50Block>("q5_0", RVVGEMM_Q5_0, quantize_blocks<Q50Block>);
 constexpr WeightFormat kQ4k = block_format<Q4kBlock>("q4_k", RVVGEMM_Q4_K);
 constexpr WeightFormat kQ6k = block_format<Q6kBlock>("q6_k", RVVGEMM_Q6_K);
 

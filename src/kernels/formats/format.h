@@ -48,6 +48,7 @@ struct SglangTiling {
 };
 
 struct PanelJob;
+struct RowJob;
 
 struct WeightFormat {
   const char* name;
@@ -83,19 +84,23 @@ struct WeightFormat {
   double (*decode)(const Shape& shape, const Source& source, std::size_t n,
                    std::size_t k) = nullptr;
 
+  void (*quantize_row)(const RowJob& job) = nullptr;  // null if we have no quantiser for it
+
   [[nodiscard]] int usual_group_size() const { return group_sizes.empty() ? 0 : kMaxGroupSize; }
   // The values of k that share a scale of the activations, and whose integer sum is exact.
   [[nodiscard]] int group_k(const Shape& shape) const {
-    if (!block_scales.empty()) {
+    if (in_planes()) {
       return static_cast<int>(block_k);
     }
     return shape.group_size == kWholeChannel ? kMaxGroupSize
                                              : std::min(shape.group_size, kMaxGroupSize);
   }
-  // In a packed row, from a channel to the next. Blocks with scales of their own lie in planes.
-  [[nodiscard]] std::size_t lane_bytes() const { return block_scales.empty() ? block_bytes : 1; }
+  // Blocks with scales of their own are packed in planes (blocks.h).
+  [[nodiscard]] bool in_planes() const { return !block_scales.empty(); }
+  // In a packed row, from a channel to the next.
+  [[nodiscard]] std::size_t lane_bytes() const { return in_planes() ? 1 : block_bytes; }
   // Every K is a multiple of this.
-  [[nodiscard]] int k_unit() const { return block_scales.empty() ? 1 : static_cast<int>(block_k); }
+  [[nodiscard]] int k_unit() const { return in_planes() ? static_cast<int>(block_k) : 1; }
   [[nodiscard]] double bytes_a_weight() const {
     return static_cast<double>(block_bytes) / static_cast<double>(block_k);
   }

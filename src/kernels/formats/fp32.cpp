@@ -1,5 +1,6 @@
 // FP32 weights. A 16-bit source is widened as it is packed.
 #include "formats/packing.h"
+#include "formats/quantizing.h"
 
 namespace rvvgemm {
 
@@ -11,6 +12,7 @@ extern constinit const WeightFormat kFp32{.name = "fp32",
                                           .usual_x_type = RVVGEMM_TYPE_FP32,
                                           .sglang_tiling = sglang_float_tiling<2>,
                                           .pack_panel = pack_elements,
-                                          .decode = decode_element};
+                                          .decode = decode_element,
+                                          .quantize_row = round_row};
 
 }  // namespace rvvgemm

@@ -5,6 +5,7 @@
 // formats have the same nibbles, and each group opens with a row of int8: 8 less each channel's
 // zero point.
 #include "formats/packing.h"
+#include "formats/quantizing.h"
 
 namespace rvvgemm {
 namespace {
@@ -66,7 +67,8 @@ extern constinit const WeightFormat kW4a8{.name = "w4a8",
                                           .sglang_group_header = 1,
                                           .sglang_tiling = sglang_tiling,
                                           .pack_panel = pack_signed,
-                                          .decode = decode};
+                                          .decode = decode,
+                                          .quantize_row = quantize_to_nearest<7>};
 
 extern constinit const WeightFormat kW4a8Zp{.name = "w4a8_zp",
                                             .id = RVVGEMM_W4A8_ZP,

@@ -1,6 +1,7 @@
 // int8 weights with a scale for each channel. In SGLang's layout, a panel ends in an int32 for each
 // channel: 128 times the sum of its weights, which our kernels never read.
 #include "formats/packing.h"
+#include "formats/quantizing.h"
 
 namespace rvvgemm {
 namespace {
@@ -32,6 +33,7 @@ extern constinit const WeightFormat kW8a8{.name = "w8a8",
                                           .sglang_tail = sizeof(std::int32_t),
                                           .sglang_tiling = sglang_tiling,
                                           .pack_panel = pack_panel,
-                                          .decode = decode};
+                                          .decode = decode,
+                                          .quantize_row = quantize_to_nearest<127>};
 
 }  // namespace rvvgemm

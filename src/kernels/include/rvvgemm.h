@@ -49,7 +49,9 @@ enum {
   RVVGEMM_ERROR_NAME = -21,
   RVVGEMM_ERROR_VERSION = -22,
   RVVGEMM_ERROR_BLOCKS = -23,
-  RVVGEMM_ERROR_ZERO_POINT = -24
+  RVVGEMM_ERROR_ZERO_POINT = -24,
+  RVVGEMM_ERROR_QUANTIZER = -25,
+  RVVGEMM_ERROR_NOT_FINITE = -26
 };
 
 /* What a status means, and for an error what would be valid. Never null. */
@@ -148,6 +150,13 @@ rvvgemm_status rvvgemm_pack_with_zero_points(const rvvgemm_shape* shape,
                                              const rvvgemm_source* source,
                                              const uint8_t* zero_points, void* buffer, size_t bytes,
                                              rvvgemm_weight* weight);
+
+/* Quantises FP32, BF16 or FP16 weights into the `data`, `stride` and `scales` of a source for
+ * `shape`; `scales` may be null if the dtype has none. Q4_0, Q5_0 and Q8_0 come out byte for byte
+ * as from ggml. W8A8 and W4A8 scale the largest magnitude of a channel or a group to 127 or 7, and
+ * round to nearest even, as a float dtype does. The other dtypes have no quantiser. */
+rvvgemm_status rvvgemm_quantize_weight(const rvvgemm_shape* shape, const rvvgemm_source* floats,
+                                       void* data, int64_t stride, float* scales);
 
 /* Describes data that something else packed, such as SGLang. `data_bytes` must be exactly what the
  * shape and layout imply. `scales` is [N] for W8A8 and [panels, groups, block_n] for W4A8. */

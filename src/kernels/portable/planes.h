@@ -1,0 +1,114 @@
+// Decodes the planes of a block (formats/blocks.h), 32 channels at a time.
+#pragma once
+
+#include "backend/routines.h"
+#include "formats/blocks.h"
+#include "portable/elements.h"
+
+namespace rvvgemm::portable {
+namespace {  // NOLINT(misc-anonymous-namespace-in-header)
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): an instance of std::array would be shared between builds.
+
+// A byte for each channel of a strip. Bytes are shifted as words, and masked afterwards.
+inline constexpr size_t kStripN = 32;
+using Plane = std::uint64_t __attribute__((vector_size(kStripN), aligned(1), may_alias));
+inline constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
+
+// `count` planes of a strip, side by side: where they are, if a panel is one strip wide, or else in
+// `copy`. Lanes past the strip's columns are zero.
+[[gnu::always_inline]] inline const Plane* side_by_side(const std::byte* first, size_t stride,
+                                                        size_t count, size_t columns, Plane* copy) {
+  if (stride == kStripN) {
+    return reinterpret_cast<const Plane*>(first);
+  }
+  for (size_t plane = 0; plane < count; ++plane, first += stride) {
+    if (columns == kStripN) {
+      copy[plane] = *reinterpret_cast<const Plane*>(first);
+    } else {
+      copy[plane] = Plane{};
+      __builtin_memcpy(copy + plane, first, columns);
+    }
+  }
+  return copy;
+}
+
+// Each channel's number, alone in its byte, where it starts at bit `to`.
+[[gnu::always_inline]] inline Plane numbers_at(const Plane* planes, const Bits& bits, size_t to) {
+  const auto moved = [planes](const Field& field, size_t place) __attribute__((always_inline)) {
+    const Plane bytes = planes[field.byte];
+    return (place < field.shift ? bytes >> (field.shift - place) : bytes << (place - field.shift)) &
+           (kEachByte * (((1U << field.width) - 1) << place));
+  };
+  const Plane low = moved(bits.low, to);
+  return bits.high.width == 0 ? low : low | moved(bits.high, to + bits.low.width);
+}
+
+// For loops over the channels, which the compiler vectorises.
+[[gnu::always_inline]] inline int number(const Plane& plane, size_t lane) {
+  return reinterpret_cast<const std::int8_t*>(&plane)[lane];
+}
+
+[[gnu::always_inline]] inline void widen_halves(const Plane* planes, float* out) {
+  const auto* const low = reinterpret_cast<const std::uint8_t*>(planes);
+#if defined(__F16C__)
+  for (size_t lane = 0; lane < kStripN; lane += 8) {
+    _mm256_storeu_ps(out + lane,
+                     _mm256_cvtph_ps(_mm_unpacklo_epi8(_mm_loadu_si64(low + lane),
+                                                       _mm_loadu_si64(low + kStripN + lane))));
+  }
+#else
+  for (size_t lane = 0; lane < kStripN; ++lane) {
+    out[lane] = Fp16::widen(static_cast<std::uint16_t>(low[lane] | low[kStripN + lane] << 8));
+  }
+#endif
+}
+
+// A block's weights come in parts, each of which may have a small integer scale of its own.
+template <class Block>
+struct Parts {
+  static constexpr size_t kK = Block::kSubScaleK != 0 ? Block::kSubScaleK : kSlabK;
+  static constexpr bool kScaled = Block::kK > kK;
+
+  // A level comes shifted up by so many bits, where it has the sign of an int8. Those that have a
+  // min are unsigned, as in the file.
+  static constexpr size_t kShift =
+      (Block::kHasMins ? 7 : 8) - Block::level(0).low.width - Block::level(0).high.width;
+
+  [[gnu::always_inline]] static Plane scales([[maybe_unused]] const Plane* planes,
+                                             [[maybe_unused]] size_t first) {
+    if constexpr (Block::kHasMins) {
+      return numbers_at(planes, Block::scale(first / kK), 0);
+    } else if constexpr (kScaled) {
+      return planes[Block::sub_scale(first)];
+    } else {
+      return Plane{} + kEachByte;
+    }
+  }
+
+  [[gnu::always_inline]] static Plane mins(const Plane* planes, size_t first) {
+    return numbers_at(planes, Block::min(first / kK), 0);
+  }
+
+  // Calls visit(k, levels of k, levels of k + 1) for each even k of the part from `first` on. In a
+  // long block, a part's levels lie in consecutive planes, so a short loop serves them all.
+  template <class Visit>
+  [[gnu::always_inline]] static void for_each_pair(const Plane* planes, size_t first,
+                                                   const Visit& visit) {
+    constexpr size_t kUnrolled = kScaled ? 4 : kK;
+    constexpr std::uint64_t kFlips = Block::kHasMins ? 0x40 * kEachByte : 0;
+#pragma GCC unroll 1
+    for (size_t done = 0; done < kK; done += kUnrolled) {
+#pragma GCC unroll 16
+      for (size_t i = 0; i < kUnrolled; i += 2) {
+        visit(first + done + i, numbers_at(planes + done, Block::level(first + i), kShift) ^ kFlips,
+              numbers_at(planes + done, Block::level(first + i + 1), kShift) ^ kFlips);
+      }
+    }
+  }
+};
+
+// NOLINTEND(modernize-avoid-c-arrays)
+
+}  // namespace
+}  // namespace rvvgemm::portable
