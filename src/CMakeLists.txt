@@ -31,7 +31,9 @@ rvvtune_part(emulate rvvtune_base)
 set_target_properties(rvvtune_emulate PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 target_compile_options(rvvtune_emulate PRIVATE -O2 -fno-tree-vectorize) # it works on live vector registers
 rvvtune_part(input rvvtune_base)
-rvvtune_part(workload rvvtune_input)
+rvvtune_part(checkpoint rvvtune_input)
+rvvtune_part(models rvvtune_checkpoint)
+rvvtune_part(workload rvvtune_models)
 rvvtune_part(machine "rvvtune_workload;rvvtune_emulate")
 rvvtune_part(measure rvvtune_machine)
 rvvtune_part(result rvvtune_measure)
@@ -46,10 +48,10 @@ rvvtune_part(cli "rvvtune_run;rvvtune_export")
 
 # None of the tool's own code is in a sample, and less optimisation halves its build. The replay
 # is left at the highest level, since a modelled search spends most of its time there.
-foreach(part precompiled input workload machine measure simulate tuner forward)
+foreach(part precompiled input checkpoint workload machine measure simulate tuner forward)
   target_compile_options(rvvtune_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
-foreach(part result report compare export run cli)
+foreach(part models result report compare export run cli)
   target_compile_options(rvvtune_${part} PRIVATE $<$<CONFIG:Release>:-Og>)
 endforeach()
 

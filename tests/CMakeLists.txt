@@ -90,7 +90,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   test_program(toy_format_test rvvtune_tuner toy_format)
   add_test(NAME ${build}.toy_format COMMAND toy_format_test)
   test_program(tool_tests "rvvtune_compare;rvvtune_export;rvvtune_simulate"
-               input replay workload machine measure simulate tuner forward report compare export cli)
+               input replay checkpoint models workload machine measure simulate tuner forward report compare export cli)
   add_library(nan_peer SHARED cli/nan_peer/openblas.cpp)
   set_target_properties(nan_peer PROPERTIES OUTPUT_NAME openblas SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY nan_peer)
   target_compile_definitions(tool_tests PRIVATE RVVGEMM_NAN_PEER="${CMAKE_CURRENT_BINARY_DIR}/nan_peer")

@@ -39,8 +39,7 @@ int bench(const BenchOptions& given) {
   // It may replace the report of --config: that is how a baseline is renewed.
   const Outputs outputs(
       {{kTheReport, given.output}},
-      {{"the model's config", chosen.model_file}, {kTheProfile, session.profile_file()}},
-      given.json);
+      with_files_of({chosen.source.get()}, {{kTheProfile, session.profile_file()}}), given.json);
 
   const Report report = run_bench(session, chosen, choice, request);
   outputs.write({{kTheReport, report_text(report)}});

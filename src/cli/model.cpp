@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/outputs.h"
+#include "machine/memory.h"
 #include "report/summary.h"
 #include "run/console.h"
 #include "run/runs.h"
@@ -11,6 +12,10 @@ struct ModelOptions {
   Given model;
   FormatOptions format;
   Given tokens;
+  Given batch;
+  Given context;
+  Given memory;
+  Given reference;
   Given config;
   Given threads;
   Given trials;
@@ -42,17 +47,32 @@ void parse_tuning(const ModelOptions& given, Session& session, ModelRequest& req
   }
 }
 
+// A modelled board has whatever memory the user bought.
+void parse_memory(const ModelOptions& given, const Session& session, ModelRequest& request) {
+  constexpr std::int64_t kMostTokens = 1 << 24;
+  request.batch = parse_integer("--batch", given.batch.value_or("1"), 1, rvvgemm::kMaxMb);
+  request.context = given.context ? parse_integer("--context", *given.context, 1, kMostTokens)
+                                  : request.tokens.prompt + request.tokens.generated;
+  if (given.memory) {
+    request.memory_bytes = parse_bytes("--memory", *given.memory);
+  } else if (!session.modelled()) {
+    request.memory_bytes = physical_memory();
+  }
+}
+
 int model(const ModelOptions& given) {
   constexpr const char* kTheTrace = "the trace";
   const Model loaded = load_model_with_notes(given.model.value_or("qwen"), given.format);
-  ModelRequest request{loaded, given.format.formats(loaded.quantization),
+  ModelRequest request{loaded, given.format.formats(&loaded),
                        parse_tokens(given.tokens.value_or("64,16")), parse_threads(given.threads)};
   Session session(given.simulate);
   parse_tuning(given, session, request);
+  parse_memory(given, session, request);
+  request.reference = load_reference(given.reference, &loaded);
   const Outputs outputs({{kTheReport, given.output}, {kTheTrace, given.trace}},
-                        {{"the model's config", loaded.file},
-                         {"the report of --config", given.config},
-                         {kTheProfile, session.profile_file()}},
+                        with_files_of({&loaded, request.reference ? &*request.reference : nullptr},
+                                      {{"the report of --config", given.config},
+                                       {kTheProfile, session.profile_file()}}),
                         given.json);
 
   const Report report = run_model(session, request);
@@ -62,12 +82,17 @@ int model(const ModelOptions& given) {
     trace["interrupted"] = true;
   }
   outputs.write({{kTheReport, report_text(report)}, {kTheTrace, json_text(trace, -1) + '\n'}});
-  print_result(
-      outputs.prints_json()
-          ? report_text(report)
-          : fmt::format("{}\n{}, a prompt of {} tokens. {} Pairs are prefill / decode.\n\n{}",
-                        timing_line(report.timing, report.machine), printable(loaded.name),
-                        request.tokens.prompt, kPassScope, passes_text(report.passes)));
+  print_result(outputs.prints_json()
+                   ? report_text(report)
+                   : fmt::format("{}\n{}{} as {} runs it, with a prompt of {} tokens{}. {} Pairs "
+                                 "are prefill / decode.\n\n{}",
+                                 timing_line(report.timing, report.machine), printable(loaded.name),
+                                 loaded.guessed ? ", whose layers are guessed," : "",
+                                 loaded.engine.name, request.tokens.prompt,
+                                 request.batch > 1
+                                     ? fmt::format(" and {} sequences in decode", request.batch)
+                                     : "",
+                                 kPassScope, passes_text(report.passes)));
   for (const std::string& warning : report.warnings) {
     print_note("warning: " + warning);
   }
@@ -78,11 +103,16 @@ int model(const ModelOptions& given) {
 
 Command add_model(CLI::App& command) {
   const auto given = std::make_shared<ModelOptions>();
-  add_given(command, "--model", given->model, "NAME|PATH",
-            "A preset, a config.json or its folder (default: qwen)");
+  add_model_option(command, given->model, "qwen");
   given->format.add_to(command);
   add_given(command, "--tokens", given->tokens, "PROMPT,GENERATED",
             "One prefill, and so many decode steps (default: 64,16)");
+  add_given(command, "--batch", given->batch, "N", "Sequences in decode (default: 1)");
+  add_given(command, "--context", given->context, "N",
+            "Tokens of each sequence in the KV cache (default: those of --tokens)");
+  add_given(command, "--memory", given->memory, "SIZE",
+            "What it must fit, such as 4G (default: this machine's, unless it is modelled)");
+  add_reference(command, given->reference);
   add_given(command, "--config", given->config, "REPORT",
             "A tuned report, to run beside sglang and default");
   add_given(command, "--trials", given->trials, "N",

@@ -89,6 +89,17 @@ void Outputs::write(const std::map<std::string, std::string>& texts) const {
   }
 }
 
+std::vector<NamedFile> with_files_of(std::initializer_list<const Model*> models,
+                                     std::vector<NamedFile> others) {
+  for (const Model* const model : models) {
+    for (const std::string& file : model != nullptr ? model->files : std::vector<std::string>()) {
+      const bool is_config = !model->has_weights || file.ends_with("config.json");
+      others.push_back({is_config ? "the model's config" : "the model's checkpoint", file});
+    }
+  }
+  return others;
+}
+
 int show_report(const Report& report, bool as_json) {
   print_result(as_json ? report_text(report) : summary_of(report));
   for (const std::string& warning : as_json ? report.warnings : std::vector<std::string>()) {

@@ -32,6 +32,10 @@ class Outputs {
   bool json_;
 };
 
+// `others`, and the files of each model that is not null.
+std::vector<NamedFile> with_files_of(std::initializer_list<const Model*> models,
+                                     std::vector<NamedFile> others);
+
 inline constexpr const char* kTheReport = "the report";
 inline constexpr const char* kTheProfile = "the board's profile";
 

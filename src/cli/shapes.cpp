@@ -22,10 +22,11 @@ int shapes(const ShapesOptions& given) {
   }
   if (!given.model) {
     throw InputError(
-        "shapes needs --model: a preset from --list-models, a config.json or its folder");
+        "shapes needs --model: a preset from --list-models, a checkpoint, a config.json or their "
+        "folder");
   }
   const Model model = load_model_with_notes(*given.model, given.format);
-  const std::vector<Format> formats = given.format.formats(model.quantization);
+  const std::vector<Format> formats = given.format.formats(&model);
   if (formats.size() != 1) {
     throw InputError(
         "shapes takes one --dtype; run it with --dtype {}, and again for each of the others, or "
@@ -49,20 +50,46 @@ int shapes(const ShapesOptions& given) {
                       {"calls_per_token", layer.calls_per_token},
                       {"tied", layer.tied},
                       {"bytes", static_cast<std::int64_t>(bytes)},
-                      {"dtype", own_dtype}});
-    table.add({layer.name, std::to_string(layer.n), std::to_string(layer.k), own_dtype,
-               layer.bias ? "yes" : "no", std::to_string(layer.calls_per_token), bytes_text(bytes),
+                      {"dtype", own_dtype},
+                      {"group_size", problem.group_size},
+                      {"copies", layer.copies}});
+    table.add({layer.name, std::to_string(layer.n), std::to_string(layer.k),
+               own_dtype + group_text(problem.group_size), layer.bias ? "yes" : "no",
+               std::to_string(layer.calls_per_token), bytes_text(bytes),
                layer.tied ? "yes" : "no"});
   }
+  Json left_out = Json::array();
+  for (const LeftOut& type : model.left_out) {
+    left_out.push_back({{"type", type.type},
+                        {"bytes", static_cast<std::int64_t>(type.bytes)},
+                        {"share", type.share},
+                        {"layers", type.roles}});
+  }
   const std::string dtype = dtype_name(format.dtype);
-  const Json json = {
-      {"model", model.name},           {"dtype", dtype},       {"group_size", format.group_size},
-      {"act_order", format.act_order}, {"notes", model.notes}, {"layers", layers}};
+  const Json json = {{"model", model.name},
+                     {"dtype", dtype},
+                     {"group_size", format.group_size},
+                     {"act_order", format.act_order},
+                     {"engine", model.engine.name},
+                     {"activations", rvvgemm::type_info(format.x_type).name},
+                     {"guessed", model.guessed},
+                     {"linear_parameters", model.linear_parameters()},
+                     {"notes", model.notes},
+                     {"left_out", left_out},
+                     {"layers", layers}};
+  const bool mixed =
+      std::ranges::any_of(layers, [&](const Json& layer) { return layer["dtype"] != dtype; });
   print_result(given.json
                    ? readable_json(json)
-                   : fmt::format("{}\n{} in {}{}{} reads {} of weights a token.\n", table.text(),
-                                 printable(model.name), dtype, group_text(format.group_size),
-                                 format.act_order ? " act-order" : "", bytes_text(bytes_a_token)));
+                   : fmt::format("{}{}\n{} {}in {}{}{} reads {} of weights a token, as {} runs it. "
+                                 "Its linear layers have {} parameters.\n",
+                                 model.guessed ? "These layers are guessed, and may be wrong. The "
+                                                 "checkpoint's own files would settle them.\n\n"
+                                               : "",
+                                 table.text(), printable(model.name), mixed ? "mostly " : "", dtype,
+                                 group_text(format.group_size),
+                                 format.act_order ? " act-order" : "", bytes_text(bytes_a_token),
+                                 model.engine.name, model.linear_parameters()));
   return kExitFine;
 }
 
@@ -83,7 +110,7 @@ int list_models(bool as_json) {
 
 Command add_shapes(CLI::App& command) {
   const auto given = std::make_shared<ShapesOptions>();
-  add_given(command, "--model", given->model, "NAME|PATH", "A preset, a config.json or its folder");
+  add_model_option(command, given->model, "");
   given->format.add_to(command);
   command.add_flag("--json", given->json, "Print JSON in place of the table");
   command.add_flag("--list-models", given->list_models, "Print the presets, and do nothing else");

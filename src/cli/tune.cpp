@@ -47,9 +47,10 @@ int tune(const TuneOptions& given) {
   start_tune(session, request);
   const TuneFiles files = choose_tune_files(
       given.output, given.header, title_of(whole, given, shard),
-      {{"the model's config", whole.model_file},
-       {kTheProfile, session.profile_file()},
-       {"the search space", given.search.for_sglang() ? std::nullopt : given.search.space_file}},
+      with_files_of({whole.source.get()},
+                    {{kTheProfile, session.profile_file()},
+                     {"the search space",
+                      given.search.for_sglang() ? std::nullopt : given.search.space_file}}),
       given.json);
   if (session.modelled() && given.search.budget) {
     print_note(fmt::format(

@@ -10,6 +10,7 @@ namespace {
 
 struct VerifyOptions {
   WorkloadOptions workload;
+  Given reference;
   Given config;
   Given threads;
   Given output;
@@ -20,7 +21,7 @@ struct VerifyOptions {
 std::vector<Format> formats_to_check(FormatOptions given) {
   const bool named = given.dtype.has_value();
   given.dtype = given.dtype.value_or(fmt::to_string(fmt::join(dtype_names(), ",")));
-  std::vector<Format> formats = given.formats(std::nullopt);
+  std::vector<Format> formats = given.formats();
   std::erase_if(formats, [named](const Format& format) {
     return !named && !rvvgemm::format_of(format.dtype).x_types.has(format.x_type);
   });
@@ -28,15 +29,18 @@ std::vector<Format> formats_to_check(FormatOptions given) {
 }
 
 std::vector<Check> checks_of_problems(const VerifyOptions& given, Session& session,
+                                      std::shared_ptr<const Model>& model,
                                       std::vector<NamedFile>& inputs) {
   std::vector<ConfigChoice> choices;
   for (const std::string& text :
        given.config ? std::vector{*given.config} : std::vector<std::string>{"default", "sglang"}) {
     choices.emplace_back(session, text, parse_threads(given.threads));
   }
-  const Chosen chosen = given.workload.choose_jobs(choices.front());
-  inputs = {{"the model's config", chosen.model_file},
-            {"the report of --config", choices.front().is_report() ? given.config : std::nullopt}};
+  WorkloadOptions workload = given.workload;
+  workload.merges_twins = false;  // each has weights of its own
+  const Chosen chosen = workload.choose_jobs(choices.front());
+  model = chosen.source;
+  inputs = {{"the report of --config", choices.front().is_report() ? given.config : std::nullopt}};
   std::vector<Check> checks;
   for (const Job& job : chosen.jobs()) {
     for (const ConfigChoice& choice : choices) {
@@ -50,14 +54,27 @@ int verify(const VerifyOptions& given) {
   Session session;
   WorkloadOptions problem_only = given.workload;
   problem_only.format = {};
+  std::shared_ptr<const Model> model;
   std::vector<NamedFile> inputs;
   std::vector<Check> checks =
       problem_only.any() || given.config
-          ? checks_of_problems(given, session, inputs)
+          ? checks_of_problems(given, session, model, inputs)
           : edge_checks(session.target(), formats_to_check(given.workload.format),
                         parse_threads(given.threads).value_or(1));
-  const Outputs outputs({{kTheReport, given.output}}, inputs, given.json);
-  run_checks(session.machine(), checks);
+  const std::optional<Model> loaded = load_reference(given.reference, model.get());
+  const Model* const reference = loaded ? &*loaded : nullptr;
+  const Outputs outputs({{kTheReport, given.output}},
+                        with_files_of({model.get(), reference}, inputs), given.json);
+  if (model && model->has_weights) {
+    run_real_checks(session.machine(), *model, reference, checks);
+    if (!std::ranges::all_of(checks, [](const Check& check) { return check.real.has_value(); })) {
+      print_note(
+          "note: some weights are seeded, since the checkpoint's cannot be read as that dtype; "
+          "--reference gives floats to quantise");
+    }
+  } else {
+    run_checks(session.machine(), checks);
+  }
   const bool passed = std::ranges::all_of(checks, &Verdict::passed, &Check::verdict);
   const Json json = {
       {"verified", passed}, {"machine", session.machine_json()}, {"results", json_of(checks)}};
@@ -72,6 +89,7 @@ Command add_verify(CLI::App& command) {
   const auto given = std::make_shared<VerifyOptions>();
   command.footer("With no problem and no config, it checks every kernel on the edges of its tile.");
   given->workload.add_to(command);
+  add_reference(command, given->reference);
   add_given(command, "--config", given->config, "CONFIG",
             "As for bench (default: both default and sglang)");
   add_given(command, "--threads", given->threads, "N", "For the configs");

@@ -23,9 +23,23 @@ void FormatOptions::add_to(CLI::App& command) {
   add_given(command, "--group-size", group_size, "N",
             "W4A8: 32, 64, 128 or 256, or -1 for one group a channel (default: 128)");
   command.add_flag("--act-order", act_order, "W4A8: permute the input, as GPTQ's act-order does");
+  add_given(command, "--head-dtype", head_dtype, "DTYPE",
+            "Of lm_head alone (default: as for --dtype)");
+  add_given(command, "--engine", engine, "NAME",
+            "sglang, llama.cpp or torch, which sets the fusion, the activations and the batches "
+            "(default: llama.cpp for GGUF, else sglang)");
 }
 
-std::vector<Format> FormatOptions::formats(const std::optional<Quantization>& checkpoint) const {
+std::optional<Engine> FormatOptions::chosen_engine() const {
+  std::vector<std::string> names;
+  std::ranges::transform(kEngines, std::back_inserter(names), &Engine::name);
+  return engine ? std::optional(kEngines.at(choose("engine", *engine, names))) : std::nullopt;
+}
+
+std::vector<Format> FormatOptions::formats(const Model* model) const {
+  const std::optional<Storage> checkpoint = model != nullptr ? model->storage : std::nullopt;
+  const Engine runs_on =
+      model != nullptr ? model->engine : chosen_engine().value_or(kEngines.front());
   std::vector<rvvgemm_dtype> dtypes;
   for (const std::string& name :
        dtype ? split_list("--dtype", *dtype) : std::vector<std::string>()) {
@@ -37,22 +51,33 @@ std::vector<Format> FormatOptions::formats(const std::optional<Quantization>& ch
   if (dtypes.empty()) {
     dtypes.push_back(checkpoint ? checkpoint->dtype : static_cast<rvvgemm_dtype>(RVVGEMM_BF16));
   }
-  std::vector<Format> formats;
-  for (const rvvgemm_dtype one : dtypes) {
+  bool any_grouped = false;
+  const auto storage_of = [&](rvvgemm_dtype one) {
     const rvvgemm::WeightFormat& described = rvvgemm::format_of(one);
-    const bool as_checkpoint = checkpoint && checkpoint->dtype == one;
-    Format& format = formats.emplace_back(Format{
-        one, activations ? parse_activations("activations", *activations) : described.usual_x_type,
-        as_checkpoint ? checkpoint->group_size : described.usual_group_size(),
-        described.takes_permutation && (act_order || (as_checkpoint && checkpoint->act_order)),
-        !dtype});
+    Storage storage = checkpoint && checkpoint->dtype == one
+                          ? *checkpoint
+                          : Storage{one, described.usual_group_size()};
+    storage.act_order |= act_order && described.takes_permutation;
     if (group_size && !described.group_sizes.empty()) {
       const std::string sizes = fmt::to_string(fmt::join(described.group_sizes, ","));
-      format.group_size =
+      storage.group_size =
           described.group_sizes[choose("group size", *group_size, split_list("", sizes))];
     }
+    any_grouped |= storage.group_size != 0;
+    return storage;
+  };
+  std::vector<Format> formats;
+  for (const rvvgemm_dtype one : dtypes) {
+    const Storage storage = storage_of(one);
+    formats.push_back({one,
+                       activations ? parse_activations("activations", *activations)
+                                   : runs_on.x_type.value_or(rvvgemm::format_of(one).usual_x_type),
+                       storage.group_size, storage.act_order, !dtype,
+                       head_dtype
+                           ? std::optional(storage_of(parse_dtype("head dtype", *head_dtype)))
+                           : std::nullopt});
   }
-  if ((group_size || act_order) && std::ranges::none_of(formats, &Format::group_size)) {
+  if ((group_size || act_order) && !any_grouped) {
     throw InputError(
         "--group-size and --act-order are for --dtype {}",
         fmt::join(dtype_names([](const auto& one) { return !one.group_sizes.empty(); }), ", "));
@@ -61,8 +86,7 @@ std::vector<Format> FormatOptions::formats(const std::optional<Quantization>& ch
 }
 
 void WorkloadOptions::add_to(CLI::App& command) {
-  add_given(command, "--model", model, "NAME|PATH",
-            "A preset, a config.json or its folder (default: qwen)");
+  add_model_option(command, model, "qwen");
   add_given(command, "--shape", shape, "LIST",
             "Layers such as qkv, o, gate_up, down, lm_head; gemv; all (default: all, or qkv "
             "without --model)");
@@ -94,16 +118,20 @@ Chosen WorkloadOptions::choose_jobs() const {
                       bias,
                       1,
                       false};
-    selection.formats = format.formats(std::nullopt);
+    selection.formats = format.formats();
+    selection.engine = format.chosen_engine().value_or(selection.engine);
     return {"", select_jobs({layer}, selection)};
   }
   if (bias) {
     throw InputError("--bias goes with --n and --k; a model says itself which layers have one");
   }
-  const Model loaded = load_model_with_notes(model.value_or("qwen"), format);
+  const auto loaded =
+      std::make_shared<Model>(load_model_with_notes(model.value_or("qwen"), format));
   selection.shapes = split_list("--shape", shape.value_or(model ? "all" : "qkv"));
-  selection.formats = format.formats(loaded.quantization);
-  return {loaded.name, select_jobs(loaded.layers, selection), loaded.file};
+  selection.formats = format.formats(loaded.get());
+  selection.engine = loaded->engine;
+  selection.merges_twins = merges_twins || !loaded->has_weights;
+  return {loaded->name, select_jobs(loaded->layers, selection), loaded};
 }
 
 Chosen WorkloadOptions::choose_jobs(const ConfigChoice& choice) const {
@@ -115,17 +143,43 @@ Chosen WorkloadOptions::choose_jobs(const ConfigChoice& choice) const {
 }
 
 Model load_model_with_notes(const std::string& name_or_path, const FormatOptions& format) {
-  Model model = load_model(name_or_path);
+  Model model = load_model(name_or_path, format.chosen_engine());
   for (const std::string& note : model.notes) {
     print_note("note: " + note);
   }
+  const bool quantized = model.storage && rvvgemm::format_of(model.storage->dtype).quantizer;
   for (const Layer& layer : model.layers) {
-    if (layer.unquantized) {
+    if (quantized && layer.own_storage && !rvvgemm::format_of(layer.own_storage->dtype).quantizer &&
+        !(layer.is_head() && format.head_dtype)) {
       print_note(fmt::format("note: the checkpoint leaves {} unquantised, {}", layer.name,
-                             format.dtype ? "but --dtype applies to it too" : "so it stays bf16"));
+                             format.dtype ? "but --dtype applies to it too"
+                                          : "so it stays " + dtype_name(layer.own_storage->dtype)));
     }
   }
   return model;
+}
+
+void add_model_option(CLI::App& command, Given& model, const std::string& unless_given) {
+  add_given(command, "--model", model, "NAME|PATH",
+            "A preset, a .gguf, a .safetensors, a config.json, or their folder" +
+                (unless_given.empty() ? "" : " (default: " + unless_given + ")"));
+}
+
+void add_reference(CLI::App& command, Given& reference) {
+  add_given(command, "--reference", reference, "PATH",
+            "The float checkpoint that --model was quantised from, to find what that lost");
+}
+
+std::optional<Model> load_reference(const Given& reference, const Model* model) {
+  if (!reference) {
+    return std::nullopt;
+  }
+  Model floats = load_model(*reference);
+  if (model == nullptr || !model->has_weights || !floats.has_weights) {
+    throw InputError(
+        "--reference compares weights, so it and --model must both be GGUF or safetensors files");
+  }
+  return floats;
 }
 
 void add_simulate(CLI::App& command, Given& board) {

@@ -15,12 +15,18 @@ struct FormatOptions {
   Given activations;
   Given group_size;
   bool act_order = false;
+  Given head_dtype;
+  Given engine;
 
   void add_to(CLI::App& command);
-  [[nodiscard]] bool any() const { return dtype || activations || group_size || act_order; }
+  [[nodiscard]] bool any() const {
+    return dtype || activations || group_size || act_order || head_dtype || engine;
+  }
 
-  // What the user left unsaid comes from the checkpoint.
-  [[nodiscard]] std::vector<Format> formats(const std::optional<Quantization>& checkpoint) const;
+  [[nodiscard]] std::optional<Engine> chosen_engine() const;
+
+  // What the user left unsaid comes from the model, if there is one.
+  [[nodiscard]] std::vector<Format> formats(const Model* model = nullptr) const;
 };
 
 struct WorkloadOptions {
@@ -34,6 +40,7 @@ struct WorkloadOptions {
   Given cache;
   Given tokens;
   FormatOptions format;
+  bool merges_twins = true;
 
   void add_to(CLI::App& command);
 
@@ -51,6 +58,12 @@ struct WorkloadOptions {
 
 // It prints the model's notes, and says which layers `format` gives another dtype than the rest.
 Model load_model_with_notes(const std::string& name_or_path, const FormatOptions& format);
+
+void add_model_option(CLI::App& command, Given& model, const std::string& unless_given);
+void add_reference(CLI::App& command, Given& reference);
+
+// The floats that a checkpoint was quantised from; none if the user gave none.
+std::optional<Model> load_reference(const Given& reference, const Model* model);
 
 void add_simulate(CLI::App& command, Given& board);
 std::optional<int> parse_threads(const Given& threads);

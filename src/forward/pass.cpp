@@ -14,6 +14,30 @@ const Phase* Pass::phase(std::string_view name) const {
   return found == phases.end() ? nullptr : &*found;
 }
 
+std::optional<double> Pass::first_token_ns() const {
+  const Phase* const prefill = phase("prefill");
+  if (prefill == nullptr) {
+    return std::nullopt;
+  }
+  // Only the last token of a prompt goes through the head.
+  const double runs =
+      std::max(1.0, static_cast<double>(prompt_tokens) / static_cast<double>(prefill->tokens));
+  const auto head = std::ranges::find_if(prefill->operators, &Layer::is_head, &Operator::layer);
+  return prefill->ns * runs - (head == prefill->operators.end() ? 0 : head->ns * (runs - 1));
+}
+
+std::string Pass::dtypes_text() const {
+  std::vector<std::string> names{dtype_name(format.dtype)};
+  for (const Phase& one : phases) {
+    for (const Operator& op : one.operators) {
+      if (std::ranges::count(names, dtype_name(op.problem.dtype)) == 0) {
+        names.push_back(dtype_name(op.problem.dtype));
+      }
+    }
+  }
+  return fmt::to_string(fmt::join(names, "+"));
+}
+
 void Pass::add_roofs(const std::optional<Roofs>& roofs) {
   for (Phase& one : phases) {
     double weight_bytes = 0;

@@ -41,6 +41,23 @@ struct Phase {
   [[nodiscard]] double tokens_per_s() const { return static_cast<double>(tokens) * 1e9 / ns; }
 };
 
+// What an engine holds in memory, apart from its own code and activations.
+struct Footprint {
+  double packed_bytes = 0;  // of all linear layers, every expert included
+  double other_bytes = 0;   // the embedding, and a checkpoint's other tensors
+  double workspace_bytes = 0;
+  double kv_cache_bytes = 0;
+  std::int64_t cached_tokens = 0;
+  std::optional<double> limit_bytes = std::nullopt;
+
+  [[nodiscard]] double total_bytes() const {
+    return packed_bytes + other_bytes + workspace_bytes + kv_cache_bytes;
+  }
+  [[nodiscard]] std::optional<bool> fits() const {
+    return limit_bytes ? std::optional(total_bytes() <= *limit_bytes) : std::nullopt;
+  }
+};
+
 struct Pass {
   std::string config;  // "sglang", "default" or "tuned"
   Format format;
@@ -50,8 +67,13 @@ struct Pass {
   double memory_bytes = 0;  // that an engine would hold for these layers
   bool ran = false;         // for real, and not in a model
   std::string note = {};
+  std::int64_t prompt_tokens = 0;  // which take several runs of prefill, if the engine cuts them up
+  std::optional<Footprint> footprint = std::nullopt;
+  std::optional<double> quantization_error = std::nullopt;
 
   [[nodiscard]] const Phase* phase(std::string_view name) const;  // null if it has none
+  [[nodiscard]] std::optional<double> first_token_ns() const;
+  [[nodiscard]] std::string dtypes_text() const;  // such as "q4_0+q6_k", if its layers differ
   void add_roofs(const std::optional<Roofs>& roofs);
 };
 
@@ -63,6 +85,9 @@ Json pass_json(const Pass& pass);
 std::vector<Call> calls_in_order(const Model& model);
 
 double packed_bytes(const Operator& op);
+
+Footprint footprint_of(const Target& target, const Model& model, const Pass& pass,
+                       std::int64_t cached_tokens);
 
 // The packed weights that a token meets, and the embedding beside a tied lm_head's packed copy.
 double engine_bytes(const Phase& phase);

@@ -38,6 +38,18 @@ static void fields(Io& io, Phase& phase) {
 }
 
 template <class Io>
+static void fields(Io& io, Footprint& footprint) {
+  io("packed_bytes", footprint.packed_bytes);
+  io("other_bytes", footprint.other_bytes);
+  io("workspace_bytes", footprint.workspace_bytes);
+  io("kv_cache_bytes", footprint.kv_cache_bytes);
+  io("cached_tokens", footprint.cached_tokens);
+  io.derived("total_bytes", [&] { return footprint.total_bytes(); });
+  io("limit_bytes", footprint.limit_bytes);
+  io.derived("fits", [&] { return footprint.fits(); });
+}
+
+template <class Io>
 static void fields(Io& io, Pass& pass) {
   io.word("dtype", pass.format.dtype, dtype_names());
   io.word("activations", pass.format.x_type, {"fp32", "bf16", "fp16", "int8", "int4", "uint8"});
@@ -48,6 +60,10 @@ static void fields(Io& io, Pass& pass) {
   io("memory_bytes", pass.memory_bytes);
   io("ran", pass.ran);
   io("note", pass.note);
+  io("prompt_tokens", pass.prompt_tokens);
+  io.derived("first_token_ns", [&] { return pass.first_token_ns(); });
+  io("memory", pass.footprint);
+  io("quantization_error", pass.quantization_error);
   for (const char* name : {"prefill", "decode"}) {
     std::optional<Phase> phase =
         pass.phase(name) != nullptr ? std::optional(*pass.phase(name)) : std::nullopt;

@@ -161,7 +161,9 @@ void run_pass(const Machine& machine, const Model& model, const std::vector<std:
   std::deque<LoadedLayer> layers;
   std::deque<Rig> rigs;
   for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
-    const Operator& op = phases.front().operators[layer];
+    const Operator& op =
+        std::max(phases.front().operators[layer], phases.back().operators[layer],
+                 [](const Operator& a, const Operator& b) { return a.problem.m < b.problem.m; });
     pass.pack_ns += layers.emplace_back(op, copies[layer]).pack_ns();
     rigs.emplace_back(rig_size_of(machine, op), team);
   }

@@ -12,7 +12,6 @@
 namespace rvvtune {
 namespace {
 
-constexpr std::size_t kMostDepth = 64;
 constexpr std::size_t kMostMembers = 50'000;  // keys keep their order, so each one costs a search
 
 // The length of the string literal that `text` starts with.
@@ -52,8 +51,8 @@ std::string make_strict(std::string_view text, std::string_view origin) {
     } else if (letter == ':' && !members.empty() && ++members.back() > kMostMembers) {
       throw InputError("{}: an object has more than {} keys", origin, kMostMembers);
     }
-    if (members.size() > kMostDepth) {
-      throw InputError("{}: more than {} levels of nesting", origin, kMostDepth);
+    if (members.size() > kMostJsonDepth) {
+      throw InputError("{}: more than {} levels of nesting", origin, kMostJsonDepth);
     }
     const std::size_t length = letter == '"' ? literal_length(text) : 1;
     strict += text.substr(0, length);
@@ -89,11 +88,15 @@ Json parse_json(std::string_view text, std::string_view origin) {
   try {
     return Json::parse(make_strict(text, origin));
   } catch (const Json::exception& error) {
-    constexpr std::size_t kMostQuoted = 240;
-    const std::string_view message = error.what();
-    throw InputError("{}: not JSON in UTF-8: {}", origin,
-                     message.substr(message.find("] ") + 2, kMostQuoted));
+    refuse_json(origin, error);
   }
+}
+
+void refuse_json(std::string_view origin, const Json::exception& error) {
+  constexpr std::size_t kMostQuoted = 240;
+  const std::string_view message = error.what();
+  throw InputError("{}: not JSON in UTF-8: {}", origin,
+                   message.substr(message.find("] ") + 2, kMostQuoted));
 }
 
 Json read_json(const std::filesystem::path& path, std::size_t most_bytes) {

@@ -16,11 +16,13 @@ using Json = nlohmann::ordered_json;
 
 inline constexpr std::size_t kMostSettingsBytes = std::size_t{16} << 20;
 inline constexpr std::size_t kMostReportBytes = std::size_t{1} << 30;
+inline constexpr std::size_t kMostJsonDepth = 64;
 
 std::string read_file(const std::filesystem::path& path, std::size_t most_bytes);
 
 // Python's bare NaN and Infinity become null. `origin` names the text in errors.
 Json parse_json(std::string_view text, std::string_view origin);
+[[noreturn]] void refuse_json(std::string_view origin, const Json::exception& error);
 
 Json read_json(const std::filesystem::path& path, std::size_t most_bytes);
 

@@ -109,6 +109,23 @@ double parse_seconds(std::string_view what, std::string_view text) {
       text);
 }
 
+double parse_bytes(std::string_view what, std::string_view text) {
+  double value = 0;
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  const std::string unit = lower_case(std::string_view(end, last));
+  double bytes = value;
+  for (const std::string letter : {"k", "m", "g", "t"}) {
+    bytes *= 1024;
+    if (error == std::errc() && value > 0 && std::isfinite(bytes) &&
+        (unit == letter || unit == letter + "b" || unit == letter + "ib")) {
+      return bytes;
+    }
+  }
+  throw InputError("{}: \"{}\" is not a size above 0 with its unit, such as 512M or 4G", what,
+                   text);
+}
+
 double parse_percent(std::string_view what, std::string_view text) {
   constexpr double kMost = 1000;
   double value = 0;

@@ -27,6 +27,9 @@ std::vector<std::int64_t> parse_integers(std::string_view what, std::string_view
 // "500ms", "60s", "2m" or "1h"; a bare number is seconds.
 double parse_seconds(std::string_view what, std::string_view text);
 
+// "4G", "512M" or "1.5GiB", in powers of 1024 as memory is sold.
+double parse_bytes(std::string_view what, std::string_view text);
+
 // "5%", or the bare number 5, gives 0.05.
 double parse_percent(std::string_view what, std::string_view text);
 

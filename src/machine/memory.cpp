@@ -11,10 +11,15 @@
 
 namespace rvvtune {
 
+double physical_memory() {
+  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
 double available_memory(const std::filesystem::path& root) {
   const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
-  const double physical_kib = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * page / 1024;
-  double room = keyed_number(root / "proc/meminfo", "MemAvailable:").value_or(physical_kib) * 1024;
+  double room =
+      keyed_number(root / "proc/meminfo", "MemAvailable:").value_or(physical_memory() / 1024) *
+      1024;
   rlimit limit{};
   if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
     const double mapped = first_number(root / "proc/self/statm").value_or(0) * page;

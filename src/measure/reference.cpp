@@ -26,9 +26,10 @@ void quantize(std::span<double> values, const rvvgemm::Quantizer& floors) {
   }
 }
 
-// [M,K], in the order of the weight's columns.
-std::vector<double> activations_of(const Problem& problem, const WeightOperands& weight,
-                                   const CallOperands& inputs) {
+}  // namespace
+
+Activations activations_of(const Problem& problem, const WeightOperands& weight,
+                           const CallOperands& inputs) {
   const auto k = static_cast<std::size_t>(problem.k);
   std::vector<double> x(static_cast<std::size_t>(problem.m) * k);
   for (std::size_t row = 0; row * k < x.size(); ++row) {
@@ -40,10 +41,19 @@ std::vector<double> activations_of(const Problem& problem, const WeightOperands&
           scale * rvvgemm::element_value(inputs.x.data(), problem.x_type, row * k + from);
     }
   }
-  return x;
+  Activations both{x, x};
+  const rvvgemm::WeightFormat& format = problem.format();
+  const auto group_k = static_cast<std::size_t>(format.group_k(problem.shape()));
+  const std::size_t run = group_k != 0 ? group_k : k;
+  for (std::size_t row = 0; format.quantizer && inputs.x_scales.empty() && row * k < x.size();
+       ++row) {
+    for (std::size_t begin = 0; begin < k; begin += run) {
+      quantize(std::span(both.multiplied).subspan(row * k + begin, std::min(run, k - begin)),
+               format.quantizer.value_or(rvvgemm::kByRow));
+    }
+  }
+  return both;
 }
-
-}  // namespace
 
 double unit_in_last_place(double value, rvvgemm_type type) {
   const bool half = type == RVVGEMM_TYPE_FP16;
@@ -60,16 +70,7 @@ Reference::Reference(const Problem& problem, const WeightOperands& weight,
   const auto k = static_cast<std::size_t>(problem.k);
   const rvvgemm::WeightFormat& format = problem.format();
   const bool quantizes = format.quantizer && inputs.x_scales.empty();
-  const std::vector<double> given = activations_of(problem, weight, inputs);
-  std::vector<double> x = given;
-  const auto group_k = static_cast<std::size_t>(format.group_k(problem.shape()));
-  const std::size_t run = group_k != 0 ? group_k : k;
-  for (std::size_t row = 0; quantizes && row < m; ++row) {
-    for (std::size_t begin = 0; begin < k; begin += run) {
-      quantize(std::span(x).subspan(row * k + begin, std::min(run, k - begin)),
-               format.quantizer.value_or(rvvgemm::kByRow));
-    }
-  }
+  const auto [given, x] = activations_of(problem, weight, inputs);
 
   // The loss is a statistic, so a few channels give it.
   constexpr std::size_t kLossChannels = 16;

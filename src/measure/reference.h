@@ -19,6 +19,15 @@ struct Comparison {
   std::string first_failure;           // empty if there is none
 };
 
+// [M,K], in the order of the weight's columns.
+struct Activations {
+  std::vector<double> given;
+  std::vector<double> multiplied;  // what their int8 form stands for, if the kernel makes one
+};
+
+Activations activations_of(const Problem& problem, const WeightOperands& weight,
+                           const CallOperands& inputs);
+
 class Reference {
  public:
   Reference(const Problem& problem, const WeightOperands& weight, const CallOperands& inputs);

@@ -38,40 +38,41 @@ double verification_bytes(const Problem& problem) {
          (rows + 1) * static_cast<double>(problem.k) * 20;
 }
 
-Verifier::Case::Case(const Problem& checked)
+VerificationCase::VerificationCase(const Problem& checked, WeightOperands unpacked)
     : problem(checked),
-      weight(random_weight(checked, kOperandSeed)),
+      weight(std::move(unpacked)),
       inputs(random_inputs(checked, kOperandSeed)),
       reference(checked, weight, inputs) {}
 
-const Verifier::Case& Verifier::case_for(const Problem& problem) {
+const VerificationCase& Verifier::case_for(const Problem& problem) {
   constexpr double kMostKeptBytes = 80e6;
-  const auto known = std::ranges::find(recent_, problem, &Case::problem);
+  const auto known = std::ranges::find(recent_, problem, &VerificationCase::problem);
   if (known != recent_.end()) {
     recent_.splice(recent_.begin(), recent_, known);
     return recent_.front();
   }
   double bytes = verification_bytes(problem);
   recent_.erase(std::ranges::find_if(recent_,
-                                     [&bytes](const Case& kept) {
+                                     [&bytes](const VerificationCase& kept) {
                                        return (bytes += verification_bytes(kept.problem)) >
                                               kMostKeptBytes;
                                      }),
                 recent_.end());
-  return recent_.emplace_front(problem);
+  return recent_.emplace_front(problem, random_weight(problem, kOperandSeed));
 }
 
 Verdict Verifier::verify(const Problem& problem, const Config& config) {
   auto known = verdicts_.find({problem, config});
   if (known == verdicts_.end()) {
-    known = verdicts_.emplace(std::pair(problem, config), run(problem, config)).first;
+    const VerificationCase& given = case_for(reduced_problem(problem, config, most_macs_));
+    known = verdicts_.emplace(std::pair(problem, config), given.verify(config, linear_)).first;
   }
   return known->second;
 }
 
-Verdict Verifier::run(const Problem& problem, const Config& config) {
-  const Case& given = case_for(reduced_problem(problem, config, most_macs_));
-  const rvvgemm_shape shape = given.problem.shape();
+Verdict VerificationCase::verify(const Config& config, const LinearFunction& linear,
+                                 const std::string& origin) const {
+  const rvvgemm_shape shape = problem.shape();
   const rvvgemm_layout layout = config.layout();
   const rvvgemm_schedule schedule = config.schedule();
 
@@ -80,18 +81,21 @@ Verdict Verifier::run(const Problem& problem, const Config& config) {
   std::size_t bytes = 0;
   expect_ok(rvvgemm_packed_size(&shape, &layout, &bytes));
   std::vector<std::byte> packed(bytes, kNan);
-  rvvgemm_weight weight{};
-  expect_ok(given.weight.pack(shape, layout, packed, weight));
+  rvvgemm_weight ready{};
+  const rvvgemm_status status = weight.pack(shape, layout, packed, ready);
+  if (status != RVVGEMM_OK && !origin.empty()) {
+    throw InputError("{}: {}", origin, rvvgemm_status_string(status));
+  }
+  expect_ok(status);
 
-  std::vector<std::byte> y(output_bytes(given.problem), kNan);
-  rvvgemm_call call = given.inputs.call(given.problem, y.data());
+  std::vector<std::byte> y(output_bytes(problem), kNan);
+  rvvgemm_call call = inputs.call(problem, y.data());
   call.schedule = &schedule;
-  expect_ok(rvvgemm_workspace_size(&weight, &call, &call.workspace_bytes));
+  expect_ok(rvvgemm_workspace_size(&ready, &call, &call.workspace_bytes));
   std::vector<std::byte> workspace(call.workspace_bytes, kNan);
   call.workspace = workspace.data();
-  expect_ok(linear_(&weight, &call));
-  return {given.problem, given.reference.compare(y.data(), given.problem.n),
-          given.reference.quantization_loss()};
+  expect_ok(linear(&ready, &call));
+  return {problem, reference.compare(y.data(), problem.n), reference.quantization_loss()};
 }
 
 void expect_ok(rvvgemm_status status) {

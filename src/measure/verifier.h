@@ -26,31 +26,35 @@ Problem reduced_problem(const Problem& problem, const Config& config, double mos
 // The most that verifying a problem holds at once.
 double verification_bytes(const Problem& problem);
 
+using LinearFunction = std::function<rvvgemm_status(const rvvgemm_weight*, const rvvgemm_call*)>;
+
+// A weight, seeded inputs, and the result that they should give.
+struct VerificationCase {
+  VerificationCase(const Problem& checked, WeightOperands unpacked);
+
+  // If the weight is a user's, `origin` names it, and it is bad input that it cannot be packed.
+  [[nodiscard]] Verdict verify(const Config& config, const LinearFunction& linear,
+                               const std::string& origin = "") const;
+
+  Problem problem;
+  WeightOperands weight;
+  CallOperands inputs;
+  Reference reference;
+};
+
 class Verifier {
  public:
-  using Linear = std::function<rvvgemm_status(const rvvgemm_weight*, const rvvgemm_call*)>;
-
-  explicit Verifier(double most_macs, Linear linear = rvvgemm_linear)
+  explicit Verifier(double most_macs, LinearFunction linear = rvvgemm_linear)
       : most_macs_(most_macs), linear_(std::move(linear)) {}
 
   Verdict verify(const Problem& problem, const Config& config);
 
  private:
-  struct Case {
-    explicit Case(const Problem& checked);
-
-    Problem problem;
-    WeightOperands weight;
-    CallOperands inputs;
-    Reference reference;
-  };
-
-  const Case& case_for(const Problem& problem);
-  Verdict run(const Problem& problem, const Config& config);
+  const VerificationCase& case_for(const Problem& problem);
 
   double most_macs_;
-  Linear linear_;
-  std::list<Case> recent_;  // the latest first
+  LinearFunction linear_;
+  std::list<VerificationCase> recent_;  // the latest first
   std::map<std::pair<Problem, Config>, Verdict> verdicts_;
 };
 

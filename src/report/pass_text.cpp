@@ -58,7 +58,7 @@ std::string speed_table(const Passes& passes) {
         return fmt::format("{:.2f}x", base->phases[i].ns / pass.phases[i].ns);
       });
     };
-    std::vector<std::string> row{dtype_name(pass.format.dtype), pass.config};
+    std::vector<std::string> row{pass.dtypes_text(), pass.config};
     for (const std::string name : {"prefill", "decode"}) {
       std::ranges::move(speed_cells(pass.phase(name), name == "decode" ? 2 : 1),
                         std::back_inserter(row));
@@ -74,18 +74,48 @@ std::string speed_table(const Passes& passes) {
 }
 
 std::string load_table(const Passes& passes) {
-  TextTable table(
-      {"dtype", "config", ">packing", ">memory", ">sum of kernel benchmarks", ">pass over sum"});
+  TextTable table({"dtype", "config", ">packing", ">weights in use", ">sum of kernel benchmarks",
+                   ">pass over sum"});
   for (const Pass& pass : passes) {
     const auto sum = [&](std::size_t i) { return duration_text(pass.phases[i].benchmark_ns()); };
     const auto ratio = [&](std::size_t i) {
       return fmt::format("{:.2f}", pass.phases[i].ns / pass.phases[i].benchmark_ns());
     };
-    table.add({dtype_name(pass.format.dtype), pass.config, duration_text(pass.pack_ns),
+    table.add({pass.dtypes_text(), pass.config, duration_text(pass.pack_ns),
                bytes_text(pass.memory_bytes), pass.ran ? by_phase(pass, sum) : "",
                pass.ran ? by_phase(pass, ratio) : ""});
   }
   return table.text();
+}
+
+// Each dtype with its last config. It is empty for a report without footprints.
+std::string formats_table(const Passes& passes) {
+  TextTable table({"dtype", "config", ">packed weights", ">other tensors", ">workspace",
+                   ">KV cache", ">memory", "fits", ">first token", ">decode tok/s", ">range",
+                   ">quantising loses"});
+  std::string legend;
+  for (const Pass& pass : passes) {
+    if (!pass.footprint ||
+        (&pass != &passes.back() && (&pass)[1].format.dtype == pass.format.dtype)) {
+      continue;
+    }
+    const Footprint& memory = *pass.footprint;
+    const auto [ms, rate, range] = speed_cells(pass.phase("decode"), 2);
+    const std::optional<double> first_ns = pass.first_token_ns();
+    const std::optional<bool> fits = memory.fits();
+    table.add(
+        {pass.dtypes_text(), pass.config, bytes_text(memory.packed_bytes),
+         bytes_text(memory.other_bytes), bytes_text(memory.workspace_bytes),
+         bytes_text(memory.kv_cache_bytes), bytes_text(memory.total_bytes()),
+         fits ? (*fits ? "yes" : "NO") : "", first_ns ? duration_text(*first_ns) : "", rate, range,
+         pass.quantization_error ? fmt::format("{:.2f}%", 100 * *pass.quantization_error) : ""});
+    legend =
+        fmt::format("The KV cache holds {} tokens. {} The engine and the system need memory too.\n",
+                    memory.cached_tokens,
+                    memory.limit_bytes ? "The limit is " + bytes_text(*memory.limit_bytes) + "."
+                                       : "Give --memory to see what fits a board.");
+  }
+  return legend.empty() ? "" : "\n" + table.text() + legend;
 }
 
 // The share, the roof and the kernel are those of a dtype's last config.
@@ -102,7 +132,7 @@ std::string operators_table(const Passes& passes) {
           const Pass* const other = pass_beside(passes, *pass, config);
           return other == nullptr ? "" : duration_text(other->phases[i].operators[layer].ns);
         };
-        table.add({dtype_name(pass->format.dtype), phase.name, op.layer.name,
+        table.add({dtype_name(op.problem.dtype), phase.name, op.layer.name,
                    std::to_string(op.layer.calls_per_token), time_in("sglang"), time_in("default"),
                    time_in("tuned"), percent(op.ns / phase.ns), op.roof ? op.roof->text() : "",
                    op.kernel + (op.fallback.empty() ? "" : "  FALLBACK: " + op.fallback)});
@@ -120,8 +150,8 @@ std::string passes_text(const Passes& passes) {
     notes.insert(
         pass.note.empty() ? "" : fmt::format("{}: {}\n", dtype_name(pass.format.dtype), pass.note));
   }
-  return fmt::format("{}\n{}\n{}{}", speed_table(passes), load_table(passes),
-                     operators_table(passes), fmt::join(notes, ""));
+  return fmt::format("{}\n{}\n{}{}{}", speed_table(passes), load_table(passes),
+                     operators_table(passes), fmt::join(notes, ""), formats_table(passes));
 }
 
 }  // namespace rvvtune

@@ -23,20 +23,27 @@ std::string verification_table(const std::vector<Check>& checks) {
                               describe(check.verdict.checked), found.first_failure);
     }
   }
-  TextTable table({"layer", "problem", "checked as", "kernel", ">error/tolerance",
-                   ">quantising loses", "result"});
+  TextTable table({"layer", "problem", "checked as", "kernel", ">real weights", ">error/tolerance",
+                   ">quantising X loses", ">W loses", ">both lose", "result"});
+  const auto percent = [](double share) { return fmt::format("{:.3f}%", 100 * share); };
+  const bool any_real =
+      std::ranges::any_of(checks, [](const Check& one) { return one.real.has_value(); });
   for (const auto& [row, count] : rows) {
+    const auto error = row.real ? row.real->error : std::nullopt;
+    const std::string real = row.real ? fmt::format("{:.3g}%", 100 * row.real->share) : "seeded";
     const bool edges = row.layer == "edges";
     const auto& [checked, comparison, loss] = row.verdict;
-    table.add(
-        {row.layer,
-         edges ? fmt::format("{} of {}", count, dtype_name(row.problem.dtype))
-               : describe(row.problem),
-         checked == row.problem ? ""
-                                : fmt::format("M={} N={} K={}", checked.m, checked.n, checked.k),
-         edges ? "all" : row.kernel, fmt::format("{:.3f}", comparison.max_error_in_tolerances),
-         loss ? fmt::format("{:.3f}%", 100 * *loss) : "",
-         row.verdict.passed() ? "passed" : "FAILED"});
+    table.add({row.layer,
+               edges ? fmt::format("{} of {}", count, dtype_name(row.problem.dtype))
+                     : describe(row.problem),
+               checked == row.problem || row.real
+                   ? ""
+                   : fmt::format("M={} N={} K={}", checked.m, checked.n, checked.k),
+               edges ? "all" : row.kernel, any_real ? real : "",
+               fmt::format("{:.3f}", comparison.max_error_in_tolerances),
+               loss ? percent(*loss) : "", error ? percent(error->of_weights) : "",
+               error ? percent(error->of_results) : "",
+               row.verdict.passed() ? "passed" : "FAILED"});
   }
   return table.text() + failures;
 }

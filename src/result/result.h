@@ -2,6 +2,7 @@
 #pragma once
 
 #include "measure/cost_source.h"
+#include "measure/quantization_error.h"
 #include "workload/selection.h"
 
 namespace rvvtune {
@@ -88,13 +89,19 @@ struct Result : Job {
 std::optional<Roof> roof_of(const std::optional<Roofs>& roofs, const Problem& problem, int threads,
                             double ns);
 
+struct RealCheck {
+  double share = 0;  // of the layer's weights that were checked
+  std::optional<QuantizationError> error = std::nullopt;
+};
+
 // What `verify` found for one config.
 struct Check {
   std::string layer;
   Problem problem;
   Config config;
   std::string kernel = {};
-  Verdict verdict = {};
+  Verdict verdict = {};                          // on real weights, that of the worst piece
+  std::optional<RealCheck> real = std::nullopt;  // none if the weights were seeded
 };
 
 template <class Io>

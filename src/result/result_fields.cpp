@@ -230,6 +230,13 @@ void fields(Io& io, Check& check) {
   io("config", check.config);
   io.derived("verified", [&] { return check.verdict.passed(); });
   fields(io, check.verdict);
+  io.object("real_weights", check.real, [](auto& inner, RealCheck& real) {
+    inner("share", real.share);
+    inner.object("error", real.error, [](auto& of, QuantizationError& error) {
+      of("weights", error.of_weights);
+      of("weights_and_activations", error.of_results);
+    });
+  });
 }
 
 template void fields(RecordReader&, Trial&);

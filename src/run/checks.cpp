@@ -22,30 +22,40 @@ std::vector<Check> edge_checks(const Target& target, const std::vector<Format>& 
   return checks;
 }
 
+// Whole on silicon, up to minutes of work. QEMU would take hours over a model.
+double verification_macs(const Machine& machine) {
+  return reference_macs(machine, machine.emulated ? 3 : 60);
+}
+
+PinnedForChecks::PinnedForChecks(const Machine& machine, const std::vector<Check>& checks)
+    : team(machine.topology,
+           std::min(machine.target.threads, std::ranges::max(checks, {}, [](const Check& one) {
+                                              return one.config.threads;
+                                            }).config.threads)) {
+  team.get_ready(static_cast<Placement>(checks.front().config.placement), 1);
+}
+
 void run_checks(const Machine& machine, std::vector<Check>& checks) {
-  // Whole on silicon, up to minutes of work. QEMU would take hours over a model.
-  const double most_macs = reference_macs(machine, machine.emulated ? 3 : 60);
+  const double most_macs = verification_macs(machine);
   for (const Check& check : checks) {
-    if (check.layer != "edges") {
+    if (check.layer != "edges" && !check.real) {
       const Problem reduced = reduced_problem(check.problem, check.config, most_macs);
       require_memory(std::max(check.problem.operand_bytes(), verification_bytes(reduced)),
                      describe(check.problem));
     }
   }
-  // Only a pinned worker uses the matrix unit.
-  int most_threads = 1;
-  for (const Check& check : checks) {
-    most_threads = std::max(most_threads, check.config.threads);
-  }
-  Team team(machine.topology, std::min(most_threads, machine.target.threads));
+  PinnedForChecks pinned(machine, checks);
   Verifier verifier(most_macs);
   for (Check& check : checks) {
-    print_progress("verifying " + describe(check.problem),
-                   static_cast<double>(&check - checks.data()) / static_cast<double>(checks.size()),
-                   std::nullopt);
-    team.get_ready(static_cast<Placement>(check.config.placement), 1);
     check.kernel = kernel_of(machine.target, check.problem, check.config);
-    check.verdict = verifier.verify(check.problem, check.config);
+    if (!check.real) {
+      print_progress(
+          "verifying " + describe(check.problem),
+          static_cast<double>(&check - checks.data()) / static_cast<double>(checks.size()),
+          std::nullopt);
+      pinned.team.get_ready(static_cast<Placement>(check.config.placement), 1);
+      check.verdict = verifier.verify(check.problem, check.config);
+    }
   }
 }
 

@@ -37,12 +37,14 @@ Pass plan_pass(const Machine& machine, const ModelRequest& request, const Format
   };
   Pass pass{config,
             format,
-            {{"prefill", request.tokens.prompt, {}},
-             {"decode", std::min<std::int64_t>(1, request.tokens.generated), {}}}};
+            {{"prefill", request.prefill_rows(), {}},
+             {"decode", request.tokens.generated == 0 ? 0 : request.batch, {}}}};
+  pass.prompt_tokens = request.tokens.prompt;
   std::erase_if(pass.phases, [](const Phase& phase) { return phase.tokens == 0; });
   for (const Layer& layer : request.model.layers) {
     const auto problem_in = [&](const Phase& phase) {
-      return problem_of(layer, format, layer.is_head() ? 1 : phase.tokens, true);
+      return problem_of(layer, format,
+                        layer.is_head() && phase.name == "prefill" ? 1 : phase.tokens, true);
     };
     const bool lacking =
         config == "tuned" && !std::ranges::all_of(pass.phases, [&](const Phase& phase) {
@@ -59,13 +61,20 @@ Pass plan_pass(const Machine& machine, const ModelRequest& request, const Format
            lacking ? "not tuned, so default" : machine_fallback(machine, problem)});
     }
   }
+  pass.footprint = footprint_of(target, request.model, pass, request.context * request.batch);
+  pass.footprint->limit_bytes = request.memory_bytes;
   return pass;
 }
 
 // The same run as `tune`'s. Layers are alike, so each starts from the winners of the one before.
 Report search_layers(Session& session, const ModelRequest& request, const Format& format) {
-  Selection selection{.rows = {1}, .formats = {format}, .tokens = request.tokens};
-  selection.rows.resize(request.tokens.prompt > 1 ? 2 : 1, request.tokens.prompt);
+  Selection selection{.rows = {request.batch},
+                      .formats = {format},
+                      .tokens = request.tokens,
+                      .decode_rows = request.batch};
+  if (request.prefill_rows() != 0 && request.prefill_rows() != request.batch) {
+    selection.rows.push_back(request.prefill_rows());
+  }
   Space space(session.machine());
   if (request.threads) {
     space.change("threads", std::to_string(*request.threads));
@@ -95,6 +104,8 @@ Report search_layers(Session& session, const ModelRequest& request, const Format
                                 space, options, seconds, none, hooks);
   return report;
 }
+
+Phase largest_phase(const Pass& pass) { return std::ranges::max(pass.phases, {}, &Phase::tokens); }
 
 std::vector<std::size_t> copies_that_fit(const Machine& machine, const Phase& phase) {
   constexpr double kShareOfMemory = 0.8;
@@ -126,7 +137,7 @@ void time_pass(Session& session, const ModelRequest& request, Pass& pass) {
             : Effort{.seconds = kPhaseSeconds, .most_rounds = 9, .stop = between_runs});
   }
   run_pass(session.machine(), request.model,
-           copies_that_fit(session.machine(), pass.phases.front()), efforts, team, pass);
+           copies_that_fit(session.machine(), largest_phase(pass)), efforts, team, pass);
 }
 
 }  // namespace
@@ -137,7 +148,7 @@ Report run_model(Session& session, const ModelRequest& request) {
   CostSource& source = session.start(most_threads, kVerifySeconds);
   Chosen all;
   for (const Format& format : request.formats) {
-    const Phase first = plan_pass(session.machine(), request, format, "default").phases.front();
+    const Phase first = largest_phase(plan_pass(session.machine(), request, format, "default"));
     for (const Operator& op : first.operators) {
       require_room(source, {{op.problem}, op.config.block_n});
       all.weights.push_back({{{op.layer.name, first.name, op.problem}}, {}});
@@ -146,11 +157,17 @@ Report run_model(Session& session, const ModelRequest& request) {
       copies_that_fit(session.machine(), first);
     }
   }
-  if (request.tokens.prompt > 1 &&
+  if (std::max(request.tokens.prompt, request.batch) > 1 &&
       std::ranges::count(request.model.layers, "router", &Layer::name) != 0) {
-    session.warn(
-        "routing is left out: prefill sends every token to the same experts, and memory counts "
-        "only those");
+    session.warn("routing is left out: every token of a batch goes to the same experts");
+  }
+  std::vector<std::optional<double>> errors;
+  for (const Format& format : request.formats) {
+    errors.push_back(request.model.has_weights
+                         ? quantization_error(session.machine(), request.model,
+                                              request.reference ? &*request.reference : nullptr,
+                                              format)
+                         : std::nullopt);
   }
 
   catch_interrupts();
@@ -174,6 +191,8 @@ Report run_model(Session& session, const ModelRequest& request) {
         Pass& pass = passes.emplace_back(plan_pass(session.machine(), request, format, config,
                                                    config == "tuned" ? table : ScheduleTable()));
         time_pass(session, request, pass);
+        pass.quantization_error =
+            errors[static_cast<std::size_t>(&format - request.formats.data())];
         pass.add_roofs(roofs);
       }
     }
@@ -182,6 +201,9 @@ Report run_model(Session& session, const ModelRequest& request) {
   std::ranges::transform(passes, std::back_inserter(written), pass_json);
   Report report = session.make_report("model",
                                       {{"model", request.model.name},
+                                       {"engine", request.model.engine.name},
+                                       {"guessed", request.model.guessed},
+                                       {"notes", request.model.notes},
                                        {"scope", kPassScope},
                                        {"roofs", json_of(roofs)},
                                        {"passes", written}},

@@ -40,6 +40,15 @@ struct ModelRequest {
   std::optional<Report> report = std::nullopt;
   std::optional<std::size_t> trials = std::nullopt;
   std::optional<double> budget_seconds = std::nullopt;
+  std::int64_t batch = 1;    // sequences in decode
+  std::int64_t context = 0;  // tokens of each in the KV cache
+  std::optional<double> memory_bytes = std::nullopt;
+  std::optional<Model> reference = std::nullopt;
+
+  [[nodiscard]] std::int64_t prefill_rows() const {
+    return model.engine.most_rows == 0 ? tokens.prompt
+                                       : std::min(tokens.prompt, model.engine.most_rows);
+  }
 };
 
 inline constexpr const char* kPassScope =
@@ -51,8 +60,26 @@ Report run_model(Session& session, const ModelRequest& request);
 std::vector<Check> edge_checks(const Target& target, const std::vector<Format>& formats,
                                int threads);
 
-// Fills in each check's kernel and verdict.
+// The most products of a reference that `verify` waits for.
+double verification_macs(const Machine& machine);
+
+// Only a pinned worker uses the matrix unit. There is at least one check.
+struct PinnedForChecks {
+  PinnedForChecks(const Machine& machine, const std::vector<Check>& checks);
+  Team team;
+};
+
+// Fills in each check's kernel, and on seeded weights the verdict of those that are not `real`.
 void run_checks(const Machine& machine, std::vector<Check>& checks);
+
+// The same on the model's own weights, wherever they can be had in the check's dtype. `reference`
+// is the model in floats, or null.
+void run_real_checks(const Machine& machine, const Model& model, const Model* reference,
+                     std::vector<Check>& checks);
+
+// The RMS of the layers' QuantizationError::of_results, by their weights; none if it is not known.
+std::optional<double> quantization_error(const Machine& machine, const Model& model,
+                                         const Model* reference, const Format& format);
 
 // Each counter, with a value if it counts something while a kernel runs.
 std::vector<Count> try_counters(const Machine& machine);

@@ -148,7 +148,7 @@ WeightOperands random_weight(const Problem& problem, std::uint64_t seed) {
   const rvvgemm::WeightFormat& format = problem.format();
   const std::int64_t stride = format.row_elements(problem.k);
   const std::int64_t groups = problem.n * problem.groups();
-  return {.data = format.block_scales.empty()
+  return {.data = !format.in_planes()
                       ? random_elements(problem.n * stride, format.stored, Role::weight, seed)
                       : random_blocks(format, problem.n * stride, seed),
           .scales = random_floats(groups, Role::scale, seed),

@@ -14,9 +14,13 @@ enum class Wanted : std::uint8_t { no, at_one_row, yes, by_name };
 std::vector<Wanted> wanted_layers(const std::vector<Layer>& layers,
                                   const std::vector<std::string>& shapes) {
   std::vector<std::string> names;
-  names.reserve(layers.size() + 2);
+  const auto names_of = [](const Layer& layer) {
+    return std::array{layer.name, layer.role, fused_role(layer.role)};
+  };
   for (const Layer& layer : layers) {
-    names.push_back(layer.name);
+    for (const std::string& name : names_of(layer)) {
+      names.insert(names.end(), std::ranges::count(names, name) == 0 ? 1 : 0, name);
+    }
   }
   names.insert(names.end(), {"gemv", "all"});
 
@@ -24,7 +28,7 @@ std::vector<Wanted> wanted_layers(const std::vector<Layer>& layers,
   for (const std::string& shape : shapes) {
     const std::string& name = names[choose("shape", shape, names)];
     for (std::size_t i = 0; i < layers.size(); ++i) {
-      if (name == layers[i].name) {
+      if (std::ranges::count(names_of(layers[i]), name) != 0) {
         wanted[i] = Wanted::by_name;
       } else if (name == "all") {
         wanted[i] = std::max(wanted[i], Wanted::yes);
@@ -43,35 +47,43 @@ std::vector<Job> jobs_of(const Layer& layer, Wanted wanted, const Format& format
   const auto generated = static_cast<double>(selection.tokens.generated);
   std::vector<Job> jobs;
   std::vector<std::int64_t> rows = selection.rows;
+  const std::int64_t decode_rows = selection.decode_rows;
   if (layer.is_head()) {
     // Prefill needs the logits of its last token only, so both phases have the one problem. Whoever
     // names lm_head and gives batch sizes gets those too.
-    jobs.push_back({layer.name, selection.decode ? "decode" : "prefill",
-                    problem_of(layer, format, 1, selection.cold), generated + 1});
-    std::erase_if(rows, [&](std::int64_t m) { return m == 1 || wanted != Wanted::by_name; });
+    jobs.push_back({layer.name, selection.decode && decode_rows == 1 ? "decode" : "prefill",
+                    problem_of(layer, format, 1, selection.cold),
+                    (decode_rows == 1 ? generated : 0) + 1});
+    std::erase_if(rows, [&](std::int64_t m) {
+      return m == 1 || (wanted != Wanted::by_name && m != decode_rows);
+    });
   } else if (wanted == Wanted::at_one_row) {
     rows = {1};
   } else if (rows.empty()) {
     rows = {kPrefillRows, 1};
+    rows.resize(selection.engine.most_rows != 0 ? 3 : 2, selection.engine.most_rows);
   }
-  std::erase_if(rows,
-                [&](std::int64_t m) { return m == 1 ? !selection.decode : !selection.prefill; });
+  std::erase_if(rows, [&](std::int64_t m) {
+    return m == decode_rows ? !selection.decode : !selection.prefill;
+  });
   std::ranges::sort(rows, std::greater());
 
-  // The prompt is shared evenly between the batch sizes above 1.
-  const auto batches = static_cast<double>(std::ssize(rows) - std::ranges::count(rows, 1));
+  // The prompt is shared evenly between the other batch sizes.
+  const auto batches =
+      static_cast<double>(std::ssize(rows) - std::ranges::count(rows, decode_rows));
   for (const std::int64_t m : rows) {
-    jobs.push_back({layer.name, m == 1 ? "decode" : "prefill",
-                    problem_of(layer, format, m, selection.cold),
-                    calls * (m == 1 ? generated : prompt / batches / static_cast<double>(m))});
+    jobs.push_back(
+        {layer.name, m == decode_rows ? "decode" : "prefill",
+         problem_of(layer, format, m, selection.cold),
+         calls * (m == decode_rows ? generated : prompt / batches / static_cast<double>(m))});
   }
   return jobs;
 }
 
 // A weight's shape is the key of its tuning, so layers that share one share its jobs.
-void add_jobs(std::vector<WeightJobs>& weights, std::vector<Job> jobs) {
+void add_jobs(std::vector<WeightJobs>& weights, std::vector<Job> jobs, bool merges_twins) {
   const auto same = std::ranges::find_if(weights, [&](const WeightJobs& weight) {
-    return weight.jobs.front().problem.same_weight(jobs.front().problem);
+    return merges_twins && weight.jobs.front().problem.same_weight(jobs.front().problem);
   });
   if (same == weights.end()) {
     weights.push_back({std::move(jobs), {}});
@@ -111,22 +123,22 @@ std::vector<rvvgemm_dtype> Chosen::dtypes() const {
 }
 
 Problem problem_of(const Layer& layer, const Format& format, std::int64_t m, bool cold) {
+  std::optional<Storage> own = format.of_checkpoint ? layer.own_storage : std::nullopt;
+  own = layer.is_head() && format.head ? format.head : own;
+  const Storage storage = own.value_or(Storage{format.dtype, format.group_size, format.act_order});
   Problem problem{.m = m,
                   .n = layer.n,
                   .k = layer.k,
-                  .dtype = format.dtype,
+                  .dtype = storage.dtype,
                   .x_type = format.x_type,
-                  .group_size = format.group_size,
-                  .act_order = format.act_order,
+                  .group_size = storage.group_size,
+                  .act_order = storage.act_order,
                   .bias = layer.bias,
                   .cold = cold};
-  check_problem(problem);
-  if (layer.unquantized && format.of_checkpoint) {
-    problem.dtype = RVVGEMM_BF16;
+  if (own && !problem.format().x_types.has(problem.x_type)) {
     problem.x_type = problem.y_type();
-    problem.group_size = 0;
-    problem.act_order = false;
   }
+  check_problem(problem);
   return problem;
 }
 
@@ -139,7 +151,7 @@ std::vector<WeightJobs> select_jobs(const std::vector<Layer>& layers, const Sele
         continue;
       }
       if (auto jobs = jobs_of(layers[i], wanted[i], format, selection); !jobs.empty()) {
-        add_jobs(weights, std::move(jobs));
+        add_jobs(weights, std::move(jobs), selection.merges_twins);
       }
     }
   }

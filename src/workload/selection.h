@@ -2,15 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "workload/model.h"
+#include "models/model.h"
 #include "workload/problem.h"
 
 namespace rvvtune {
-
-inline constexpr std::int64_t kPrefillRows = 64;
 
 struct Job {
   std::string layer;
@@ -30,7 +29,7 @@ struct WeightJobs {
 struct Chosen {
   std::string model;  // empty for --n and --k
   std::vector<WeightJobs> weights;
-  Given model_file = std::nullopt;
+  std::shared_ptr<const Model> source = nullptr;  // of --model
 
   [[nodiscard]] std::vector<Job> jobs() const;
   [[nodiscard]] std::vector<rvvgemm_dtype> dtypes() const;  // each once
@@ -42,7 +41,8 @@ struct Format {
   rvvgemm_type x_type = RVVGEMM_TYPE_BF16;
   std::int32_t group_size = 0;
   bool act_order = false;
-  bool of_checkpoint = false;  // then the layers that the checkpoint leaves unquantised stay BF16
+  bool of_checkpoint = false;                  // then a layer with a storage of its own keeps it
+  std::optional<Storage> head = std::nullopt;  // of lm_head, whatever the rest have
 };
 
 struct Tokens {
@@ -52,12 +52,15 @@ struct Tokens {
 
 struct Selection {
   std::vector<std::string> shapes{"all"};  // layer names, "gemv" or "all"
-  std::vector<std::int64_t> rows;          // empty: 64 for prefill and 1 for decode
+  std::vector<std::int64_t> rows;          // empty: those of prefill and decode
   bool prefill = true;
   bool decode = true;
   std::vector<Format> formats{Format{}};
   bool cold = true;
   Tokens tokens;
+  Engine engine = kEngines.front();
+  std::int64_t decode_rows = 1;
+  bool merges_twins = true;
 };
 
 Problem problem_of(const Layer& layer, const Format& format, std::int64_t m, bool cold);

@@ -11,8 +11,8 @@ SRC = Path(__file__).resolve().parents[2] / "src"
 LEVELS = [
     ["kernels/include"], ["kernels/cpu"], ["kernels/formats"], ["kernels/backend"],
     ["kernels/rvv", "kernels/portable"], ["kernels/ime"], ["kernels/driver"], ["kernels/api", "kernels/sglang"],
-    ["input", "replay", "emulate"], ["workload"], ["machine"], ["measure"], ["result"], ["simulate", "tuner", "forward"],
-    ["report"], ["compare", "export"], ["run"], ["cli"],
+    ["input", "replay", "emulate"], ["checkpoint"], ["models"], ["workload"], ["machine"], ["measure"], ["result"],
+    ["simulate", "tuner", "forward"], ["report"], ["compare", "export"], ["run"], ["cli"],
 ]
 LEVEL = {folder: place for place, folders in enumerate(LEVELS) for folder in folders}
 BACK_ENDS = ("kernels/rvv", "kernels/portable", "kernels/ime")

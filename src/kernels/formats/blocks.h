@@ -66,7 +66,7 @@ struct FileBlock {
 template <class Block>
 void pack_blocks(const PanelJob& job) {
   // About 256 planes stay in L1 while they are written.
-  constexpr std::size_t kBlocksAtOnce = 256 / Block::kBytes;
+  static constexpr std::size_t kBlocksAtOnce = 256 / Block::kBytes;
   static constexpr auto kFlips = [] {
     std::array<std::uint8_t, kBlocksAtOnce * Block::kBytes> flips{};
     for (std::size_t k = 0; k < kBlocksAtOnce * Block::kK && !Block::kSignedInFile; ++k) {

@@ -38,8 +38,10 @@ struct Vector;
     RVV_INLINE static void store(void* to, size_t stride, Type value, size_t vl) {              \
       __riscv_vsse##BITS(static_cast<T*>(to), static_cast<std::ptrdiff_t>(stride), value, vl);  \
     }                                                                                           \
+    /* A template, since Zvfbfwma has no such instruction for BF16. */                          \
+    template <class Value = T>                                                                  \
     RVV_INLINE static Type splat(T value, size_t vl) {                                          \
-      return __riscv_##SPLAT##_##LETTER##BITS##m##REGS(value, vl);                              \
+      return __riscv_##SPLAT##_##LETTER##BITS##m##REGS(static_cast<Value>(value), vl);          \
     }                                                                                           \
     /* The same bits, from a vector of this width or of this kind. */                           \
     template <class From>                                                                       \

@@ -4,16 +4,21 @@
 #include "input/embedded.h"
 #include "input/error.h"
 #include "input/words.h"
-#include "workload/model.h"
+#include "models/model.h"
 
 namespace rvvtune {
 namespace {
+
+bool names_a_model_file(const std::filesystem::path& name) {
+  const std::string extension = lower_case(name.extension().string());
+  return extension == ".json" || extension == ".gguf" || extension == ".safetensors";
+}
 
 // Such as "Qwen/Qwen2.5-1.5B", where there is no folder Qwen.
 bool is_hub_name(const std::filesystem::path& name) {
   std::error_code ignored;
   return name.is_relative() && std::distance(name.begin(), name.end()) == 2 &&
-         name.has_filename() && name.extension() != ".json" &&
+         name.has_filename() && !names_a_model_file(name) &&
          !std::filesystem::exists(name.parent_path(), ignored);
 }
 
@@ -40,6 +45,33 @@ std::string preset_of(const std::string& hub_name) {
       hub_name, std::filesystem::path(hub_name).filename().string());
 }
 
+// A file with a usual name is called after its folder.
+std::string name_of(const std::filesystem::path& file) {
+  const std::filesystem::path whole = std::filesystem::absolute(file).lexically_normal();
+  const std::string name = whole.filename();
+  const bool usual =
+      name == "config.json" || name.starts_with("model.safetensors") || name.starts_with("model-0");
+  return usual ? whole.parent_path().filename() : whole.stem();
+}
+
+Model load_path(const std::filesystem::path& path, const std::optional<Engine>& engine) {
+  std::vector<std::string> notes;
+  std::string file = find_checkpoint(path, notes);
+  Model model;
+  if (!file.empty()) {
+    model = read_model(read_checkpoint(file), engine);
+  } else {
+    std::error_code ignored;
+    file = std::filesystem::is_directory(path, ignored) ? path / "config.json" : path;
+    const Json config = read_json(file, kMostSettingsBytes);
+    model = read_model(Field(config, file), engine.value_or(kEngines.front()));
+    model.files = {file};
+  }
+  model.notes.insert(model.notes.end(), notes.begin(), notes.end());
+  model.name = name_of(file);
+  return model;
+}
+
 }  // namespace
 
 std::vector<Preset> presets() {
@@ -51,7 +83,7 @@ std::vector<Preset> presets() {
   return all;
 }
 
-Model load_model(const std::string& given) {
+Model load_model(const std::string& given, const std::optional<Engine>& engine) {
   const std::string name_or_path = is_hub_name(given) ? preset_of(given) : given;
   std::vector<std::string> names;
   std::vector<std::string> files;
@@ -66,27 +98,15 @@ Model load_model(const std::string& given) {
 
   // A preset's name always means the preset; "./qwen" is the folder.
   std::error_code ignored;
-  std::filesystem::path path = name_or_path;
-  const bool is_path = std::ranges::count(names, lower_case(name_or_path)) == 0 &&
-                       (std::filesystem::exists(path, ignored) || path.has_parent_path() ||
-                        path.extension() == ".json");
-  Model model;
-  if (is_path) {
-    if (std::filesystem::is_directory(path, ignored)) {
-      path /= "config.json";
-    }
-    const Json config = read_json(path, kMostSettingsBytes);
-    model = read_model(Field(config, path.string()));
-    model.file = path;
-    const std::filesystem::path whole = std::filesystem::absolute(path).lexically_normal();
-    model.name = whole.filename() == "config.json" ? whole.parent_path().filename() : whole.stem();
-  } else {
-    const std::string& file = files[choose("model", name_or_path, names)];
-    const Json config = embedded_json("models", file);
-    model = read_model(Field(config, file));
-    model.name = file;
+  const std::filesystem::path path = name_or_path;
+  if (std::ranges::count(names, lower_case(name_or_path)) == 0 &&
+      (std::filesystem::exists(path, ignored) || path.has_parent_path() ||
+       names_a_model_file(path))) {
+    return load_path(path, engine);
   }
-  return model;
+  const std::string& preset = files[choose("model", name_or_path, names)];
+  const Json config = embedded_json("models", preset);
+  return read_model(Field(config, preset), engine.value_or(kEngines.front()));
 }
 
 }  // namespace rvvtune

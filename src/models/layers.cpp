@@ -1,0 +1,167 @@
+// Joins a model's matrices into the products that an engine runs.
+#include <algorithm>
+#include <numeric>
+
+#include "formats/format.h"
+#include "input/error.h"
+#include "models/model.h"
+
+namespace rvvtune {
+namespace {
+
+// Other roles come after these, and the head last.
+constexpr std::array<std::string_view, 22> kOrder{"q_a",
+                                                  "q_b",
+                                                  "qkv",
+                                                  "q",
+                                                  "k",
+                                                  "v",
+                                                  "kv_a",
+                                                  "kv_b",
+                                                  "o",
+                                                  "gate_up",
+                                                  "gate",
+                                                  "up",
+                                                  "down",
+                                                  "router",
+                                                  "expert_gate_up",
+                                                  "expert_gate",
+                                                  "expert_up",
+                                                  "expert_down",
+                                                  "shared_gate_up",
+                                                  "shared_gate",
+                                                  "shared_up",
+                                                  "shared_down"};
+
+std::ptrdiff_t rank_of(const Layer& layer) {
+  return std::ranges::find(kOrder, layer.role) - kOrder.begin() + (layer.role == kHead ? 1 : 0);
+}
+
+struct Product {
+  Layer layer;
+  Storage storage;
+};
+
+// A product that lacks a part, or whose parts differ in their kernel, is not fused.
+std::vector<Product> products_of(const Model& model, const Engine& engine) {
+  std::map<std::tuple<std::int64_t, std::int64_t, std::string, std::int64_t, Storage>,
+           std::vector<std::size_t>>
+      together;
+  const auto parts_with = [&](const Linear& linear) -> std::vector<std::size_t>& {
+    return together[{linear.block, linear.expert, fused_role(linear.role), linear.k,
+                     linear.storage}];
+  };
+  for (std::size_t i = 0; i < model.linears.size(); ++i) {
+    if (model.linears[i].copies != 0) {
+      parts_with(model.linears[i]).push_back(i);
+    }
+  }
+  std::vector<Product> products;
+  for (std::size_t i = 0; i < model.linears.size(); ++i) {
+    const Linear& linear = model.linears[i];
+    if (linear.copies == 0) {
+      continue;
+    }
+    const std::vector<std::size_t>& parts = parts_with(linear);
+    const std::string fused = fused_role(linear.role);
+    Layer layer{linear.role, linear.n,     linear.k,      linear.bias, linear.calls,
+                linear.tied, std::nullopt, linear.copies, linear.role, {i}};
+    if (engine.fuses && fused != linear.role && parts.size() == (fused == "qkv" ? 3 : 2)) {
+      if (i != parts.front()) {
+        continue;
+      }
+      layer.role = fused;
+      layer.linears = parts;
+      for (const std::size_t part : std::span(parts).subspan(1)) {
+        layer.n += model.linears[part].n;
+        layer.bias |= model.linears[part].bias;
+      }
+    } else if (engine.splits_experts && linear.role == "expert_gate_up" && !model.is_gguf) {
+      layer.n = (layer.n + 1) / 2;
+      layer.role = "expert_gate";
+      products.push_back({layer, linear.storage});
+      layer.role = "expert_up";
+    }
+    products.push_back({layer, linear.storage});
+  }
+  return products;
+}
+
+// A fused qkv holds keys and values beside the queries, which are as wide as o's input.
+std::int64_t kv_elements_of(const std::vector<Linear>& linears) {
+  std::map<std::int64_t, std::int64_t> query_widths;
+  for (const Linear& linear : linears) {
+    if (linear.role == "o") {
+      query_widths[linear.block] = linear.k;
+    }
+  }
+  std::int64_t elements = 0;
+  for (const Linear& linear : linears) {
+    if (linear.role == "k" || linear.role == "v" || linear.role == "kv" || linear.role == "kv_a") {
+      elements += linear.n * std::max<std::int64_t>(1, linear.copies);
+    } else if (linear.role == "qkv" && query_widths.contains(linear.block)) {
+      elements += std::max<std::int64_t>(0, linear.n - query_widths[linear.block]);
+    }
+  }
+  return elements;
+}
+
+}  // namespace
+
+std::string fused_role(const std::string& role) {
+  if (role == "q" || role == "k" || role == "v") {
+    return "qkv";
+  }
+  for (const std::string prefix : {"", "expert_", "shared_"}) {
+    if (role == prefix + "gate" || role == prefix + "up") {
+      return prefix + "gate_up";
+    }
+  }
+  return role;
+}
+
+std::int64_t Model::linear_parameters() const {
+  return std::accumulate(
+      layers.begin(), layers.end(), std::int64_t{0},
+      [](std::int64_t sum, const Layer& layer) { return sum + layer.n * layer.k * layer.copies; });
+}
+
+void arrange_layers(Model& model, const Engine& engine) {
+  constexpr double kMostWeights = 0x1p50;
+  double weights = 0;
+  model.engine = engine;
+  model.kv_elements = kv_elements_of(model.linears);
+  std::map<std::tuple<std::string, std::int64_t, std::int64_t, bool, Storage>, std::size_t> places;
+  for (auto& [product, storage] : products_of(model, engine)) {
+    weights += static_cast<double>(product.n) * static_cast<double>(product.k) *
+               static_cast<double>(product.copies);
+    if (std::max(product.n, product.k) > rvvgemm::kMaxSize || weights > kMostWeights) {
+      throw InputError("{}: its sizes make {} {} x {}, which no model has", model.name,
+                       product.role, product.n, product.k);
+    }
+    const auto [place, is_new] = places.emplace(
+        std::tuple(product.role, product.n, product.k, product.bias, storage), model.layers.size());
+    if (is_new) {
+      product.own_storage =
+          storage != model.storage.value_or(Storage()) ? std::optional(storage) : std::nullopt;
+      model.layers.push_back(std::move(product));
+    } else {
+      Layer& layer = model.layers[place->second];
+      layer.calls_per_token += product.calls_per_token;
+      layer.copies += product.copies;
+      layer.linears.insert(layer.linears.end(), product.linears.begin(), product.linears.end());
+    }
+  }
+  std::erase_if(model.layers, [](const Layer& layer) { return layer.calls_per_token == 0; });
+  if (model.layers.empty()) {
+    throw InputError("{}: it has no linear layer", model.name);
+  }
+  std::ranges::stable_sort(model.layers, {}, rank_of);
+  std::map<std::string, int> seen;
+  for (Layer& layer : model.layers) {
+    const int count = ++seen[layer.role];
+    layer.name = count == 1 ? layer.role : fmt::format("{}_{}", layer.role, count);
+  }
+}
+
+}  // namespace rvvtune
