@@ -105,7 +105,9 @@ if(NOT CMAKE_CROSSCOMPILING)
     add_test(NAME ${build}.schema COMMAND "${here}/report/schema_test.py" $<TARGET_FILE:rvvgemm-tune>)
     add_test(NAME ${build}.packages COMMAND "${here}/install/packages.sh" "${PROJECT_BINARY_DIR}")
     add_test(NAME ${build}.boards COMMAND "${here}/boards/on_boards.sh")
-    set_tests_properties(${build}.schema ${build}.packages PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+    add_test(NAME ${build}.real_model COMMAND "${here}/models/smollm2.sh" "${PROJECT_BINARY_DIR}")
+    set_tests_properties(${build}.schema ${build}.packages ${build}.real_model PROPERTIES
+      ENVIRONMENT OMP_WAIT_POLICY=passive)
   endif()
 else()
   # The tool again with worse tiles, which the linker takes before the library's.

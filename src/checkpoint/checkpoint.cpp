@@ -93,7 +93,7 @@ std::string find_in_folder(const fs::path& folder, std::vector<std::string>& not
     throw InputError("{} holds several checkpoints; give one of {}", folder.string(),
                      fmt::join(found, ", "));
   }
-  const std::string first = *found.begin();
+  std::string first = *found.begin();
   const auto is_there = [&](const std::string& file) {
     return fs::exists(file, ignored) && !is_lfs_pointer(file);
   };

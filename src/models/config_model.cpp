@@ -62,8 +62,7 @@ class ConfigReader {
     }
   }
 
-  // A key that is null has no default. A multimodal config may have some keys beside its decoder.
-  // NOLINTNEXTLINE(misc-no-recursion): terms are made of other terms
+  // A key that is null has no default.
   Value look_up(const std::string& name) {
     if (name == "BLOCK") {
       return {block_};
@@ -73,14 +72,17 @@ class ConfigReader {
       return known != terms_.end() ? known->second
                                    : terms_[name] = evaluate_(family_.rules.value(name, Json()));
     }
-    const Json& outer = name == "tie_word_embeddings" ? root_.json() : decoder_.json();
-    for (const Json* keys :
-         std::array<const Json*, 4>{&own_keys_, &decoder_.json(), &outer, &family_.defaults}) {
+    // Either part of a multimodal config may tie the head.
+    const Json outer = name == "tie_word_embeddings" ? root_.json().value(name, Json()) : Json();
+    if (outer == true || (outer == false && !decoder_.json().contains(name))) {
+      return {outer, name};
+    }
+    for (const Json* keys : {&std::as_const(own_keys_), &decoder_.json()}) {
       if (keys->contains(name)) {
         return {keys->at(name), name};
       }
     }
-    return {Json(), name};
+    return {family_.defaults.value(name, Json()), name, true};
   }
 
   // Each key of `groups` says how often its layers occur: [role, N, K, bias].

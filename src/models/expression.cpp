@@ -8,8 +8,6 @@
 
 namespace rvvtune {
 
-// NOLINTBEGIN(misc-no-recursion): the depth is that of our own rules.
-
 // It evaluates as it parses. A part that is not `live` is only parsed, and gives null.
 class Evaluator::Parser {
  public:
@@ -68,7 +66,7 @@ class Evaluator::Parser {
       if (sign == kLevels[level].end()) {
         return left;
       }
-      const bool settled = (*sign == "??" && !left.json.is_null()) ||
+      const bool settled = (*sign == "??" && !left.json.is_null() && !left.is_default) ||
                            (*sign == "||" && left.is_true()) || (*sign == "&&" && !left.is_true());
       const Value right = binary(level + 1, live && !settled);
       if (live && !settled) {
@@ -78,8 +76,12 @@ class Evaluator::Parser {
   }
 
   [[nodiscard]] Value combined(std::string_view sign, const Value& left, const Value& right) const {
-    if (sign == "??" || sign == "||" || sign == "&&") {
-      return sign == "??" && right.json.is_null() ? left : right;
+    if (sign == "??") {
+      const bool given = !right.key.empty() && !right.is_default;
+      return !right.json.is_null() && (left.json.is_null() || given) ? right : left;
+    }
+    if (sign == "||" || sign == "&&") {
+      return right;
     }
     if (sign == "==" || sign == "!=") {
       return {(left.json == right.json) == (sign == "==")};
@@ -187,13 +189,12 @@ class Evaluator::Parser {
   std::string_view text_;
 };
 
-// NOLINTEND(misc-no-recursion)
-
 bool Value::is_true() const {
   if (json.is_number()) {
     return json != 0;
   }
-  return !json.empty() && json != false && json != "";
+  return json.is_string() ? !json.get_ref<const std::string&>().empty()
+                          : !json.empty() && json != false;
 }
 
 Value Evaluator::operator()(const Json& rule) const {

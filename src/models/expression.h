@@ -4,7 +4,9 @@
 //   !a     a[i] a.key     12 'text' [a, b] name len(a) size(a) (a)
 //
 // Values are JSON's. As in Python, 0, null and what is empty are false, || and && give one of their
-// operands, / rounds down, and + joins texts. size(a) insists on a whole number above 0.
+// operands, / rounds down, and + joins texts. size(a) insists on a whole number above 0. Since a
+// config may use either of two names for a key, a ?? b also prefers a b that it has to the default
+// of a.
 #pragma once
 
 #include <functional>
@@ -15,7 +17,8 @@ namespace rvvtune {
 
 struct Value {
   Json json;
-  std::string key = {};  // of the config, if the value is that key's; errors name it
+  std::string key = {};     // of the config, if the value is that key's; errors name it
+  bool is_default = false;  // the config lacks that key
 
   [[nodiscard]] bool is_true() const;
 };

@@ -71,6 +71,11 @@ Family family_of(const Field& config) {
   }
   if (!family.rules.empty()) {
     family.defaults = embedded_json("families", "defaults").value(type, Json::object());
+    const Json& wrappers = rule_table()["more_than_their_decoder"];
+    if (std::count(wrappers.begin(), wrappers.end(), config.json().value("model_type", Json())) !=
+        0) {
+      family.guess = "the layers around its decoder are left out";
+    }
     return family;
   }
   for (const auto& known : rule_table()["recognised_by"].items()) {

@@ -51,7 +51,11 @@ std::string name_of(const std::filesystem::path& file) {
   const std::string name = whole.filename();
   const bool usual =
       name == "config.json" || name.starts_with("model.safetensors") || name.starts_with("model-0");
-  return usual ? whole.parent_path().filename() : whole.stem();
+  constexpr std::string_view kPart = "-00001-of-00002";
+  const std::string stem = whole.stem();
+  const bool is_part = stem.size() > kPart.size() && stem.rfind("-of-") == stem.size() - 9;
+  return usual ? whole.parent_path().filename().string()
+               : stem.substr(0, stem.size() - (is_part ? kPart.size() : 0));
 }
 
 Model load_path(const std::filesystem::path& path, const std::optional<Engine>& engine) {

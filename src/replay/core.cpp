@@ -121,8 +121,10 @@ void Core::end_loop() {
       }
     }
     Stream& rest = cursor->rest;
-    if (!access(rest.access, cursor->line) ||
-        cursor->line++ != line_of(rest.start + rest.bytes - 1)) {
+    if (!access(rest.access, cursor->line)) {
+      continue;
+    }
+    if (cursor->line++ != line_of(rest.start + rest.bytes - 1)) {
       continue;
     }
     rest.start += rest.stride;
@@ -143,7 +145,9 @@ bool Core::access(Access kind, Line line) {
   Cache::Slot* const found = l1_.find(line);
   if (kind == Access::prefetch) {
     hints_ += spec_.software_prefetch_share;
-    if (hints_ >= 1 && (--hints_, found == nullptr)) {
+    const bool heeded = hints_ >= 1;
+    hints_ -= heeded ? 1 : 0;
+    if (heeded && found == nullptr) {
       fill_l1(line, false, false);
     }
     return true;
@@ -196,7 +200,7 @@ void Core::store_past_l1(Line line) {
 // ones is a fixed function of the line, and so the same at both levels.
 void Core::prefetch(Prefetcher::Run& run) {
   const auto wanted = [&](Line line) {
-    return !(run.interleaved && scrambled(line) < lost_below_) && l1_.find(line) == nullptr;
+    return (!run.interleaved || scrambled(line) >= lost_below_) && l1_.find(line) == nullptr;
   };
   while (run.in_l1 < l1_ahead_) {
     if (const Line line = run.last + ++run.in_l1 * run.stride; wanted(line)) {

@@ -24,7 +24,7 @@ Json passes_trace(const std::vector<Pass>& passes, const std::string& title) {
                       {"ph", "M"},
                       {"pid", index + 1},
                       {"tid", index + 1},
-                      {"args", {{"name", title + ", " + dtype + ", " + pass.config}}}});
+                      {"args", {{"name", fmt::format("{}, {}, {}", title, dtype, pass.config)}}}});
     double start_ns = 0;
     for (const Phase& phase : pass.phases) {
       slice(phase.name, start_ns, start_ns + phase.ns + 2, {{"tokens", phase.tokens}});

@@ -56,6 +56,9 @@ Pass plan_pass(const Machine& machine, const ModelRequest& request, const Format
       chosen = lacking ? chosen : tuned(problem).value_or(chosen);
       chosen.threads = request.threads.value_or(std::min(chosen.threads, target.threads));
       chosen.placement = static_cast<int>(table.placement);  // an engine pins its threads once
+      if (config == "sglang" && problem.format().sglang_tiling == nullptr) {
+        pass.note = "where SGLang has no kernel for a dtype, its rows are our own rvv config";
+      }
       phase.operators.push_back(
           {layer, problem, chosen,
            lacking ? "not tuned, so default" : machine_fallback(machine, problem)});
@@ -130,6 +133,7 @@ void time_pass(Session& session, const ModelRequest& request, Pass& pass) {
   };
   const auto steps = static_cast<std::size_t>(request.tokens.generated);
   std::vector<Effort> efforts;
+  efforts.reserve(pass.phases.size());
   for (const Phase& phase : pass.phases) {
     efforts.push_back(
         phase.name == "decode"
@@ -140,34 +144,38 @@ void time_pass(Session& session, const ModelRequest& request, Pass& pass) {
            copies_that_fit(session.machine(), largest_phase(pass)), efforts, team, pass);
 }
 
-}  // namespace
-
-Report run_model(Session& session, const ModelRequest& request) {
-  constexpr double kVerifySeconds = 0.05;
-  const int most_threads = request.threads.value_or(session.target().threads);
-  CostSource& source = session.start(most_threads, kVerifySeconds);
+// All the problems of the passes' largest phases. It throws InputError if they do not fit.
+Chosen require_room_for_passes(Session& session, const ModelRequest& request) {
   Chosen all;
   for (const Format& format : request.formats) {
     const Phase first = largest_phase(plan_pass(session.machine(), request, format, "default"));
     for (const Operator& op : first.operators) {
-      require_room(source, {{op.problem}, op.config.block_n});
+      require_room(session.source(), {{op.problem}, op.config.block_n});
       all.weights.push_back({{{op.layer.name, first.name, op.problem}}, {}});
     }
     if (!session.modelled()) {
       copies_that_fit(session.machine(), first);
     }
   }
+  return all;
+}
+
+}  // namespace
+
+Report run_model(Session& session, const ModelRequest& request) {
+  constexpr double kVerifySeconds = 0.05;
+  const int most_threads = request.threads.value_or(session.target().threads);
+  CostSource& source = session.start(most_threads, kVerifySeconds);
+  const Chosen all = require_room_for_passes(session, request);
   if (std::max(request.tokens.prompt, request.batch) > 1 &&
       std::ranges::count(request.model.layers, "router", &Layer::name) != 0) {
     session.warn("routing is left out: every token of a batch goes to the same experts");
   }
-  std::vector<std::optional<double>> errors;
+  std::map<rvvgemm_dtype, std::optional<double>> errors;
   for (const Format& format : request.formats) {
-    errors.push_back(request.model.has_weights
-                         ? quantization_error(session.machine(), request.model,
-                                              request.reference ? &*request.reference : nullptr,
-                                              format)
-                         : std::nullopt);
+    errors[format.dtype] =
+        quantization_error(session.machine(), request.model,
+                           request.reference ? &*request.reference : nullptr, format);
   }
 
   catch_interrupts();
@@ -191,8 +199,7 @@ Report run_model(Session& session, const ModelRequest& request) {
         Pass& pass = passes.emplace_back(plan_pass(session.machine(), request, format, config,
                                                    config == "tuned" ? table : ScheduleTable()));
         time_pass(session, request, pass);
-        pass.quantization_error =
-            errors[static_cast<std::size_t>(&format - request.formats.data())];
+        pass.quantization_error = errors[format.dtype];
         pass.add_roofs(roofs);
       }
     }

@@ -90,6 +90,9 @@ void run_real_checks(const Machine& machine, const Model& model, const Model* re
 std::optional<double> quantization_error(const Machine& machine, const Model& model,
                                          const Model* reference, const Format& format) {
   constexpr double kSeconds = 2;
+  if (!model.has_weights) {
+    return std::nullopt;
+  }
   const RealWeights weights(model, reference);
   const auto all = static_cast<double>(model.linear_parameters());
   const double share = std::min(1.0, reference_macs(machine, kSeconds) / (all * kMacsAWeight));

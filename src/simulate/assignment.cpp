@@ -12,7 +12,8 @@ double give(const rvvgemm::Plan& plan, const rvvgemm::Share& share, Assignment& 
   double outputs = 0;
   for (std::size_t unit = share.begin; unit < share.end; ++unit) {
     const std::size_t columns = std::min(plan.panel_n, plan.n - unit % plan.panels * plan.panel_n);
-    outputs += static_cast<double>(rvvgemm::RowBlock(plan, unit / plan.panels).rows * columns);
+    const rvvgemm::RowBlock rows(plan, unit / plan.panels);
+    outputs += static_cast<double>(rows.rows * columns);
   }
   worker.shares.push_back(share);
   worker.outputs += outputs;

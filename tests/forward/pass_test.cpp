@@ -5,13 +5,9 @@ namespace rvvtune::test {
 namespace {
 
 TEST(ForwardPass, CallsComeBlockByBlockAndTheHeadLast) {
-  const Model model{"",
-                    {{"qkv", 8, 8, false, 2, false},
-                     {"expert", 8, 8, false, 4, false},
-                     {"lm_head", 8, 8, false, 1, true}},
-                    2,
-                    {},
-                    {}};
+  Model model;
+  model.layers = {{"qkv", 8, 8, false, 2}, {"expert", 8, 8, false, 4}, {"lm_head", 8, 8, false, 1}};
+  model.blocks = 2;
   std::string order;
   for (const Call& call : calls_in_order(model)) {
     order += std::to_string(call.layer);

@@ -23,7 +23,7 @@ namespace {
 constexpr std::byte kUntouched{0xff};
 
 // Under QEMU at VLEN 256, the first four workers of every test have an emulated matrix unit.
-class WithMatrixUnit : public testing::Environment {
+struct WithMatrixUnit : testing::Environment {
   void SetUp() override { ASSERT_EQ(set_up_matrix_unit(), ""); }
 };
 

@@ -113,7 +113,7 @@ TEST_F(Matrix, OnlyAWorkerThatHasTheUnitRunsItsInstruction) {
 }
 
 TEST(MatrixUnit, ServesAThreadOnlyIfItsWholeAffinityHasIt) {
-  const std::vector<int> cpus = allowed_cpus();
+  const std::vector<int>& cpus = allowed_cpus();
   if (cpus.size() < 2 || cpus.front() >= 64) {
     GTEST_SKIP() << "it takes two CPUs";
   }
@@ -165,7 +165,7 @@ TEST(MatrixUnit, DefaultUsesItForAPrefillWhoseCallerHasIt) {
 
 TEST(MatrixUnit, SlowWorkersLeaveTheEndOfACallToTheFastOnes) {
   const Target target{{Feature::rvv, Feature::ime}, 256, 8};
-  const Problem problem = sized({RVVGEMM_W8A8, RVVGEMM_TYPE_BF16, 0, false}, 64, 40 * 64, 512);
+  const Problem problem = sized({RVVGEMM_W8A8, RVVGEMM_TYPE_BF16, 0, false}, 64, 2560, 512);
   const rvvgemm::Plan plan = plan_of(target, problem, named_config("matrix", target, problem, 8));
   const auto taken = [&plan](rvvgemm::Sharing sharing, bool fast) {
     std::size_t next = sharing.next_unit;
@@ -192,7 +192,7 @@ void multiply_as(const std::int8_t* a, const std::int8_t* b, std::int32_t* c) {
 }
 
 TEST(MatrixUnit, AFaultyOneIsFoundAndNamed) {
-  const std::vector<int> cpus = allowed_cpus();
+  const std::vector<int>& cpus = allowed_cpus();
   const auto fault = [&cpus](decltype(rvvgemm::MatrixProbes::multiply_once) multiply) {
     return matrix_unit_fault(cpus, {multiply, nullptr});
   };

@@ -1,10 +1,10 @@
 // GGUF's blocks and GPTQ's and AWQ's tensors, as other projects wrote and decoded them, and the
 // extremes of their scales and levels.
 #include <cstring>
-#include <numeric>
 
 #include "kernels/harness.h"
-#include "support/files.h"
+#include "support/checkpoints.h"
+#include "workload/stored_weight.h"
 
 namespace rvvtune::test {
 namespace {
@@ -138,76 +138,39 @@ TEST(ZeroPoints, TheExtremesOfLevelsAndZeroPointsAreExact) {
   }
 }
 
-// The tensors of one layer, converted as docs/library.md describes.
-class Checkpoint {
- public:
-  static constexpr std::size_t kN = 32;
-
-  explicit Checkpoint(const Json& file)
-      : group_size_(file["group_size"]),
-        weights_(from_hex<std::uint32_t>(file["qweight"])),
-        zeros_(from_hex<std::uint32_t>(file["qzeros"])),
-        scales_(from_hex<std::uint16_t>(file["scales"])),
-        group_of_column_(from_hex<std::int32_t>(file.value("g_idx", ""))) {}
-
-  [[nodiscard]] Operands operands() const {
-    const bool act_order = !std::ranges::is_sorted(group_of_column_);
-    Operands operands(
-        sized({RVVGEMM_W4A8_ZP, RVVGEMM_TYPE_FP32, group_size_, act_order}, 2, kN, kK));
-    WeightOperands& weight = operands.weight;
-    std::iota(weight.permutation.begin(), weight.permutation.end(), 0);
-    std::ranges::stable_sort(weight.permutation, {}, [this](std::int32_t column) {
-      return group_of_column_[static_cast<std::size_t>(column)];
-    });
-    const auto column = [&](std::size_t k) {
-      return act_order ? static_cast<std::size_t>(weight.permutation[k]) : k;
-    };
-    const std::size_t groups = scales_.size() / kN;
-    for (std::size_t n = 0; n < kN; ++n) {
-      for (std::size_t k = 0; k < kK; k += 2) {
-        weight.data[(n * kK + k) / 2] =
-            static_cast<std::byte>(level(n, column(k)) | level(n, column(k + 1)) << 4);
-      }
-      for (std::size_t group = 0; group < groups; ++group) {
-        weight.zero_points[n * groups + group] = static_cast<std::uint8_t>(zero(n, group));
-        weight.scales[n * groups + group] = static_cast<float>(
-            rvvgemm::element_value(scales_.data(), RVVGEMM_TYPE_FP16, group * kN + n));
-      }
-    }
-    return operands;
+// One layer of a checkpoint, as the tool reads it. GPTQ's files have a g_idx, and AWQ's have none.
+Operands operands_of(const Json& file) {
+  constexpr std::size_t kN = 32;
+  std::vector<NamedTensor> tensors;
+  for (const auto& [part, dtype, columns] :
+       {std::tuple("qweight", "I32", file.contains("g_idx") ? kN : kN / 8),
+        std::tuple("qzeros", "I32", kN / 8), std::tuple("scales", "F16", kN),
+        std::tuple("g_idx", "I32", kK)}) {
+    const std::vector<char> data = from_hex<char>(file.value(part, ""));
+    tensors.push_back({std::string("layers.0.mlp.up_proj.") + part,
+                       dtype,
+                       {data.size() / columns / (dtype[0] == 'I' ? 4 : 2), columns},
+                       {data.begin(), data.end()}});
   }
-
- private:
-  static unsigned nibble(std::uint32_t word, std::size_t place) { return word >> 4 * place & 15U; }
-
-  static unsigned awq_nibble(const std::vector<std::uint32_t>& words, std::size_t row,
-                             std::size_t n) {
-    return nibble(words[(row * kN + n) / 8], n % 8 / 2 + n % 2 * 4);
-  }
-
-  [[nodiscard]] bool is_gptq() const { return !group_of_column_.empty(); }
-
-  [[nodiscard]] unsigned level(std::size_t n, std::size_t k) const {
-    return is_gptq() ? nibble(weights_[k / 8 * kN + n], k % 8) : awq_nibble(weights_, k, n);
-  }
-
-  [[nodiscard]] unsigned zero(std::size_t n, std::size_t group) const {
-    return is_gptq() ? nibble(zeros_[(group * kN + n) / 8], n % 8) + 1
-                     : awq_nibble(zeros_, group, n);
-  }
-
-  std::int32_t group_size_;
-  std::vector<std::uint32_t> weights_;
-  std::vector<std::uint32_t> zeros_;
-  std::vector<std::uint16_t> scales_;
-  std::vector<std::int32_t> group_of_column_;
-};
+  TempFolder folder;
+  folder.write("config.json",
+               fmt::format(R"({{"quantization_config": {{"sym": false, "desc_act": {}}}}})",
+                           file.contains("g_idx")));
+  const Linear linear =
+      load_model(folder.write("model.safetensors", safetensors_of(tensors))).linears.at(0);
+  EXPECT_EQ(linear.storage, (Storage{RVVGEMM_W4A8_ZP, file["group_size"], file.contains("g_idx")}));
+  Operands operands(
+      sized({RVVGEMM_W4A8_ZP, RVVGEMM_TYPE_FP32, file["group_size"], linear.storage.act_order}, 2,
+            kN, kK));
+  operands.weight = read_weight(linear, {0, 0, kN});
+  return operands;
+}
 
 TEST(ZeroPoints, TensorsOfAutoGptqAndAutoAwqGiveWhatTheyDecode) {
   for (const char* const name :
        {"gptq_g32_act_order", "gptq_g256", "gptq_by_channel", "awq_g128"}) {
     const Json file = fixture(name);
-    Operands operands = Checkpoint(file).operands();
+    Operands operands = operands_of(file);
     expect_the_files_y(file, operands);
   }
 }

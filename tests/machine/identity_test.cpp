@@ -23,7 +23,7 @@ TEST(Cpuinfo, EachBoardsTextIsReadRight) {
   ASSERT_FALSE(boards.empty());
   for (const Json& board : boards) {
     const std::string text = board["text"];
-    EXPECT_EQ(facts_of(text), board["core|rvv|zvfh|listed"]) << board["about"];
+    EXPECT_EQ(facts_of(text), board["core|rvv|zvfh|listed"].get<std::string>()) << board["about"];
     EXPECT_EQ(cpuinfo_json(text, "")["harts"], board["harts"]) << board["about"];
   }
 }

@@ -15,7 +15,7 @@ namespace {
 const Problem kHalves{
     .m = 3, .n = 20, .k = 512, .dtype = RVVGEMM_FP16, .x_type = RVVGEMM_TYPE_FP16, .bias = true};
 
-Verdict verdict_on(const Verifier::Linear& kernel, const Problem& problem = kHalves) {
+Verdict verdict_on(const LinearFunction& kernel, const Problem& problem = kHalves) {
   return Verifier(1e9, kernel)
       .verify(problem, named_config("default", rvvgemm::this_target(), problem, 1));
 }

@@ -1,21 +1,10 @@
-#include "workload/model.h"
-
 #include <map>
 
-#include "support/files.h"
+#include "support/checkpoints.h"
 #include "workload/selection.h"
 
 namespace rvvtune::test {
 namespace {
-
-std::string rows_of(const Model& model) {
-  std::string rows;
-  for (const Layer& layer : model.layers) {
-    rows += fmt::format("{} {} {} {:d} {} {:d}\n", layer.name, layer.n, layer.k, layer.bias,
-                        layer.calls_per_token, layer.tied);
-  }
-  return rows;
-}
 
 // A small Llama, with `changes` merged in.
 Model llama_with(const std::string& changes) {
@@ -39,6 +28,21 @@ TEST(Models, EachFamilyGivesItsLayers) {
           fmt::format("{}\n", fmt::join(family["layers"].get<std::vector<std::string>>(), "\n")))
           << family["about"];
     }
+  }
+}
+
+TEST(Models, TheFamiliesOfTransformersHaveItsLayers) {
+  const Json families = read_json(kFixtures / "families.json", kMostSettingsBytes);
+  ASSERT_GT(families.size(), 150U);
+  for (const auto& family : families.items()) {
+    const Model model = read_model(Field(family.value()["config"], family.key()), kEngines.back());
+    std::map<std::string, std::int64_t> calls;
+    for (const Layer& layer : model.layers) {
+      calls[fmt::format("{} {} {:d} {:d}", layer.n, layer.k, layer.bias, layer.tied)] +=
+          layer.calls_per_token;
+    }
+    EXPECT_EQ(calls, family.value()["layers"].get<decltype(calls)>()) << family.key();
+    EXPECT_FALSE(model.guessed) << family.key();
   }
 }
 
@@ -88,6 +92,7 @@ TEST(Models, ExpertsAndLatentAttention) {
 TEST(Models, AnUnknownFamilyWithKnownKeysWorksWithANote) {
   const Model model = llama_with(R"({"model_type": "newcomer", "rms_norm_eps": 1e-5})");
   EXPECT_EQ(rows_of(model), rows_of(llama_with("{}")));
+  EXPECT_TRUE(model.guessed);
   EXPECT_TRUE(has(model.notes.at(0), "\"newcomer\" is unknown; it has the keys of llama"));
 }
 
@@ -95,7 +100,10 @@ TEST(Models, WhatCannotBeKnownIsRefused) {
   const auto refused = [](const char* changes, const char* part) {
     return refuses([=] { llama_with(changes); }, part);
   };
-  EXPECT_TRUE(refused(R"({"model_type": "bert", "num_key_value_heads": null})", "is unknown"));
+  EXPECT_TRUE(refused(R"({"model_type": "t5", "num_key_value_heads": null})", "is unknown"));
+  EXPECT_TRUE(refused(R"({"model_type": "bert", "architectures": ["BertModel"]})", "no decoder"));
+  EXPECT_TRUE(refused(R"({"attention_bias": "no"})", "attention_bias: expected true or false"));
+  EXPECT_TRUE(refused(R"({"model_type": "lfm2", "layer_types": ["conv"]})", "has only 1 items"));
   EXPECT_TRUE(refused(R"({"hybrid_override_pattern": "M*"})", "hybrid_override_pattern"));
   EXPECT_TRUE(refused(R"({"hidden_size": null})", "\"hidden_size\" is missing"));
   EXPECT_TRUE(refused(R"({"vocab_size": Infinity})", "\"vocab_size\" is missing"));
@@ -108,7 +116,7 @@ TEST(Models, WhatCannotBeKnownIsRefused) {
 TEST(Models, AQuantizationConfigPicksTheKernelOrSaysWhyNot) {
   const auto chosen = [](const std::string& config) {
     const Model model = llama_with("{\"quantization_config\": " + config + "}");
-    const Quantization found = model.quantization.value_or(Quantization{-1, 0, false});
+    const Storage found = model.storage.value_or(Storage{-1});
     return fmt::format("{} {} {:d} {}", found.dtype, found.group_size, found.act_order,
                        fmt::join(model.notes, ""));
   };
@@ -124,6 +132,13 @@ TEST(Models, AQuantizationConfigPicksTheKernelOrSaysWhyNot) {
   EXPECT_EQ(chosen(R"({"quant_method": "gptq", "bits": 4, "group_size": 256})"), "4 256 0 ");
   EXPECT_TRUE(has(chosen(R"({"quant_method": "gptq", "bits": 3})"),
                   "-1 0 0 quantization_config \"gptq\" (3 bits"));
+  EXPECT_EQ(chosen(R"({"quant_method": "auto-round", "bits": 4, "group_size": 128})"), "4 128 0 ");
+  EXPECT_EQ(chosen(R"({"bits": 4, "group_size": 64})"), "4 64 0 ");
+  EXPECT_EQ(
+      chosen(
+          R"({"quant_method": "hqq", "quant_config": {"weight_quant_params": {"nbits": 4, "group_size": 32}}})"),
+      "4 32 0 ");
+  EXPECT_TRUE(has(chosen(R"({"bits": 4, "group_size": 32, "mode": "mxfp4"})"), "has no kernel"));
   EXPECT_TRUE(has(chosen(R"({"quant_method": "fp8"})"), "has no kernel here"));
 }
 

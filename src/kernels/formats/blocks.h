@@ -112,7 +112,7 @@ void quantize_blocks(const RowJob& job) {
       for (const Field& field : {Block::level(k).low, Block::level(k).high}) {
         block[field.byte] |=
             static_cast<std::byte>((level & ((1 << field.width) - 1)) << field.shift);
-        level >>= field.width;
+        level >>= static_cast<int>(field.width);
       }
     }
   }

@@ -95,8 +95,8 @@ void prepare_int16(const PrepareArgs& given) {
     for (size_t i = 0; i < count; ++i) {
       // The low bits of this sum are the nearest even integer. A NaN gives any, and spoils the
       // scale.
-      levels[i] = static_cast<std::int8_t>(
-          bits_of(values[i] * inverse + 0x1.8p23F));  // NOLINT(bugprone-signed-char-misuse)
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse)
+      levels[i] = static_cast<std::int8_t>(bits_of(values[i] * inverse + 0x1.8p23F));
     }
     __builtin_memset(levels + count, 0, (padded - count) * sizeof *levels);
     std::byte* out =

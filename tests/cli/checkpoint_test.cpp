@@ -1,0 +1,78 @@
+// The commands on real weights.
+#include "cli/process.h"
+#include "support/checkpoints.h"
+
+namespace rvvtune::test {
+namespace {
+
+class CliOnCheckpoints : public Cli {
+ protected:
+  CliOnCheckpoints() {
+    std::filesystem::copy(checkpoint(""), folder.path(), std::filesystem::copy_options::recursive);
+  }
+};
+
+TEST_F(CliOnCheckpoints, WhatIsTunedIsWhatLlamaCppRuns) {
+  const Json report =
+      json_of("tune --model llama.gguf --shape qkv --cache warm --trials 0 --output r.json");
+  std::string problems;
+  for (const Json& result : report["results"]) {
+    problems +=
+        fmt::format("{} {} {} {}, ", result["layer"].get<std::string>(), result["m"].dump(),
+                    result["dtype"].get<std::string>(), result["activations"].get<std::string>());
+  }
+  EXPECT_EQ(problems,
+            "q 512 q4_0 fp32, q 64 q4_0 fp32, q 1 q4_0 fp32, k 512 q4_0 fp32, k 64 q4_0 fp32, "
+            "k 1 q4_0 fp32, v 512 q8_0 fp32, v 64 q8_0 fp32, v 1 q8_0 fp32, ");
+  const Ended ended =
+      run("bench --model split-00001-of-00002.gguf --output split-00002-of-00002.gguf");
+  EXPECT_EQ(ended.status, 2);
+  EXPECT_TRUE(has(ended.err, "the model's checkpoint"));
+}
+
+TEST_F(CliOnCheckpoints, AFileLosesWhatQuantisingItsReferenceLoses) {
+  const auto error = [this](const std::string& options) {
+    const Json real = json_of("verify --shape q " + options)["results"][0]["real_weights"];
+    EXPECT_EQ(real["share"], 1.0);
+    EXPECT_GT(real["error"]["weights_and_activations"], 0.05);
+    return real["error"]["weights"].get<double>();
+  };
+  const double of_file = error("--model llama.gguf --reference llama");
+  EXPECT_NEAR(error("--model llama --engine torch --dtype q4_0"), of_file, 1e-9);
+  EXPECT_NEAR(of_file, 0.085, 0.01);  // as four bits do to normal weights
+
+  EXPECT_TRUE(has(run("verify --model llama.gguf --reference gpt2").err, "has no float weights"));
+  EXPECT_TRUE(has(run("verify --model llama --dtype w4a8_zp").err, "no quantiser for w4a8_zp"));
+  EXPECT_TRUE(has(run("verify --model llama.gguf --dtype w8a8").err, "weights are seeded"));
+}
+
+TEST_F(CliOnCheckpoints, VerifyReadsTheFilesOwnWeights) {
+  const Tensor head = load_model(folder / "llama.gguf").linears.back().tensors.at("weight");
+  folder.write("llama.gguf",
+               text_of("llama.gguf").replace(static_cast<std::size_t>(head.offset), 2, "\xff\x7f"));
+  const Ended ended = run("verify --model llama.gguf");
+  EXPECT_EQ(ended.status, 2);
+  EXPECT_TRUE(has(ended.err, "token_embd.weight"));
+  EXPECT_EQ(json_of("verify --model gpt_oss")["verified"], true);
+}
+
+TEST_F(CliOnCheckpoints, ModelSetsFormatsSideBySide) {
+  const std::string line =
+      "model --model llama --engine llama.cpp --dtype bf16,q4_0 --head-dtype q8_0 --tokens 1024,1 "
+      "--batch 3 --context 100 --memory 80K --threads 1";
+  const Json passes = json_of(line)["passes"];
+  ASSERT_EQ(passes.size(), 4U);
+  const Json& pass = passes[3];
+  EXPECT_EQ(pass["prefill"]["tokens"], 512);
+  EXPECT_GT(pass["first_token_ns"], 1.5 * pass["prefill"]["ns"].get<double>());
+  EXPECT_EQ(pass["decode"]["operators"].back()["m"], 3);
+  EXPECT_EQ(pass["decode"]["operators"].back()["dtype"], "q8_0");
+  EXPECT_EQ(pass["memory"]["kv_cache_bytes"], 2 * (16 + 16) * 2 * 300);
+  EXPECT_EQ(pass["memory"]["limit_bytes"], 80 << 10);
+  EXPECT_EQ(pass["memory"]["fits"], false);
+  EXPECT_GT(pass["quantization_error"], 10 * passes[0]["quantization_error"].get<double>());
+  EXPECT_TRUE(has(run("model --model llama --memory 4").err, "such as 512M or 4G"));
+}
+
+}  // namespace
+}  // namespace rvvtune::test
