@@ -50,9 +50,7 @@ int shapes(const ShapesOptions& given) {
                       {"calls_per_token", layer.calls_per_token},
                       {"tied", layer.tied},
                       {"bytes", static_cast<std::int64_t>(bytes)},
-                      {"dtype", own_dtype},
-                      {"group_size", problem.group_size},
-                      {"copies", layer.copies}});
+                      {"dtype", own_dtype}});
     table.add({layer.name, std::to_string(layer.n), std::to_string(layer.k),
                own_dtype + group_text(problem.group_size), layer.bias ? "yes" : "no",
                std::to_string(layer.calls_per_token), bytes_text(bytes),

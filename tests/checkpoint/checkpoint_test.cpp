@@ -81,7 +81,7 @@ TEST(Checkpoints, AHeaderThatLiesIsRefusedBeforeMemoryIsTaken) {
 }
 
 // Any other exception fails the test, and the sanitizers watch the rest.
-TEST(Fuzz, ADamagedCheckpointIsReadOrRefused) {
+TEST(Checkpoints, AFuzzedOneIsReadOrRefused) {
   const char* const given = std::getenv("RVVGEMM_FUZZ_ROUNDS");
   std::mt19937 random(1);
   TempFolder folder;

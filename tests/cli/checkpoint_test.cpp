@@ -14,7 +14,7 @@ class CliOnCheckpoints : public Cli {
 
 TEST_F(CliOnCheckpoints, WhatIsTunedIsWhatLlamaCppRuns) {
   const Json report =
-      json_of("tune --model llama.gguf --shape qkv --cache warm --trials 0 --output r.json");
+      json_of("tune --model llama.gguf --shape qkv --cache warm --trials 1 --output r.json");
   std::string problems;
   for (const Json& result : report["results"]) {
     problems +=
@@ -37,12 +37,12 @@ TEST_F(CliOnCheckpoints, AFileLosesWhatQuantisingItsReferenceLoses) {
     EXPECT_GT(real["error"]["weights_and_activations"], 0.05);
     return real["error"]["weights"].get<double>();
   };
-  const double of_file = error("--model llama.gguf --reference llama");
-  EXPECT_NEAR(error("--model llama --engine torch --dtype q4_0"), of_file, 1e-9);
+  const double of_file = error("--model llama.gguf --reference ./llama");
+  EXPECT_NEAR(error("--model ./llama --engine torch --dtype q4_0"), of_file, 1e-9);
   EXPECT_NEAR(of_file, 0.085, 0.01);  // as four bits do to normal weights
 
-  EXPECT_TRUE(has(run("verify --model llama.gguf --reference gpt2").err, "has no float weights"));
-  EXPECT_TRUE(has(run("verify --model llama --dtype w4a8_zp").err, "no quantiser for w4a8_zp"));
+  EXPECT_TRUE(has(run("verify --model llama.gguf --reference ./gpt2").err, "has no float weights"));
+  EXPECT_TRUE(has(run("verify --model ./llama --dtype w4a8_zp").err, "no quantiser for w4a8_zp"));
   EXPECT_TRUE(has(run("verify --model llama.gguf --dtype w8a8").err, "weights are seeded"));
 }
 
@@ -58,7 +58,8 @@ TEST_F(CliOnCheckpoints, VerifyReadsTheFilesOwnWeights) {
 
 TEST_F(CliOnCheckpoints, ModelSetsFormatsSideBySide) {
   const std::string line =
-      "model --model llama --engine llama.cpp --dtype bf16,q4_0 --head-dtype q8_0 --tokens 1024,1 "
+      "model --model ./llama --engine llama.cpp --dtype bf16,q4_0 --head-dtype q8_0 --tokens "
+      "1024,1 "
       "--batch 3 --context 100 --memory 80K --threads 1";
   const Json passes = json_of(line)["passes"];
   ASSERT_EQ(passes.size(), 4U);
@@ -71,7 +72,7 @@ TEST_F(CliOnCheckpoints, ModelSetsFormatsSideBySide) {
   EXPECT_EQ(pass["memory"]["limit_bytes"], 80 << 10);
   EXPECT_EQ(pass["memory"]["fits"], false);
   EXPECT_GT(pass["quantization_error"], 10 * passes[0]["quantization_error"].get<double>());
-  EXPECT_TRUE(has(run("model --model llama --memory 4").err, "such as 512M or 4G"));
+  EXPECT_TRUE(has(run("model --model ./llama --memory 4").err, "such as 512M or 4G"));
 }
 
 }  // namespace
