@@ -33,6 +33,10 @@ target_compile_options(rvvtune_test_options INTERFACE -O0)
 
 test_program(kernel_tests rvvtune_measure kernels sglang)
 
+if(RVVGEMM_GGML_ROOT)
+  add_subdirectory(engines)
+endif()
+
 set(vectors --gtest_filter=SglangVectors.*)
 set(not_vectors --gtest_filter=-SglangVectors.*)
 add_test(NAME sglang_vectors COMMAND kernel_tests ${vectors})
@@ -97,7 +101,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   add_dependencies(tool_tests nan_peer)
   add_test(NAME ${build}.tool COMMAND tool_tests --gtest_filter=-Cli*:Simulated*)
   add_test(NAME ${build}.cli COMMAND tool_tests --gtest_filter=Cli*)
-  set_tests_properties(${build}.cli PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+  set_tests_properties(${build}.cli PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive COST 100)  # it starts first
   if(NOT RVVGEMM_SANITIZE)
     add_test(NAME ${build}.simulation COMMAND tool_tests --gtest_filter=Simulated*)
     set(here "${CMAKE_CURRENT_SOURCE_DIR}")

@@ -35,4 +35,4 @@ build_tool() {
 }
 
 # emulate PROGRAM [ARG...]: replaces the shell with PROGRAM on a core like the K1's.
-emulate() { exec "$(find_qemu)" -cpu rv64,v=true,vext_spec=v1.0,vlen=256,zfh=true,zvfh=true "$@"; }
+emulate() { exec "$(find_qemu)" -cpu "$k1_cpu" "$@"; }

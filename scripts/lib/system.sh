@@ -8,6 +8,8 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/rvvgemm-tune
 # Where the cross compiler and QEMU are unpacked where apt's are too old. CMake and the tool look there too.
 toolchain=${RVVGEMM_TOOLCHAIN:-$cache/trixie}
 actionlint_folder=$cache/actionlint
+# QEMU's name for a core like the K1's.
+export k1_cpu=rv64,v=true,vext_spec=v1.0,vlen=256,zfh=true,zvfh=true
 
 say() { printf '%s\n' "$*" >&2; }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "driver/tuning_file.h"
+#include "export/tuning_file.h"
 #include "export/tuning_header.h"
 #include "input/error.h"
 #include "input/words.h"
@@ -13,6 +15,7 @@ namespace rvvtune {
 namespace {
 
 constexpr const char* kTheHeader = "the header";
+constexpr const char* kTheTuning = "the tuning file";
 
 std::filesystem::path local_base(std::string title) {
   constexpr std::size_t kLongestName = 100;
@@ -33,19 +36,28 @@ std::filesystem::path local_base(std::string title) {
 
 std::string unused_stem(const std::string& base) {
   std::string stem = base;
-  for (int number = 2;
-       std::filesystem::exists(stem + ".json") || std::filesystem::exists(stem + ".h"); ++number) {
+  const auto is_taken = [&stem](const char* extension) {
+    return std::filesystem::exists(stem + extension);
+  };
+  for (int number = 2; std::ranges::any_of(std::array{".json", ".h", ".tuning"}, is_taken);
+       ++number) {
     stem = fmt::format("{}-{}", base, number);
   }
   return stem;
 }
 
-// Only ".json" is an extension: the dot of "qwen2.5-bf16" is not.
-std::string header_beside(const std::string& report) {
-  constexpr std::string_view kJson = ".json";
-  return report.substr(0,
-                       report.size() - (lower_case(report).ends_with(kJson) ? kJson.size() : 0)) +
-         ".h";
+// Only `extension` counts as one: the dot of "qwen2.5-bf16" does not.
+std::string without(std::string_view extension, const std::string& name) {
+  return name.substr(0,
+                     name.size() - (lower_case(name).ends_with(extension) ? extension.size() : 0));
+}
+
+void require_tuning_replaceable(const std::string& tuning) {
+  if (std::filesystem::exists(tuning) &&
+      !(names_a_file(tuning) &&
+        first_line(tuning).find(rvvgemm::kTuningFileOpening) != std::string::npos)) {
+    throw InputError("{} would be replaced, and is no tuning file; give another --header", tuning);
+  }
 }
 
 void require_header_replaceable(const std::string& header, bool was_named) {
@@ -65,7 +77,8 @@ void require_header_replaceable(const std::string& header, bool was_named) {
 void add_tune_files(CLI::App& command, Given& output, Given& header) {
   add_given(command, "--output", output, "FILE",
             "The report, or - for stdout (default: a new file in results/local)");
-  add_given(command, "--header", header, "FILE", "The tuning header (default: beside the report)");
+  add_given(command, "--header", header, "FILE",
+            "The tuning header (default: beside the report); the tuning file goes beside it");
 }
 
 TuneFiles choose_tune_files(const Given& output, const Given& header, const std::string& title,
@@ -77,15 +90,19 @@ TuneFiles choose_tune_files(const Given& output, const Given& header, const std:
   const std::string base = beside ? *output : local_base(title).string();
   const std::string file = beside ? *output : unused_stem(base) + ".json";
   const std::string report = output.value_or(file);
-  const std::string header_name = header.value_or(header_beside(file));
+  const std::string header_name = header.value_or(without(".json", file) + ".h");
+  const std::string tuning =
+      (names_a_file(header_name) ? without(".h", header_name) : without(".json", file)) + ".tuning";
   const std::string journal = base + ".journal";
   require_header_replaceable(header_name, header.has_value());
+  require_tuning_replaceable(tuning);
   if (!names_a_file(journal)) {
     throw InputError("{} would be the journal, and is no file; give another --output", journal);
   }
   inputs.push_back({"the journal", journal});
-  return {report, header_name, journal,
-          Outputs({{kTheReport, report}, {kTheHeader, header_name}}, inputs, json)};
+  return {report, header_name, tuning, journal,
+          Outputs({{kTheReport, report}, {kTheHeader, header_name}, {kTheTuning, tuning}}, inputs,
+                  json)};
 }
 
 int save_and_show(const Report& report, const TuneFiles& files) {
@@ -95,12 +112,14 @@ int save_and_show(const Report& report, const TuneFiles& files) {
   });
   if (any_sound) {
     texts[kTheHeader] = tuning_header(report);
+    texts[kTheTuning] = tuning_file(report);
   }
   files.outputs.write(texts);
   const int status = show_report(report, files.outputs.prints_json());
   print_note("report: " + files.report);
   if (any_sound) {
     print_note("header: " + files.header);
+    print_note("tuning: " + files.tuning);
     for (const std::string& omission : header_omissions(report)) {
       print_note("note: " + omission);
     }

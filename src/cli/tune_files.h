@@ -9,6 +9,7 @@ namespace rvvtune {
 struct TuneFiles {
   std::string report;
   std::string header;
+  std::string tuning;
   std::string journal;
   Outputs outputs;
 };
@@ -20,7 +21,7 @@ void add_tune_files(CLI::App& command, Given& output, Given& header);
 TuneFiles choose_tune_files(const Given& output, const Given& header, const std::string& title,
                             std::vector<NamedFile> inputs, bool json);
 
-// Writes the report and its header, then prints the report. Gives the exit status.
+// Writes the report, its header and its tuning file, then prints the report. Gives the exit status.
 int save_and_show(const Report& report, const TuneFiles& files);
 
 }  // namespace rvvtune

@@ -1,6 +1,7 @@
 // What a report can be exported as.
 #pragma once
 
+#include "export/tuning_file.h"
 #include "export/tuning_header.h"
 
 namespace rvvtune {
@@ -21,8 +22,11 @@ struct ExportFormat {
 
 inline constexpr std::array kExportFormats{
     ExportFormat{"header", tuning_header, header_omissions},
-    ExportFormat{"sglang", sglang_settings}, ExportFormat{"gbench", gbench_json, gbench_omissions},
-    ExportFormat{"csv", trials_csv}, ExportFormat{"html", html_page}};
+    ExportFormat{"table", tuning_file, tuning_file_omissions},
+    ExportFormat{"sglang", sglang_settings},
+    ExportFormat{"gbench", gbench_json, gbench_omissions},
+    ExportFormat{"csv", trials_csv},
+    ExportFormat{"html", html_page}};
 
 inline std::vector<std::string> export_format_names() {
   std::vector<std::string> names(kExportFormats.size());

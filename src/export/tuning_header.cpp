@@ -4,8 +4,8 @@
 #include <boost/crc.hpp>
 #include <cctype>
 
-#include "input/error.h"
 #include "report/schedule_table.h"
+#include "report/summary.h"
 #include "report/text_table.h"
 
 namespace rvvtune {
@@ -93,10 +93,7 @@ std::string provenance(const std::string& text) {
 std::string tuning_header(const Report& report) {
   constexpr std::array kCaveats{"", ", which do not predict a board", ", not measured on a board"};
   const auto timing = static_cast<std::size_t>(report.timing);
-  const ScheduleTable table = schedule_table(report);
-  if (table.rows.empty()) {
-    throw InputError("{}: no result is verified, so there is nothing for a header", report.origin);
-  }
+  const ScheduleTable table = usable_schedule_table(report);
   const std::string definitions = definitions_of(table, report.machine);
   boost::crc_32_type id;  // tells a second header from the same one again
   id.process_bytes(definitions.data(), definitions.size());
@@ -137,7 +134,14 @@ std::string tuning_header(const Report& report) {
 }
 
 std::vector<std::string> header_omissions(const Report& report) {
-  return schedule_table(report).notes;
+  ScheduleTable table = schedule_table(report);
+  for (const Result* const result : table.only_further) {
+    table.notes.push_back(
+        fmt::format("{} is left out of rvvgemm_tuned(), which holds one type of activations for "
+                    "each M; rvvgemm_tuned_v2() has it",
+                    name_of(*result)));
+  }
+  return table.notes;
 }
 
 }  // namespace rvvtune

@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "driver/named_configs.h"
+#include "driver/tuning.h"
 #include "formats/geometry.h"
 #include "input/error.h"
 #include "input/words.h"
@@ -131,6 +132,10 @@ std::string valid_tiles(const Target& target, const Problem& problem) {
   return fmt::format("; choose from {}", fmt::join(methods, ", "));
 }
 
+std::vector<std::string> words_of(std::span<const char* const> names) {
+  return {names.begin(), names.end()};
+}
+
 std::vector<std::string> foreign_words;
 
 rvvgemm_status plan_into(const Target& target, const Problem& problem, const Config& config,
@@ -176,8 +181,8 @@ std::string Parameter::text(int value) const {
 const std::vector<Parameter>& parameters() {
   static const std::vector<Parameter> list{
       {"block_n", &Config::block_n, {}},
-      {"format", &Config::format, {"panels", "sglang", "transposed"}},
-      {"method", &Config::method, {rvvgemm::kMethodNames.begin(), rvvgemm::kMethodNames.end()}},
+      {"format", &Config::format, words_of(rvvgemm::kLayoutFormatNames)},
+      {"method", &Config::method, words_of(rvvgemm::kMethodNames)},
       {"tile_rows", &Config::tile_rows, {}},
       {"lmul", &Config::lmul, {}},
       {"mb", &Config::mb, {}},
@@ -185,7 +190,7 @@ const std::vector<Parameter>& parameters() {
       {"unroll", &Config::unroll, {}},
       {"prefetch", &Config::prefetch, {}},
       {"threads", &Config::threads, {}},
-      {"placement", &Config::placement, {"compact", "spread"}},
+      {"placement", &Config::placement, words_of(rvvgemm::kPlacementNames)},
   };
   return list;
 }

@@ -58,6 +58,19 @@ std::string c_string_literal(std::string_view text) {
   return literal + '"';
 }
 
+std::string one_word(std::string_view text) {
+  std::string word = text.empty() ? "%00" : "";
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (byte >= ' ' && byte <= '~' && letter != '+' && letter != '%' && letter != '#') {
+      word += letter == ' ' ? '+' : letter;
+    } else {
+      word += fmt::format("%{:02X}", byte);
+    }
+  }
+  return word;
+}
+
 std::string csv_text(std::string_view text) {
   const std::size_t first = text.find_first_not_of(' ');
   std::string cell = first < text.size() && is_one_of(text[first], "=+-@\t\r\n") ? "'" : "";

@@ -13,6 +13,9 @@ std::string printable(std::string_view text);
 std::string c_comment_text(std::string_view text);
 std::string c_string_literal(std::string_view text);
 
+// For a tuning file: as in a URL's query, with '+' for a space and %XX for most other signs.
+std::string one_word(std::string_view text);
+
 // Quoted as RFC 4180 has it. A cell that a spreadsheet would take for a formula starts with '.
 std::string csv_text(std::string_view text);
 

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "formats/geometry.h"
+#include "input/error.h"
 #include "report/summary.h"
 #include "workload/selection.h"
 
@@ -128,10 +129,7 @@ ScheduleTable schedule_table(const Report& report, Admit admit) {
                !is_new) {
       leave_out(*result, name_of(*same->second) + " has the same weight, M and activations");
     } else if (!weight.main.emplace(problem.m, result).second) {
-      table.notes.push_back(fmt::format(
-          "{} is left out of rvvgemm_tuned(), which holds one type of activations for each M; "
-          "rvvgemm_tuned_v2() has it",
-          name_of(*result)));
+      table.only_further.push_back(result);
     }
   }
 
@@ -147,6 +145,15 @@ ScheduleTable schedule_table(const Report& report, Admit admit) {
   }
   table.main_rows = table.rows.size();
   table.rows.insert(table.rows.end(), further.begin(), further.end());
+  return table;
+}
+
+ScheduleTable usable_schedule_table(const Report& report) {
+  ScheduleTable table = schedule_table(report);
+  if (table.rows.empty()) {
+    throw InputError("{}: no result is verified, so there is nothing for a header or a tuning file",
+                     report.origin);
+  }
   return table;
 }
 

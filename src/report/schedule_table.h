@@ -1,5 +1,5 @@
-// Which of a report's schedules serves which M. The tuning header is this table in C, and `model`
-// and `bench` look a problem up in it as the library does.
+// Which of a report's schedules serves which M. The tuning header and the tuning file hold this
+// table, and `model` and `bench` look a problem up in it as the library does.
 #pragma once
 
 #include "report/report.h"
@@ -22,7 +22,8 @@ struct ScheduleTable {
   std::vector<ScheduleRow> rows;
   std::size_t main_rows = 0;
   Placement placement = Placement::compact;
-  std::vector<std::string> notes;  // a sentence for each result that the main rows lack
+  std::vector<std::string> notes;           // a sentence for each result that no row has
+  std::vector<const Result*> only_further;  // those that the main rows lack
 
   // Null if the problem's weight was not tuned.
   [[nodiscard]] const ScheduleRow* find(const Problem& problem) const;
@@ -32,6 +33,9 @@ enum class Admit : std::uint8_t { verified, all };
 
 // With Admit::verified, it throws InputError if two results of one weight have different layouts.
 ScheduleTable schedule_table(const Report& report, Admit admit = Admit::verified);
+
+// The same, of verified results. It also throws InputError if there are none.
+ScheduleTable usable_schedule_table(const Report& report);
 
 // The config that a row gives `problem` on `target`. Nothing if it cannot run there.
 std::optional<Config> config_from(const ScheduleRow& row, const Target& target,

@@ -50,11 +50,16 @@ TEST_F(Cli, OnlyJsonIsTakenForAnExtension) {
   json_of(kTiny + "--trials 1 --output qwen2.5-bf16");
   EXPECT_TRUE(has(text_of("qwen2.5-bf16.h"), "rvvgemm_tuned"));
   EXPECT_EQ(text_of("qwen2.h"), "");
+  EXPECT_EQ(run("export qwen2.5-bf16 --format table").out, text_of("qwen2.5-bf16.tuning"));
+  EXPECT_TRUE(has(text_of("qwen2.5-bf16.tuning"), "\nentry "));
+  folder.write("notes.tuning", "mine");
+  EXPECT_TRUE(has(run("merge qwen2.5-bf16 --output notes.json").err, "is no tuning file"));
+  EXPECT_EQ(text_of("notes.tuning"), "mine");
 }
 
 TEST_F(Cli, AnInterruptedRerunKeepsTheCompleteFiles) {
   json_of(kTiny + "--trials 1 --output r.json");
-  const std::string complete = text_of("r.json") + text_of("r.h");
+  const std::string complete = text_of("r.json") + text_of("r.h") + text_of("r.tuning");
   for (int rerun = 0; rerun < 2; ++rerun) {
     std::filesystem::remove(folder / "r.json.journal");
     const pid_t child = start(kTiny + "--budget 1h --prefetch 0-40 --output r.json");
@@ -63,7 +68,8 @@ TEST_F(Cli, AnInterruptedRerunKeepsTheCompleteFiles) {
     const Ended ended = wait_for(child);
     EXPECT_EQ(ended.status, 130);
     EXPECT_TRUE(has(ended.err, "Ctrl-C again quits at once"));
-    EXPECT_EQ(text_of("r.complete.json") + text_of("r.complete.h"), complete);
+    EXPECT_EQ(text_of("r.complete.json") + text_of("r.complete.h") + text_of("r.complete.tuning"),
+              complete);
     EXPECT_EQ(text_of("r.complete-2.json") + text_of("r.complete-2.h"), "");
   }
   EXPECT_TRUE(has(text_of("r.h"), "Partial"));

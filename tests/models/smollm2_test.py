@@ -9,10 +9,11 @@ from pathlib import Path
 import gguf
 import numpy as np
 import safetensors
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 
 BUILD = Path(sys.argv.pop(1))
-FOLDER = Path(snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["config.json", "model.safetensors"]))
+FOLDER, = {Path(hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", name)).parent
+           for name in ("config.json", "model.safetensors")}
 GGUF = BUILD / "smollm2/mixed.gguf"
 Type = gguf.GGMLQuantizationType
 TYPES = {"token_embd": Type.Q8_0, "ffn_down": Type.Q5_0}

@@ -23,6 +23,7 @@ class Replay : public testing::Test {
   static Tally run(Chip& chip, const std::function<void(Batch&, std::uintptr_t)>& add_loops,
                    const std::vector<int>& cores = {0}) {
     std::vector<Program> programs;
+    programs.reserve(cores.size());
     for (std::size_t i = 0; i < cores.size(); ++i) {
       programs.emplace_back([&, i, done = false](Batch& batch) mutable {
         add_loops(batch, i * 16 * kMiB);

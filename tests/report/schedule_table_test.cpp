@@ -44,7 +44,7 @@ TEST(ScheduleTable, EachTypeOfActivationsKeepsItsSchedule) {
   EXPECT_EQ(kb_for(table, 64, RVVGEMM_TYPE_FP16), 24);
   EXPECT_EQ(kb_for(table, 2), 0);
   EXPECT_EQ(table.rows.size(), table.main_rows + 1);
-  EXPECT_TRUE(has(table.notes.at(0), "x=fp32 is left out of rvvgemm_tuned()"));
+  EXPECT_EQ(table.only_further.at(0)->problem.x_type, RVVGEMM_TYPE_FP32);
 }
 
 TEST(ScheduleTable, AWinnerThatNeedsAnotherPlacementIsLeftOut) {

@@ -154,6 +154,16 @@ TEST(SglangOperators, W4a8FindsNFromItsLaneCount) {
   }
 }
 
+TEST(SglangOperators, W4a8TakesEveryGroupSize) {
+  for (const int group : {32, 64, 128, 256}) {
+    const Views views(sized({RVVGEMM_W4A8, RVVGEMM_TYPE_FP16, group, false}, 2, 70, 512, true),
+                      DType::fp16, DType::uint8);
+    EXPECT_EQ(views.failure_of(sgl::weight_w4a8_dynamic_linear(views.x, views.weight, views.scales,
+                                                               views.bias, {}, group, false)),
+              "");
+  }
+}
+
 TEST(TiedLmHead, IsPackedOnceUnderConcurrentFirstCallsAndNeverChanged) {
   constexpr int kCallers = 6;
   const Views views = bf16_views(1, 301, 40);

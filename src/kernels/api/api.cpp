@@ -2,9 +2,11 @@
 #include <algorithm>
 
 #include "cpu/float_mode.h"
+#include "driver/backends.h"
 #include "driver/linear.h"
 #include "driver/named_configs.h"
 #include "driver/tuning.h"
+#include "driver/tuning_file.h"
 #include "driver/weight.h"
 
 using namespace rvvgemm;
@@ -29,6 +31,11 @@ Status resolve_layout(const Shape& shape, const Layout* given, Layout& layout) {
 }
 
 }  // namespace
+
+const char* rvvgemm_dtype_name(rvvgemm_dtype dtype) {
+  const WeightFormat* const format = find_format(dtype);
+  return format != nullptr ? format->name : nullptr;
+}
 
 rvvgemm_status rvvgemm_packed_size(const rvvgemm_shape* shape, const rvvgemm_layout* layout,
                                    size_t* bytes) {
@@ -62,6 +69,10 @@ rvvgemm_status rvvgemm_pack_with_zero_points(const rvvgemm_shape* shape,
   return status != RVVGEMM_OK ? status
                               : pack(this_target(), *shape, resolved, {*source, zero_points},
                                      buffer, bytes, *weight);
+}
+
+rvvgemm_status rvvgemm_unpack(const rvvgemm_weight* weight, void* data, int64_t stride) {
+  return any_null(weight, data) ? RVVGEMM_ERROR_NULL : unpack(*weight, data, stride);
 }
 
 rvvgemm_status rvvgemm_quantize_weight(const rvvgemm_shape* shape, const rvvgemm_source* floats,
@@ -181,6 +192,28 @@ rvvgemm_status rvvgemm_named_schedule(const char* name, const rvvgemm_weight* we
 }
 
 rvvgemm_machine rvvgemm_this_machine(void) { return this_machine(this_target()); }
+
+const char* rvvgemm_backend_name(void) { return backend(this_target()).name; }
+
+int32_t rvvgemm_thread_has_matrix_unit(void) { return this_target().matrix.serves(0) ? 1 : 0; }
+
+int32_t rvvgemm_placed_cpu(rvvgemm_placement placement, int32_t worker) {
+  return placed_cpu(this_cpu(), placement, worker);
+}
+
+rvvgemm_status rvvgemm_parsed_tuning_size(const char* text, size_t text_bytes, size_t* bytes) {
+  return any_null(text, bytes) ? RVVGEMM_ERROR_NULL
+                               : parsed_tuning_size({text, text_bytes}, *bytes);
+}
+
+rvvgemm_status rvvgemm_parse_tuning(const char* text, size_t text_bytes, void* buffer, size_t bytes,
+                                    const rvvgemm_tuning** tuning) {
+  if (any_null(text, buffer, tuning)) {
+    return RVVGEMM_ERROR_NULL;
+  }
+  const Status status = parse_tuning({text, text_bytes}, buffer, bytes, *tuning);
+  return status != RVVGEMM_OK ? status : check_tuning(this_target(), **tuning);
+}
 
 rvvgemm_status rvvgemm_tuned_layout(const rvvgemm_tuning* tuning, const rvvgemm_shape* shape,
                                     rvvgemm_layout* layout) {

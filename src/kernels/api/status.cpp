@@ -23,7 +23,7 @@ const char* rvvgemm_status_string(rvvgemm_status status) {
     case RVVGEMM_ERROR_ALIGNMENT:
       return "a buffer is not aligned to its element";
     case RVVGEMM_ERROR_BUFFER:
-      return "the packed buffer's size does not fit this dtype, shape and layout";
+      return "the buffer's size does not fit this dtype, shape and layout, or this tuning file";
     case RVVGEMM_ERROR_WORKSPACE:
       return "the workspace is smaller than rvvgemm_workspace_size says";
     case RVVGEMM_ERROR_WEIGHT:
@@ -58,7 +58,7 @@ const char* rvvgemm_status_string(rvvgemm_status status) {
     case RVVGEMM_ERROR_NAME:
       return "the named configs are default, sglang, rvv and matrix";
     case RVVGEMM_ERROR_VERSION:
-      return "the tuning header is of a newer version than this library";
+      return "the tuning is of a newer version than this library";
     case RVVGEMM_ERROR_BLOCKS:
       return "K must be a multiple of the block: 32 for Q4_0, Q5_0 and Q8_0, and 256 for Q4_K and "
              "Q6_K";
@@ -69,6 +69,10 @@ const char* rvvgemm_status_string(rvvgemm_status status) {
       return "only FP32, BF16 and FP16 weights can be quantised, and not to Q4_K, Q6_K or W4A8_ZP";
     case RVVGEMM_ERROR_NOT_FINITE:
       return "a weight is NaN or infinite";
+    case RVVGEMM_ERROR_NOT_A_TUNING:
+      return "this is no tuning file; rvvgemm-tune export REPORT --format table writes one";
+    case RVVGEMM_ERROR_DAMAGED_TUNING:
+      return "the tuning file was cut short or changed; export it from its report again";
     default:
       return "unknown status";
   }

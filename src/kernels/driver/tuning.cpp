@@ -22,22 +22,6 @@ const rvvgemm_tuning_v2* as_v2(const rvvgemm_tuning& tuning) {
              : nullptr;
 }
 
-// RVVGEMM_OK if it is well formed and for this machine.
-Status check_tuning(const Target& target, const rvvgemm_tuning& tuning) {
-  const rvvgemm_tuning_v2* const v2 = as_v2(tuning);
-  if (tuning.version != RVVGEMM_TUNING_VERSION && v2 == nullptr) {
-    return RVVGEMM_ERROR_VERSION;
-  }
-  const bool has_arrays = tuning.entries != nullptr && (v2 == nullptr || v2->x_types != nullptr);
-  if (tuning.machine.core == nullptr || (!has_arrays && tuning.count != 0)) {
-    return RVVGEMM_ERROR_NULL;
-  }
-  const rvvgemm_machine machine = this_machine(target);
-  const bool same = tuning.machine.vlen == machine.vlen && tuning.machine.cores == machine.cores &&
-                    this_cpu().is_called(tuning.machine.core);
-  return same ? RVVGEMM_OK : RVVGEMM_UNTUNED_MACHINE;
-}
-
 // Of the entries for `shape` that `suits`, the first that was tuned with `x_type`, or else the
 // first of all. The status says why there is none.
 template <class Suits>
@@ -70,6 +54,21 @@ Status find_entry(const Target& target, const rvvgemm_tuning* tuning, const Shap
 rvvgemm_machine this_machine(const Target& target) {
   static const auto cores = static_cast<std::int32_t>(sysconf(_SC_NPROCESSORS_ONLN));
   return {this_cpu().core.data(), target.rvv() ? target.vlen : 0, cores};
+}
+
+Status check_tuning(const Target& target, const rvvgemm_tuning& tuning) {
+  const rvvgemm_tuning_v2* const v2 = as_v2(tuning);
+  if (tuning.version != RVVGEMM_TUNING_VERSION && v2 == nullptr) {
+    return RVVGEMM_ERROR_VERSION;
+  }
+  const bool has_arrays = tuning.entries != nullptr && (v2 == nullptr || v2->x_types != nullptr);
+  if (tuning.machine.core == nullptr || (!has_arrays && tuning.count != 0)) {
+    return RVVGEMM_ERROR_NULL;
+  }
+  const rvvgemm_machine machine = this_machine(target);
+  const bool same = tuning.machine.vlen == machine.vlen && tuning.machine.cores == machine.cores &&
+                    this_cpu().is_called(tuning.machine.core);
+  return same ? RVVGEMM_OK : RVVGEMM_UNTUNED_MACHINE;
 }
 
 Status tuned_layout(const Target& target, const rvvgemm_tuning* tuning, const Shape& shape,
@@ -122,6 +121,18 @@ Status tuned_placement(const Target& target, const rvvgemm_tuning* tuning,
   const bool applies = status == RVVGEMM_OK && v2 != nullptr;
   placement = applies ? v2->placement : RVVGEMM_PLACEMENT_COMPACT;
   return status == RVVGEMM_OK && !applies ? RVVGEMM_UNTUNED_PLACEMENT : status;
+}
+
+std::int32_t placed_cpu(const CpuFacts& cpu, rvvgemm_placement placement, std::int32_t worker) {
+  if (cpu.matrix_cpus == 0 || worker < 0 || !indexes(placement, kPlacementNames)) {
+    return -1;
+  }
+  const auto cores_per_l2 = static_cast<std::int32_t>(cpu.caches->cores_per_l2);
+  const std::int32_t clusters = cpu.harts / cores_per_l2;
+  const std::int32_t place = worker % cpu.harts;
+  return placement == RVVGEMM_PLACEMENT_COMPACT
+             ? place
+             : place % clusters * cores_per_l2 + place / clusters;
 }
 
 }  // namespace rvvgemm

@@ -1,4 +1,4 @@
-// Looks a weight up in a tuning header's table. A null table has no entries.
+// Looks a weight up in a tuning's table. A null table has no entries.
 #pragma once
 
 #include "cpu/target.h"
@@ -6,7 +6,13 @@
 
 namespace rvvgemm {
 
+// Indexed by rvvgemm_placement.
+inline constexpr std::array kPlacementNames{"compact", "spread"};
+
 rvvgemm_machine this_machine(const Target& target);
+
+// RVVGEMM_OK if it is well formed and for this machine.
+Status check_tuning(const Target& target, const rvvgemm_tuning& tuning);
 
 // The table that -DRVVGEMM_TUNED_HEADER built in, or null.
 const rvvgemm_tuning* built_in_tuning();
@@ -21,5 +27,7 @@ Status tuned_schedule(const Target& target, const rvvgemm_tuning* tuning, const 
 
 Status tuned_placement(const Target& target, const rvvgemm_tuning* tuning,
                        rvvgemm_placement& placement);
+
+std::int32_t placed_cpu(const CpuFacts& cpu, rvvgemm_placement placement, std::int32_t worker);
 
 }  // namespace rvvgemm

@@ -63,26 +63,29 @@ struct FileBlock {
   }
 };
 
+// The bits that packing inverts in a run of blocks.
+template <class Block, std::size_t Blocks>
+inline constexpr auto kFlips = [] {
+  std::array<std::uint8_t, Blocks * Block::kBytes> flips{};
+  for (std::size_t k = 0; k < Blocks * Block::kK && !Block::kSignedInFile; ++k) {
+    const Bits bits = Block::level(k % Block::kK);
+    const Field top = bits.high.width != 0 ? bits.high : bits.low;
+    flips.at(k / Block::kK * Block::kBytes + top.byte) |=
+        static_cast<std::uint8_t>(1U << (top.shift + top.width - 1));
+  }
+  return flips;
+}();
+
 template <class Block>
 void pack_blocks(const PanelJob& job) {
   // About 256 planes stay in L1 while they are written.
   static constexpr std::size_t kBlocksAtOnce = 256 / Block::kBytes;
-  static constexpr auto kFlips = [] {
-    std::array<std::uint8_t, kBlocksAtOnce * Block::kBytes> flips{};
-    for (std::size_t k = 0; k < kBlocksAtOnce * Block::kK && !Block::kSignedInFile; ++k) {
-      const Bits bits = Block::level(k % Block::kK);
-      const Field top = bits.high.width != 0 ? bits.high : bits.low;
-      flips.at(k / Block::kK * Block::kBytes + top.byte) |=
-          static_cast<std::uint8_t>(1U << (top.shift + top.width - 1));
-    }
-    return flips;
-  }();
   const TransposeFn transpose = job.routines.transpose(RVVGEMM_TYPE_BLOCKS, RVVGEMM_TYPE_BLOCKS);
   for (std::size_t row = 0; row < job.geometry.rows; row += kBlocksAtOnce) {
     transpose({job.in + row * Block::kBytes, job.in_stride, job.channels,
                std::min(kBlocksAtOnce, job.geometry.rows - row) * Block::kBytes,
                job.out + row * job.geometry.row_stride,
-               static_cast<std::size_t>(job.layout.block_n), kFlips.data()});
+               static_cast<std::size_t>(job.layout.block_n), kFlips<Block, kBlocksAtOnce>.data()});
   }
 }
 
@@ -107,7 +110,7 @@ void quantize_blocks(const RowJob& job) {
     for (std::size_t k = 0; k < Block::kK && std::isfinite(inverse); ++k) {
       const float scaled = job.weight(first + k) * inverse;
       int level = Block::kSignedInFile
-                      ? static_cast<int>(std::lround(scaled))
+                      ? static_cast<int>(scaled + std::copysign(0.5, scaled))
                       : std::min(2 * kHalf - 1, static_cast<int>(scaled + (kHalf + 0.5F)));
       for (const Field& field : {Block::level(k).low, Block::level(k).high}) {
         block[field.byte] |=
@@ -128,6 +131,7 @@ consteval WeightFormat block_format(const char* name, rvvgemm_dtype id,
           .block_k = Block::kK,
           .block_bytes = Block::kBytes,
           .block_scales = Block::kScales,
+          .flips = kFlips<Block, 1>,
           .usual_x_type = RVVGEMM_TYPE_FP32,
           .quantizer = kByGroup,
           .pack_panel = pack_blocks<Block>,

@@ -27,11 +27,14 @@ double half_value(std::uint16_t bits) {
   return (bits & 0x8000U) != 0 ? -size : size;
 }
 
+// To nearest even, for a magnitude below 2^22. The library calls nothing of libm's, since programs
+// written for its first release do not link that.
+int rounded(float value) { return static_cast<int>(value + 0x1.8p23F - 0x1.8p23F); }
+
 // A fraction that rounds up to 2048 carries into the exponent, and from the last one to infinity.
 std::uint32_t half_bits(float value) {
-  const int exponent = std::max(-14, std::ilogb(value));
-  const auto fraction =
-      static_cast<int>(std::nearbyint(std::ldexp(std::abs(value), 10 - exponent)));
+  const int exponent = std::max(-14, (std::bit_cast<int>(value) >> 23 & 255) - 127);
+  const int fraction = rounded(std::abs(value) * std::bit_cast<float>((137 - exponent) << 23));
   const int size = std::min(0x7c00, ((exponent + 14) << 10) + fraction);
   return static_cast<std::uint32_t>(size) | (std::signbit(value) ? 0x8000U : 0U);
 }
@@ -63,7 +66,7 @@ void store_element(void* data, rvvgemm_type type, std::size_t index, float value
   } else if (type == RVVGEMM_TYPE_FP16) {
     bits = half_bits(value);
   } else if (type != RVVGEMM_TYPE_FP32) {
-    bits = static_cast<std::uint32_t>(std::lrint(value));
+    bits = static_cast<std::uint32_t>(rounded(value));
   }
   if (type == RVVGEMM_TYPE_INT4) {
     bits = raw_element<std::uint8_t>(data, index / 2) | (bits & 15U) << (index % 2 * 4);

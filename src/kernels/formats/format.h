@@ -65,6 +65,7 @@ struct WeightFormat {
   std::span<const int> group_sizes = {};
   bool has_zero_points = false;                    // packed, they open each group_k rows of a panel
   std::span<const std::size_t> block_scales = {};  // where a block has FP16 scales of its own
+  std::span<const std::uint8_t> flips = {};        // the bits that packing inverts in such a block
   bool takes_permutation = false;
   bool takes_transposed = false;
   std::int64_t max_k = kMaxSize;

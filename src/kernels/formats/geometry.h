@@ -23,6 +23,9 @@ namespace rvvgemm {
 
 inline constexpr int kMaxBlockN = 1024;
 
+// Indexed by rvvgemm_format.
+inline constexpr std::array kLayoutFormatNames{"panels", "sglang", "transposed"};
+
 struct Geometry {
   std::size_t panels;
   std::size_t groups;

@@ -51,7 +51,9 @@ enum {
   RVVGEMM_ERROR_BLOCKS = -23,
   RVVGEMM_ERROR_ZERO_POINT = -24,
   RVVGEMM_ERROR_QUANTIZER = -25,
-  RVVGEMM_ERROR_NOT_FINITE = -26
+  RVVGEMM_ERROR_NOT_FINITE = -26,
+  RVVGEMM_ERROR_NOT_A_TUNING = -27,
+  RVVGEMM_ERROR_DAMAGED_TUNING = -28
 };
 
 /* What a status means, and for an error what would be valid. Never null. */
@@ -73,6 +75,9 @@ enum {
   RVVGEMM_Q6_K = 9,
   RVVGEMM_W4A8_ZP = 10 /* scale * (uint4 - zero point), with both for each group */
 };
+
+/* As rvvgemm-tune spells it, such as "q4_0". Null for an unknown dtype. */
+const char* rvvgemm_dtype_name(rvvgemm_dtype dtype);
 
 /* The elements of a matrix that the caller owns. */
 typedef int32_t rvvgemm_type;
@@ -150,6 +155,10 @@ rvvgemm_status rvvgemm_pack_with_zero_points(const rvvgemm_shape* shape,
                                              const rvvgemm_source* source,
                                              const uint8_t* zero_points, void* buffer, size_t bytes,
                                              rvvgemm_weight* weight);
+
+/* Writes the rows that `weight` was packed from, in the dtype's own type, `stride` apart as in a
+ * source. It is slow, and is only for floats and GGUF's blocks, which have no separate scales. */
+rvvgemm_status rvvgemm_unpack(const rvvgemm_weight* weight, void* data, int64_t stride);
 
 /* Quantises FP32, BF16 or FP16 weights into the `data`, `stride` and `scales` of a source for
  * `shape`; `scales` may be null if the dtype has none. Q4_0, Q5_0 and Q8_0 come out byte for byte
@@ -249,6 +258,12 @@ typedef struct rvvgemm_machine {
 
 rvvgemm_machine rvvgemm_this_machine(void);
 
+/* Whose kernels run here: "rvv", "portable (AVX2)" or "portable". */
+const char* rvvgemm_backend_name(void);
+
+/* 1 if the calling thread, with its present affinity, may use the K1's matrix unit. Otherwise 0. */
+int32_t rvvgemm_thread_has_matrix_unit(void);
+
 /* A tuning header from rvvgemm-tune defines one rvvgemm_tuning, which points at these. */
 typedef struct rvvgemm_tuning_entry {
   rvvgemm_shape shape;
@@ -273,6 +288,10 @@ enum {
   RVVGEMM_PLACEMENT_SPREAD = 1   /* threads take one core of each L2 cache in turn */
 };
 
+/* The CPU to pin `worker` to. It is -1 unless the library knows how this machine numbers its cores,
+ * which so far it does for the K1 alone. */
+int32_t rvvgemm_placed_cpu(rvvgemm_placement placement, int32_t worker);
+
 /* The look-ups take the address of `base`, whose version is then RVVGEMM_TUNING_VERSION_2. Copy the
  * whole struct, never `base` alone. */
 enum { RVVGEMM_TUNING_VERSION_2 = 2 };
@@ -286,6 +305,15 @@ typedef struct rvvgemm_tuning_v2 {
 #define RVVGEMM_PASTE_TOKENS(name, suffix) name##suffix
 #define RVVGEMM_PASTE(name, suffix) RVVGEMM_PASTE_TOKENS(name, suffix)
 #define RVVGEMM_TUNED_SYMBOL(suffix) RVVGEMM_PASTE(RVVGEMM_TUNED_NAME, suffix)
+
+/* The room that rvvgemm_parse_tuning needs for this text. */
+rvvgemm_status rvvgemm_parsed_tuning_size(const char* text, size_t text_bytes, size_t* bytes);
+
+/* Reads the text of a tuning file into `buffer`, which may have any alignment. `*tuning` then
+ * points into the buffer, and the text is no longer needed. A file from another machine is read
+ * too, with the status RVVGEMM_UNTUNED_MACHINE. */
+rvvgemm_status rvvgemm_parse_tuning(const char* text, size_t text_bytes, void* buffer, size_t bytes,
+                                    const rvvgemm_tuning** tuning);
 
 /* A null `tuning` is the one built into the library, if any. Where it does not apply, these give
  * `default` and a positive status. */

@@ -1,10 +1,30 @@
 #include "sglang/linear_call.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "sglang/checks.h"
 
 namespace rvvgemm::sglang {
+namespace {
+
+rvvgemm_status run_plainly(const rvvgemm_weight& weight, rvvgemm_call call) {
+  if (const rvvgemm_status status = rvvgemm_workspace_size(&weight, &call, &call.workspace_bytes);
+      status != RVVGEMM_OK) {
+    return status;
+  }
+  // Kept for the thread's next call: fresh memory would fault its pages in for every token.
+  thread_local std::vector<std::byte> workspace;
+  workspace.resize(std::max(workspace.size(), call.workspace_bytes));
+  call.workspace = workspace.data();
+  return rvvgemm_linear(&weight, &call);
+}
+
+std::atomic<Runner> runner = run_plainly;
+
+}  // namespace
+
+void run_calls_with(Runner chosen) { runner = chosen != nullptr ? chosen : run_plainly; }
 
 Rows rows_of(const Tensor& x, const char* name) {
   if (x.dim() < 2 || (x.sizes().back() > 1 && x.strides().back() != 1)) {
@@ -74,12 +94,7 @@ Tensor run_linear(const Tensor& x, const rvvgemm_weight& weight, const OptionalT
                     .schedule = nullptr,
                     .workspace = nullptr,
                     .workspace_bytes = 0};
-  require_ok(rvvgemm_workspace_size(&weight, &call, &call.workspace_bytes));
-  // Kept for the thread's next call: fresh memory would fault its pages in for every token.
-  thread_local std::vector<std::byte> workspace;
-  workspace.resize(std::max(workspace.size(), call.workspace_bytes));
-  call.workspace = workspace.data();
-  require_ok(rvvgemm_linear(&weight, &call));
+  require_ok(runner.load(std::memory_order_relaxed)(weight, call));
   return out;
 }
 

@@ -9,8 +9,8 @@ namespace rvvgemm::sglang {
 namespace {
 
 std::int64_t count_groups(std::int64_t k, std::int64_t group_size) {
-  require(group_size == 32 || group_size == 64 || group_size == 128,
-          "group_size must be 32, 64 or 128");
+  require(group_size == 32 || group_size == 64 || group_size == 128 || group_size == 256,
+          "group_size must be 32, 64, 128 or 256");
   require(k > 0 && k % group_size == 0, "group_size must divide K");
   return k / group_size;
 }

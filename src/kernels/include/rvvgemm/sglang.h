@@ -16,6 +16,11 @@ namespace rvvgemm::sglang {
 
 using OptionalTensor = std::optional<Tensor>;
 
+// For an engine that chooses schedules or pins threads. From now on, every operator hands its call
+// to `chosen`, which adds a workspace and runs it. Null restores the plain rvvgemm_linear.
+using Runner = rvvgemm_status (*)(const rvvgemm_weight& weight, rvvgemm_call call);
+void run_calls_with(Runner chosen);
+
 // [N,K] to [NB, K*BN] for BF16 and FP16, or [NB, BN*(K+4)] for int8. Floats whose N is no multiple
 // of BN become FP32 [K,N].
 Tensor convert_weight_packed(const Tensor& weight);

@@ -1,0 +1,15 @@
+// The tuning file that RVVGEMM_TUNING names.
+#pragma once
+
+#include <rvvgemm.h>
+
+namespace rvvgemm::adapter {
+
+// Null if there is none, or none that serves this machine. The first call reads it, and says why
+// not.
+const rvvgemm_tuning* loaded_tuning();
+
+// The tuned layout, or else that of `default`.
+rvvgemm_layout layout_for(const rvvgemm_shape& shape);
+
+}  // namespace rvvgemm::adapter

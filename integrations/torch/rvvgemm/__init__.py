@@ -1,0 +1,12 @@
+"""librvvgemm's kernels in PyTorch.
+
+`optimize` replaces a model's linear layers. Importing the package also makes SGLang's RVV operators,
+torch.ops.sgl_kernel.*, run on these kernels.
+"""
+from ._linear import PackedLinear
+from ._operators import register_operators
+from ._optimize import Report, optimize
+
+__all__ = ["PackedLinear", "Report", "optimize"]
+
+register_operators()

@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# Puts the engines that the adapters are tested in into the cache folder. Remove one there to renew it.
+
+# shellcheck source=scripts/lib/system.sh
+source "$(dirname "${BASH_SOURCE[0]}")/system.sh"
+# shellcheck source=scripts/lib/debian.sh
+source "$repo/scripts/lib/debian.sh"
+
+engines=$cache/engines
+
+# once NAME MAKER [ARG...]: runs MAKER on the empty folder $engines/NAME, unless that has finished before.
+once() {
+  local folder=$engines/$1
+  [[ ! -e $folder/complete ]] || return 0
+  say "Installing $1 into $engines"
+  rm -rf "$folder"
+  mkdir -p "$engines"
+  "$2" "$folder" "${@:3}"
+  touch "$folder/complete"
+}
+
+# add_launcher FOLDER ARCH PROGRAM [NAME]: FOLDER/launchers gets a script that runs PROGRAM on the folder's own C library.
+# It preloads $PRELOAD into the program alone.
+add_launcher() {
+  local libraries=$1/usr/lib/x86_64-linux-gnu command
+  if [[ $2 == riscv64 ]]; then
+    libraries=/usr/lib/riscv64-linux-gnu
+    command=("$(find_qemu)" -cpu "$k1_cpu" -L "$1" "$1$libraries/ld-linux-riscv64-lp64d.so.1")
+  else
+    command=("$libraries/ld-linux-x86-64.so.2")
+  fi
+  command+=(--library-path "$libraries:$libraries/llama:$libraries/blas:$libraries/lapack")
+  mkdir -p "$1/launchers"
+  # shellcheck disable=SC2016 # for the launcher's shell
+  printf '#!/bin/bash\nexec %s --preload "${PRELOAD:-}" %s "$@"\n' "${command[*]@Q}" "${3:+${3@Q}}" >"$1/launchers/${4:-${3##*/}}"
+  chmod +x "$1/launchers/${4:-${3##*/}}"
+}
+
+# Debian testing has llama.cpp with loadable back ends, ggml's own tests and ggml's sources. miscfiles has a text to read.
+make_llama() {
+  local program
+  unpack_debian "$1" testing "$2" llama.cpp-{tools,tools-extra,examples} libggml-dev miscfiles
+  unpack_debian_source "$1" testing "$2" ggml
+  for program in "$1"/usr/bin/llama-* "$1"/usr/libexec/*/ggml/test-backend-ops; do add_launcher "$1" "$2" "$program"; done
+  add_launcher "$1" "$2" '' beside-ggml
+  # ggml looks for its back ends beside the running program, which is the loader.
+  ln -rs "$1"/usr/lib/*/ggml/backends*/* "$1"/usr/lib/*-linux-gnu/
+}
+
+# PyPI's PyTorch brings gigabytes of CUDA, so conda-forge's is taken where micromamba is installed.
+make_python() {
+  if command -v micromamba >/dev/null; then
+    micromamba create --quiet --yes --prefix "$1" --channel conda-forge pip pytorch-cpu >&2 ||
+      die "micromamba could not install pytorch-cpu"
+  else
+    /usr/bin/python3 -m venv "$1"
+  fi
+  "$1/bin/python" -m pip install --quiet --root-user-action=ignore torch transformers==5.27.1 gguf==0.19.0 >&2
+}
+
+make_riscv64_python() {
+  unpack_debian "$1" trixie riscv64 python3-torch libpython3-dev pybind11-dev libblas3 liblapack3
+  add_launcher "$1" riscv64 "$1/usr/bin/python3"
+}

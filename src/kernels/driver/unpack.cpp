@@ -1,0 +1,34 @@
+// Gives back the source of a packed weight, for an engine that has kept no other copy.
+#include "driver/weight.h"
+
+namespace rvvgemm {
+
+Status unpack(const Weight& weight, void* data, std::int64_t stride) {
+  if (!is_sealed(weight)) {
+    return RVVGEMM_ERROR_WEIGHT;
+  }
+  const WeightFormat& format = format_of(weight.shape.dtype);
+  if (format.has_scales) {
+    return RVVGEMM_ERROR_DTYPE;
+  }
+  if (stride < format.row_elements(weight.shape.k) || stride > kMaxSize) {
+    return RVVGEMM_ERROR_STRIDE;
+  }
+  const auto block_n = static_cast<std::size_t>(weight.layout.block_n);
+  const std::size_t byte_stride = format.in_planes() ? block_n : 1;
+  for (std::size_t n = 0; n < static_cast<std::size_t>(weight.shape.n); ++n) {
+    const auto* in = static_cast<const std::uint8_t*>(weight.data) +
+                     n / block_n * weight.panel_stride + n % block_n * format.lane_bytes();
+    auto* out = static_cast<std::uint8_t*>(data) +
+                n * static_cast<std::size_t>(stride) * type_info(format.stored).bytes;
+    for (std::size_t block = 0; block < format.blocks(weight.shape.k); ++block) {
+      for (std::size_t byte = 0; byte < format.block_bytes; ++byte) {
+        const std::uint8_t flips = format.in_planes() ? format.flips[byte] : 0;
+        *out++ = in[block * weight.row_stride + byte * byte_stride] ^ flips;
+      }
+    }
+  }
+  return RVVGEMM_OK;
+}
+
+}  // namespace rvvgemm

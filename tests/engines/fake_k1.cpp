@@ -1,0 +1,89 @@
+// Preloaded under QEMU, it makes the machine a K1: eight cores, of which the first four have the
+// matrix unit. A thread that may run on another core dies of the unit's instruction, as on the
+// board. FAKE_K1_CPUS is the mask that threads start with, in hexadecimal.
+#include <dlfcn.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "emulate/vmadot.h"
+
+namespace {
+
+constexpr int kCores = 8;
+constexpr std::uint8_t kCoresWithUnit = 0x0f;
+
+std::uint8_t first_mask() {
+  const char* const given = std::getenv("FAKE_K1_CPUS");
+  return static_cast<std::uint8_t>(std::strtoul(given != nullptr ? given : "ff", nullptr, 16));
+}
+
+thread_local std::uint8_t mask = first_mask();
+std::atomic<unsigned> pinned_to;
+std::atomic<unsigned> used_unit_on;
+
+void on_illegal_instruction(int signal, siginfo_t* /*cause*/, void* context) {
+  used_unit_on |= mask;
+  if ((mask & ~kCoresWithUnit) != 0 || !rvvtune::emulate_vmadot(context)) {
+    static_cast<void>(std::signal(signal, SIG_DFL));
+  }
+}
+
+[[gnu::constructor]] void start() {
+  rvvtune::start_emulating_vmadot();
+  struct sigaction action{};
+  action.sa_sigaction = on_illegal_instruction;
+  action.sa_flags = SA_SIGINFO;
+  sigaction(SIGILL, &action, nullptr);
+}
+
+[[gnu::destructor]] void report() {
+  dprintf(STDERR_FILENO, "fake K1: pinned to %02x, matrix unit used on %02x, main thread on %02x\n",
+          pinned_to.load(), used_unit_on.load(), unsigned{mask});
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are
+// reserved.
+extern "C" int open(const char* path, int flags, mode_t mode) {
+  if (std::strcmp(path, "/proc/cpuinfo") != 0) {
+    return reinterpret_cast<int (*)(const char*, int, ...)>(dlsym(RTLD_NEXT, "open"))(path, flags,
+                                                                                      mode);
+  }
+  const int file = memfd_create("cpuinfo", 0);
+  for (int core = 0; core < kCores; ++core) {
+    dprintf(
+        file,
+        "processor : %d\nisa : rv64imafdcv\nmvendorid : 0x710\nmarchid : 0x8000000058000001\n\n",
+        core);
+  }
+  lseek(file, 0, SEEK_SET);
+  return file;
+}
+
+extern "C" long sysconf(int name) noexcept {
+  return name == _SC_NPROCESSORS_ONLN
+             ? kCores
+             : reinterpret_cast<long (*)(int)>(dlsym(RTLD_NEXT, "sysconf"))(name);
+}
+
+extern "C" int sched_getaffinity(pid_t /*thread*/, std::size_t bytes, cpu_set_t* cpus) noexcept {
+  std::memset(cpus, 0, bytes);
+  std::memcpy(cpus, &mask, sizeof mask);
+  return 0;
+}
+
+extern "C" int sched_setaffinity(pid_t /*thread*/, std::size_t bytes,
+                                 const cpu_set_t* cpus) noexcept {
+  std::memcpy(&mask, cpus, sizeof mask);
+  pinned_to |= CPU_COUNT_S(bytes, cpus) == 1 ? mask : 0U;
+  return 0;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

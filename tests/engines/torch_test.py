@@ -1,0 +1,123 @@
+"""rvvgemm.optimize on a real model, and on small ones."""
+import copy
+import os
+import sys
+import tempfile
+import unittest
+import weakref
+from pathlib import Path
+
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+import rvvgemm
+from engines import MODEL, every_layer_matches, run, text, tune
+
+TOKENIZER = AutoTokenizer.from_pretrained(MODEL)
+TOKENS = TOKENIZER(" ".join(text().split()[:1500]), return_tensors="pt").input_ids[0, :1024].view(4, 256)
+
+
+def load():
+    return AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)
+
+
+@torch.no_grad()
+def perplexity(model):
+    return float(model(TOKENS, labels=TOKENS).loss.exp())
+
+
+def small():
+    torch.manual_seed(1)
+    return torch.nn.Sequential(torch.nn.Linear(64, 40), torch.nn.ReLU(), torch.nn.Linear(40, 8))
+
+
+class RealModel(unittest.TestCase):
+    def test_fp32_generates_the_same_text_and_the_tied_head_is_replaced(self):
+        model = load()
+        prompt = TOKENIZER("The three primary colours are", return_tensors="pt")
+        expected = model.generate(**prompt, min_new_tokens=48, max_new_tokens=48, do_sample=False)
+        embedding = model.get_input_embeddings().weight.clone()
+        original = weakref.ref(model.model.layers[0].mlp.up_proj.weight)
+        report = rvvgemm.optimize(model)
+        self.assertEqual((len(report.replaced), report.replaced["lm_head"], report.left), (7 * 30 + 1, "fp32", {}))
+        self.assertIsNone(original())
+        self.assertEqual(model.generate(**prompt, min_new_tokens=48, max_new_tokens=48, do_sample=False).tolist(),
+                         expected.tolist())
+        self.assertTrue(torch.equal(model.get_input_embeddings().weight, embedding))
+
+    def test_perplexity_of_each_dtype(self):
+        stock = perplexity(load())
+        print(f"stock: perplexity {stock:.3f}", flush=True)
+        for dtype, most in {"fp32": 1.0001, "bf16": 1.0001, "fp16": 1.001, "q8_0": 1.02, "q5_0": 1.15, "q4_0": 1.6,
+                            "w8a8": 1.3, "w4a8": 2.5}.items():
+            model = load()
+            self.assertEqual(set(rvvgemm.optimize(model, dtype, verbose=False).replaced.values()), {dtype})
+            ours = perplexity(model)
+            print(f"{dtype}: perplexity {ours:.3f}", flush=True)
+            self.assertTrue(0.98 < ours / stock < most, dtype)
+
+    def test_every_tuned_layer_matches(self):
+        tuning = tune("torch", "--model", MODEL, "--engine", "torch", "--dtype", "w4a8", "--head-dtype", "q8_0",
+                      "--budget", "8s")
+        err = run(sys.executable, "-c", f"""
+import rvvgemm, torch, transformers
+model = transformers.AutoModelForCausalLM.from_pretrained({str(MODEL)!r})
+rvvgemm.optimize(model, "w4a8", head_dtype="q8_0")
+model.generate(torch.arange(64)[None], max_new_tokens=2)""", RVVGEMM_TUNING=str(tuning)).err
+        self.assertTrue(every_layer_matches(tuning, err), err)
+
+
+class SmallModels(unittest.TestCase):
+    def test_it_runs_with_gradients_on_and_refuses_a_backward_pass(self):
+        model, x = small(), torch.randn(3, 64)
+        expected = model(x)
+        rvvgemm.optimize(model, verbose=False)
+        torch.testing.assert_close(model(x), expected)
+        with self.assertRaisesRegex(RuntimeError, "for inference"):
+            model(x).sum().backward()
+
+    def test_it_refuses_to_be_saved_without_its_weights(self):
+        model = small()
+        rvvgemm.optimize(model, verbose=False)
+        for save in model.state_dict, lambda: copy.deepcopy(model):
+            self.assertRaisesRegex(RuntimeError, "cannot be saved", save)
+
+    def test_what_cannot_be_replaced_is_left_with_the_reason(self):
+        model = torch.nn.ModuleDict({name: torch.nn.Linear(64, 8) for name in ("fine", "nan", "hooked", "skipped", "wide")})
+        model.update({"odd": torch.nn.Linear(40, 8), "again": model["fine"], "attention": torch.nn.MultiheadAttention(64, 2)})
+        model["nan"].weight.data[3, 3] = torch.nan
+        model["hooked"].register_forward_hook(lambda *_: None)
+        model["wide"].double()
+        report = rvvgemm.optimize(model, "Q4_0", skip=["skipped"], verbose=False)
+        self.assertEqual(report.replaced, {"fine": "q4_0"})
+        self.assertIs(model["again"], model["fine"])
+        for name, reason in {"nan": "NaN", "hooked": "hooks", "skipped": "as asked", "wide": "float64", "odd": "multiple",
+                             "attention.out_proj": "may do more"}.items():
+            self.assertIn(reason, report.left[name])
+            self.assertIsInstance(model.get_submodule(name), torch.nn.Linear)
+
+    def test_a_bad_option_changes_nothing(self):
+        model = small()
+        for options, words in ({"dtype": "q4_k"}, "choose from fp32"), ({"dtype": "w4a8", "group_size": 48}, "group_size"):
+            self.assertRaisesRegex(ValueError, words, rvvgemm.optimize, model, **options)
+        self.assertIsInstance(model[0], torch.nn.Linear)
+
+    @torch.no_grad()
+    def test_activations_may_have_any_shape_stride_and_float_type(self):
+        linear = small()[0]
+        packed = rvvgemm.PackedLinear(linear, "fp32")
+        for x in torch.randn(64), torch.randn(0, 64), torch.randn(64, 5).T, torch.randn(2, 3, 64).bfloat16():
+            torch.testing.assert_close(packed(x), linear(x.float()).to(x.dtype))
+        for x, words in (torch.randn(2, 32), r"\[..., 64\]"), (torch.ones(2, 64).int(), "floats"):
+            self.assertRaisesRegex(RuntimeError, words, packed, x)
+
+    def test_the_schemas_of_an_installed_sgl_kernel_are_kept(self):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "sgl_kernel.py").write_text("""import torch
+library = torch.library.Library("sgl_kernel", "FRAGMENT")
+library.define("weight_packed_linear(Tensor mat1, Tensor mat2, Tensor? bias, bool is_vnni) -> Tensor")""")
+            out = run(sys.executable, "-c", """import rvvgemm, sgl_kernel, torch
+x = torch.ones(1, 8).half()
+print(torch.ops.sgl_kernel.weight_packed_linear(x, x, None, is_vnni=False).item())""",
+                      PYTHONPATH=folder + os.pathsep + os.environ["PYTHONPATH"]).out
+        self.assertEqual(out, "8.0\n")
