@@ -10,7 +10,7 @@ from llama_checks import LlamaChecks, distance, logits
 
 def perplexity(model, **environment):
     (WORK / "text.txt").write_text(" ".join(text().split()))
-    err = run("llama-perplexity", "-m", model, "-f", WORK / "text.txt", "-c", 256, "--chunks", 8, "-lv", 4, **environment).err
+    err = run("llama-perplexity", "-m", model, "-f", WORK / "text.txt", "-c", 256, "--chunks", 16, "-lv", 4, **environment).err
     return float(re.search(r"Final estimate: PPL = ([\d.]+)", err)[1]), err
 
 
@@ -52,9 +52,9 @@ class Settings(unittest.TestCase):
         self.assertLess(distance(got, self.stock), 0.05)
 
     def test_the_tuned_kernel_runs_and_other_layers_fall_back(self):
-        tuning = tune("llama-head", "--model", self.model, "--shape", "lm_head", "--trials", 2, "--lmul", 2, "--block-n", 16)
+        tuning = tune("llama-head", "--model", self.model, "--shape", "lm_head", "--trials", 2, "--method", "slabs")
         _, err = logits(self.model, **ADAPTER, RVVGEMM_TUNING=str(tuning), RVVGEMM_PROFILE="1")
-        self.assertEqual([row.layer for row in profile(err) if "x2v" in row.kernel and row.phase == "decode"], ["token_embd"])
+        self.assertEqual([row.layer for row in profile(err) if "slabs" in row.kernel and row.phase == "decode"], ["token_embd"])
         self.assertEqual({shape for shape, said in tuning_outcomes(err).items() if said == {"matches the tuning"}},
                          {("q8_0", 49152, 576)})
         self.assertIn("as in attn_q: the tuning has no entry", err)

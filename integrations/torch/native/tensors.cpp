@@ -47,9 +47,11 @@ sglang::Tensor view_of(py::handle tensor) {
 }
 
 py::object to_torch(const sglang::Tensor& tensor) {
-  const py::arg_v dtype("dtype", dtypes.at(static_cast<std::size_t>(tensor.dtype())));
-  return tensor.numel() == 0 ? empty(tensor.sizes(), dtype)  // which frombuffer refuses
-                             : frombuffer(Storage{tensor}, dtype).attr("view")(tensor.sizes());
+  const py::handle dtype = dtypes.at(static_cast<std::size_t>(tensor.dtype()));
+  if (tensor.numel() == 0) {  // which frombuffer refuses
+    return empty(tensor.sizes(), py::arg("dtype") = dtype);
+  }
+  return frombuffer(Storage{tensor}, py::arg("dtype") = dtype).attr("view")(tensor.sizes());
 }
 
 void bind_tensors(py::module_& module) {
