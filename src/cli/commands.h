@@ -16,6 +16,7 @@ using Command = std::function<int()>;
 
 Command add_tune(CLI::App& command);
 Command add_bench(CLI::App& command);
+Command add_sweep(CLI::App& command);
 Command add_verify(CLI::App& command);
 Command add_info(CLI::App& command);
 Command add_shapes(CLI::App& command);

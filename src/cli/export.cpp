@@ -21,9 +21,11 @@ int export_report(const ExportOptions& given) {
   const Outputs outputs({{kTheExport, given.output.value_or("-")}},
                         {{"the report itself", given.report}});
   const Report report = load_report(*given.report);
-  if (report.results.empty()) {
-    throw InputError("{}: it has no results to export; give a report of tune, bench or merge",
-                     report.origin);
+  if (report.results.empty() && (report.passes.empty() || !format.takes_passes)) {
+    throw InputError(
+        "{}: it has no results to export; give a report of tune, bench, sweep or merge{}",
+        report.origin,
+        report.passes.empty() ? "" : ", or export this one as markdown, svg or html");
   }
   outputs.write({{kTheExport, format.write(report)}});
   if (const auto note = interruption_note(report)) {
@@ -40,7 +42,8 @@ int export_report(const ExportOptions& given) {
 
 Command add_export(CLI::App& command) {
   const auto given = std::make_shared<ExportOptions>();
-  add_given(command, "REPORT", given->report, "FILE", "Of tune, bench or merge")->required();
+  add_given(command, "REPORT", given->report, "FILE", "Of tune, bench, sweep, model or merge")
+      ->required();
   add_given(command, "--format", given->format, "NAME",
             fmt::to_string(fmt::join(export_format_names(), ", ")))
       ->required();

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "cli/commands.h"
+#include "cli/help.h"
 #include "input/error.h"
 #include "input/words.h"
 #include "report/build_info.h"
@@ -17,30 +18,37 @@ namespace {
 struct CommandEntry {
   const char* name;
   const char* summary;
+  const char* example;
   Command (*add)(CLI::App&);
 };
 
 // The first is the default.
 constexpr std::array kCommands{
     CommandEntry{"tune",
-                 "Search for the fastest configs; write a report and a tuning header (the default)",
-                 add_tune},
-    CommandEntry{"bench", "Time one config beside the baselines", add_bench},
-    CommandEntry{"verify", "Check kernels against an FP64 reference", add_verify},
-    CommandEntry{"info", "Show the machine, and which counters work", add_info},
-    CommandEntry{"shapes", "List a model's linear layers", add_shapes},
+                 "Search for the fastest configs, and write a report, a tuning file and a header "
+                 "(the default)",
+                 "tune --model model.gguf --budget 5m --output model.json", add_tune},
+    CommandEntry{"bench", "Time one config, or your own kernel, beside the baselines",
+                 "bench --m 64 --n 2048 --k 1536 --dtype fp16 --config kb=128", add_bench},
+    CommandEntry{"sweep", "Vary some parameters or sizes, hold the rest, and plot the speed",
+                 "sweep --phase prefill --vary kb=32,64,128,256 --vary threads=1,4,8", add_sweep},
+    CommandEntry{"verify", "Check kernels against an FP64 reference", "verify --model model.gguf",
+                 add_verify},
+    CommandEntry{"info", "Show the machine, and which counters work", "info --json", add_info},
+    CommandEntry{"shapes", "List a model's linear layers", "shapes --model model.gguf", add_shapes},
     CommandEntry{"model", "Run all linear layers of a forward pass, and show where the time goes",
-                 add_model},
-    CommandEntry{"compare", "Fail if a report is slower than a baseline", add_compare},
-    CommandEntry{"merge", "Join shards or separate runs into one report and header", add_merge},
-    CommandEntry{"export",
-                 "Turn a report into a header, SGLang's settings, a table or a page of plots",
-                 add_export},
+                 "model --model qwen --dtype bf16,q4_0 --memory 4G", add_model},
+    CommandEntry{"compare", "Fail if a report is slower than a baseline",
+                 "compare base.json new.json", add_compare},
+    CommandEntry{"merge", "Join shards or separate runs into one report, tuning file and header",
+                 "merge shard-1.json shard-2.json --output all.json", add_merge},
+    CommandEntry{"export", "Turn a report into a tuning file, a header, a table, a plot or a page",
+                 "export report.json --format markdown", add_export},
     CommandEntry{"calibrate",
                  "Measure this machine's clock and memory, as a profile for --simulate",
-                 add_calibrate},
+                 "calibrate --output my-board.json", add_calibrate},
     CommandEntry{"check-model", "Show the model's error for each result of a report from a board",
-                 add_check_model},
+                 "check-model board.json", add_check_model},
 };
 
 int run_program(std::vector<std::string> words) {
@@ -59,7 +67,10 @@ int run_program(std::vector<std::string> words) {
     words.insert(words.begin(), chosen->name);
   }
 
-  CLI::App app("Benchmarks and tunes RVV kernels for the linear layers of LLMs.", "rvvgemm-tune");
+  CLI::App app(
+      "Example: rvvgemm-tune --model qwen --shape qkv\n\nBenchmarks and tunes RVV kernels for the "
+      "linear layers of LLMs.",
+      "rvvgemm-tune");
   app.set_version_flag("--version", "rvvgemm-tune " + program_version());
   app.footer(
       "rvvgemm-tune COMMAND --help lists a command's options.\n"
@@ -71,6 +82,9 @@ int run_program(std::vector<std::string> words) {
     CLI::App& options = *app.add_subcommand(entry.name, entry.summary);
     if (&entry == chosen) {
       command = entry.add(options);
+      if (!general) {
+        arrange_help(options, entry.example);
+      }
     }
   }
   try {
@@ -88,6 +102,7 @@ int run_program(std::vector<std::string> words) {
 int status_of_program(int argc, char** argv) {
   try {
     hold_standard_descriptors();
+    fit_tables_to_terminal();
     remember_command_line(argc, argv);
     return run_program({argv + 1, argv + argc});
   } catch (const InputError& error) {

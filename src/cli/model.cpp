@@ -82,21 +82,7 @@ int model(const ModelOptions& given) {
     trace["interrupted"] = true;
   }
   outputs.write({{kTheReport, report_text(report)}, {kTheTrace, json_text(trace, -1) + '\n'}});
-  print_result(outputs.prints_json()
-                   ? report_text(report)
-                   : fmt::format("{}\n{}{} as {} runs it, with a prompt of {} tokens{}. {} Pairs "
-                                 "are prefill / decode.\n\n{}",
-                                 timing_line(report.timing, report.machine), printable(loaded.name),
-                                 loaded.guessed ? ", whose layers are guessed," : "",
-                                 loaded.engine.name, request.tokens.prompt,
-                                 request.batch > 1
-                                     ? fmt::format(" and {} sequences in decode", request.batch)
-                                     : "",
-                                 kPassScope, passes_text(report.passes)));
-  for (const std::string& warning : report.warnings) {
-    print_note("warning: " + warning);
-  }
-  return report.interrupted ? kExitInterrupted : kExitFine;
+  return show_report(report, outputs.prints_json());
 }
 
 }  // namespace

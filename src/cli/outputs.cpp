@@ -102,15 +102,21 @@ std::vector<NamedFile> with_files_of(std::initializer_list<const Model*> models,
 }
 
 int show_report(const Report& report, bool as_json) {
-  print_result(as_json ? report_text(report) : summary_of(report));
+  print_result(as_json ? report_text(report) : summary_of(report).text());
   for (const std::string& warning : as_json ? report.warnings : std::vector<std::string>()) {
     print_note("warning: " + warning);
   }
   if (report.interrupted) {
     return kExitInterrupted;
   }
-  return std::ranges::any_of(report.results, &Result::failed_verification) ? kExitFailed
-                                                                           : kExitFine;
+  // A search may throw a faulty point out, as it does a config. Otherwise the fault is the finding.
+  const bool faulty_kernel =
+      report.user_kernel && (report.command != "tune" || report.results.empty()) &&
+      std::ranges::any_of(report.user_kernel->points, &KernelPoint::is_faulty);
+  if (faulty_kernel || std::ranges::any_of(report.results, &Result::failed_verification)) {
+    return kExitFailed;
+  }
+  return report.results.empty() && (report.sweep || report.user_kernel) ? kExitBadInput : kExitFine;
 }
 
 }  // namespace rvvtune

@@ -81,7 +81,8 @@ Space SearchFlags::space(const Machine& machine) const {
   return space;
 }
 
-SearchOptions SearchFlags::options(Session& session, const Space& searched) const {
+SearchOptions SearchFlags::options(Session& session, const Space& searched,
+                                   std::size_t searches) const {
   constexpr std::int64_t kMostTrials = 10'000'000;
   constexpr std::int64_t kMostSeed = std::int64_t{1} << 53;  // what a JSON number holds
   SearchOptions options;
@@ -97,8 +98,8 @@ SearchOptions SearchFlags::options(Session& session, const Space& searched) cons
   if (const std::optional<double> seconds = budget_seconds(); session.modelled() && !trials) {
     constexpr double kTrialsASecond = 2;  // roughly, with an empty cache
     constexpr double kLeastTrials = 4;
-    options.trials =
-        static_cast<std::size_t>(std::max(kLeastTrials, seconds.value_or(0) * kTrialsASecond));
+    options.trials = static_cast<std::size_t>(std::max(
+        kLeastTrials, seconds.value_or(0) * kTrialsASecond / static_cast<double>(searches)));
   }
   if (searched.is_chosen(&Config::threads)) {
     options.baseline_threads = searched.values(&Config::threads).back();

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/kernel_options.h"
 #include "cli/search_options.h"
 #include "cli/tune_files.h"
 #include "run/console.h"
@@ -10,6 +11,7 @@ namespace {
 struct TuneOptions {
   WorkloadOptions workload;
   SearchFlags search;
+  KernelOptions kernel;
   Given simulate;
   Given output;
   Given header;
@@ -30,6 +32,8 @@ std::string title_of(const Chosen& chosen, const TuneOptions& options, const Sha
     title += fmt::format("-{}", dtype_name(dtype));
   }
   title += options.search.for_sglang() ? "-sglang" : "";
+  title +=
+      options.kernel.file ? "-" + std::filesystem::path(*options.kernel.file).stem().string() : "";
   return options.shard ? fmt::format("{}-shard-{}-of-{}", title, shard.index, shard.count) : title;
 }
 
@@ -37,27 +41,40 @@ int tune(const TuneOptions& given) {
   if (given.list_models) {
     return list_models(given.json);
   }
-  const Chosen whole = given.workload.choose_jobs();
+  if (given.kernel.file && (given.shard || given.search.for_sglang())) {
+    throw InputError(
+        "--kernel has one winner for all layers, so it goes with neither --shard nor --space "
+        "sglang");
+  }
+  WorkloadOptions workload = given.workload;
   const Shard shard = given.shard ? parse_shard(*given.shard) : Shard{};
   Session session(given.simulate);
   const Space space = given.search.space(session.machine());
-  const TuneRequest request{whole, given.shard ? std::optional(shard) : std::nullopt, space,
-                            given.search.options(session, space),
-                            session.modelled() ? std::nullopt : given.search.budget_seconds()};
-  start_tune(session, request);
+  const std::unique_ptr<UserKernel> kernel = given.kernel.build(session, workload.format);
+  const Chosen whole = workload.choose_jobs();
+  const TuneRequest request{
+      whole, given.shard ? std::optional(shard) : std::nullopt, space,
+      given.search.options(session, space, kernel ? kernel->record().points.size() : 1),
+      session.modelled() ? std::nullopt : given.search.budget_seconds()};
+  if (!kernel) {
+    start_tune(session, request);
+  }
   const TuneFiles files = choose_tune_files(
       given.output, given.header, title_of(whole, given, shard),
       with_files_of({whole.source.get()},
                     {{kTheProfile, session.profile_file()},
+                     given.kernel.as_input(),
                      {"the search space",
                       given.search.for_sglang() ? std::nullopt : given.search.space_file}}),
-      given.json);
+      given.json, kernel != nullptr);
   if (session.modelled() && given.search.budget) {
     print_note(fmt::format(
         "note: a modelled search is bounded by trials, not by the clock: {} for each problem",
         request.options.trials.value_or(0)));
   }
-  const Report report = run_tune(session, request, files.journal, given.resume);
+  const Report report =
+      kernel ? run_kernel_tune(session, request, *kernel, files.journal, given.resume)
+             : run_tune(session, request, files.journal, given.resume);
   const int status = save_and_show(report, files);
   if (given.search.for_sglang()) {
     print_note(
@@ -82,6 +99,7 @@ Command add_tune(CLI::App& command) {
   add_given(command, "--tokens", given->workload.tokens, "PROMPT,GENERATED",
             "The request whose time a layer's layout is chosen for (default: 512,128)");
   given->search.add_to(command);
+  given->kernel.add_to(command);
   add_simulate(command, given->simulate);
   add_given(command, "--shard", given->shard, "I/N",
             "Tune only the I-th of N shares of the layers, from 1; merge joins the reports");

@@ -1,13 +1,11 @@
 #include "cli/tune_files.h"
 
 #include <algorithm>
-#include <cctype>
 
+#include "cli/file_names.h"
 #include "driver/tuning_file.h"
-#include "export/tuning_file.h"
-#include "export/tuning_header.h"
+#include "export/formats.h"
 #include "input/error.h"
-#include "input/words.h"
 #include "machine/sysfs.h"
 #include "run/console.h"
 
@@ -16,49 +14,7 @@ namespace {
 
 constexpr const char* kTheHeader = "the header";
 constexpr const char* kTheTuning = "the tuning file";
-
-std::filesystem::path local_base(std::string title) {
-  constexpr std::size_t kLongestName = 100;
-  std::ranges::replace_if(
-      title,
-      [](unsigned char letter) {
-        return std::isalnum(letter) == 0 && letter != '.' && letter != '_';
-      },
-      '-');
-  const std::filesystem::path folder = "results/local";
-  std::error_code error;
-  if (std::filesystem::create_directories(folder, error); error) {
-    throw InputError("{}: cannot make the folder: {}; give --output", folder.string(),
-                     error.message());
-  }
-  return folder / title.substr(0, kLongestName);
-}
-
-std::string unused_stem(const std::string& base) {
-  std::string stem = base;
-  const auto is_taken = [&stem](const char* extension) {
-    return std::filesystem::exists(stem + extension);
-  };
-  for (int number = 2; std::ranges::any_of(std::array{".json", ".h", ".tuning"}, is_taken);
-       ++number) {
-    stem = fmt::format("{}-{}", base, number);
-  }
-  return stem;
-}
-
-// Only `extension` counts as one: the dot of "qwen2.5-bf16" does not.
-std::string without(std::string_view extension, const std::string& name) {
-  return name.substr(0,
-                     name.size() - (lower_case(name).ends_with(extension) ? extension.size() : 0));
-}
-
-void require_tuning_replaceable(const std::string& tuning) {
-  if (std::filesystem::exists(tuning) &&
-      !(names_a_file(tuning) &&
-        first_line(tuning).find(rvvgemm::kTuningFileOpening) != std::string::npos)) {
-    throw InputError("{} would be replaced, and is no tuning file; give another --header", tuning);
-  }
-}
+constexpr const char* kTheMacros = "the header of macros";
 
 void require_header_replaceable(const std::string& header, bool was_named) {
   if (!was_named && std::filesystem::exists(header) &&
@@ -82,30 +38,45 @@ void add_tune_files(CLI::App& command, Given& output, Given& header) {
 }
 
 TuneFiles choose_tune_files(const Given& output, const Given& header, const std::string& title,
-                            std::vector<NamedFile> inputs, bool json) {
+                            std::vector<NamedFile> inputs, bool json, bool with_macros) {
   if (header && names_a_file(*header)) {
     const Destination checked_before_any_folder_is_made(*header);
   }
   const bool beside = output && names_a_file(*output);
-  const std::string base = beside ? *output : local_base(title).string();
+  const std::string base = beside ? *output : local_base(title);
   const std::string file = beside ? *output : unused_stem(base) + ".json";
   const std::string report = output.value_or(file);
   const std::string header_name = header.value_or(without(".json", file) + ".h");
-  const std::string tuning =
-      (names_a_file(header_name) ? without(".h", header_name) : without(".json", file)) + ".tuning";
+  const std::string stem =
+      names_a_file(header_name) ? without(".h", header_name) : without(".json", file);
+  const std::string tuning = stem + ".tuning";
+  const Given macros = with_macros ? Given(stem + ".macros.h") : std::nullopt;
   const std::string journal = base + ".journal";
   require_header_replaceable(header_name, header.has_value());
-  require_tuning_replaceable(tuning);
+  require_replaceable(tuning, rvvgemm::kTuningFileOpening, "tuning file", "--header");
+  if (macros) {
+    require_replaceable(*macros, kMacrosOpening, "header of macros", "--header");
+  }
   if (!names_a_file(journal)) {
     throw InputError("{} would be the journal, and is no file; give another --output", journal);
   }
   inputs.push_back({"the journal", journal});
-  return {report, header_name, tuning, journal,
-          Outputs({{kTheReport, report}, {kTheHeader, header_name}, {kTheTuning, tuning}}, inputs,
-                  json)};
+  return {report,
+          header_name,
+          tuning,
+          macros,
+          journal,
+          Outputs({{kTheReport, report},
+                   {kTheHeader, header_name},
+                   {kTheTuning, tuning},
+                   {kTheMacros, macros}},
+                  inputs, json)};
 }
 
 int save_and_show(const Report& report, const TuneFiles& files) {
+  if (report.user_kernel && report.results.empty()) {  // then earlier files are worth more
+    return show_report(report, files.outputs.prints_json());
+  }
   std::map<std::string, std::string> texts{{kTheReport, report_text(report)}};
   const bool any_sound = std::ranges::any_of(report.results, [](const Result& result) {
     return result.verified == true && is_known(result.chosen.config);
@@ -114,9 +85,15 @@ int save_and_show(const Report& report, const TuneFiles& files) {
     texts[kTheHeader] = tuning_header(report);
     texts[kTheTuning] = tuning_file(report);
   }
+  if (files.macros) {
+    texts[kTheMacros] = macros_header(report);
+  }
   files.outputs.write(texts);
   const int status = show_report(report, files.outputs.prints_json());
   print_note("report: " + files.report);
+  if (files.macros) {
+    print_note("macros: " + *files.macros);
+  }
   if (any_sound) {
     print_note("header: " + files.header);
     print_note("tuning: " + files.tuning);

@@ -10,6 +10,7 @@ struct TuneFiles {
   std::string report;
   std::string header;
   std::string tuning;
+  Given macros;  // of a user's kernel
   std::string journal;
   Outputs outputs;
 };
@@ -19,7 +20,7 @@ void add_tune_files(CLI::App& command, Given& output, Given& header);
 // What is not given goes beside the report, or under results/local/ with a name made from `title`,
 // and over no earlier report. Throws InputError if one cannot be written, or is among `inputs`.
 TuneFiles choose_tune_files(const Given& output, const Given& header, const std::string& title,
-                            std::vector<NamedFile> inputs, bool json);
+                            std::vector<NamedFile> inputs, bool json, bool with_macros = false);
 
 // Writes the report, its header and its tuning file, then prints the report. Gives the exit status.
 int save_and_show(const Report& report, const TuneFiles& files);

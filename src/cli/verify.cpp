@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/outputs.h"
+#include "cli/kernel_options.h"
 #include "report/readable_json.h"
 #include "report/summary.h"
 #include "run/console.h"
@@ -10,6 +10,8 @@ namespace {
 
 struct VerifyOptions {
   WorkloadOptions workload;
+  KernelOptions kernel;
+  Given simulate;
   Given reference;
   Given config;
   Given threads;
@@ -50,7 +52,46 @@ std::vector<Check> checks_of_problems(const VerifyOptions& given, Session& sessi
   return checks;
 }
 
+// Each point against the contract, which includes the tile's edges, and then on any problems given.
+int verify_kernel(const VerifyOptions& given) {
+  Session session(given.simulate);
+  WorkloadOptions workload = given.workload;
+  const std::unique_ptr<UserKernel> kernel = given.kernel.build(session, workload.format);
+  const ConfigChoice choice(session, given.config.value_or("default"),
+                            parse_threads(given.threads));
+  const Chosen chosen = given.workload.any() || given.config ? workload.choose_jobs() : Chosen();
+  const Outputs outputs(
+      {{kTheReport, given.output}},
+      with_files_of({chosen.source.get()},
+                    {given.kernel.as_input(),
+                     {kTheProfile, session.profile_file()},
+                     {"the report of --config", choice.is_report() ? given.config : std::nullopt}}),
+      given.json);
+  const std::vector<Check> checks = run_kernel_checks(session, chosen, choice, *kernel);
+  const std::vector<KernelPoint>& points = kernel->record().points;
+  const bool passed =
+      std::ranges::count(points, KernelStatus::sound, &KernelPoint::status) == std::ssize(points);
+  const Json json = {{"verified", passed},
+                     {"machine", session.machine_json()},
+                     {"user_kernel", json_of(kernel->record())},
+                     {"results", json_of(checks)}};
+  outputs.write({{kTheReport, readable_json(json)}});
+  Document document = verification_table(checks);
+  document.add(kernel_points_table(kernel->record(), "passed"));
+  print_result(outputs.prints_json() ? readable_json(json) : document.text());
+  return passed
+             ? kExitFine
+             : (std::ranges::any_of(points, &KernelPoint::is_faulty) ? kExitFailed : kExitBadInput);
+}
+
 int verify(const VerifyOptions& given) {
+  if (given.kernel.file || !given.kernel.macros.empty()) {
+    return verify_kernel(given);
+  }
+  if (given.simulate) {
+    throw InputError(
+        "verify takes --simulate only with --kernel; scripts/run verify checks our own under QEMU");
+  }
   Session session;
   WorkloadOptions problem_only = given.workload;
   problem_only.format = {};
@@ -79,7 +120,7 @@ int verify(const VerifyOptions& given) {
   const Json json = {
       {"verified", passed}, {"machine", session.machine_json()}, {"results", json_of(checks)}};
   outputs.write({{kTheReport, readable_json(json)}});
-  print_result(outputs.prints_json() ? readable_json(json) : verification_table(checks));
+  print_result(outputs.prints_json() ? readable_json(json) : verification_table(checks).text());
   return passed ? kExitFine : kExitFailed;
 }
 
@@ -93,6 +134,8 @@ Command add_verify(CLI::App& command) {
   add_given(command, "--config", given->config, "CONFIG",
             "As for bench (default: both default and sglang)");
   add_given(command, "--threads", given->threads, "N", "For the configs");
+  given->kernel.add_to(command);
+  add_simulate(command, given->simulate);
   add_given(command, "--output", given->output, "FILE", "Write the JSON");
   command.add_flag("--json", given->json, "Print JSON in place of the table");
   return [given] { return verify(*given); };

@@ -15,11 +15,6 @@ std::string finding_name(Finding finding) {
   return std::string(kFindingNames.at(static_cast<std::size_t>(finding)));
 }
 
-// Rounded first, so that no change is "-0.0%".
-std::string signed_percent(double share) {
-  return fmt::format("{:+.1f}%", std::round(share * 1000) / 10 + 0.0);
-}
-
 std::string interval_cell(const Change& change, Timing timing) {
   if (timing == Timing::modelled) {
     return "exact";
@@ -31,13 +26,15 @@ std::string interval_cell(const Change& change, Timing timing) {
 
 TextTable gate_table(const Gate& gate) {
   TextTable table({"layer", "phase", ">M", ">N", ">K", "dtype", "config", ">base", ">new",
-                   ">machine", ">change", "interval", "verdict"});
+                   ">machine", ">change", "interval", "verdict"},
+                  3);
   const auto time_of = [](const Measurement* timed) {
     return timed != nullptr ? duration_text(timed->median_ns()) : "";
   };
   for (const GateCase& one : gate.cases) {
     const Result& result = *one.result;
-    const std::string own = result.config_name.empty() ? result.chosen.kernel : result.config_name;
+    std::string own = result.config_name.empty() ? result.chosen.kernel : result.config_name;
+    own += result.point ? " " + describe(result.point->settings) : "";
     const std::optional<Change>& change = one.change;
     table.add({result.layer, result.phase, std::to_string(result.problem.m),
                std::to_string(result.problem.n), std::to_string(result.problem.k),
@@ -91,6 +88,16 @@ const char* outcome_word(const Gate& gate) {
   return gate.judged() ? "Passed" : "NOT JUDGED";
 }
 
+Document document_of(const Gate& gate) {
+  Document document;
+  document.add(timing_line(gate.timing, gate.machine));
+  document.add(gate_table(gate));
+  for (const std::string& note : gate.notes) {
+    document.add("note: " + note);
+  }
+  return document;
+}
+
 Json case_json(const GateCase& one) {
   const auto side = [](const Measurement* timed) {
     return timed == nullptr ? Json()
@@ -117,22 +124,13 @@ Json case_json(const GateCase& one) {
 }  // namespace
 
 std::string gate_text(const Gate& gate) {
-  std::string text =
-      fmt::format("{}\n\n{}\n", timing_line(gate.timing, gate.machine), gate_table(gate).text());
-  for (const std::string& note : gate.notes) {
-    text += fmt::format("note: {}\n", printable(note));
-  }
-  return text + fmt::format("{}: {}\n", outcome_word(gate), tally_of(gate));
+  return document_of(gate).text() +
+         wrapped(fmt::format("\n{}: {}", outcome_word(gate), tally_of(gate)));
 }
 
 std::string gate_markdown(const Gate& gate) {
-  std::string text = fmt::format("**{}**: {}\n\n{}\n\n{}", outcome_word(gate), tally_of(gate),
-                                 markdown_text(timing_line(gate.timing, gate.machine)),
-                                 gate_table(gate).markdown());
-  for (const std::string& note : gate.notes) {
-    text += fmt::format("\nNote: {}\n", markdown_text(note));
-  }
-  return text;
+  return fmt::format("**{}**: {}\n\n{}", outcome_word(gate), tally_of(gate),
+                     document_of(gate).markdown());
 }
 
 Json gate_json(const Gate& gate) {

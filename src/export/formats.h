@@ -12,12 +12,18 @@ std::string gbench_json(const Report& report);
 std::vector<std::string> gbench_omissions(const Report& report);
 std::string trials_csv(const Report& report);
 std::string html_page(const Report& report);
+std::string markdown_summary(const Report& report);
+std::string svg_plot(const Report& report);
 
-// Each takes a report with results, and gives the same bytes for the same report.
+inline constexpr std::string_view kMacrosOpening = "/* Macros from rvvgemm-tune";
+std::string macros_header(const Report& report);
+
+// Each gives the same bytes for the same report.
 struct ExportFormat {
   const char* name;
   std::string (*write)(const Report&);
   std::vector<std::string> (*omissions)(const Report&) = nullptr;  // if it may leave results out
+  bool takes_passes = false;  // otherwise the report must have results
 };
 
 inline constexpr std::array kExportFormats{
@@ -26,7 +32,10 @@ inline constexpr std::array kExportFormats{
     ExportFormat{"sglang", sglang_settings},
     ExportFormat{"gbench", gbench_json, gbench_omissions},
     ExportFormat{"csv", trials_csv},
-    ExportFormat{"html", html_page}};
+    ExportFormat{"html", html_page, nullptr, true},
+    ExportFormat{"markdown", markdown_summary, nullptr, true},
+    ExportFormat{"svg", svg_plot, nullptr, true},
+    ExportFormat{"macros", macros_header}};
 
 inline std::vector<std::string> export_format_names() {
   std::vector<std::string> names(kExportFormats.size());

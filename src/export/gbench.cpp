@@ -15,6 +15,8 @@ namespace {
 std::string series_name(const Report& report, const Result& result) {
   const Problem& problem = result.problem;
   std::string format = describe_format(problem) + (problem.bias ? " bias" : "");
+  format +=
+      result.point && !result.point->settings.empty() ? " " + describe(result.point->settings) : "";
   std::ranges::replace(format, ' ', '/');
   return fmt::format("{}/{}/{}/m:{}/n:{}/k:{}", report.timing_name(), result.layer, format,
                      problem.m, problem.n, problem.k);

@@ -19,7 +19,7 @@ svg { max-width: 100%; height: auto; vertical-align: top; }
 table { display: block; overflow-x: auto; border-collapse: collapse; margin: 1em 0; font-size: 13px; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.25em 0.7em; text-align: left; white-space: nowrap; border-bottom: 1px solid #eee; }
 .right { text-align: right; }
-.timing { padding: 0.5em 0.8em; background: #fff4d6; font-weight: bold; }
+h1 + p { padding: 0.5em 0.8em; background: #fff4d6; font-weight: bold; }
 summary { cursor: pointer; padding: 0.2em 0; }
 )";
 
@@ -38,10 +38,18 @@ std::string bullets(const std::vector<std::string>& lines) {
   return items.empty() ? "" : fmt::format("<ul>\n{}</ul>\n", items);
 }
 
+std::string side_by_side(const std::vector<Plot>& plots) {
+  std::string html;
+  for (const Plot& plot : plots) {
+    html += plot.svg();
+  }
+  return html;
+}
+
 std::string parameter_effects(const Report& report) {
   std::string html;
   for (const Result& result : report.results) {
-    if (const std::string plots = parameter_plots(result); !plots.empty()) {
+    if (const std::string plots = side_by_side(parameter_plots(result)); !plots.empty()) {
       html += fmt::format("<details{}><summary>{}</summary>\n{}</details>\n",
                           html.empty() ? " open" : "", html_text(name_of(result)), plots);
     }
@@ -100,30 +108,33 @@ std::string counters_html(const Report& report) {
   return (names.empty() ? "" : table.html()) + bullets(notes);
 }
 
+std::string sections_of_results(const Report& report) {
+  return section("Roofline",
+                 "The line is what memory and the multipliers allow on the best thread count. "
+                 "Warm weights can pass its slope.",
+                 side_by_side(roofline_plots(report))) +
+         section("Speed-up by layer", "Each baseline's time over this config's.",
+                 side_by_side(speed_up_plots(report)), "This report has no baselines.") +
+         section("Thread scaling", "Each line joins trials that differ in the threads alone.",
+                 side_by_side(thread_plots(report)),
+                 "This report has no trials that differ in the threads alone; sweep --vary threads "
+                 "makes them.") +
+         section("Each parameter's effect",
+                 "Each plot has trials that differ in that parameter alone; point at a dot for its "
+                 "config. "
+                 "Trials have few samples, so use sweep to be sure of an effect.",
+                 parameter_effects(report), "This report has no search; tune makes one.") +
+         section("Counters", "For one call.", counters_html(report), "This report has none.");
+}
+
 }  // namespace
 
 std::string html_page(const Report& report) {
   const std::string title = html_text(fmt::format(
       "{} on {}", report.model.empty() ? "Linear layers" : report.model, report.machine.core));
-  std::string body = section(
-      "Results", "A time is the median of one call.",
-      times_table(report).html() + configs_table(report).html() + bullets(notes_on(report)));
-  body += section("Roofline",
-                  "The line is what memory and the multipliers allow on the best thread count. "
-                  "Warm weights can pass its slope.",
-                  roofline_plots(report));
-  body += section("Speed-up by layer", "Each baseline's time over this config's.",
-                  speed_up_plot(report), "This report has no baselines.");
-  body += section("Thread scaling",
-                  "The best trial at each count. A search spends fewer trials on poor counts, so "
-                  "those may be understated.",
-                  thread_plots(report),
-                  "This report has no search over several thread counts; tune makes one.");
-  body += section("Each parameter's effect",
-                  "Grey dots are trials, and the line joins the best at each value. Trials are "
-                  "ranked on few samples.",
-                  parameter_effects(report), "This report has no search; tune makes one.");
-  body += section("Counters", "For one call.", counters_html(report), "This report has none.");
+  const std::string body =
+      summary_of(report).html() +
+      (report.sweep || !report.passes.empty() ? svg_plot(report) : sections_of_results(report));
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -134,11 +145,10 @@ std::string html_page(const Report& report) {
 </head>
 <body>
 <h1>{0}</h1>
-<p class="timing">{2}</p>
-{3}</body>
+{2}</body>
 </html>
 )",
-                     title, kStyle, html_text(timing_line(report.timing, report.machine)), body);
+                     title, kStyle, body);
 }
 
 }  // namespace rvvtune

@@ -115,6 +115,22 @@ void Plot::label(Point at, std::string_view text) {
   marks_ += text_element({pixel(at).x + 8, pixel(at).y + 4}, "start", text, R"( font-size="11")");
 }
 
+// From white to blue, so that it also reads in grey.
+void Plot::cell(Point centre, double heat, std::string_view text) {
+  const Point corner = pixel({centre.x - 0.5, centre.y + 0.5});
+  const Point opposite = pixel({centre.x + 0.5, centre.y - 0.5});
+  const auto mix = [heat](double cold, double hot) {
+    return std::lround(cold + std::clamp(heat, 0.0, 1.0) * (hot - cold));
+  };
+  marks_ += fmt::format(
+      "<rect x=\"{:.1f}\" y=\"{:.1f}\" width=\"{:.1f}\" height=\"{:.1f}\" stroke=\"#fff\" "
+      "fill=\"#{:02x}{:02x}{:02x}\"/>\n",
+      corner.x, corner.y, opposite.x - corner.x, opposite.y - corner.y, mix(240, 0), mix(245, 90),
+      mix(250, 150));
+  marks_ += text_element({pixel(centre).x, pixel(centre).y + 4}, "middle", text,
+                         heat > 0.6 ? R"( fill="#fff")" : "");
+}
+
 void Plot::legend(std::string_view name, std::string_view colour) {
   const Point at{frame_.left + frame_.area_width + kRightMargin,
                  kTopMargin + 8 + kLineHeight * legend_rows_++};
@@ -143,10 +159,30 @@ std::string Plot::axes() const {
                       R"-( transform="rotate(-90)")-");
 }
 
+Point Plot::size() const {
+  constexpr double kBoldLetterWidth = 7.6;
+  return {std::ceil(std::max(frame_.left + frame_.area_width + kRightMargin + frame_.legend_width,
+                             kRightMargin + kBoldLetterWidth * static_cast<double>(title_.size()))),
+          kTopMargin + std::max(frame_.area_height + kBottomMargin, kLineHeight * legend_rows_)};
+}
+
+std::string stacked(const std::vector<Plot>& plots) {
+  Point size{0, 0};
+  std::string body;
+  for (const Plot& plot : plots) {
+    body += fmt::format("<g transform=\"translate(0 {})\">\n{}</g>\n", size.y, plot.svg());
+    size = {std::max(size.x, plot.size().x), size.y + plot.size().y};
+  }
+  return fmt::format(
+      R"({0} xmlns="http://www.w3.org/2000/svg" width="{1}" height="{2}" viewBox="0 0 {1} {2}">
+<rect width="100%" height="100%" fill="#fff"/>
+{3}</svg>
+)",
+      kPlotOpening, size.x, size.y, body);
+}
+
 std::string Plot::svg() const {
-  const double width = frame_.left + frame_.area_width + kRightMargin + frame_.legend_width;
-  const double height =
-      kTopMargin + std::max(frame_.area_height + kBottomMargin, kLineHeight * legend_rows_);
+  const auto [width, height] = size();
   return fmt::format(
       R"(<svg{0} xmlns="http://www.w3.org/2000/svg" width="{1}" height="{2}" viewBox="0 0 {1} {2}" font-family="sans-serif" font-size="12" fill="#222">
 <rect width="100%" height="100%" fill="#fff"/>

@@ -53,8 +53,10 @@ class Plot {
   void dot(Point at, double radius, std::string_view colour, std::string_view tip);
   void bar(Point end, double thickness, std::string_view colour);  // from the left edge
   void label(Point at, std::string_view text);                     // to the right of the point
+  void cell(Point centre, double heat, std::string_view text);     // of a heat map; heat is 0 to 1
   void legend(std::string_view name, std::string_view colour);
 
+  [[nodiscard]] Point size() const;
   [[nodiscard]] std::string svg() const;
 
  private:
@@ -70,10 +72,19 @@ class Plot {
   int legend_rows_ = 0;
 };
 
-// The page's plots, as SVG. Each is empty where the report has nothing for it.
-std::string roofline_plots(const Report& report);
-std::string speed_up_plot(const Report& report);
-std::string thread_plots(const Report& report);
-std::string parameter_plots(const Result& result);
+inline constexpr double kLetterWidth = 6.9;  // roughly
+
+inline constexpr std::string_view kPlotOpening = R"(<svg class="rvvgemm-tune")";
+
+// One SVG, with each below the one before.
+std::string stacked(const std::vector<Plot>& plots);
+
+// Each is empty where the report has nothing for it.
+std::vector<Plot> roofline_plots(const Report& report);
+std::vector<Plot> speed_up_plots(const Report& report);
+std::vector<Plot> thread_plots(const Report& report);
+std::vector<Plot> parameter_plots(const Result& result);
+std::vector<Plot> sweep_plots(const Report& report);
+std::vector<Plot> pass_plots(const Report& report);
 
 }  // namespace rvvtune

@@ -25,8 +25,8 @@ double intensity_of(const Result& result) {
   return 2 * result.problem.macs() / result.problem.weight_bytes();
 }
 
-std::string roofline_of(const Report& report, const std::string& dtype,
-                        const std::vector<const Result*>& results) {
+Plot roofline_of(const Report& report, const std::string& dtype,
+                 const std::vector<const Result*>& results) {
   Roofs roofs = report.roofs.value_or(Roofs());
   const double peak = 2 * highest_rate(roofs.macs_per_ns[dtype]);
   const double bandwidth = highest_rate(roofs.bytes_per_ns);
@@ -45,7 +45,8 @@ std::string roofline_of(const Report& report, const std::string& dtype,
                           std::ranges::max(intensities) * kRoom);
   const Axis y =
       log_axis("GFLOP/s", std::ranges::min(speeds) / kRoom, std::ranges::max(speeds) * kRoom);
-  Plot plot("roofline-" + dtype, fmt::format("{}, {}", dtype, report.timing_name()),
+  Plot plot("roofline-" + dtype,
+            fmt::format("{}, {} for {}", dtype, report.timing_name(), report.machine.core),
             {440, 280, 56, 190}, x, y);
   if (has_roof) {
     const double start = std::max(x.low, y.low / bandwidth);
@@ -76,24 +77,25 @@ std::string roofline_of(const Report& report, const std::string& dtype,
   for (const char* name : {"default", "sglang"}) {
     plot.legend(name, baseline_colour(name));
   }
-  return plot.svg();
+  return plot;
 }
 
 }  // namespace
 
-std::string roofline_plots(const Report& report) {
+std::vector<Plot> roofline_plots(const Report& report) {
   std::map<rvvgemm_dtype, std::vector<const Result*>> by_dtype;
   for (const Result& result : report.results) {
     by_dtype[result.problem.dtype].push_back(&result);
   }
-  std::string plots;
+  std::vector<Plot> plots;
+  plots.reserve(by_dtype.size());
   for (const auto& [dtype, results] : by_dtype) {
-    plots += roofline_of(report, dtype_name(dtype), results);
+    plots.push_back(roofline_of(report, dtype_name(dtype), results));
   }
   return plots;
 }
 
-std::string speed_up_plot(const Report& report) {
+std::vector<Plot> speed_up_plots(const Report& report) {
   std::vector<std::string> names;
   double most = 0;
   for (const Result& result : report.results) {
@@ -103,11 +105,10 @@ std::string speed_up_plot(const Report& report) {
     }
   }
   if (most == 0) {
-    return "";
+    return {};
   }
   std::ranges::reverse(names);
   constexpr double kRowHeight = 30;
-  constexpr double kLetterWidth = 6.6;
   constexpr double kRoomForLabel = 1.12;
   const auto rows = static_cast<double>(names.size());
   const auto longest = static_cast<double>(std::ranges::max(names, {}, &std::string::size).size());
@@ -130,7 +131,7 @@ std::string speed_up_plot(const Report& report) {
   for (const std::string name : {"sglang", "default"}) {
     plot.legend("over " + name, baseline_colour(name));
   }
-  return plot.svg();
+  return {plot};
 }
 
 }  // namespace rvvtune

@@ -1,131 +1,118 @@
 #include "export/plot.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
 
 #include "report/summary.h"
-#include "result/result.h"
 
 namespace rvvtune {
 namespace {
 
-// The GFLOP/s of the sound trials, by one parameter's value.
-using SpeedsByValue = std::map<int, std::set<double>>;
+// Trials that differ in one parameter alone, with their GFLOP/s by its value.
+struct Slice {
+  Config held;
+  std::map<int, double> speeds;
 
-std::vector<Trial> timed_trials(const Result& result) {
-  std::vector<Trial> trials(result.trials().begin(), result.trials().end());
-  std::erase_if(trials, [](const Trial& trial) {
-    return trial.status != TrialStatus::timed || trial.cost_ns < 1 || !is_known(trial.config);
-  });
-  return trials;
-}
-
-SpeedsByValue speeds_by(int Config::* field, const Result& result,
-                        const std::vector<Trial>& trials) {
-  SpeedsByValue speeds;
-  for (const Trial& trial : trials) {
-    speeds[trial.config.*field].insert(result.gflops(trial.cost_ns));
+  [[nodiscard]] double best() const {
+    return speeds.empty()
+               ? 0
+               : std::ranges::max_element(speeds, {}, &std::pair<const int, double>::second)
+                     ->second;
   }
-  return speeds;
-}
-
-double best_speed(const SpeedsByValue& speeds) {
-  double best = 0;
-  for (const auto& [value, of_value] : speeds) {
-    best = std::max(best, *of_value.rbegin());
-  }
-  return best;
-}
-
-struct ScalingLine {
-  const Result* result;
-  SpeedsByValue speeds;
 };
 
-std::string thread_plot(const std::string& title, const std::vector<ScalingLine>& lines) {
+// Of the slices with at least two trials, the one with the most, and then with the fastest.
+Slice slice_along(int Config::* field, const Result& result) {
+  std::map<Config, Slice> slices;
+  for (const Trial& trial : result.trials()) {
+    if (trial.status == TrialStatus::timed && trial.cost_ns >= 1 && is_known(trial.config)) {
+      Config others = trial.config;
+      others.*field = 0;
+      slices.try_emplace(others, Slice{trial.config, {}})
+          .first->second.speeds[trial.config.*field] = result.gflops(trial.cost_ns);
+    }
+  }
+  Slice chosen;
+  for (const auto& [others, slice] : slices) {
+    if (slice.speeds.size() > 1 && std::pair(slice.speeds.size(), slice.best()) >
+                                       std::pair(chosen.speeds.size(), chosen.best())) {
+      chosen = slice;
+    }
+  }
+  return chosen;
+}
+
+void draw(Plot& plot, const Parameter& parameter, const Slice& slice, std::size_t series,
+          bool by_value) {
+  std::vector<Point> line;
+  for (const auto& [value, speed] : slice.speeds) {
+    Config config = slice.held;
+    config.*parameter.field = value;
+    line.push_back({by_value ? value : static_cast<double>(line.size()), speed});
+    plot.dot(line.back(), 3.5, series_colour(series),
+             fmt::format("{:.2f} GFLOP/s with {}", speed, describe(config)));
+  }
+  plot.line(line, series_colour(series));
+}
+
+Plot thread_plot(const std::string& title,
+                 const std::vector<std::pair<std::string, Slice>>& lines) {
   double most_speed = 0;
   int most_threads = 0;
-  for (const ScalingLine& line : lines) {
-    most_speed = std::max(most_speed, best_speed(line.speeds));
-    most_threads = std::max(most_threads, line.speeds.rbegin()->first);
+  for (const auto& [layer, slice] : lines) {
+    most_speed = std::max(most_speed, slice.best());
+    most_threads = std::max(most_threads, slice.speeds.rbegin()->first);
   }
   Axis threads = linear_axis("threads", most_threads);
   std::erase_if(threads.ticks,
                 [](const Tick& tick) { return tick.value != std::floor(tick.value); });
   Plot plot("", title, {280, 200, 56, 110}, threads, linear_axis("GFLOP/s", most_speed));
   for (std::size_t series = 0; series < lines.size(); ++series) {
-    const auto& [result, speeds] = lines[series];
-    std::vector<Point> best;
-    for (const auto& [count, of_count] : speeds) {
-      best.push_back({static_cast<double>(count), *of_count.rbegin()});
-      plot.dot(
-          best.back(), 3, series_colour(series),
-          fmt::format("{}, {} threads: {:.2f} GFLOP/s", name_of(*result), count, best.back().y));
-    }
-    plot.line(best, series_colour(series));
-    plot.legend(result->layer, series_colour(series));
+    draw(plot, parameter_named("threads"), lines[series].second, series, true);
+    plot.legend(lines[series].first, series_colour(series));
   }
-  return plot.svg();
+  return plot;
 }
 
-std::string parameter_plot(const Parameter& parameter, const SpeedsByValue& speeds) {
-  constexpr double kValueWidth = 44;
+Plot parameter_plot(const Parameter& parameter, const Slice& slice) {
+  constexpr double kValueWidth = 48;
   constexpr double kLeastWidth = 150;
-  constexpr std::string_view kOtherTrials = "#b5b5b5";
   std::vector<std::string> labels;
-  for (const auto& [value, of_value] : speeds) {
+  for (const auto& [value, speed] : slice.speeds) {
     labels.push_back(parameter.text(value));
   }
-  const Axis y = linear_axis("GFLOP/s", best_speed(speeds));
-  const Frame frame{std::max(kLeastWidth, kValueWidth * static_cast<double>(labels.size())), 120};
-  Plot plot("", parameter.name, frame, category_axis("", labels), y);
-  std::vector<Point> best;
-  for (const auto& [value, of_value] : speeds) {
-    const auto x = static_cast<double>(best.size());
-    double drawn = -y.high;
-    for (const double speed : of_value) {
-      if (speed - drawn >= y.high / frame.area_height) {  // one dot a pixel is enough
-        plot.dot({x, drawn = speed}, 2, kOtherTrials, "");
-      }
-    }
-    best.push_back({x, *of_value.rbegin()});
-    plot.dot(best.back(), 3.5, series_colour(0),
-             fmt::format("{}={}: at best {:.2f} GFLOP/s", parameter.name, parameter.text(value),
-                         best.back().y));
-  }
-  plot.line(best, series_colour(0));
-  return plot.svg();
+  Plot plot("", parameter.name,
+            {std::max(kLeastWidth, kValueWidth * static_cast<double>(labels.size())), 120},
+            category_axis("", labels), linear_axis("GFLOP/s", slice.best()));
+  draw(plot, parameter, slice, 0, false);
+  return plot;
 }
 
 }  // namespace
 
-std::string thread_plots(const Report& report) {
-  std::map<std::pair<std::string, std::int64_t>, std::vector<ScalingLine>> groups;
+std::vector<Plot> thread_plots(const Report& report) {
+  std::map<std::pair<std::string, std::int64_t>, std::vector<std::pair<std::string, Slice>>> groups;
   for (const Result& result : report.results) {
-    if (auto speeds = speeds_by(&Config::threads, result, timed_trials(result));
-        speeds.size() > 1) {
-      groups[{describe_format(result.problem), result.problem.m}].push_back(
-          {&result, std::move(speeds)});
+    if (Slice slice = slice_along(&Config::threads, result); !slice.speeds.empty()) {
+      groups[{describe_format(result.problem), result.problem.m}].emplace_back(result.layer,
+                                                                               std::move(slice));
     }
   }
-  std::string plots;
+  std::vector<Plot> plots;
+  plots.reserve(groups.size());
   for (const auto& [key, lines] : groups) {
-    plots += thread_plot(fmt::format("{}, M={}, {}", key.first, key.second, report.timing_name()),
-                         lines);
+    plots.push_back(thread_plot(
+        fmt::format("{}, M={}, {}", key.first, key.second, report.timing_name()), lines));
   }
   return plots;
 }
 
-std::string parameter_plots(const Result& result) {
-  const std::vector<Trial> trials = timed_trials(result);
-  std::string plots;
+std::vector<Plot> parameter_plots(const Result& result) {
+  std::vector<Plot> plots;
   for (const Parameter& parameter : parameters()) {
-    if (const auto speeds = speeds_by(parameter.field, result, trials); speeds.size() > 1) {
-      plots += parameter_plot(parameter, speeds);
+    if (const Slice slice = slice_along(parameter.field, result); !slice.speeds.empty()) {
+      plots.push_back(parameter_plot(parameter, slice));
     }
   }
   return plots;

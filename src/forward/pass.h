@@ -5,6 +5,9 @@
 
 namespace rvvtune {
 
+inline constexpr const char* kPassScope =
+    "Linear layers only, so an upper bound on an engine's speed.";
+
 // One layer in one phase.
 struct Operator {
   Layer layer;

@@ -74,7 +74,16 @@ static void fields(Io& io, Pass& pass) {
   }
 }
 
-Pass read_pass(const Field& field) { return read_as<Pass>(field); }
+Pass read_pass(const Field& field) {
+  Pass pass = read_as<Pass>(field);
+  if (pass.phases.empty() || std::ranges::count(pass.phases, 0.0, &Phase::ns) != 0) {
+    throw InputError("{}: it must have a prefill or a decode, each with a time", field.place());
+  }
+  if (pass.prompt_tokens == 0 && pass.phase("prefill") != nullptr) {  // release 1.0 ran it whole
+    pass.prompt_tokens = pass.phase("prefill")->tokens;
+  }
+  return pass;
+}
 
 Json pass_json(const Pass& pass) { return json_of(pass); }
 

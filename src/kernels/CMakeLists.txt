@@ -2,6 +2,8 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 set(RVVGEMM_TUNED_HEADER "" CACHE FILEPATH "A header from rvvgemm-tune to build into the library")
+set(RVVGEMM_USER_KERNEL "" CACHE FILEPATH "A tile of your own to build into the library")
+set(RVVGEMM_USER_MACROS "" CACHE FILEPATH "The header of its macros, from rvvgemm-tune")
 
 file(GLOB sources CONFIGURE_DEPENDS cpu/*.cpp formats/*.cpp driver/*.cpp api/*.cpp)
 add_library(rvvgemm ${sources} rvv/kernels.cpp ime/kernels.cpp)
@@ -20,11 +22,17 @@ target_compile_options(rvvgemm PRIVATE -fno-semantic-interposition)
 # A fused product would quantise a few weights to other levels than ggml does.
 target_compile_options(rvvgemm PRIVATE -ffp-contract=off)
 
-if(RVVGEMM_TUNED_HEADER)
-  get_filename_component(header "${RVVGEMM_TUNED_HEADER}" ABSOLUTE BASE_DIR "${CMAKE_SOURCE_DIR}")
-  if(NOT EXISTS "${header}")
-    message(FATAL_ERROR "RVVGEMM_TUNED_HEADER: there is no file ${header}")
+# Sets `out` to the whole path of the file that `option` names.
+function(rvvgemm_users_file option out)
+  get_filename_component(path "${${option}}" ABSOLUTE BASE_DIR "${CMAKE_SOURCE_DIR}")
+  if(NOT EXISTS "${path}")
+    message(FATAL_ERROR "${option}: there is no file ${path}")
   endif()
+  set(${out} "${path}" PARENT_SCOPE)
+endfunction()
+
+if(RVVGEMM_TUNED_HEADER)
+  rvvgemm_users_file(RVVGEMM_TUNED_HEADER header)
   configure_file("${header}" "${CMAKE_CURRENT_BINARY_DIR}/tuned/built_in_header.h" COPYONLY)
   set_source_files_properties(driver/built_in_tuning.cpp PROPERTIES
     COMPILE_DEFINITIONS RVVGEMM_HAS_TUNED_HEADER
@@ -54,7 +62,9 @@ endfunction()
 rvvgemm_back_end(rvvgemm_generic SOURCES portable/backend.cpp
   OPTIONS -O3 -ffp-contract=off -Wno-psabi)
 
+set(user_options -O3)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(user_options -O3 -mavx2 -mfma -mf16c)
   rvvgemm_back_end(rvvgemm_avx2 SOURCES portable/backend.cpp
     OPTIONS -O3 -mavx2 -mfma -mf16c -ffp-contract=off -DRVVGEMM_AVX2_BUILD)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
@@ -81,6 +91,19 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
   rvvgemm_back_end(rvvgemm_plain OPTIONS ${v} ${plain} SOURCES rvv/tiles_plain.cpp)
   rvvgemm_back_end(rvvgemm_plain_zvfh OPTIONS ${zvfh} ${plain} SOURCES rvv/tiles_plain_zvfh.cpp)
   target_compile_definitions(rvvgemm PRIVATE RVVGEMM_HAS_RVV)
+  set(user_options ${zvfh} ${plain} ${RVV_KEEP_ORDER_${CMAKE_CXX_COMPILER_ID}})
+endif()
+
+# --kernel compiles a user's tile with the same flags, so what was timed is what is built in.
+set(RVVGEMM_USER_OPTIONS ${user_options} -DNDEBUG -fPIC CACHE INTERNAL "")
+if(RVVGEMM_USER_KERNEL)
+  rvvgemm_users_file(RVVGEMM_USER_KERNEL tile)
+  rvvgemm_back_end(rvvgemm_user SOURCES "${tile}" OPTIONS ${RVVGEMM_USER_OPTIONS} -Wno-error)
+  if(RVVGEMM_USER_MACROS)
+    rvvgemm_users_file(RVVGEMM_USER_MACROS macros)
+    target_compile_options(rvvgemm_user PRIVATE "-include${macros}")
+  endif()
+  set_source_files_properties(driver/user_kernel.cpp PROPERTIES COMPILE_DEFINITIONS RVVGEMM_HAS_USER_KERNEL)
 endif()
 
 # SGLang's operators: C++ over the C API. Unlike the library, it allocates and throws.

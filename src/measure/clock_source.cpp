@@ -181,12 +181,30 @@ Measurement ClockSource::measure_bare(const Problem& problem, const Config& conf
 std::vector<Measurement> ClockSource::interleave(const Problem& problem,
                                                  std::span<const Config> configs,
                                                  const Effort& effort, bool with_peer) {
-  const std::int64_t n = measured_n(problem, configs, effort);
+  std::vector<Contender> ours;
+  for (const Config& config : configs) {
+    ours.push_back({problem, config});
+  }
+  return interleave(ours, measured_n(problem, configs, effort), effort, with_peer);
+}
+
+std::vector<Measurement> ClockSource::measure_each(std::span<const Contender> contenders,
+                                                   const Effort& effort) {
+  return interleave(contenders, rvvgemm::kMaxSize, effort, false);
+}
+
+// The peer comes last, with the problem and the threads of the first.
+std::vector<Measurement> ClockSource::interleave(std::span<const Contender> ours,
+                                                 std::int64_t most_n, const Effort& effort,
+                                                 bool with_peer) {
+  const auto at = [&](std::size_t index) -> const Contender& { return ours[index % ours.size()]; };
+  const auto n_of = [&](std::size_t index) { return std::min(most_n, at(index).problem.n); };
   const auto time = [&](std::size_t index) {
-    return index == configs.size() ? time_peer(problem, configs.front().threads)
-                                   : time_scaled(problem, n, configs[index]);
+    const auto& [problem, config] = at(index);
+    return index == ours.size() ? time_peer(problem, config.threads)
+                                : time_scaled(problem, n_of(index), config);
   };
-  const std::size_t contenders = configs.size() + (with_peer ? 1 : 0);
+  const std::size_t contenders = ours.size() + (with_peer ? 1 : 0);
 
   // Rounds that are not kept, until clocks, branch predictors and workspaces have settled.
   constexpr double kWarmUpShare = 0.05;
@@ -204,15 +222,16 @@ std::vector<Measurement> ClockSource::interleave(const Problem& problem,
     timed.seconds -= 2 * watch.seconds();
   }
 
-  std::vector<YardstickLog> yardsticks(machine_.emulated ? 0 : configs.size());
+  std::vector<YardstickLog> yardsticks(machine_.emulated ? 0 : ours.size());
   auto samples = sample_in_rounds(
       contenders, timed,
       [&](std::size_t index) {
         const double ns = time(index);
         if (index < yardsticks.size()) {
+          const Contender& one = ours[index];
           yardsticks[index].after_call(
-              ns * static_cast<double>(n) / static_cast<double>(problem.n),
-              [&] { return rig_->read_yardstick(machine_.target, problem, configs[index]); });
+              ns * static_cast<double>(n_of(index)) / static_cast<double>(one.problem.n),
+              [&] { return rig_->read_yardstick(machine_.target, one.problem, one.config); });
         }
         return ns;
       },
@@ -220,20 +239,21 @@ std::vector<Measurement> ClockSource::interleave(const Problem& problem,
 
   std::vector<Measurement> measurements(contenders);
   for (std::size_t index = 0; index < contenders; ++index) {
+    const auto& [problem, config] = at(index);
     Measurement& measurement = measurements[index];
     measurement.samples_ns = std::move(samples[index]);
-    measurement.timed_n = n;
+    measurement.timed_n = n_of(index);
     if (index < yardsticks.size()) {
       measurement.yardstick = yardsticks[index].typical();
     }
-    if (index < configs.size()) {
-      measurement.config = configs[index];
-      measurement.kernel = kernel_of(machine_.target, problem, configs[index]);
+    if (index < ours.size()) {
+      measurement.config = config;
+      measurement.kernel = kernel_of(machine_.target, problem, config);
       measurement.counters = effort.stop()
                                  ? no_counts("the run was interrupted before they were read")
                                  : count(problem, measurement, effort);
     } else {
-      measurement.config.threads = configs.front().threads;
+      measurement.config.threads = config.threads;
       measurement.kernel = problem.m == 1 ? "sgemv" : "sgemm";
     }
   }

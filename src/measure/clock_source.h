@@ -31,6 +31,8 @@ class ClockSource final : public CostSource {
   [[nodiscard]] std::int64_t sampled_n(const Problem& problem) const override;
   std::vector<Measurement> measure(const Problem& problem, std::span<const Config> configs,
                                    const Effort& effort) override;
+  std::vector<Measurement> measure_each(std::span<const Contender> contenders,
+                                        const Effort& effort) override;
   Verdict verify(const Problem& problem, const Config& config) override;
   std::optional<Roofs> roofs(std::span<const rvvgemm_dtype> dtypes, std::span<const int> threads,
                              double seconds) override;
@@ -56,6 +58,8 @@ class ClockSource final : public CostSource {
   std::vector<Count> count(const Problem& problem, const Measurement& timed, const Effort& effort);
   Measurement measure_bare(const Problem& problem, const Config& config);
   std::vector<Measurement> interleave(const Problem& problem, std::span<const Config> configs,
+                                      const Effort& effort, bool with_peer);
+  std::vector<Measurement> interleave(std::span<const Contender> ours, std::int64_t most_n,
                                       const Effort& effort, bool with_peer);
 
   Stopwatch watch_;

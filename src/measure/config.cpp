@@ -12,10 +12,10 @@
 namespace rvvtune {
 namespace {
 
-using Settings = std::vector<std::pair<int Config::*, int>>;
+using Changes = std::vector<std::pair<int Config::*, int>>;
 
 // "6x4v", as in a kernel's name: 6 rows at LMUL 4.
-void add_tile(Settings& settings, std::string_view tile) {
+void add_tile(Changes& settings, std::string_view tile) {
   const std::size_t x = tile.find('x');
   if (x == std::string_view::npos) {
     throw InputError("tile: \"{}\" is not rows and an LMUL, such as 6x4v", tile);
@@ -25,8 +25,8 @@ void add_tile(Settings& settings, std::string_view tile) {
   settings.emplace_back(&Config::lmul, parameter_named("lmul").parse(tile.substr(x + 1)));
 }
 
-Settings parse_settings(const std::vector<std::string>& items) {
-  Settings settings;
+Changes parse_settings(const std::vector<std::string>& items) {
+  Changes settings;
   for (const std::string& item : items) {
     const std::size_t equals = item.find('=');
     if (equals == std::string::npos) {
@@ -43,18 +43,18 @@ Settings parse_settings(const std::vector<std::string>& items) {
   return settings;
 }
 
-bool sets(const Settings& settings, int Config::* field) {
-  return std::ranges::count(settings, field, &Settings::value_type::first) != 0;
+bool sets(const Changes& settings, int Config::* field) {
+  return std::ranges::count(settings, field, &Changes::value_type::first) != 0;
 }
 
-void apply_settings(const Settings& settings, Config& config) {
+void apply_settings(const Changes& settings, Config& config) {
   for (const auto& [field, value] : settings) {
     config.*field = value;
   }
 }
 
 // What the user left unsaid gives way to a method or an LMUL that has less room for it.
-void yield_to(const Settings& settings, const Target& target, const Problem& problem,
+void yield_to(const Changes& settings, const Target& target, const Problem& problem,
               Config& config) {
   const auto* kernel = rvvgemm::find_kernel(target, problem.dtype, config.method, problem.x_type);
   if (kernel == nullptr) {
@@ -78,7 +78,7 @@ void yield_to(const Settings& settings, const Target& target, const Problem& pro
 }
 
 // `config` with the settings, which replace parts of the schedule that suits `method`.
-Config on_method(int method, const Settings& settings, const Target& target, const Problem& problem,
+Config on_method(int method, const Changes& settings, const Target& target, const Problem& problem,
                  Config config) {
   if (const auto* kernel = rvvgemm::find_kernel(target, problem.dtype, method, problem.x_type)) {
     config = make_config(
@@ -92,7 +92,7 @@ Config on_method(int method, const Settings& settings, const Target& target, con
 
 // Our schedules follow the layout and the method, so that a new block_n alone gives a sound config.
 // A method that was left unsaid gives way to one that has the tile or the unroll asked for.
-Config with_our_schedule(const rvvgemm::NamedConfig& named, const Settings& settings,
+Config with_our_schedule(const rvvgemm::NamedConfig& named, const Changes& settings,
                          const Target& target, const Problem& problem, const Config& config) {
   if (sets(settings, &Config::method)) {
     return on_method(config.method, settings, target, problem, config);
@@ -249,7 +249,7 @@ Config parse_config(std::string_view text, const Target& target, const Problem& 
     name = lower_case(items.front());
     items.erase(items.begin());
   }
-  const Settings settings = parse_settings(items);
+  const Changes settings = parse_settings(items);
   Config config = named_config(name, target, problem);
   apply_settings(settings, config);
   if (name != "sglang" && rvvgemm::check_layout(problem.shape(), config.layout()) == RVVGEMM_OK) {
@@ -265,6 +265,21 @@ Config parse_config(std::string_view text, const Target& target, const Problem& 
   return config;
 }
 
+Config with_setting(Config config, const std::string& setting) {
+  apply_settings(parse_settings({setting}), config);
+  return config;
+}
+
+std::string obstacle_to(const Target& target, const Problem& problem, const Config& config) {
+  rvvgemm::Plan plan{};
+  const rvvgemm_status status = plan_into(target, problem, config, plan);
+  if (status == RVVGEMM_OK) {
+    return "";
+  }
+  const bool about_tiles = status == RVVGEMM_ERROR_METHOD || status == RVVGEMM_ERROR_TILE;
+  return rvvgemm_status_string(status) + (about_tiles ? valid_tiles(target, problem) : "");
+}
+
 std::optional<rvvgemm::Plan> try_plan(const Target& target, const Problem& problem,
                                       const Config& config) {
   rvvgemm::Plan plan{};
@@ -273,15 +288,11 @@ std::optional<rvvgemm::Plan> try_plan(const Target& target, const Problem& probl
 }
 
 rvvgemm::Plan plan_of(const Target& target, const Problem& problem, const Config& config) {
-  rvvgemm::Plan plan{};
-  if (const rvvgemm_status status = plan_into(target, problem, config, plan);
-      status != RVVGEMM_OK) {
-    const bool about_tiles = status == RVVGEMM_ERROR_METHOD || status == RVVGEMM_ERROR_TILE;
-    throw InputError("the config {} cannot run {}: {}{}", describe(config), describe(problem),
-                     rvvgemm_status_string(status),
-                     about_tiles ? valid_tiles(target, problem) : "");
+  if (const std::optional<rvvgemm::Plan> plan = try_plan(target, problem, config)) {
+    return *plan;
   }
-  return plan;
+  throw InputError("the config {} cannot run {}: {}", describe(config), describe(problem),
+                   obstacle_to(target, problem, config));
 }
 
 Json config_json(const Config& config) {

@@ -68,6 +68,12 @@ Config default_for_layout(const Target& target, const Problem& problem,
 Config parse_config(std::string_view text, const Target& target, const Problem& problem,
                     std::optional<int> threads);
 
+// `config` with one setting, such as "kb=128" or "tile=4x4v", and nothing else changed.
+Config with_setting(Config config, const std::string& setting);
+
+// Empty if it can run. Otherwise the cause, with the valid choices.
+std::string obstacle_to(const Target& target, const Problem& problem, const Config& config);
+
 // Nothing if it cannot run.
 std::optional<rvvgemm::Plan> try_plan(const Target& target, const Problem& problem,
                                       const Config& config);

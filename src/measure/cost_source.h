@@ -88,6 +88,11 @@ struct Workload {
   }
 };
 
+struct Contender {
+  Problem problem;
+  Config config;
+};
+
 // For a caller that survives a kernel's crash by starting again.
 struct CrashGuard {
   // Before each run of a kernel in this process.
@@ -128,6 +133,17 @@ class CostSource {
   // Fresh, interleaved samples, for a report.
   virtual std::vector<Measurement> measure(const Problem& problem, std::span<const Config> configs,
                                            const Effort& effort) = 0;
+
+  // The same at full size, where the problems may differ in size too. The workload's largest
+  // problem must be as large as each of them, in M, N and K.
+  virtual std::vector<Measurement> measure_each(std::span<const Contender> contenders,
+                                                const Effort& effort) {
+    std::vector<Measurement> found;
+    for (const auto& [problem, config] : contenders) {
+      found.push_back(measure(problem, {&config, 1}, effort).front());
+    }
+    return found;
+  }
 
   virtual Verdict verify(const Problem& problem, const Config& config) = 0;
 

@@ -32,8 +32,8 @@ class Rig {
  public:
   Rig(const RigSize& size, Team& team);
 
-  // `problem` may have fewer rows or channels than the rig's. With `counters`, the caller's thread
-  // is counted meanwhile.
+  // `problem` may have fewer rows, channels or values of k than the rig's. With `counters`, the
+  // caller's thread is counted meanwhile.
   double time_call(const Problem& problem, const Config& config, Counters* counters = nullptr);
 
   // Runs `calls` calls under the counters, and starts and stops these as seldom as it can. A thread

@@ -24,15 +24,19 @@ std::string tile_text(const Explanation& tile) {
     mix.add({mnemonic, fmt::format("{:.3g}", count)});
   }
   const auto macs = static_cast<double>(tile.rows * tile.columns);
-  return fmt::format(
-      "By llvm-mca, its {} x {} tile takes {:.2f} cycles a K step, which is {:.2f} MAC/cycle, and "
-      "{:.0f} more a call.\n"
-      "With loads at their cost on the board, a K step takes {:.2f} cycles, or {:.2f} MAC/cycle.\n"
-      "Scalar loads that no product hides: {:.3g} a K step. Spills and whole-register moves: "
-      "{:.3g}.\n\n{}",
-      tile.rows, tile.columns, tile.cycles_a_k_step, macs / tile.cycles_a_k_step,
-      tile.cycles_a_call, tile.board_cycles_a_k_step, macs / tile.board_cycles_a_k_step,
-      tile.late_loads_a_k_step, tile.spills_a_k_step, mix.text());
+  return wrapped(fmt::format("By llvm-mca, its {} x {} tile takes {:.2f} cycles a K step, which is "
+                             "{:.2f} MAC/cycle, and "
+                             "{:.0f} more a call.\n"
+                             "With loads at their cost on the board, a K step takes {:.2f} cycles, "
+                             "or {:.2f} MAC/cycle.\n"
+                             "Scalar loads that no product hides: {:.3g} a K step. Spills and "
+                             "whole-register moves: "
+                             "{:.3g}.\n\n",
+                             tile.rows, tile.columns, tile.cycles_a_k_step,
+                             macs / tile.cycles_a_k_step, tile.cycles_a_call,
+                             tile.board_cycles_a_k_step, macs / tile.board_cycles_a_k_step,
+                             tile.late_loads_a_k_step, tile.spills_a_k_step)) +
+         mix.text();
 }
 
 std::string routines_text(const Explanation& call) {
@@ -83,8 +87,11 @@ std::string explanation_of(const Result& result) {
     return "";
   }
   const Explanation& call = *result.chosen.modelled->explanation;
-  return fmt::format("\n{}, {}\n{}\n{}\n{}\n{}", result.chosen.kernel, describe(result.problem),
-                     tile_text(call), routines_text(call), causes_text(call), traffic_text(call));
+  return fmt::format(
+      "\n{}{}\n{}\n{}\n{}",
+      wrapped(fmt::format("{}, {} {}", result.chosen.kernel, describe(result.problem),
+                          result.point ? describe(result.point->settings) : "")),
+      tile_text(call), routines_text(call), causes_text(call), traffic_text(call));
 }
 
 }  // namespace rvvtune

@@ -139,6 +139,10 @@ std::vector<std::string> warnings_of(const std::vector<Report>& reports) {
 Report merge_reports(const std::vector<Report>& reports) {
   for (const Report& report : reports) {
     require_alike(reports.front(), report);
+    if (report.sweep || (report.user_kernel && reports.size() > 1)) {
+      throw InputError("{} is from {}, whose points cannot be joined with other results",
+                       report.origin, report.user_kernel ? "--kernel" : "sweep");
+    }
   }
   require_whole_runs(reports);
   const std::vector<Result> results = results_in_order(reports);

@@ -7,9 +7,12 @@ namespace {
 
 using Passes = std::vector<Pass>;
 
+std::size_t operators_in(const Phase& phase) { return phase.operators.size(); }
+
 const Pass* pass_beside(const Passes& passes, const Pass& pass, const std::string& config) {
   const auto found = std::ranges::find_if(passes, [&](const Pass& other) {
-    return other.format.dtype == pass.format.dtype && other.config == config;
+    return other.format.dtype == pass.format.dtype && other.config == config &&
+           std::ranges::equal(other.phases, pass.phases, {}, operators_in, operators_in);
   });
   return found == passes.end() ? nullptr : &*found;
 }
@@ -46,11 +49,12 @@ std::array<std::string, 3> speed_cells(const Phase* phase, int decimals) {
           range.empty() ? "" : rate(range[1]) + " to " + rate(range[0])};
 }
 
-std::string speed_table(const Passes& passes) {
+TextTable speed_table(const Passes& passes) {
   TextTable table(
       {"dtype", "config", ">prefill ms", ">tok/s", ">range", ">decode ms", ">tok/s", ">range",
        ">bus allows", ">vs sglang", ">vs default",
-       passes.front().phase("decode") != nullptr ? "decode's time goes to" : "the time goes to"});
+       passes.front().phase("decode") != nullptr ? "decode's time goes to" : "the time goes to"},
+      2);
   for (const Pass& pass : passes) {
     const auto gain = [&](const char* config, bool wanted) {
       const Pass* const base = wanted ? pass_beside(passes, pass, config) : nullptr;
@@ -70,12 +74,13 @@ std::string speed_table(const Passes& passes) {
                            gain("default", pass.config == "tuned"), where_time_goes(last)});
     table.add(row);
   }
-  return table.text();
+  return table;
 }
 
-std::string load_table(const Passes& passes) {
+TextTable load_table(const Passes& passes) {
   TextTable table({"dtype", "config", ">packing", ">weights in use", ">sum of kernel benchmarks",
-                   ">pass over sum"});
+                   ">pass over sum"},
+                  2);
   for (const Pass& pass : passes) {
     const auto sum = [&](std::size_t i) { return duration_text(pass.phases[i].benchmark_ns()); };
     const auto ratio = [&](std::size_t i) {
@@ -85,14 +90,15 @@ std::string load_table(const Passes& passes) {
                bytes_text(pass.memory_bytes), pass.ran ? by_phase(pass, sum) : "",
                pass.ran ? by_phase(pass, ratio) : ""});
   }
-  return table.text();
+  return table;
 }
 
-// Each dtype with its last config. It is empty for a report without footprints.
-std::string formats_table(const Passes& passes) {
-  TextTable table({"dtype", "config", ">packed weights", ">other tensors", ">workspace",
-                   ">KV cache", ">memory", "fits", ">first token", ">decode tok/s", ">range",
-                   ">quantising loses"});
+// Each dtype with its last config. A report without footprints has none.
+void add_formats(Document& document, const Passes& passes) {
+  TextTable table(
+      {"dtype", "config", ">packed weights", ">other tensors", ">workspace", ">KV cache", ">memory",
+       "fits", ">first token", ">decode tok/s", ">range", ">quantising loses"},
+      2);
   std::string legend;
   for (const Pass& pass : passes) {
     if (!pass.footprint ||
@@ -110,18 +116,20 @@ std::string formats_table(const Passes& passes) {
          fits ? (*fits ? "yes" : "NO") : "", first_ns ? duration_text(*first_ns) : "", rate, range,
          pass.quantization_error ? fmt::format("{:.2f}%", 100 * *pass.quantization_error) : ""});
     legend =
-        fmt::format("The KV cache holds {} tokens. {} The engine and the system need memory too.\n",
+        fmt::format("The KV cache holds {} tokens. {} The engine and the system need memory too.",
                     memory.cached_tokens,
                     memory.limit_bytes ? "The limit is " + bytes_text(*memory.limit_bytes) + "."
                                        : "Give --memory to see what fits a board.");
   }
-  return legend.empty() ? "" : "\n" + table.text() + legend;
+  document.add(table);
+  document.add(legend);
 }
 
 // The share, the roof and the kernel are those of a dtype's last config.
-std::string operators_table(const Passes& passes) {
+TextTable operators_table(const Passes& passes) {
   TextTable table({"dtype", "phase", "operator", ">calls", ">sglang", ">default", ">tuned",
-                   ">share", "of roof", passes.back().config + " kernel"});
+                   ">share", "of roof", passes.back().config + " kernel"},
+                  3);
   for (auto pass = passes.begin(); pass != passes.end(); ++pass) {
     const bool last = pass + 1 == passes.end() || pass[1].format.dtype != pass->format.dtype;
     for (std::size_t i = 0; last && i < pass->phases.size(); ++i) {
@@ -139,19 +147,33 @@ std::string operators_table(const Passes& passes) {
       }
     }
   }
-  return table.text();
+  return table;
 }
 
 }  // namespace
 
-std::string passes_text(const Passes& passes) {
+// The passes of a dtype are neighbours.
+void add_passes(Document& document, const Report& report) {
+  const Passes& passes = report.passes;
+  const Phase* const decode = passes.front().phase("decode");
+  document.add(fmt::format(
+      "{}{} as {} runs it, with a prompt of {} tokens{}. {} Pairs are prefill / decode.",
+      report.model, report.guessed ? ", whose layers are guessed," : "", report.engine,
+      passes.front().prompt_tokens,
+      decode != nullptr && decode->tokens > 1
+          ? fmt::format(" and {} sequences in decode", decode->tokens)
+          : "",
+      kPassScope));
+  document.add(speed_table(passes));
+  document.add(load_table(passes));
+  document.add(operators_table(passes));
   std::set<std::string> notes;
   for (const Pass& pass : passes) {
     notes.insert(
-        pass.note.empty() ? "" : fmt::format("{}: {}\n", dtype_name(pass.format.dtype), pass.note));
+        pass.note.empty() ? "" : fmt::format("{}: {}", dtype_name(pass.format.dtype), pass.note));
   }
-  return fmt::format("{}\n{}\n{}{}{}", speed_table(passes), load_table(passes),
-                     operators_table(passes), fmt::join(notes, ""), formats_table(passes));
+  document.add(std::vector(notes.begin(), notes.end()));
+  add_formats(document, passes);
 }
 
 }  // namespace rvvtune

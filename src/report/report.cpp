@@ -66,7 +66,11 @@ Report parse_report(Json json, const std::string& origin) {
   read("interrupted", report.interrupted);
   read("warnings", report.warnings);
   read("model", report.model);
+  read("engine", report.engine);
+  read("guessed", report.guessed);
   read("roofs", report.roofs);
+  read("sweep", report.sweep);
+  read("user_kernel", report.user_kernel);
   read.required("results", report.results);
   if (const auto shard = root.find("shard")) {
     report.shard = read_shard(*shard);
@@ -149,7 +153,7 @@ const Result* nearest_result(const Report& report, const Problem& problem) {
     return std::tuple(
         (other.m == 1) != (problem.m == 1),
         std::abs(std::log(static_cast<double>(other.m) / static_cast<double>(problem.m))),
-        other != problem);
+        other != problem, result.point ? result.chosen.median_ns() : 0);
   };
   const Result* nearest = nullptr;
   for (const Result& result : report.results) {

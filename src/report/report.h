@@ -43,9 +43,13 @@ struct Report {
   bool interrupted = false;
   std::vector<std::string> warnings;
   std::string model;
+  std::string engine = "sglang";  // of a forward pass, as is the next
+  bool guessed = false;
   std::optional<Shard> shard;
   std::optional<Roofs> roofs;
   std::vector<Pass> passes;
+  std::optional<Sweep> sweep;
+  std::optional<KernelRecord> user_kernel;
   std::vector<Result> results;
   Json frame;  // all of its JSON but the results, which is what gets written
 
@@ -75,7 +79,8 @@ void require_same_machine(const Report& first, const Report& second, std::string
 // Throws InputError if two verified results of one weight have different layouts.
 void require_one_layout_a_weight(const std::vector<Result>& results);
 
-// The result for this weight whose M is nearest, in ratio; null if there is none.
+// The result for this weight whose M is nearest, in ratio, and of a sweep's the fastest; null if
+// there is none.
 const Result* nearest_result(const Report& report, const Problem& problem);
 
 }  // namespace rvvtune

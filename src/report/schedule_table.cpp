@@ -113,6 +113,10 @@ ScheduleTable schedule_table(const Report& report, Admit admit) {
       leave_out(result, why);
     }
   }
+  // Of a sweep's points for one problem, the fastest comes first and is kept.
+  std::ranges::stable_sort(admitted, {}, [](const Result* result) {
+    return result->point ? result->chosen.median_ns() : 0;
+  });
   table.placement = prevailing_placement(report, admitted);
 
   std::map<WeightKey, TunedWeight> weights;

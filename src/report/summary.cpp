@@ -5,14 +5,6 @@
 namespace rvvtune {
 namespace {
 
-std::string time_cell(const Measurement& timed) {
-  if (timed.samples_ns.size() < kLeastForInterval) {
-    return duration_text(timed.median_ns());
-  }
-  return fmt::format("{} +-{:.1f}%", duration_text(timed.median_ns()),
-                     50 * median_interval(timed.samples_ns).relative_width());
-}
-
 std::string speed_up_cell(const Result& result, const std::optional<Measurement>& baseline) {
   if (!baseline) {
     return "";
@@ -28,29 +20,24 @@ std::string verified_cell(const Result& result) {
   return result.failed_verification() ? "FAILED" : "skipped";
 }
 
-std::string ratios_text(const Report& report) {
-  TextTable table({"layer", "phase", ">M", ">IPC", ">MAC/cycle", ">L1D misses", ">L2 misses"});
-  bool any = false;
+void add_counters(Document& document, const Report& report) {
+  TextTable table({"layer", "phase", ">M", ">IPC", ">MAC/cycle", ">L1D misses", ">L2 misses"}, 3);
   std::set<std::string> notes;
   for (const Result& result : report.results) {
-    const std::vector<Count>& counts = result.chosen.counters;
-    for (const Count& count : counts) {
+    for (const Count& count : result.chosen.counters) {
       if (count.value && !count.note.empty() &&
           (count.name == "cycles" || count.name == "l2_misses")) {
-        notes.insert(fmt::format("{}: {}\n", count.name, printable(count.note)));
+        notes.insert(fmt::format("{}: {}", count.name, count.note));
       }
     }
-    const auto cell = [&](const char* name, double factor, const char* unit) {
-      const auto count = std::ranges::find(counts, name, &Count::name);
-      const auto value = count == counts.end() ? std::nullopt : count->value;
-      any = any || value;
-      return value ? fmt::format("{:.2f}{}", factor * *value, unit) : "";
-    };
-    table.add({result.layer, result.phase, std::to_string(result.problem.m), cell("ipc", 1, ""),
-               cell("mac_per_cycle", 1, ""), cell("l1d_miss_rate", 100, "%"),
-               cell("l2_miss_rate", 100, "%")});
+    if (std::vector<std::string> row = counter_cells(result.chosen);
+        row != decltype(row)(row.size())) {
+      row.insert(row.begin(), {result.layer, result.phase, std::to_string(result.problem.m)});
+      table.add(row);
+    }
   }
-  return any ? fmt::format("\n{}{}", table.text(), fmt::join(notes, "")) : "";
+  document.add(table);
+  document.add(std::vector(notes.begin(), notes.end()));
 }
 
 std::string kept_default_cell(const Result& result) {
@@ -111,17 +98,11 @@ std::string peer_cell(const Result& result) {
   return result.peer_failed() ? "FAILED" : speed_up_cell(result, result.peer->timed);
 }
 
-}  // namespace
-
-std::string name_of(const Result& result) {
-  return fmt::format("{} {} M={} {}", result.layer, result.phase, result.problem.m,
-                     describe_format(result.problem));
-}
-
 TextTable times_table(const Report& report) {
-  TextTable table({"layer", "phase", ">M", ">N", ">K", "dtype", ">time", ">range", ">GFLOP/s",
-                   ">GB/s", ">vs sglang", ">vs default", ">vs OpenBLAS", "of roof", ">compute",
-                   ">memory", ">packing"});
+  TextTable table(
+      {"layer", "phase", ">M", ">N", ">K", "dtype", ">time", ">range", ">GFLOP/s", ">GB/s",
+       ">vs sglang", ">vs default", ">vs OpenBLAS", "of roof", ">compute", ">memory", ">packing"},
+      3);
   for (const Result& result : report.results) {
     const Problem& problem = result.problem;
     const std::optional<Modelled>& modelled = result.chosen.modelled;
@@ -143,7 +124,8 @@ TextTable configs_table(const Report& report) {
   const bool tuned = std::ranges::any_of(
       report.results, [](const Result& result) { return result.search.has_value(); });
   TextTable table({"layer", "phase", ">M", tuned ? "winner" : "kernel", ">block_n", ">mb", ">kb",
-                   ">prefetch", ">threads", "verified", ">trials", ""});
+                   ">prefetch", ">threads", "verified", ">trials", ""},
+                  3);
   for (const Result& result : report.results) {
     const Config& config = result.chosen.config;
     table.add({result.layer, result.phase, std::to_string(result.problem.m), result.chosen.kernel,
@@ -178,6 +160,35 @@ std::vector<std::string> notes_on(const Report& report) {
   return notes;
 }
 
+}  // namespace
+
+std::string time_cell(const Measurement& timed) {
+  if (timed.samples_ns.size() < kLeastForInterval) {
+    return duration_text(timed.median_ns());
+  }
+  return fmt::format("{} +-{:.1f}%", duration_text(timed.median_ns()),
+                     50 * median_interval(timed.samples_ns).relative_width());
+}
+
+std::vector<std::string> counter_cells(const Measurement& timed) {
+  const auto cell = [&counts = timed.counters](const char* name, double factor, const char* unit) {
+    const auto count = std::ranges::find(counts, name, &Count::name);
+    return count != counts.end() && count->value
+               ? fmt::format("{:.2f}{}", factor * *count->value, unit)
+               : "";
+  };
+  return {cell("ipc", 1, ""), cell("mac_per_cycle", 1, ""), cell("l1d_miss_rate", 100, "%"),
+          cell("l2_miss_rate", 100, "%")};
+}
+
+std::string name_of(const Result& result) {
+  return fmt::format("{} {} M={} {}{}", result.layer, result.phase, result.problem.m,
+                     describe_format(result.problem),
+                     result.point && !result.point->settings.empty()
+                         ? " " + describe(result.point->settings)
+                         : "");
+}
+
 std::string timing_line(Timing timing, const MachineKey& machine) {
   const std::string name = printable(describe(machine));
   switch (timing) {
@@ -193,17 +204,26 @@ std::string timing_line(Timing timing, const MachineKey& machine) {
   }
 }
 
-std::string summary_of(const Report& report) {
-  std::string notes;
-  for (const std::string& note : notes_on(report)) {
-    notes += printable(note) + '\n';
+Document summary_of(const Report& report) {
+  Document document;
+  if (!report.results.empty() || !report.passes.empty()) {
+    document.add(timing_line(report.timing, report.machine));
+    document.end_paragraph();
   }
-  if (report.results.empty()) {
-    return notes;
+  if (!report.passes.empty()) {
+    add_passes(document, report);
+  } else if (report.sweep) {
+    add_points(document, report);
+  } else {
+    document.add(times_table(report));
+    document.add(configs_table(report));
+    add_counters(document, report);
   }
-  return fmt::format("{}\n\n{}\n{}{}{}{}", timing_line(report.timing, report.machine),
-                     times_table(report).text(), configs_table(report).text(), ratios_text(report),
-                     notes.empty() ? "" : "\n", notes);
+  if (report.user_kernel) {
+    add_kernel_points(document, *report.user_kernel);
+  }
+  document.add(notes_on(report));
+  return document;
 }
 
 }  // namespace rvvtune

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "measure/calibration.h"
+#include "report/document.h"
 #include "report/report.h"
-#include "report/text_table.h"
 
 namespace rvvtune {
 
@@ -13,24 +13,37 @@ std::string timing_line(Timing timing, const MachineKey& machine);
 // Such as "qkv prefill M=64 bf16".
 std::string name_of(const Result& result);
 
-TextTable times_table(const Report& report);
-TextTable configs_table(const Report& report);
+// Such as "5.10 ms +-0.4%".
+std::string time_cell(const Measurement& timed);
 
-// What the tables do not tell, and the warnings.
-std::vector<std::string> notes_on(const Report& report);
+// IPC, MAC/cycle and the two miss rates. Each is empty if it was not counted.
+std::vector<std::string> counter_cells(const Measurement& timed);
 
-// All of those, for a terminal.
-std::string summary_of(const Report& report);
+// The tables of a report of any command, what they do not tell, and the warnings.
+Document summary_of(const Report& report);
+
+// The results of a sweep that differ in its varied things alone.
+struct Series {
+  std::string name;
+  std::vector<const Result*> points;
+};
+std::vector<Series> series_of(const Report& report);
+std::string value_of(const Result& result, const Varied& varied);
+
+// The summary's parts for a sweep, a user's kernel and a forward pass.
+void add_points(Document& document, const Report& report);
+void add_kernel_points(Document& document, const KernelRecord& record);
+void add_passes(Document& document, const Report& report);
+
+// `if_not_timed` is the outcome of a point that has neither a fault nor a time.
+TextTable kernel_points_table(const KernelRecord& record, const char* if_not_timed);
 
 // What `bench --explain` prints; empty if the result has no explanation.
 std::string explanation_of(const Result& result);
 
-std::string verification_table(const std::vector<Check>& checks);
+Document verification_table(const std::vector<Check>& checks);
 
 std::string calibration_table(const Calibration& found);
-
-// The passes of a dtype must be neighbours.
-std::string passes_text(const std::vector<Pass>& passes);
 
 // Chrome's trace events, which Perfetto opens: a process for each pass, and one run of each phase.
 Json passes_trace(const std::vector<Pass>& passes, const std::string& title);

@@ -3,9 +3,9 @@
 namespace rvvtune {
 
 // The checks of a dtype's edges are summed up in one row.
-std::string verification_table(const std::vector<Check>& checks) {
+Document verification_table(const std::vector<Check>& checks) {
   std::vector<std::pair<Check, int>> rows;
-  std::string failures;
+  std::vector<std::string> failures;
   for (const Check& check : checks) {
     if (rows.empty() || check.layer != "edges" ||
         rows.back().first.problem.dtype != check.problem.dtype) {
@@ -19,12 +19,13 @@ std::string verification_table(const std::vector<Check>& checks) {
     worst.quantization_loss = std::max(worst.quantization_loss, check.verdict.quantization_loss);
     if (!check.verdict.passed()) {
       worst.comparison.first_failure = found.first_failure;
-      failures += fmt::format("FAILED: {} on {}: {}\n", describe(check.config),
-                              describe(check.verdict.checked), found.first_failure);
+      failures.push_back(fmt::format("FAILED: {} on {}: {}", describe(check.config),
+                                     describe(check.verdict.checked), found.first_failure));
     }
   }
   TextTable table({"layer", "problem", "checked as", "kernel", ">real weights", ">error/tolerance",
-                   ">quantising X loses", ">W loses", ">both lose", "result"});
+                   ">quantising X loses", ">W loses", ">both lose", "result"},
+                  2);
   const auto percent = [](double share) { return fmt::format("{:.3f}%", 100 * share); };
   const bool any_real =
       std::ranges::any_of(checks, [](const Check& one) { return one.real.has_value(); });
@@ -45,7 +46,10 @@ std::string verification_table(const std::vector<Check>& checks) {
                error ? percent(error->of_results) : "",
                row.verdict.passed() ? "passed" : "FAILED"});
   }
-  return table.text() + failures;
+  Document document;
+  document.add(table);
+  document.add(failures);
+  return document;
 }
 
 }  // namespace rvvtune

@@ -55,4 +55,21 @@ std::vector<std::pair<std::string_view, const Measurement*>> Result::baselines()
   return present;
 }
 
+std::optional<double> speed_up_over_default(const std::vector<Result>& results) {
+  std::map<Problem, std::pair<double, double>> fastest;  // default's time, and the result's
+  for (const Result& result : results) {
+    if (result.default_config) {
+      const std::pair times(result.calls * result.default_config->median_ns(),
+                            result.calls * result.chosen.median_ns());
+      auto& best = fastest.try_emplace(result.problem, times).first->second;
+      best = times.second < best.second ? times : best;
+    }
+  }
+  std::pair<double, double> all;
+  for (const auto& [problem, times] : fastest) {
+    all = {all.first + times.first, all.second + times.second};
+  }
+  return all.second > 0 ? std::optional(all.first / all.second) : std::nullopt;
+}
+
 }  // namespace rvvtune

@@ -3,6 +3,7 @@
 
 #include "measure/cost_source.h"
 #include "measure/quantization_error.h"
+#include "result/points.h"
 #include "workload/selection.h"
 
 namespace rvvtune {
@@ -62,6 +63,7 @@ struct Result : Job {
   std::optional<Peer> peer;
   std::optional<double> pack_ns;
   std::optional<SearchRecord> search;
+  std::optional<SweepPoint> point;
 
   // A result that was read is written as it was, with any fields that this version does not know.
   Json as_read;
@@ -88,6 +90,9 @@ struct Result : Job {
 // Nothing if the roofs were not measured on that many threads.
 std::optional<Roof> roof_of(const std::optional<Roofs>& roofs, const Problem& problem, int threads,
                             double ns);
+
+// Each problem's `default` over its fastest result, weighted by their calls. None without results.
+std::optional<double> speed_up_over_default(const std::vector<Result>& results);
 
 struct RealCheck {
   double share = 0;  // of the layer's weights that were checked

@@ -188,6 +188,7 @@ void fields(Io& io, Result& result) {
   io("phase", result.phase);
   fields(io, result.problem);
   io.if_set("same_shape_as", result.twins);
+  io.if_set("point", result.point);
   io("calls", result.calls);
   io("config_name", result.config_name);
   io("threads", result.threads);

@@ -59,6 +59,26 @@ void run_checks(const Machine& machine, std::vector<Check>& checks) {
   }
 }
 
+std::vector<Check> run_kernel_checks(const Session& session, const Chosen& chosen,
+                                     const ConfigChoice& choice, UserKernel& kernel) {
+  constexpr double kVerifySeconds = 1;
+  std::vector<Check> checks;
+  const std::vector<KernelPoint>& points = kernel.record().points;
+  for (std::size_t point = 0; point < points.size(); ++point) {
+    kernel.run(point, session.target().threads, kVerifySeconds, [&](CostSource& source) {
+      for (const Job& job : chosen.jobs()) {
+        const Config config = choice.on_user_tile(job.problem);
+        checks.push_back({job.layer, job.problem, config,
+                          fmt::format("{} {}", kernel_of(session.target(), job.problem, config),
+                                      describe(points[point].macros)),
+                          source.verify(job.problem, config)});
+      }
+      return std::nullopt;
+    });
+  }
+  return checks;
+}
+
 std::vector<Count> try_counters(const Machine& machine) {
   constexpr std::size_t kCalls = 10;
   const Problem problem{.m = 8, .n = 64, .k = 256};

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "driver/named_configs.h"
+#include "driver/user_kernel.h"
 #include "input/error.h"
 #include "input/words.h"
 #include "run/console.h"
@@ -82,6 +83,31 @@ NamedChoice ConfigChoice::for_problem(const Problem& problem) const {
   }
   config->threads = threads_.value_or(config->threads);
   return {*config, "", baseline_placement};
+}
+
+Config ConfigChoice::on_user_tile(const Problem& problem) const {
+  const rvvgemm::Loop& loop = rvvgemm::user_kernel()->loop;
+  const int lmul =
+      std::ranges::max(rvvgemm::kLmuls, {}, [&loop](int one) { return loop.max_rows(one); });
+  if (rvvgemm::find_kernel(target_, problem.dtype, RVVGEMM_METHOD_USER, problem.x_type) ==
+      nullptr) {
+    throw KernelFault(
+        KernelStatus::unsuited,
+        fmt::format("it cannot run {} with {} activations on this machine",
+                    dtype_name(problem.dtype), rvvgemm::type_info(problem.x_type).name));
+  }
+  if (const Result* const tuned = report_ ? nearest_result(*report_, problem) : nullptr;
+      tuned != nullptr && tuned->chosen.config.method == RVVGEMM_METHOD_USER) {
+    Config config = tuned->chosen.config;
+    config.lmul = lmul;
+    config.tile_rows = static_cast<int>(std::min<std::int64_t>(loop.max_rows(lmul), problem.m));
+    config.threads = threads_.value_or(config.threads);
+    return config;
+  }
+  const bool plain = report_ || lower_case(text_) == "default";
+  return parse_config(
+      fmt::format("block_n={},method=user{}", target_.lanes(lmul), plain ? "" : "," + text_),
+      target_, problem, threads_);
 }
 
 }  // namespace rvvtune

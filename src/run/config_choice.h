@@ -30,6 +30,12 @@ class ConfigChoice {
   // Throws InputError if there is none, or if it no longer exists.
   [[nodiscard]] NamedChoice for_problem(const Problem& problem) const;
 
+  // The same on the user's tile that is being run. Throws KernelFault if that cannot run the
+  // problem.
+  [[nodiscard]] Config on_user_tile(const Problem& problem) const;
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
  private:
   Target target_;
   std::string text_;

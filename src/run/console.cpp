@@ -1,6 +1,7 @@
 #include "run/console.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -38,6 +39,14 @@ void hold_standard_descriptors() {
 }
 
 bool stdout_is_open() { return (fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) != O_RDONLY; }
+
+void fit_tables_to_terminal() {
+  winsize window{};
+  ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
+  const char* const given = std::getenv("COLUMNS");
+  const std::size_t columns = given != nullptr ? std::strtoul(given, nullptr, 10) : 0;
+  set_text_width(columns != 0 ? std::min<std::size_t>(columns, UINT16_MAX) : window.ws_col);
+}
 
 void send_results_to_stderr() { results_on_stderr = true; }
 

@@ -12,6 +12,9 @@ void hold_standard_descriptors();
 
 bool stdout_is_open();
 
+// The width is $COLUMNS, or else that of the terminal. Into a file or a pipe, tables stay whole.
+void fit_tables_to_terminal();
+
 // For when stdout carries a file, or is closed.
 void send_results_to_stderr();
 

@@ -18,6 +18,17 @@ struct BenchRequest {
 Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& choice,
                  const BenchRequest& request);
 
+struct SweepRequest {
+  std::vector<Varied> varied;  // besides a kernel's macros
+  BenchRequest sampling;
+  UserKernel* kernel = nullptr;
+  std::string command = "sweep";
+};
+
+// Times each point beside --config, or a user's kernel beside `default`.
+Report run_sweep(Session& session, const Chosen& chosen, const ConfigChoice& choice,
+                 const SweepRequest& request);
+
 struct TuneRequest {
   Chosen whole;
   std::optional<Shard> shard;
@@ -30,6 +41,11 @@ struct TuneRequest {
 void start_tune(Session& session, const TuneRequest& request);
 Report run_tune(Session& session, TuneRequest request, const std::string& journal_path,
                 bool resume);
+
+// Tunes each point of a user's kernel on a share of the budget, and gives the results of the
+// fastest. Until all are done, each has a journal of its own.
+Report run_kernel_tune(Session& session, TuneRequest request, UserKernel& kernel,
+                       const std::string& journal_path, bool resume);
 
 // The tuned configs are the report's, or come from a search if that has trials or a budget.
 struct ModelRequest {
@@ -51,9 +67,6 @@ struct ModelRequest {
   }
 };
 
-inline constexpr const char* kPassScope =
-    "Linear layers only, so an upper bound on an engine's speed.";
-
 Report run_model(Session& session, const ModelRequest& request);
 
 // Every kernel on both sides of its tile's edges.
@@ -72,8 +85,12 @@ struct PinnedForChecks {
 // Fills in each check's kernel, and on seeded weights the verdict of those that are not `real`.
 void run_checks(const Machine& machine, std::vector<Check>& checks);
 
-// The same on the model's own weights, wherever they can be had in the check's dtype. `reference`
-// is the model in floats, or null.
+// For each point of a user's kernel, which records those that fail.
+std::vector<Check> run_kernel_checks(const Session& session, const Chosen& chosen,
+                                     const ConfigChoice& choice, UserKernel& kernel);
+
+// As run_checks, on the model's own weights, wherever they can be had in the check's dtype.
+// `reference` is the model in floats, or null.
 void run_real_checks(const Machine& machine, const Model& model, const Model* reference,
                      std::vector<Check>& checks);
 

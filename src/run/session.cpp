@@ -7,6 +7,7 @@
 #include "compare/rank_test.h"
 #include "machine/memory.h"
 #include "report/build_info.h"
+#include "run/console.h"
 #include "run/signals.h"
 #include "simulate/model_source.h"
 
@@ -14,13 +15,15 @@ namespace rvvtune {
 
 Session::Session(const Given& simulate, bool explain)
     : modelled_(simulate.has_value()),
+      explain_(explain),
       machine_(simulate ? machine_of(board_named(*simulate)) : this_machine()) {
   if (explain && !modelled_) {
     throw InputError("--explain reads the model of a board; add --simulate k1");
   }
   if (modelled_) {
-    auto model = std::make_unique<ModelSource>(*machine_.board, find_tools(*machine_.board),
-                                               cache_folder() / "model", explain);
+    tools_ = find_tools(*machine_.board);
+    auto model =
+        std::make_unique<ModelSource>(*machine_.board, *tools_, cache_folder() / "model", explain);
     provenance_ = model->provenance();
     source_ = std::move(model);
   }
@@ -70,6 +73,16 @@ CostSource& Session::start(int most_threads, double verify_seconds, const OpenBl
   return *source_;
 }
 
+std::unique_ptr<UserKernel> Session::build_kernel(const std::string& file,
+                                                  std::vector<Varied> macros) const {
+  if (machine_.emulated) {
+    throw InputError(
+        "--kernel starts other programs, which it cannot do under QEMU; use --simulate k1");
+  }
+  return std::make_unique<UserKernel>(file, std::move(macros), machine_, tools_, explain_,
+                                      print_note);
+}
+
 std::size_t Session::least_samples(std::size_t problems) const {
   return modelled_ || machine_.emulated ? 1 : samples_to_judge(problems);
 }
@@ -89,7 +102,8 @@ Report Session::load_configs(const std::string& path) {
 Report Session::make_report(const std::string& command, const Json& fields,
                             std::vector<Result> results) {
   Json machine = machine_json();
-  if (source_->timing() == Timing::measured) {
+  const Timing timing = source_ ? source_->timing() : Timing::measured;
+  if (source_ && timing == Timing::measured) {
     machine.update(clock().conditions().json());
     for (std::string& warning : clock().conditions().warnings(machine_.board)) {
       warn(std::move(warning));
@@ -98,7 +112,7 @@ Report Session::make_report(const std::string& command, const Json& fields,
   Json json = {
       {"schema_version", kSchemaVersion},
       {"command", command},
-      {"timing", kTimingNames.at(static_cast<std::size_t>(source_->timing()))},
+      {"timing", kTimingNames.at(static_cast<std::size_t>(timing))},
       // A modelled report is the same bytes whenever it is made.
       {"created",
        modelled_ ? Json() : Json(fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))))},

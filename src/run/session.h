@@ -3,6 +3,7 @@
 
 #include "measure/clock_source.h"
 #include "report/report.h"
+#include "userkernel/user_kernel.h"
 
 namespace rvvtune {
 
@@ -25,6 +26,11 @@ class Session {
 
   CostSource& start(int most_threads, double verify_seconds, const OpenBlas* peer = nullptr);
 
+  // Builds a user's tile for this machine. Its points have sources of their own, so it needs no
+  // start().
+  [[nodiscard]] std::unique_ptr<UserKernel> build_kernel(const std::string& file,
+                                                         std::vector<Varied> macros) const;
+
   // After start(). Only a session that is not modelled has a clock.
   CostSource& source() { return *source_; }
   ClockSource& clock() { return dynamic_cast<ClockSource&>(*source_); }
@@ -43,6 +49,8 @@ class Session {
 
  private:
   bool modelled_;
+  bool explain_;
+  std::optional<Tools> tools_;
   Json provenance_ = Json::object();
   Machine machine_;
   std::unique_ptr<CostSource> source_;

@@ -1,6 +1,7 @@
 #include "run/console.h"
 #include "run/runs.h"
 #include "run/signals.h"
+#include "tuner/finals.h"
 #include "tuner/tuning_run.h"
 
 namespace rvvtune {
@@ -46,6 +47,78 @@ void note_overrun(double budget_seconds, double spent_seconds) {
   }
 }
 
+void require_room_to_tune(const CostSource& source, const TuneRequest& request) {
+  for (const WeightJobs& weight : own_share(request).weights) {
+    require_room(source,
+                 workload_of(weight, request.space, source.machine().target, request.options));
+    for (const Job& job : weight.jobs) {
+      request.space.require_candidates(job.problem);
+    }
+  }
+}
+
+Json search_json(const TuneRequest& request) {
+  return {{"strategy", kStrategyNames.at(static_cast<std::size_t>(request.options.strategy))},
+          {"seed", request.options.seed},
+          {"space", request.space.json()}};
+}
+
+// The budget is not part of what the trials depend on, so a run can be given more.
+Json run_json(const Session& session, const TuneRequest& request) {
+  return {{"machine", session.machine_json()},
+          {"build", session.build_json()},
+          {"problems", problems_json(own_share(request))},
+          {"search", search_json(request)}};
+}
+
+// It fills in the request's roofs.
+std::vector<Result> search_on(CostSource& source, const Session& session, TuneRequest& request,
+                              Journal& journal, const TuningHooks& hooks) {
+  for (const std::string& note : journal.notes()) {
+    print_note("note: " + note);
+  }
+  const Chosen chosen = own_share(request);
+  SearchOptions& options = request.options;
+  options.least_samples = session.least_samples(request.whole.jobs().size());
+  if (!options.roofs) {
+    options.roofs = source.roofs(chosen.dtypes(), thread_counts_of(request, session.target()),
+                                 std::min(usual_seconds(request) / 25, 1.0));
+  }
+  return tune_weights(source, chosen.weights, request.space, options, request.budget_seconds,
+                      journal, hooks, request.whole.weights.data());
+}
+
+Json report_fields(const TuneRequest& request, std::size_t resumed_trials) {
+  Json search = search_json(request);
+  const Json place =
+      request.shard ? shard_json(*request.shard, {problems_json(request.whole), search}) : Json();
+  search["budget_seconds"] = json_of(request.budget_seconds);
+  search["most_trials"] = json_of(request.options.trials);
+  return {{"model", json_of(request.whole.model)},
+          {"shard", place},
+          {"resumed_trials", resumed_trials},
+          {"search", search},
+          {"roofs", json_of(request.options.roofs)}};
+}
+
+// The search tried the user's tile alone, so `default` gets its chance afterwards.
+void race_default(CostSource& source, std::vector<Result>& results,
+                  const std::optional<Roofs>& roofs) {
+  for (auto first = results.begin(); first != results.end();) {
+    const auto last = std::find_if(first, results.end(), [&](const Result& result) {
+      return !result.problem.same_weight(first->problem);
+    });
+    keep_default_unless_beaten({first, last}, source.timing());
+    first = last;
+  }
+  for (Result& result : results) {
+    if (result.config_name == "default") {
+      result.as_read = nullptr;
+      result.complete(source.verify(result.problem, result.chosen.config), roofs);
+    }
+  }
+}
+
 bool tried_everything(const Result& result) {
   return result.search && result.trials().size() >= result.search->candidates;
 }
@@ -53,53 +126,26 @@ bool tried_everything(const Result& result) {
 }  // namespace
 
 void start_tune(Session& session, const TuneRequest& request) {
-  const Chosen chosen = own_share(request);
-  const auto weights = static_cast<double>(std::max<std::size_t>(1, chosen.weights.size()));
-  const CostSource& source = session.start(thread_counts_of(request, session.target()).back(),
-                                           usual_seconds(request) / 200 / weights);
-  for (const WeightJobs& weight : chosen.weights) {
-    require_room(source, workload_of(weight, request.space, session.target(), request.options));
-    for (const Job& job : weight.jobs) {
-      request.space.require_candidates(job.problem);
-    }
-  }
+  const auto weights =
+      static_cast<double>(std::max<std::size_t>(1, own_share(request).weights.size()));
+  require_room_to_tune(session.start(thread_counts_of(request, session.target()).back(),
+                                     usual_seconds(request) / 200 / weights),
+                       request);
 }
 
 Report run_tune(Session& session, TuneRequest request, const std::string& journal_path,
                 bool resume) {
-  const Chosen chosen = own_share(request);
-  SearchOptions& options = request.options;
-  Json search = {{"strategy", kStrategyNames.at(static_cast<std::size_t>(options.strategy))},
-                 {"seed", options.seed},
-                 {"space", request.space.json()}};
-  const Json place =
-      request.shard ? shard_json(*request.shard, {problems_json(request.whole), search}) : Json();
   catch_interrupts();
-  // The budget is not part of what the trials depend on, so a run can be given more.
-  Journal journal(journal_path,
-                  {{"machine", session.machine_json()},
-                   {"build", session.build_json()},
-                   {"problems", problems_json(chosen)},
-                   {"search", search}},
-                  resume);
-  for (const std::string& note : journal.notes()) {
-    print_note("note: " + note);
-  }
-
+  Journal journal(journal_path, run_json(session, request), resume);
   CostSource& source = session.source();
-  options.least_samples = session.least_samples(request.whole.jobs().size());
-  options.roofs = source.roofs(chosen.dtypes(), thread_counts_of(request, session.target()),
-                               std::min(usual_seconds(request) / 25, 1.0));
   const TuningHooks hooks{
       .progress = print_progress,
       .if_it_crashes =
           [&](const std::string& line) { on_crash_record(journal.descriptor(), line); },
       .interrupted = interrupted};
-  const std::vector<Result> results =
-      tune_weights(source, chosen.weights, request.space, options, request.budget_seconds, journal,
-                   hooks, request.whole.weights.data());
+  const std::vector<Result> results = search_on(source, session, request, journal, hooks);
   if (!interrupted()) {
-    if (const std::size_t lost = chosen.jobs().size() - results.size(); lost != 0) {
+    if (const std::size_t lost = own_share(request).jobs().size() - results.size(); lost != 0) {
       session.warn(fmt::format(
           "{} problems have no result, since every config that was tried crashed; {} lists them",
           lost, journal_path));
@@ -110,15 +156,72 @@ Report run_tune(Session& session, TuneRequest request, const std::string& journa
       print_note("note: every candidate has been tried, so a larger budget finds nothing more");
     }
   }
-  search["budget_seconds"] = json_of(request.budget_seconds);
-  search["most_trials"] = json_of(options.trials);
-  return session.make_report("tune",
-                             {{"model", json_of(chosen.model)},
-                              {"shard", place},
-                              {"resumed_trials", journal.resumed_trials()},
-                              {"search", search},
-                              {"roofs", json_of(options.roofs)}},
-                             results);
+  return session.make_report("tune", report_fields(request, journal.resumed_trials()), results);
+}
+
+Report run_kernel_tune(Session& session, TuneRequest request, UserKernel& kernel,
+                       const std::string& journal_path, bool resume) {
+  constexpr double kVerifySeconds = 0.2;
+  request.space.change("method", "user");
+  request.space.change("prefetch", "0");
+  const ConfigChoice usual(session, "default", request.options.baseline_threads);
+  request.options.start_from = [&usual,
+                                given = request.options.start_from](const Problem& problem) {
+    std::vector<Config> configs = given(problem);
+    configs.push_back(usual.on_user_tile(problem));
+    return configs;
+  };
+  const std::size_t points = kernel.record().points.size();
+  const auto journal_of = [&](std::size_t point) {
+    return fmt::format("{}-point-{}", journal_path, point + 1);
+  };
+  const std::optional<double> budget = request.budget_seconds;
+  const Stopwatch watch;
+  catch_interrupts();
+  std::vector<Result> best;
+  std::size_t resumed_trials = 0;
+  for (std::size_t point = 0; point < points && !interrupted(); ++point) {
+    std::vector<Result> own;
+    kernel.run(
+        point, thread_counts_of(request, session.target()).back(), kVerifySeconds,
+        [&](CostSource& source) {
+          require_room_to_tune(source, request);
+          if (budget) {
+            request.budget_seconds =
+                std::max(0.0, *budget - watch.seconds()) / static_cast<double>(points - point);
+          }
+          Json run = run_json(session, request);
+          run["kernel"] = kernel.fingerprint(point);
+          Journal journal(journal_of(point), run,
+                          resume && std::filesystem::exists(journal_of(point)));
+          resumed_trials += journal.resumed_trials();
+          const auto progress = [&](std::string_view what, double done, std::optional<double>) {
+            print_progress(
+                fmt::format("{} {}", describe(kernel.record().points[point].macros), what),
+                (static_cast<double>(point) + done) / static_cast<double>(points), std::nullopt);
+          };
+          own = search_on(source, session, request, journal,
+                          {.progress = progress, .interrupted = interrupted});
+          const bool whole = own.size() == request.whole.jobs().size();
+          const std::optional<double> speed_up =
+              whole || best.empty() ? speed_up_over_default(own) : std::nullopt;
+          race_default(source, own, request.options.roofs);
+          return speed_up;
+        });
+    if (kernel.record().winner() == &kernel.record().points[point]) {
+      best = std::move(own);
+    }
+  }
+  for (std::size_t point = 0; point < points && !interrupted(); ++point) {
+    std::filesystem::remove(journal_of(point));
+  }
+  for (const std::string& warning : kernel.warnings()) {
+    session.warn(warning);
+  }
+  request.budget_seconds = budget;
+  Json fields = report_fields(request, resumed_trials);
+  fields["user_kernel"] = json_of(kernel.record());
+  return session.make_report("tune", fields, best);
 }
 
 }  // namespace rvvtune

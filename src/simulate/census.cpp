@@ -13,13 +13,15 @@ using rvvgemm::Plan;
 std::int64_t word(std::size_t value) { return static_cast<std::int64_t>(value); }
 double amount(std::size_t value) { return static_cast<double>(value); }
 
-// Enough to find the family's routines; `usual` activations suit every method.
+// Enough to find the family's routines; `usual` activations suit every method. Without an
+// LMUL, a probe has 4.
 Probe probe_of(Kind kind, const Plan& plan) {
   return {.kind = kind,
           .dtype = plan.shape.dtype,
           .x_type = plan.format->usual_x_type,
           .group_size = plan.shape.group_size,
-          .method = plan.schedule.method};
+          .method = plan.schedule.method,
+          .lmul = plan.kernel->loop.max_rows(4) != 0 ? 0 : plan.schedule.lmul};
 }
 
 // How often each routine was called with which sizes.
@@ -115,7 +117,7 @@ Terms driver_terms(const Problem& problem, const Plan& plan, const CountingSteps
   base.x_type = plan.x_type;
   base.y_type = problem.y_type();
   base.format = plan.layout.format;
-  base.lmul = 4;
+  base.lmul = base.lmul != 0 ? base.lmul : 4;
   base.matrix = has_matrix_unit ? 1 : 0;
   base.kb = rvvgemm::kb_unit(*plan.kernel, plan.shape);
   base.prefetch = plan.schedule.prefetch != 0 ? 1 : 0;
@@ -123,7 +125,7 @@ Terms driver_terms(const Problem& problem, const Plan& plan, const CountingSteps
   const auto add = [&](std::int64_t rows, std::int64_t panels, std::int64_t blocks, double times) {
     Probe probe = base;
     probe.rows = 1 + rows * kMore;
-    probe.columns = (1 + panels * kMore) * word(plan.target.lanes(4));
+    probe.columns = (1 + panels * kMore) * word(plan.target.lanes(static_cast<int>(base.lmul)));
     probe.size = (1 + blocks * kMore) * base.kb;
     terms[probe] += times;
   };

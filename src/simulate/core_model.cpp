@@ -1,7 +1,6 @@
 #include "simulate/core_model.h"
 
 #include <fstream>
-#include <set>
 
 #include "input/record.h"
 
@@ -74,24 +73,32 @@ CoreModel::CoreModel(Tools tools, const std::filesystem::path& cache_folder)
 }
 
 void CoreModel::learn(const std::vector<const Terms*>& all) {
-  std::set<Probe> unknown;
+  std::set<Probe> ours;
+  std::set<Probe> users;
   for (const Terms* terms : all) {
     for (const auto& [probe, times] : *terms) {
       if (!known_.contains(probe_text(probe))) {
-        unknown.insert(probe);
+        (probe.method == RVVGEMM_METHOD_USER ? users : ours).insert(probe);
       }
     }
   }
+  trace(tools_.user_probe_program, users);
+  trace(tools_.probe_program, ours);
+  for (const Probe& probe : ours) {
+    const std::string text = probe_text(probe);
+    std::ofstream(cache_, std::ios::app)
+        << json_text({{"probe", text}, {"cost", json_of(known_.at(text))}}, -1) + '\n';
+  }
+}
+
+void CoreModel::trace(const std::string& program, const std::set<Probe>& unknown) {
   if (unknown.empty()) {
     return;
   }
   const std::vector<Probe> probes(unknown.begin(), unknown.end());
-  const std::vector<CoreCost> costs = pipeline_.run(trace_probes(tools_, probes));
-  std::ofstream file(cache_, std::ios::app);
+  const std::vector<CoreCost> costs = pipeline_.run(trace_probes(tools_, program, probes));
   for (std::size_t i = 0; i < probes.size(); ++i) {
     known_[probe_text(probes[i])] = costs[i];
-    file << json_text({{"probe", probe_text(probes[i])}, {"cost", json_of(costs[i])}}, -1) + '\n'
-         << std::flush;
   }
 }
 

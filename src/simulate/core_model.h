@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,12 +30,14 @@ class CoreModel {
   [[nodiscard]] const Tools& tools() const { return tools_; }
   [[nodiscard]] const std::string& code_hash() const { return code_hash_; }
 
-  // Traces all that is new in one run of QEMU.
+  // Traces all that is new in one run of QEMU. The costs of a user's tile are not kept on disk.
   void learn(const std::vector<const Terms*>& all);
 
   CoreCost cost(const Terms& terms);
 
  private:
+  void trace(const std::string& program, const std::set<Probe>& unknown);
+
   Tools tools_;
   Pipeline pipeline_;
   std::string code_hash_;

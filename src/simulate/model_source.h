@@ -9,7 +9,7 @@
 
 namespace rvvtune {
 
-class ModelSource final : public CostSource {
+class ModelSource : public CostSource {
  public:
   // With `explain`, a measurement also says where its cycles go.
   ModelSource(const Board& board, Tools tools, const std::filesystem::path& cache_folder,

@@ -40,15 +40,12 @@ class MemoryFile {
 
 }  // namespace
 
-Finished run_process(const std::vector<std::string>& command, std::string_view input) {
-  constexpr int kNotStarted = 127;
-  constexpr int kSignalled = 128;
-  const std::array<MemoryFile, 3> streams{MemoryFile(input), MemoryFile(), MemoryFile()};
+int start_process(const std::vector<std::string>& command, const std::vector<int>& descriptors,
+                  pid_t& child) {
   posix_spawn_file_actions_t actions{};
   posix_spawn_file_actions_init(&actions);
-  for (std::size_t stream = 0; stream < streams.size(); ++stream) {
-    posix_spawn_file_actions_adddup2(&actions, streams[stream].descriptor(),
-                                     static_cast<int>(stream));
+  for (std::size_t place = 0; place < descriptors.size(); ++place) {
+    posix_spawn_file_actions_adddup2(&actions, descriptors[place], static_cast<int>(place));
   }
   // In a group of its own, so that Ctrl-C lets it finish and the best so far can be written.
   posix_spawnattr_t attributes{};
@@ -61,10 +58,19 @@ Finished run_process(const std::vector<std::string>& command, std::string_view i
   }
   argv.push_back(nullptr);
 
-  pid_t child = 0;
   const int error = posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
+  return error;
+}
+
+Finished run_process(const std::vector<std::string>& command, std::string_view input) {
+  constexpr int kNotStarted = 127;
+  constexpr int kSignalled = 128;
+  const std::array<MemoryFile, 3> streams{MemoryFile(input), MemoryFile(), MemoryFile()};
+  pid_t child = 0;
+  const int error = start_process(
+      command, {streams[0].descriptor(), streams[1].descriptor(), streams[2].descriptor()}, child);
   if (error != 0) {
     return {kNotStarted, "", std::generic_category().message(error)};
   }

@@ -1,5 +1,7 @@
-// Runs another program to its end.
+// Runs another program.
 #pragma once
+
+#include <sys/types.h>
 
 #include <string>
 #include <string_view>
@@ -13,7 +15,12 @@ struct Finished {
   std::string err;
 };
 
-// `command[0]` is looked up in PATH. No shell reads any of it.
+// `command[0]` is looked up in PATH. No shell reads any of it. `descriptors` become the child's 0,
+// 1 and so on. Gives an errno, or 0.
+int start_process(const std::vector<std::string>& command, const std::vector<int>& descriptors,
+                  pid_t& child);
+
+// The same, to its end.
 Finished run_process(const std::vector<std::string>& command, std::string_view input = {});
 
 // Its stdout. Throws InputError with its stderr unless it succeeds.

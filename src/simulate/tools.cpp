@@ -23,16 +23,6 @@ std::optional<std::string> environment(const char* name) {
 
 std::filesystem::path home_folder() { return environment("HOME").value_or("/nonexistent"); }
 
-std::filesystem::path own_folder() {
-  std::error_code ignored;
-  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
-}
-
-// What is installed with the program.
-std::filesystem::path support_folder() {
-  return (own_folder() / RVVGEMM_SUPPORT_FROM_BIN).lexically_normal();
-}
-
 std::string installer() {
   const std::filesystem::path installed = support_folder() / "install";
   std::error_code ignored;
@@ -99,20 +89,32 @@ std::vector<std::string> Tools::guest(const std::vector<std::string>& words) con
   return command;
 }
 
+std::filesystem::path own_folder() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+}
+
+std::filesystem::path support_folder() {
+  return (own_folder() / RVVGEMM_SUPPORT_FROM_BIN).lexically_normal();
+}
+
+std::vector<std::filesystem::path> toolchain_folders() {
+  return {environment("RVVGEMM_TOOLCHAIN").value_or(cache_folder() / "trixie"),
+          home_folder() / ".cache/rvvgemm-tune/trixie"};
+}
+
 std::filesystem::path cache_folder() {
   return std::filesystem::path(environment("XDG_CACHE_HOME").value_or(home_folder() / ".cache")) /
          "rvvgemm-tune";
 }
 
 Tools find_tools(const Board& board) {
-  const std::filesystem::path unpacked =
-      environment("RVVGEMM_TOOLCHAIN").value_or(cache_folder() / "trixie");
-  const std::filesystem::path home_cache = home_folder() / ".cache";
-  const Found qemu = find_program(
-      "QEMU",
-      {unpacked / "usr/bin/qemu-riscv64", home_cache / "rvvgemm-tune/trixie/usr/bin/qemu-riscv64",
-       "qemu-riscv64", "qemu-riscv64-static"},
-      kOldestQemu, "qemu-riscv64", "qemu-user");
+  std::vector<std::string> emulators;
+  for (const std::filesystem::path& folder : toolchain_folders()) {
+    emulators.push_back(folder / "usr/bin/qemu-riscv64");
+  }
+  emulators.insert(emulators.end(), {"qemu-riscv64", "qemu-riscv64-static"});
+  const Found qemu = find_program("QEMU", emulators, kOldestQemu, "qemu-riscv64", "qemu-user");
   const Found mca =
       find_program("LLVM_MCA", {"llvm-mca-22", "llvm-mca"}, kOldestLlvm, "llvm-mca", "llvm-22");
   std::string beside = mca.program;
@@ -132,7 +134,8 @@ Tools find_tools(const Board& board) {
       .disassembler = disassembler.program,
       .llvm_version = mca.version,
       .llvm_target = {"-mcpu=" + board.llvm_cpu, fmt::format("-mattr=+zicbop,+xsmtvdot,+{}",
-                                                             fmt::join(board.extensions, ",+"))}};
+                                                             fmt::join(board.extensions, ",+"))},
+      .user_probe_program = program + "-probe"};
 }
 
 }  // namespace rvvtune

@@ -18,6 +18,8 @@ struct Tools {
   std::string llvm_version;
   std::vector<std::string> llvm_target;  // the options that make them the board's core
 
+  std::string user_probe_program;  // for the probes of a user's tile; by default the same
+
   // QEMU, and then `words`: its options, a program and that program's arguments.
   [[nodiscard]] std::vector<std::string> guest(const std::vector<std::string>& words) const;
 };
@@ -25,6 +27,13 @@ struct Tools {
 // $QEMU, $LLVM_MCA and $RVVGEMM_RISCV64 name them where they are not in the usual places. Throws
 // InputError, with the way to get it, for one that is missing or too old.
 Tools find_tools(const Board& board);
+
+// Beside this program, and where the rest of it is installed.
+std::filesystem::path own_folder();
+std::filesystem::path support_folder();
+
+// Where scripts/install may have unpacked a cross compiler and QEMU.
+std::vector<std::filesystem::path> toolchain_folders();
 
 // The user's cache folder for this project. It may not exist.
 std::filesystem::path cache_folder();

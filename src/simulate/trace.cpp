@@ -23,10 +23,11 @@ std::string_view word_at(std::string_view line, int index) {
   }
 }
 
-// rvvgemm::rvv and rvvgemm::ime, mangled.
+// rvvgemm::rvv, rvvgemm::ime and rvvgemm::user, mangled.
 bool in_back_end(std::string_view symbol) {
   return symbol.find("7rvvgemm3rvv") != std::string_view::npos ||
-         symbol.find("7rvvgemm3ime") != std::string_view::npos;
+         symbol.find("7rvvgemm3ime") != std::string_view::npos ||
+         symbol.find("7rvvgemm4user") != std::string_view::npos;
 }
 
 std::uint64_t hexadecimal(std::string_view text) {
@@ -100,21 +101,21 @@ std::vector<Trace> read_traces(std::string_view log, std::span<const Probe> prob
   return traces;
 }
 
-std::vector<Trace> trace_probes(const Tools& tools, std::span<const Probe> probes) {
+std::vector<Trace> trace_probes(const Tools& tools, const std::string& program,
+                                std::span<const Probe> probes) {
   std::string request;
   for (const Probe& probe : probes) {
     request += probe_text(probe) + '\n';
   }
   const Finished finished = run_process(
-      tools.guest({"-d", "in_asm,exec,nochain", "-D", "/dev/stdout", tools.probe_program}),
-      request);
+      tools.guest({"-d", "in_asm,exec,nochain", "-D", "/dev/stdout", program}), request);
   if (finished.status != 0) {
     constexpr std::size_t kMostQuoted = 300;
     throw InputError(
         "{} could not run the simulator's probes, and ended with status {}: {}; build it again "
         "from "
         "the same sources as this program",
-        tools.probe_program, finished.status, finished.err.substr(0, kMostQuoted));
+        program, finished.status, finished.err.substr(0, kMostQuoted));
   }
   return read_traces(finished.out, probes);
 }

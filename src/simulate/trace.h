@@ -19,6 +19,7 @@ std::string probe_text(const Probe& probe);
 // One for each probe, from a log of "-d in_asm,exec,nochain".
 std::vector<Trace> read_traces(std::string_view log, std::span<const Probe> probes);
 
-std::vector<Trace> trace_probes(const Tools& tools, std::span<const Probe> probes);
+std::vector<Trace> trace_probes(const Tools& tools, const std::string& program,
+                                std::span<const Probe> probes);
 
 }  // namespace rvvtune

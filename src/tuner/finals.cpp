@@ -13,10 +13,6 @@ struct Final {
   std::optional<Measurement> winner;  // `default`, if the search has none
   std::optional<Measurement> default_config;
   std::optional<Measurement> sglang;
-
-  [[nodiscard]] double ratio_at_worst(Timing timing) const {
-    return winner && default_config ? rvvtune::ratio_at_worst(*winner, *default_config, timing) : 1;
-  }
 };
 
 // One launch's samples share its luck with addresses, and a model cannot tell close configs apart.
@@ -59,6 +55,32 @@ double ratio_at_worst(const Measurement& one, const Measurement& other, Timing t
   return enough ? median_interval(ratios).high : std::max(1.0, std::ranges::max(ratios));
 }
 
+void keep_default_unless_beaten(std::span<Result> results, Timing timing) {
+  const auto own_ratio = [timing](const Result& result) {
+    return result.default_config ? ratio_at_worst(result.chosen, *result.default_config, timing)
+                                 : 1;
+  };
+  double default_total = 0;
+  double winner_total = 0;
+  for (const Result& result : results) {
+    const double usual =
+        result.default_config ? result.calls * result.default_config->median_ns() : 0;
+    default_total += usual;
+    winner_total += usual * own_ratio(result);
+  }
+  for (Result& result : results) {
+    // On another layout the jobs stand or fall together.
+    if (result.default_config &&
+        !is_gain(result.chosen.config.same_layout(result.default_config->config)
+                     ? own_ratio(result)
+                     : winner_total / default_total)) {
+      result.chosen = *result.default_config;
+      result.config_name = "default";
+      result.search.value().kept_default = true;
+    }
+  }
+}
+
 std::vector<Result> run_finals(CostSource& source, const Standings& standings,
                                const std::optional<std::vector<Config>>& winners,
                                const SearchOptions& options, const Effort& effort) {
@@ -70,8 +92,6 @@ std::vector<Result> run_finals(CostSource& source, const Standings& standings,
   std::ranges::sort(order, {}, [&](std::size_t job) { return jobs[job].problem.m; });
 
   std::vector<Final> finals(jobs.size());
-  double default_total = 0;
-  double winner_total = 0;
   // The quickest problem goes first, and leaves what time it does not need to the others.
   for (std::size_t done = 0; done < order.size(); ++done) {
     const std::size_t job = order[done];
@@ -81,34 +101,29 @@ std::vector<Result> run_finals(CostSource& source, const Standings& standings,
                                   : std::max(0.0, until_seconds - source.seconds()) /
                                         static_cast<double>(order.size() - done);
     const auto winner = winners ? std::optional((*winners)[job]) : std::nullopt;
-    const Final& final = finals[job] =
-        time_final(source, jobs[job].problem, winner, options, share);
-    const double usual =
-        final.default_config ? jobs[job].calls * median(final.default_config->samples_ns) : 0;
-    default_total += usual;
-    winner_total += usual * final.ratio_at_worst(source.timing());
+    finals[job] = time_final(source, jobs[job].problem, winner, options, share);
   }
 
-  const bool default_allowed = default_may_stay(target, options, standings);
   std::vector<Result> results;
   for (std::size_t job = 0; job < jobs.size(); ++job) {
     const Final& final = finals[job];
     if (!final.winner) {
       continue;
     }
-    const Config usual = options.baseline("default", target, jobs[job].problem);
-    // On another layout the jobs stand or fall together.
-    const double ratio = final.winner->config.same_layout(usual)
-                             ? final.ratio_at_worst(source.timing())
-                             : winner_total / default_total;
-    const bool stays = final.winner->config == usual || (default_allowed && !is_gain(ratio));
+    const bool stays =
+        final.winner->config == options.baseline("default", target, jobs[job].problem);
     Result& result = results.emplace_back(jobs[job]);
     result.config_name = stays ? "default" : "";
-    result.chosen = stays ? final.default_config.value_or(*final.winner) : *final.winner;
+    result.chosen = *final.winner;
     result.default_config = final.default_config;
     result.sglang = final.sglang;
     result.threads = options.baseline_threads;
     result.search = {stays, source.sampled_n(result.problem), 0, standings.trials(job)};
+  }
+  if (default_may_stay(target, options, standings)) {
+    keep_default_unless_beaten(results, source.timing());
+  }
+  for (Result& result : results) {
     result.complete(source.verify(result.problem, result.chosen.config), options.roofs);
   }
   return results;

@@ -23,6 +23,9 @@ std::optional<std::vector<Config>> play_off(CostSource& source, Standings& stand
                                             const SearchOptions& options, double seconds,
                                             const SearchHooks& hooks);
 
+// Puts `default` in the place of each of one weight's results that is not reliably faster.
+void keep_default_unless_beaten(std::span<Result> results, Timing timing);
+
 // `default` stays where the winners are not reliably faster, unless the space rules it out. A
 // baseline that has crashed is left out, and so is a job for which nothing else is left.
 std::vector<Result> run_finals(CostSource& source, const Standings& standings,

@@ -42,10 +42,11 @@ class LlamaChecks:
         self.assertEqual(got.argmax(), expected.argmax())
         self.assertLess(distance(got, expected), tolerance)
 
-    def test_ggmls_own_test_passes(self):
-        out = run("test-backend-ops", "test", "-b", "RVVGEMM", "-o", "MUL_MAT", **ADAPTER, OMP_WAIT_POLICY="passive").out
+    def assert_ggmls_own_test_passes(self, least_cases, *options):
+        out = run("test-backend-ops", "test", "-b", "RVVGEMM", "-o", "MUL_MAT", *options, **ADAPTER,
+                  OMP_WAIT_POLICY="passive").out
         passed = re.findall(r"MUL_MAT\(type_a=(\w+),.*OK", out)
         print(f"{len(passed)} cases of MUL_MAT ran on our back end", flush=True)
         self.assertIn(f"{len(passed)}/{len(passed)} tests passed", out)
         self.assertEqual(set(passed), FORMATS)
-        self.assertGreaterEqual(len(passed), 200)
+        self.assertGreaterEqual(len(passed), least_cases)

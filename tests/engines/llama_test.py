@@ -15,6 +15,9 @@ def perplexity(model, **environment):
 
 
 class Llama(LlamaChecks, unittest.TestCase):
+    def test_ggmls_own_test_passes(self):
+        self.assert_ggmls_own_test_passes(500)
+
     def test_perplexity_is_within_one_percent(self):
         for kind in "Q4_0", "Q8_0", "Q4_K_M":
             model = gguf_model(kind)

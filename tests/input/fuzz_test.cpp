@@ -92,7 +92,7 @@ TEST_F(Fuzz, Reports) {
   for (const char* name : {"report.json", "measured.json"}) {
     const Report sound = load_report(kFixtures / "released/1" / name);
     std::vector<std::function<void(const Report&)>> uses{
-        summary_of,
+        [](const Report& report) { static_cast<void>(summary_of(report).text()); },
         [&](const Report& report) { gate_markdown(compare_reports(sound, report, {})); },
         [&](const Report& report) { summary_of(merge_reports({report, sound})); }};
     for (const ExportFormat& format : kExportFormats) {

@@ -12,7 +12,8 @@ LEVELS = [
     ["kernels/include"], ["kernels/cpu"], ["kernels/formats"], ["kernels/backend"],
     ["kernels/rvv", "kernels/portable"], ["kernels/ime"], ["kernels/driver"], ["kernels/api", "kernels/sglang"],
     ["input", "replay", "emulate"], ["checkpoint"], ["models"], ["workload"], ["machine"], ["measure"], ["result"],
-    ["simulate", "tuner", "forward"], ["report"], ["compare", "export"], ["run"], ["cli"],
+    ["simulate", "tuner", "forward"], ["userkernel", "report"],
+    ["compare", "export"], ["run"], ["cli"],
 ]
 LEVEL = {folder: place for place, folders in enumerate(LEVELS) for folder in folders}
 BACK_ENDS = ("kernels/rvv", "kernels/portable", "kernels/ime")

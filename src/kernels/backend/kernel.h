@@ -7,8 +7,8 @@
 namespace rvvgemm {
 
 // Indexed by rvvgemm_method.
-inline constexpr std::array kMethodNames{"direct", "staged", "paired",  "plain",
-                                         "slabs",  "matrix", "widening"};
+inline constexpr std::array kMethodNames{"direct", "staged", "paired",   "plain",
+                                         "slabs",  "matrix", "widening", "user"};
 
 enum class Sums : std::uint8_t {
   f32,

@@ -1,5 +1,6 @@
 #include "driver/backends.h"
 
+#include "driver/user_kernel.h"
 #include "ime/routines.h"
 #include "portable/backends.h"
 #include "rvv/routines.h"
@@ -32,6 +33,9 @@ const Kernel* find_kernel(const Target& target, rvvgemm_dtype dtype, rvvgemm_met
     }
     return nullptr;
   };
+  if (method == RVVGEMM_METHOD_USER) {
+    return user_kernel() != nullptr ? find_in({user_kernel(), 1}) : nullptr;
+  }
   for (const std::span<const Kernel> kernels :
        {backend(target).kernels, ime::kKernels, extra_kernels()}) {
     if (const Kernel* const found = find_in(kernels); found != nullptr) {

@@ -65,7 +65,7 @@ int choose_lmul(const Target& target, const Layout& layout, std::int64_t m, cons
           (m > kernel.loop.max_rows(lmul) && lmul > gemm_lmul(kernel.loop)))) {
     lmul /= 2;
   }
-  return lmul;
+  return kernel.loop.max_rows(lmul) != 0 ? lmul : gemm_lmul(kernel.loop);
 }
 
 // The block that tiles reuse takes half of L1, or less if it is staged.
@@ -104,14 +104,15 @@ Schedule schedule_for(const Target& target, const Shape& shape, const Layout& la
   const bool reused = kernel.staged_bytes != 0 || m > rows || lanes(target, lmul) < layout.block_n;
   const bool prefetches =
       (reused || format_of(shape.dtype).in_planes()) && layout.format != RVVGEMM_FORMAT_TRANSPOSED;
-  return {.method = kernel.method,
-          .tile_rows = rows,
-          .lmul = lmul,
-          .mb = kMb,
-          .kb = choose_kb(target, shape, layout, kernel, lmul, reused),
-          .unroll = std::min(backend(target).unroll, kernel.loop.max_unroll),
-          .prefetch = prefetches ? backend(target).prefetch : 0,
-          .threads = choose_threads(target, shape, layout, m)};
+  return {
+      .method = kernel.method,
+      .tile_rows = rows,
+      .lmul = lmul,
+      .mb = kMb,
+      .kb = choose_kb(target, shape, layout, kernel, lmul, reused),
+      .unroll = std::min(backend(target).unroll, kernel.loop.max_unroll),
+      .prefetch = prefetches && kernel.method != RVVGEMM_METHOD_USER ? backend(target).prefetch : 0,
+      .threads = choose_threads(target, shape, layout, m)};
 }
 
 // Floats: a panel is one GEMM tile wide, so a block of 16 KiB is deep in K and read at unit stride,

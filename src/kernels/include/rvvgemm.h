@@ -183,7 +183,8 @@ enum {
   RVVGEMM_METHOD_PLAIN = 3,  /* SGLang's instructions, without software pipelining */
   RVVGEMM_METHOD_SLABS = 4,  /* the channels of one tile are decoded into L1, with their scales */
   RVVGEMM_METHOD_MATRIX = 5, /* the same, on the K1's matrix unit where a worker has it */
-  RVVGEMM_METHOD_WIDENING = 6 /* BF16 products that widen to FP32, with Zvfbfwma */
+  RVVGEMM_METHOD_WIDENING = 6, /* BF16 products that widen to FP32, with Zvfbfwma */
+  RVVGEMM_METHOD_USER = 7      /* your own tile, if one was built in (rvvgemm/tile.h) */
 };
 
 /* How one call is carried out. The result does not depend on `threads`, bit for bit. */

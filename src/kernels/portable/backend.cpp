@@ -18,7 +18,10 @@ namespace {
 template <class Format>
 PrepareFn prepare_from(Operand operand, bool quantized) {
   if (!quantized) {
-    return prepare_widened<Format>;
+    return operand == Operand::f16 ? prepare_halves : prepare_widened<Format>;
+  }
+  if (operand == Operand::i8) {
+    return prepare_quantized<Format, std::int8_t>;
   }
   if (operand == Operand::i16) {
     return prepare_int16<Format>;

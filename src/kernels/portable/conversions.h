@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "backend/routines.h"
 #include "portable/elements.h"
@@ -39,6 +40,10 @@ void prepare_widened(const PrepareArgs& args) {
   convert_run<Format, float>(args, 0, args.k, [](float value) { return value; });
 }
 
+inline void prepare_halves(const PrepareArgs& args) {
+  convert_run<Fp16, std::uint16_t>(args, 0, args.k, Fp16::narrow);
+}
+
 template <class Format>
 float largest_in(const PrepareArgs& args, size_t begin, size_t end) {
   size_t largest = 0;  // magnitudes order as their bits do, with NaN above all
@@ -66,7 +71,7 @@ void prepare_quantized(const PrepareArgs& args) {
       // Only the scale carries a NaN or an infinity on; the integers stay integers.
       const float scaled = value * inverse;
       const float level = __builtin_isnan(scaled) != 0 ? 0.0F : round_even(scaled);
-      return static_cast<Out>(sizeof(Out) == 1 ? level + 128.0F : level);
+      return static_cast<Out>(std::is_unsigned_v<Out> ? level + 128.0F : level);
     });
   }
 }

@@ -1,4 +1,6 @@
 // The program that the simulator traces: the library, and a main that runs the probes on stdin.
+#include <sys/resource.h>
+
 #include <cstdlib>
 
 #include "driver/steps.h"
@@ -118,6 +120,9 @@ void probe_pack(const Probe& probe) {
 int main() {
   using namespace rvvtune;
   expect_ok(rvvgemm::this_target().rvv() ? RVVGEMM_OK : RVVGEMM_ERROR_METHOD);
+  // A user's tile might never end on zeros, and QEMU's log is in memory.
+  constexpr rlimit kMostLogBytes{rlim_t{1} << 30, rlim_t{1} << 30};
+  setrlimit(RLIMIT_FSIZE, &kMostLogBytes);
   start_emulating_vmadot();
   for_each_probe([](const Probe& probe) {
     rvvgemm::assume_matrix_unit({.cpus = 1, .workers = unsigned_of(probe.matrix)});

@@ -1,0 +1,32 @@
+#include "cli/kernel_options.h"
+
+namespace rvvtune {
+
+void KernelOptions::add_to(CLI::App& command) {
+  add_given(command, "--kernel", file, "FILE",
+            "A C++ file with one tile of your own (rvvgemm/tile.h)");
+  command
+      .add_option("-D", macros, "A macro of that file, and the values to try, such as ROWS=4,6,7")
+      ->type_name("NAME=LIST")
+      ->allow_extra_args(false);
+}
+
+std::unique_ptr<UserKernel> KernelOptions::build(const Session& session,
+                                                 FormatOptions& format) const {
+  if (!file) {
+    if (!macros.empty()) {
+      throw InputError("-D sets a macro of your own tile; give --kernel FILE too");
+    }
+    return nullptr;
+  }
+  std::unique_ptr<UserKernel> kernel = session.build_kernel(*file, parse_macros(macros));
+  const std::string own = dtype_name(kernel->dtype());
+  if (lower_case(format.dtype.value_or(own)) != own ||
+      lower_case(format.head_dtype.value_or(own)) != own) {
+    throw InputError("{} is a tile for {}; leave --dtype and --head-dtype out", *file, own);
+  }
+  format.dtype = own;
+  return kernel;
+}
+
+}  // namespace rvvtune

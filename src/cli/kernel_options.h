@@ -1,0 +1,21 @@
+// --kernel and -D.
+#pragma once
+
+#include "cli/outputs.h"
+
+namespace rvvtune {
+
+struct KernelOptions {
+  Given file;
+  std::vector<std::string> macros;
+
+  void add_to(CLI::App& command);
+
+  // Null without --kernel. The problems get the tile's dtype.
+  [[nodiscard]] std::unique_ptr<UserKernel> build(const Session& session,
+                                                  FormatOptions& format) const;
+
+  [[nodiscard]] NamedFile as_input() const { return {"your kernel", file}; }
+};
+
+}  // namespace rvvtune

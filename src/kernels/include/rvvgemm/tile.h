@@ -1,0 +1,117 @@
+// The contract for a tile of your own. examples/my_tile.cpp is a whole one.
+//
+// A tile is the innermost loop of a matrix product. For r < Rows and c < columns, it computes
+//
+//   sums[r * sums_stride + c] = start[r * start_stride + c]
+//                               + the sum over i < k of x[i * Rows + r] * w[i * w_stride + c]
+//
+// It reads and writes nothing else, keeps no state and starts no thread. The library does the rest:
+// packing, blocking, threads, quantising the activations, scales, bias and the output's type.
+//
+//   using Call = rvvgemm::TileCall<RVVGEMM_FP32>;
+//   template <int Rows> void tile(const Call& call) { ... }
+//   RVVGEMM_TILE(tile, 6, 4);  // up to 6 rows, by the channels of LMUL 4
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "rvvgemm.h"
+
+namespace rvvgemm {
+
+// Strides count elements. Pointers are aligned to their element, and no further.
+template <class X, class W, class Sum>
+struct TileOperands {
+  const X* x;
+  const W* w;
+  std::size_t w_stride;
+  std::size_t k;        // at least 1, and a multiple of nothing
+  std::size_t columns;  // 1 to LMUL * VLEN / 32; without RVV, VLEN counts as 256
+  const Sum* start;     // may be `sums` itself, or one row of zeros with a stride of 0
+  std::size_t start_stride;
+  Sum* sums;
+  std::size_t sums_stride;
+};
+
+// The dtypes that a tile can have. X is float unless it is named, or the dtype is W8A8.
+template <rvvgemm_dtype Dtype, class X = void>
+struct TileCall;
+template <>
+struct TileCall<RVVGEMM_FP32> : TileOperands<float, float, float> {};
+template <>  // a weight is the upper half of a float's bits
+struct TileCall<RVVGEMM_BF16> : TileOperands<float, std::uint16_t, float> {};
+template <>  // activations are within +-127
+struct TileCall<RVVGEMM_W8A8> : TileOperands<std::int8_t, std::int8_t, std::int32_t> {};
+#if defined(__FLT16_MAX__)
+template <>
+struct TileCall<RVVGEMM_FP16> : TileOperands<float, _Float16, float> {};
+template <>  // it runs only when the activations are FP16
+struct TileCall<RVVGEMM_FP16, _Float16> : TileOperands<_Float16, _Float16, float> {};
+#endif
+
+// What RVVGEMM_TILE makes of a tile, for the library.
+namespace user {
+
+using Operands = TileOperands<void, void, void>;
+
+struct Tile {
+  rvvgemm_dtype dtype;
+  std::int32_t x_bytes;
+  std::int32_t w_bytes;
+  std::int32_t rows;
+  std::int32_t lmul;
+  std::array<void (*)(const Operands&), 8> run;  // by rows - 1
+};
+
+template <class X, class W, class Sum>
+[[gnu::always_inline]] inline void fill(TileOperands<X, W, Sum>& typed, const Operands& given) {
+  typed = {static_cast<const X*>(given.x),
+           static_cast<const W*>(given.w),
+           given.w_stride,
+           given.k,
+           given.columns,
+           static_cast<const Sum*>(given.start),
+           given.start_stride,
+           static_cast<Sum*>(given.sums),
+           given.sums_stride};
+}
+
+template <class Call, void (*Function)(const Call&)>
+[[gnu::flatten]] void run(const Operands& given) {
+  Call call{};
+  fill(call, given);
+  Function(call);
+}
+
+template <int Lmul, class Functions, rvvgemm_dtype Dtype, class X, int... Index>
+consteval Tile describe(void (* /*of_one_row*/)(const TileCall<Dtype, X>&),
+                        std::integer_sequence<int, Index...> /*rows*/) {
+  static_assert(sizeof...(Index) >= 1 && sizeof...(Index) <= 8, "a tile has 1 to 8 rows");
+  static_assert(Lmul == 2 || Lmul == 4 || Lmul == 8, "a tile's LMUL is 2, 4 or 8");
+  using Call = TileCall<Dtype, X>;
+  return {Dtype,
+          sizeof(*Call::x),
+          sizeof(*Call::w),
+          sizeof...(Index),
+          Lmul,
+          {run<Call, Functions::template kOfRows<Index + 1>>...}};
+}
+
+}  // namespace user
+}  // namespace rvvgemm
+
+extern "C" const rvvgemm::user::Tile rvvgemm_user_tile;
+
+// Once, at the end of the file. `function<Rows>` is made for 1 to `rows`, for what is left of a
+// batch.
+#define RVVGEMM_TILE(function, rows, lmul)                                                    \
+  struct RvvgemmFunctions {                                                                   \
+    template <int Rows>                                                                       \
+    static constexpr auto kOfRows = &function<Rows>; /* NOLINT(bugprone-macro-parentheses) */ \
+  };                                                                                          \
+  extern "C" constinit const rvvgemm::user::Tile rvvgemm_user_tile =                          \
+      rvvgemm::user::describe<(lmul), RvvgemmFunctions>(RvvgemmFunctions::kOfRows<1>,         \
+                                                        std::make_integer_sequence<int, (rows)>())

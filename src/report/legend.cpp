@@ -1,0 +1,80 @@
+#include "report/legend.h"
+
+#include <algorithm>
+#include <array>
+
+namespace rvvtune {
+namespace {
+
+enum class In : std::uint8_t { heading, any_cell };
+
+struct Term {
+  const char* sign;
+  In where;
+  const char* meaning;
+};
+
+constexpr std::array kTerms{
+    Term{"M", In::heading,
+         "M, N, K: the rows of activations (tokens), the output channels and the input channels."},
+    Term{"+-", In::any_cell, "+-: half the width of the median's 95% interval."},
+    Term{"range", In::heading, "range: where a real board's figure is likely to lie."},
+    Term{"GB/s", In::heading,
+         "GB/s: the bytes of the weight, X and Y, each counted once, over the time."},
+    Term{"vs sglang", In::heading,
+         "vs: the speed-up over a baseline. sglang is SGLang's kernel, and default our untuned "
+         "choice."},
+    Term{"t)", In::any_cell, "(8t): that baseline ran on 8 threads."},
+    Term{"of roof", In::heading,
+         "of roof: the share reached of the nearer limit, which is the multipliers' or memory's."},
+    Term{"compute", In::heading,
+         "compute, memory: the modelled time of the instructions, and what loads and stores add."},
+    Term{"packing", In::heading, "packing: the time to rearrange the weights, once at load."},
+    Term{"v_u", In::any_cell,
+         "6x4v_u8: a tile of 6 rows by 4 vector registers (LMUL 4), with its loop unrolled 8 "
+         "times."},
+    Term{"tile", In::heading, "tile: 6x4v is 6 rows by 4 vector registers (LMUL 4)."},
+    Term{"lmul", In::heading, "lmul: the vector registers that hold one row of a tile's sums."},
+    Term{"block_n", In::heading, "block_n: the output channels in one panel of the packed weight."},
+    Term{"mb", In::heading, "mb: the rows that share one pass over the weights."},
+    Term{"kb", In::heading,
+         "kb: the input channels that a tile goes through before it stores its sums."},
+    Term{"prefetch", In::heading,
+         "prefetch: how many packed rows ahead the weights are requested; 0 is off."},
+    Term{" spread", In::any_cell, "spread: the threads take one core of each L2 cache in turn."},
+    Term{"interval", In::heading,
+         "change, interval: the change in time, where less is faster, and how far it may be off."},
+    Term{"machine", In::heading,
+         "machine: the change in the machine's own speed, which the change leaves out."},
+    Term{"IPC", In::heading,
+         "IPC, MAC/cycle: instructions, and multiply-adds, for each cycle of all threads."},
+    Term{"L1 reads", In::heading,
+         "L1 reads, DRAM reads, DRAM writes: the modelled bytes into L1, and from and to memory."},
+    Term{"tok/s", In::heading, "tok/s: tokens a second."},
+    Term{"bus allows", In::heading,
+         "bus allows: the most tokens a second in decode, if reading the weights were all."},
+    Term{"pass over sum", In::heading,
+         "pass over sum: the whole pass's time over the sum of its kernels timed alone."},
+    Term{"error/tolerance", In::heading,
+         "error/tolerance: the worst error against FP64, over the most that is allowed."},
+    Term{"quantising X loses", In::heading,
+         "loses: the RMS of what quantising changes, over that of the original; X is the "
+         "activations and W the weights."},
+};
+
+}  // namespace
+
+std::vector<std::string> legend_of(const std::vector<const TextTable*>& tables) {
+  std::vector<std::string> legend;
+  for (const Term& term : kTerms) {
+    if (std::ranges::any_of(tables, [&term](const TextTable* table) {
+          return term.where == In::heading ? table->has_heading(term.sign)
+                                           : table->mentions(term.sign);
+        })) {
+      legend.emplace_back(term.meaning);
+    }
+  }
+  return legend;
+}
+
+}  // namespace rvvtune

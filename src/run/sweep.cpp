@@ -1,0 +1,253 @@
+#include <set>
+
+#include "run/console.h"
+#include "run/runs.h"
+#include "run/signals.h"
+
+namespace rvvtune {
+namespace {
+
+// The points of one job, which are timed in the same rounds as what they are compared with.
+struct Lineup {
+  std::vector<Result> points;  // so far with their configs alone
+  std::vector<Contender> contenders;
+
+  std::size_t place_of(const Problem& problem, const Config& config) {
+    const auto found = std::ranges::find_if(contenders, [&](const Contender& one) {
+      return one.problem == problem && one.config == config;
+    });
+    const auto place = static_cast<std::size_t>(found - contenders.begin());
+    contenders.insert(contenders.end(), found == contenders.end() ? 1 : 0, {problem, config});
+    return place;
+  }
+
+  [[nodiscard]] Workload workload() const {
+    Workload all{{contenders.front().problem}};
+    Problem& bound = all.problems.front();
+    for (const auto& [problem, config] : contenders) {
+      bound.m = std::max(bound.m, problem.m);
+      bound.n = std::max(bound.n, problem.n);
+      bound.k = std::max(bound.k, problem.k);
+      all.widest_block_n = std::max(all.widest_block_n, config.block_n);
+    }
+    return all;
+  }
+};
+
+Problem resized(Problem problem, const Settings& settings) {
+  for (const auto& [name, size] :
+       {std::pair("m", &Problem::m), std::pair("n", &Problem::n), std::pair("k", &Problem::k)}) {
+    problem.*size = settings.contains(name) ? std::stoll(settings.at(name)) : problem.*size;
+  }
+  return problem;
+}
+
+class Sweeper {
+ public:
+  Sweeper(Session& session, const Chosen& chosen, const ConfigChoice& choice,
+          const SweepRequest& request)
+      : session_(session),
+        choice_(choice),
+        request_(request),
+        points_(points_of(request.varied)),
+        sizes_only_(request.kernel == nullptr &&
+                    std::ranges::all_of(request.varied, &Varied::is_size)) {
+    // Jobs that differ only in a size that varies are one.
+    std::set<Problem> seen;
+    for (const Job& job : chosen.jobs()) {
+      if (seen.insert(resized(job.problem, points_.front())).second) {
+        jobs_.push_back(job);
+      }
+    }
+  }
+
+  [[nodiscard]] int most_threads() const {
+    int most = choice_.threads_for(jobs_.front().problem).value_or(session_.target().threads);
+    for (const Settings& point : points_) {
+      most = std::max(most, point.contains("threads")
+                                ? std::min(std::stoi(point.at("threads")), rvvgemm::kMaxThreads)
+                                : 1);
+    }
+    return most;
+  }
+
+  // `share` is that of the budget.
+  std::vector<Result> run(CostSource& source, const Settings& macros, double share) {
+    std::vector<Lineup> all;
+    std::set<int> counts;
+    std::set<rvvgemm_dtype> dtypes;
+    for (const Job& job : jobs_) {
+      if (Lineup lineup = plan(job, macros); !lineup.points.empty()) {
+        require_room(source, lineup.workload());
+        for (const Result& point : lineup.points) {
+          counts.insert(point.chosen.config.threads);
+        }
+        dtypes.insert(job.problem.dtype);
+        all.push_back(std::move(lineup));
+      }
+    }
+    constexpr double kRoofSeconds = 0.3;
+    if (!roofs_ && !all.empty()) {
+      roofs_ = source.roofs(std::vector(dtypes.begin(), dtypes.end()),
+                            std::vector(counts.begin(), counts.end()), kRoofSeconds);
+    }
+    std::vector<Result> results;
+    for (Lineup& lineup : all) {
+      if (results.empty() || !interrupted()) {
+        time(source, lineup, share / static_cast<double>(all.size()));
+        std::ranges::move(lineup.points, std::back_inserter(results));
+      }
+    }
+    return results;
+  }
+
+  [[nodiscard]] Json report_fields() const {
+    Sweep sweep{request_.varied, request_.kernel != nullptr ? "default" : choice_.text(), skipped_};
+    sweep.against = sizes_only_ ? "the first point" : sweep.against;
+    Json fields = {{"roofs", json_of(roofs_)}};
+    if (request_.kernel != nullptr) {
+      sweep.varied.insert(sweep.varied.begin(), request_.kernel->macros().begin(),
+                          request_.kernel->macros().end());
+      fields["user_kernel"] = json_of(request_.kernel->record());
+    }
+    fields["sweep"] = json_of(sweep);
+    return fields;
+  }
+
+ private:
+  [[nodiscard]] Config reference_config(const Problem& problem) const {
+    return request_.kernel != nullptr
+               ? named_config("default", session_.target(), problem, choice_.threads_for(problem))
+               : choice_.for_problem(problem).config;
+  }
+
+  // Throws InputError with the reason if the point cannot run.
+  [[nodiscard]] Config config_at(const Problem& problem, const Settings& point) const {
+    check_problem(problem);
+    Config config =
+        request_.kernel != nullptr ? choice_.on_user_tile(problem) : reference_config(problem);
+    for (const Varied& varied : request_.varied) {
+      config = varied.is_size() ? config
+                                : with_setting(config, varied.name + "=" + point.at(varied.name));
+    }
+    if (const std::string obstacle = obstacle_to(session_.target(), problem, config);
+        !obstacle.empty()) {
+      throw InputError("{}", obstacle);
+    }
+    return config;
+  }
+
+  Lineup plan(const Job& job, const Settings& macros) {
+    Lineup lineup;
+    for (const Settings& point : points_) {
+      Result result(job);
+      const Problem& problem = result.problem = resized(job.problem, point);
+      result.phase =
+          problem.m == job.problem.m ? job.phase : (problem.m == 1 ? "decode" : "prefill");
+      result.point = {point, std::nullopt};
+      result.point->settings.insert(macros.begin(), macros.end());
+      try {
+        result.chosen.config = config_at(problem, point);
+        lineup.place_of(problem, reference_config(problem));
+        lineup.place_of(problem, result.chosen.config);
+        lineup.points.push_back(result);
+      } catch (const InputError& error) {
+        skipped_.push_back(
+            {fmt::format("{} M={} {}", job.layer, problem.m, describe_format(problem)),
+             result.point->settings, error.what()});
+      }
+    }
+    return lineup;
+  }
+
+  void time(CostSource& source, Lineup& lineup, double share) const {
+    constexpr double kSecondsAConfig = 0.5;
+    const BenchRequest& sampling = request_.sampling;
+    const Effort effort{
+        .seconds = sampling.budget_seconds
+                       ? *sampling.budget_seconds * share
+                       : kSecondsAConfig * static_cast<double>(lineup.contenders.size()),
+        .least_rounds =
+            sampling.repeat.value_or(session_.least_samples(points_.size() * jobs_.size())),
+        .most_rounds = sampling.repeat.value_or(Effort().most_rounds),
+        .stop = interrupted};
+    std::vector<std::optional<Verdict>> verdicts;
+    for (const Result& point : lineup.points) {
+      print_progress(
+          fmt::format("{} {}", point.layer, describe(point.point->settings)),
+          static_cast<double>(verdicts.size()) / static_cast<double>(lineup.points.size()),
+          std::nullopt);
+      verdicts.push_back(sampling.verify
+                             ? std::optional(source.verify(point.problem, point.chosen.config))
+                             : std::nullopt);
+    }
+    source.open(lineup.workload(), 0);
+    const std::vector<Measurement> timed = source.measure_each(lineup.contenders, effort);
+    for (std::size_t index = 0; index < lineup.points.size(); ++index) {
+      Result& result = lineup.points[index];
+      const std::size_t own = lineup.place_of(result.problem, result.chosen.config);
+      const std::size_t other =
+          sizes_only_ ? 0 : lineup.place_of(result.problem, reference_config(result.problem));
+      result.chosen = timed[own];
+      if (own != other) {
+        result.point->time_ratio =
+            time_ratio(result.problem, timed[own], lineup.contenders[other].problem, timed[other]);
+      }
+      if (request_.kernel != nullptr) {
+        result.default_config = timed[other];
+      }
+      result.complete(verdicts[index], roofs_);
+    }
+  }
+
+  Session& session_;
+  const ConfigChoice& choice_;
+  const SweepRequest& request_;
+  std::vector<Settings> points_;
+  bool sizes_only_;  // then there is no other config to compare with
+  std::vector<Job> jobs_;
+  std::vector<SkippedPoint> skipped_;
+  std::optional<Roofs> roofs_;
+};
+
+}  // namespace
+
+Report run_sweep(Session& session, const Chosen& chosen, const ConfigChoice& choice,
+                 const SweepRequest& request) {
+  constexpr double kVerifySeconds = 0.2;
+  Sweeper sweeper(session, chosen, choice, request);
+  catch_interrupts();
+  std::vector<Result> results;
+  if (request.kernel == nullptr) {
+    results = sweeper.run(session.start(sweeper.most_threads(), kVerifySeconds), {}, 1);
+  } else {
+    const std::vector<KernelPoint>& points = request.kernel->record().points;
+    for (std::size_t point = 0; point < points.size() && !interrupted(); ++point) {
+      std::vector<Result> own;
+      const auto work = [&](CostSource& source) {
+        own = sweeper.run(source, points[point].macros, 1 / static_cast<double>(points.size()));
+        return speed_up_over_default(own);
+      };
+      if (request.kernel->run(point, sweeper.most_threads(), kVerifySeconds, work)) {
+        std::ranges::move(own, std::back_inserter(results));
+      }
+    }
+    const std::vector<Job> jobs = chosen.jobs();
+    std::ranges::stable_sort(results, {}, [&](const Result& result) {
+      return std::ranges::find_if(jobs,
+                                  [&](const Job& job) {
+                                    return resized(job.problem, result.point->settings) ==
+                                           result.problem;
+                                  }) -
+             jobs.begin();
+    });
+    for (const std::string& warning : request.kernel->warnings()) {
+      session.warn(warning);
+    }
+  }
+  Json fields = sweeper.report_fields();
+  fields["model"] = json_of(chosen.model);
+  return session.make_report(request.command, fields, results);
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,90 @@
+#include "userkernel/kit.h"
+
+#include <cstdlib>
+#include <fstream>
+
+#include "simulate/subprocess.h"
+
+namespace rvvtune {
+namespace {
+
+std::vector<std::string> lines_of(const std::filesystem::path& path) {
+  std::vector<std::string> lines;
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    lines.push_back(line);
+  }
+  return lines;
+}
+
+std::filesystem::path find_kit(const std::optional<Tools>& tools) {
+  const std::filesystem::path installed =
+      (tools ? std::filesystem::path(tools->program).parent_path() : support_folder()) / "kit";
+  for (const std::filesystem::path& folder :
+       {installed, tools ? installed : own_folder() / "kit"}) {
+    if (std::filesystem::exists(folder / "compiler")) {
+      return folder;
+    }
+  }
+  throw InputError(
+      "--kernel needs the libraries in {}; install the whole package, or run it from a checkout",
+      installed.string());
+}
+
+// The kit names the compiler that made it. An unpacked cross compiler needs its own root.
+std::vector<std::string> find_compiler(const std::filesystem::path& kit) {
+  const std::string name = lines_of(kit / "compiler").at(0);
+  std::vector<std::vector<std::string>> candidates;
+  for (const std::filesystem::path& root : toolchain_folders()) {
+    candidates.push_back({root / "usr/bin" / name, "--sysroot=" + root.string()});
+  }
+  candidates.push_back({name});
+  if (const char* const named = std::getenv("RVVGEMM_CXX"); named != nullptr && *named != '\0') {
+    candidates = {{named}};
+  }
+  for (const std::vector<std::string>& candidate : candidates) {
+    if (run_process({candidate.front(), "--version"}).status == 0) {
+      return candidate;
+    }
+  }
+  throw InputError(
+      "--kernel needs a compiler, and {} does not run; install it, or set $RVVGEMM_CXX",
+      candidates.back().front());
+}
+
+}  // namespace
+
+Kit::Kit(const std::optional<Tools>& tools)
+    : folder_(find_kit(tools)), simulates_(tools.has_value()), compiler_(find_compiler(folder_)) {}
+
+void Kit::run_compiler(const char* flags_file, const std::vector<std::string>& words) const {
+  std::vector<std::string> command = compiler_;
+  command.insert(command.end(), words.begin(), words.end());
+  std::ranges::move(lines_of(folder_ / flags_file), std::back_inserter(command));
+  if (const Finished finished = run_process(command); finished.status != 0) {
+    throw KernelFault(KernelStatus::not_compiled, finished.err);
+  }
+}
+
+void Kit::build(const std::string& file, const Settings& macros,
+                const std::filesystem::path& folder) const {
+  const std::string object = folder / "tile.o";
+  std::vector<std::string> words{"-I", folder_ / "include",
+                                 "-o", object,
+                                 "-x", "c++",
+                                 "-c", file.find_first_of("-@") == 0 ? "./" + file : file};
+  for (const auto& [name, value] : macros) {
+    words.push_back(fmt::format("-D{}={}", name, value));
+  }
+  run_compiler("compile-flags", words);
+  const auto link = [&](const std::string& program) {
+    run_compiler("link-flags",
+                 {"-o", folder / program, object, folder_ / (program + ".a"), "-L", folder_});
+  };
+  link("runner");
+  if (simulates_) {
+    link("probe");
+  }
+}
+
+}  // namespace rvvtune

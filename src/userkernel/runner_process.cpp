@@ -1,0 +1,89 @@
+#include "userkernel/runner_process.h"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "simulate/subprocess.h"
+#include "userkernel/kit.h"
+
+namespace rvvtune {
+
+RunnerProcess::RunnerProcess(const std::vector<std::string>& command) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "socketpair");
+  }
+  socket_ = fdopen(ends[0], "r");
+  const int error =
+      start_process(command, {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO, ends[1]}, child_);
+  close(ends[1]);
+  if (error != 0) {
+    static_cast<void>(std::fclose(socket_));
+    throw InputError("{} cannot be run: {}; set $TMPDIR to a folder that allows programs",
+                     command.front(), std::strerror(error));
+  }
+}
+
+RunnerProcess::~RunnerProcess() {
+  static_cast<void>(std::fclose(socket_));
+  if (child_ != 0) {
+    kill(child_, SIGKILL);
+    waitpid(child_, nullptr, 0);
+  }
+}
+
+void RunnerProcess::explain_death() {
+  int status = 0;
+  waitpid(std::exchange(child_, 0), &status, 0);
+  if (!WIFSIGNALED(status)) {
+    throw KernelFault(KernelStatus::crashed,
+                      fmt::format("it ended the process with status {}", WEXITSTATUS(status)));
+  }
+  if (WTERMSIG(status) == SIGALRM) {
+    throw KernelFault(KernelStatus::endless, "a call did not end in time, and was stopped");
+  }
+  throw KernelFault(KernelStatus::crashed, fmt::format("it ended the process with a signal: {}",
+                                                       strsignal(WTERMSIG(status))));
+}
+
+Answer RunnerProcess::ask(const Request& request) {
+  const std::string line = json_text(json_of(request), -1) + '\n';
+  for (std::size_t sent = 0; sent < line.size();) {
+    const ssize_t count =
+        send(fileno(socket_), line.data() + sent, line.size() - sent, MSG_NOSIGNAL);
+    if (count < 0) {
+      explain_death();
+    }
+    sent += static_cast<std::size_t>(count);
+  }
+  std::string reply;
+  while (!reply.ends_with('\n')) {
+    const int letter = std::fgetc(socket_);
+    if (letter == EOF) {
+      explain_death();
+    }
+    reply += static_cast<char>(letter);
+  }
+  const Json json = parse_json(reply, "the runner");
+  auto answer = read_as<Answer>(Field(json, "the runner"));
+  if (!answer.error.empty()) {
+    throw std::runtime_error("the runner failed: " + answer.error);
+  }
+  return answer;
+}
+
+Verdict RunnerProcess::verify(const Problem& problem, const Config& config) {
+  Verdict verdict = ask({Verb::verify, {problem}, {config}}).check.value().verdict;
+  if (!verdict.passed() && config.method == RVVGEMM_METHOD_USER) {
+    throw KernelFault(KernelStatus::wrong,
+                      fmt::format("{}, on {} with {}", verdict.comparison.first_failure,
+                                  describe(verdict.checked), describe(config)));
+  }
+  return verdict;
+}
+
+}  // namespace rvvtune

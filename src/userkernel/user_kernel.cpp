@@ -1,0 +1,158 @@
+#include "userkernel/user_kernel.h"
+
+#include <cstdlib>
+#include <sstream>
+
+#include "driver/user_kernel.h"
+#include "userkernel/sources.h"
+
+namespace rvvtune {
+namespace {
+
+rvvgemm::user::Tile tile_of(RunnerProcess& runner) {
+  const std::vector<double> numbers = runner.ask({Verb::describe}).numbers;
+  const auto at = [&numbers](std::size_t index) {
+    return static_cast<std::int32_t>(numbers.at(index));
+  };
+  return {at(0), at(1), at(2), at(3), at(4), {}};
+}
+
+}  // namespace
+
+std::vector<Varied> parse_macros(const std::vector<std::string>& words) {
+  std::vector<Varied> macros;
+  for (const std::string& word : words) {
+    const std::size_t equals = word.find('=');
+    Varied macro{word.substr(0, equals), {}, true};
+    for (const std::string& value : split_list(
+             "-D " + macro.name, equals == std::string::npos ? "1" : word.substr(equals + 1))) {
+      if (!is_macro(macro.name, value)) {
+        throw InputError(
+            "-D {}: give a macro and its values, such as ROWS=4,6,7; a value is one word or number",
+            word);
+      }
+      macro.values.insert(macro.values.end(), std::ranges::count(macro.values, value) == 0 ? 1 : 0,
+                          value);
+    }
+    if (std::ranges::count(macros, macro.name, &Varied::name) != 0) {
+      throw InputError("-D {} is given twice; list its values once, with commas", macro.name);
+    }
+    macros.push_back(std::move(macro));
+  }
+  return macros;
+}
+
+UserKernel::Folder::Folder() {
+  std::string name = std::filesystem::temp_directory_path() / "rvvgemm-kernel-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    throw std::system_error(errno, std::generic_category(), name);
+  }
+  path_ = name;
+}
+
+UserKernel::Folder::~Folder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+UserKernel::UserKernel(const std::string& file, std::vector<Varied> macros, Machine machine,
+                       std::optional<Tools> tools, bool explain,
+                       std::function<void(const std::string&)> say)
+    : macros_(std::move(macros)),
+      machine_(std::move(machine)),
+      tools_(std::move(tools)),
+      explain_(explain),
+      say_(std::move(say)),
+      kit_(tools_),
+      record_{file, {}} {
+  const std::string text = read_file(file, kMostSettingsBytes);
+  for (const Varied& macro : macros_) {
+    if (text.find(macro.name) == std::string::npos) {
+      say_(fmt::format("note: {} does not mention {}", file, macro.name));
+    }
+  }
+  for (Settings& point : points_of(macros_)) {
+    record_.points.push_back({std::move(point)});
+  }
+  for (std::size_t point = 0; point < record_.points.size(); ++point) {
+    try {
+      RunnerProcess runner(runner_command(point));
+      dtype_ = tile_of(runner).dtype;
+      return;
+    } catch (const KernelFault& fault) {
+      note_fault(point, fault);
+    }
+  }
+  const bool misplaced =
+      !tools_ && !machine_.target.rvv() && text.find("riscv_vector.h") != std::string::npos;
+  throw InputError("{} could not be built{}", file,
+                   misplaced ? "; this machine has no RVV, so add --simulate k1"
+                   : text.find("RVVGEMM_TILE") == std::string::npos
+                       ? "; it must end with RVVGEMM_TILE, from rvvgemm/tile.h"
+                       : "");
+}
+
+std::vector<std::string> UserKernel::runner_command(std::size_t point) {
+  const std::filesystem::path folder = folder_.of(point);
+  if (std::filesystem::create_directory(folder)) {
+    kit_.build(record_.file, record_.points[point].macros, folder);
+  }
+  const std::string runner = folder / "runner";
+  return tools_ ? tools_->guest({"-E", "OMP_WAIT_POLICY=passive", runner}) : std::vector{runner};
+}
+
+// Points often fail to compile for one reason, which is shown once.
+void UserKernel::note_fault(std::size_t point, const KernelFault& fault) {
+  constexpr int kMostLines = 40;
+  if (fault.status == KernelStatus::not_compiled &&
+      std::ranges::count(record_.points, fault.what(), &KernelPoint::failure) == 0) {
+    std::istringstream words(fault.what());
+    int count = 0;
+    for (std::string line; count++ < kMostLines && std::getline(words, line);) {
+      say_(line);
+    }
+  }
+  record_.points[point].status = fault.status;
+  record_.points[point].failure = fault.what();
+}
+
+std::string UserKernel::fingerprint(std::size_t point) const {
+  return fmt::format("{:016x}", std::hash<std::string>()(
+                                    read_file(folder_.of(point) / "tile.o", kMostReportBytes)));
+}
+
+bool UserKernel::run(std::size_t point, int threads, double verify_seconds, const Work& work) {
+  if (record_.points[point].status != KernelStatus::sound) {
+    return false;
+  }
+  try {
+    RunnerProcess runner(runner_command(point));
+    const rvvgemm::user::Tile tile = tile_of(runner);
+    rvvgemm::assume_user_tile(tile, machine_.target.rvv());
+    if (tile.dtype != dtype_) {
+      throw KernelFault(KernelStatus::unsuited,
+                        fmt::format("it is for {}, and the first point for {}",
+                                    dtype_name(tile.dtype), dtype_name(dtype_)));
+    }
+    if (const KernelPoint found = runner.ask({Verb::check}).outcome; found.is_faulty()) {
+      throw KernelFault(found.status, found.failure);
+    }
+    runner.ask({Verb::start, {}, {}, {threads}, {verify_seconds}});
+    if (tools_) {
+      tools_->user_probe_program = folder_.of(point) / "probe";
+      ModelledRunnerSource source(*machine_.board, *tools_, explain_, runner);
+      record_.points[point].speed_up = work(source);
+    } else {
+      RunnerSource source(machine_, runner);
+      record_.points[point].speed_up = work(source);
+      warnings_ = runner.ask({Verb::warnings}).warnings;
+    }
+  } catch (const KernelFault& fault) {
+    note_fault(point, fault);
+    record_.points[point].speed_up.reset();
+  }
+  std::filesystem::remove_all(folder_.of(point));
+  return record_.points[point].status == KernelStatus::sound;
+}
+
+}  // namespace rvvtune
