@@ -14,3 +14,10 @@ add_executable(sweep-model EXCLUDE_FROM_ALL sweep/gemm.cpp sweep/main.cpp)
 target_include_directories(sweep-model PRIVATE .)
 target_link_libraries(sweep-model PRIVATE rvvtune_simulate)
 set_target_properties(sweep-model PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+# For ggml-cycles, which links it.
+if(RVVGEMM_GGML_SOURCE)
+  add_library(ggml_cycles STATIC EXCLUDE_FROM_ALL ggml_cycles.cpp)
+  target_include_directories(ggml_cycles SYSTEM PRIVATE "${RVVGEMM_GGML_SOURCE}/include")
+  target_link_libraries(ggml_cycles PRIVATE rvvgemm)
+endif()

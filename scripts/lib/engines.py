@@ -1,9 +1,13 @@
-"""A real model, and ways to run the engines on it. It is for the commands that scripts/engines runs."""
+"""A real model, and ways to run the engines on it. It is for the commands that scripts/engines runs.
+
+`python -m engines Q4_0` prints the path of the model as GGUF, in that type of llama-quantize's.
+"""
 import gzip
 import json
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -119,3 +123,7 @@ def every_layer_matches(tuning: Path, err: str) -> bool:
 def profile(err: str) -> list[ProfileRow]:
     rows = re.findall(r"rvvgemm: (prefill|decode) +(\(.*\)|\S+) +(\S.*?) +(\d+) +[\d.]+ ms +([\d.]+)%", err)
     return [ProfileRow(phase, layer, kernel, int(calls), float(share)) for phase, layer, kernel, calls, share in rows]
+
+
+if __name__ == "__main__":
+    print(gguf_model(sys.argv[1]))

@@ -21,9 +21,8 @@ constexpr std::array kGroups{
     Group{"The run",
           " --simulate --budget --trials --repeat --strategy --seed --start-from --shard --resume "
           "--no-verify --cpuinfo "},
-    Group{"The verdict", " --threshold --force "},
-    Group{"Output",
-          " --output --header --trace --format --json --markdown --explain --list-models "},
+    Group{"The verdict", " --threshold --launch-noise --force "},
+    Group{"Output", " --output --header --trace --format --json --explain --list-models "},
 };
 
 }  // namespace

@@ -8,7 +8,7 @@ from llama_checks import LlamaChecks, distance, logits
 
 class Llama(LlamaChecks, unittest.TestCase):
     def test_ggmls_own_test_passes(self):
-        """Its cases with 1000 channels or 100 rows and more would take QEMU most of an hour."""
+        """Its cases with 1000 channels or 100 rows and more take QEMU too long."""
         self.assert_ggmls_own_test_passes(250, "-p", r",m=\d{1,3},n=\d{1,2},")
 
     def test_a_short_prompt_gives_the_same_logits(self):

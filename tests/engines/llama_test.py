@@ -1,10 +1,11 @@
 """The ggml back end in Debian's llama.cpp, on this machine."""
 import re
+import runpy
 import unittest
 
 import numpy
 
-from engines import ADAPTER, BUILD, WORK, every_layer_matches, gguf_model, profile, run, text, tune, tuning_outcomes
+from engines import ADAPTER, BUILD, REPO, WORK, every_layer_matches, gguf_model, profile, run, text, tune, tuning_outcomes
 from llama_checks import LlamaChecks, distance, logits
 
 
@@ -34,6 +35,12 @@ class Llama(LlamaChecks, unittest.TestCase):
 
     def test_weights_may_be_read_back_changed_and_viewed(self):
         self.assertIn("[  PASSED  ] 32 tests", run("beside-ggml", BUILD / "tests/engines/ggml_weights_test", **ADAPTER).out)
+
+    def test_the_tutorial_generates_text_on_tuned_kernels(self):
+        follow = runpy.run_path(REPO / "tests/docs/tutorial.py")["follow"]
+        printed = follow("llama.md", MODEL=str(gguf_model("Q8_0")), RVVGEMM_TAKE="all")
+        self.assertTrue(every_layer_matches(REPO / "results/local/model.tuning", printed), printed)
+        self.assertIn("Paris", printed)
 
     def test_only_the_entry_points_are_exported(self):
         symbols = run("nm", "-D", "--defined-only", "--just-symbols", ADAPTER["GGML_BACKEND_PATH"]).out
@@ -66,7 +73,7 @@ class Settings(unittest.TestCase):
         (WORK / "cut.tuning").write_text(self.tuning.read_text()[:-40])
         for path, reason in [(WORK / "cut.tuning", "cut short or changed"), (WORK / "missing", "No such file"),
                              (WORK, "Is a directory"), (self.model, "no tuning file"),
-                             (BUILD.parents[1] / "tests/fixtures/released/2/qwen.tuning", "tuned on SpacemiT X60")]:
+                             (REPO / "tests/fixtures/released/2/qwen.tuning", "tuned on SpacemiT X60")]:
             got, err = logits(self.model, **ADAPTER, RVVGEMM_TUNING=str(path))
             self.assertEqual(err.count(reason), 1, path)
             numpy.testing.assert_array_equal(got, self.untuned)

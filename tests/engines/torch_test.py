@@ -7,6 +7,7 @@ import unittest
 import weakref
 from pathlib import Path
 
+import gguf
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -24,6 +25,23 @@ def load():
 @torch.no_grad()
 def perplexity(model):
     return float(model(TOKENS, labels=TOKENS).loss.exp())
+
+
+def rounded(weight, dtype):
+    if dtype.startswith("q"):
+        kind = gguf.GGMLQuantizationType[dtype.upper()]
+        return torch.from_numpy(gguf.dequantize(gguf.quantize(weight.numpy(), kind), kind))
+    groups, most = (weight.split(128, dim=1), 7) if dtype == "w4a8" else ([weight], 127)
+    scales = [group.abs().amax(1, keepdim=True) / most for group in groups]
+    return torch.cat([(group / scale).round() * scale for group, scale in zip(groups, scales)], dim=1)
+
+
+def with_rounded_weights(dtype):
+    model = load()
+    for module in model.modules():
+        if isinstance(module, torch.nn.Linear):
+            module.weight = torch.nn.Parameter(rounded(module.weight.detach(), dtype))
+    return model
 
 
 def small():
@@ -48,13 +66,14 @@ class RealModel(unittest.TestCase):
     def test_perplexity_of_each_dtype(self):
         stock = perplexity(load())
         print(f"stock: perplexity {stock:.3f}", flush=True)
-        for dtype, most in {"fp32": 1.0001, "bf16": 1.0001, "fp16": 1.001, "q8_0": 1.02, "q5_0": 1.15, "q4_0": 1.6,
-                            "w8a8": 1.3, "w4a8": 2.5}.items():
+        # What is left is the quantising of the activations, which W8A8 does with one scale for a whole row.
+        for dtype, tolerance in {"fp32": 1e-4, "bf16": 1e-4, "fp16": 1e-4, "q8_0": 0.03, "q5_0": 0.03, "q4_0": 0.03,
+                                 "w4a8": 0.06, "w8a8": 0.4}.items():
             model = load()
             self.assertEqual(set(rvvgemm.optimize(model, dtype, verbose=False).replaced.values()), {dtype})
-            ours = perplexity(model)
-            print(f"{dtype}: perplexity {ours:.3f}", flush=True)
-            self.assertTrue(0.98 < ours / stock < most, dtype)
+            ours, expected = perplexity(model), stock if "f" in dtype else perplexity(with_rounded_weights(dtype))
+            print(f"{dtype}: perplexity {ours:.3f}, and {expected:.3f} for PyTorch on the same weights", flush=True)
+            self.assertAlmostEqual(ours / expected, 1, delta=tolerance, msg=dtype)
 
     def test_every_tuned_layer_matches(self):
         tuning = tune("torch", "--model", MODEL, "--engine", "torch", "--dtype", "w4a8", "--head-dtype", "q8_0",

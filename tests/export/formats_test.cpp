@@ -91,6 +91,42 @@ TEST(Plot, PutsValuesWhereItsAxesSay) {
   EXPECT_TRUE(has(plot.svg(), R"(<circle cx="150.0" cy="94.0")"));  // 34 pixels are above the area
 }
 
+// Only kb=64 was tried on 8 threads, which must not pass for a gain from kb.
+TEST(ParameterPlots, HaveOnlyTrialsThatDifferInThatParameter) {
+  Json result = result_at(64);
+  const Problem problem = read_problem(Field(result, ""));
+  for (const auto& [config, ns] :
+       {std::pair("kb=32,threads=1", 8e6), std::pair("kb=64,threads=1", 8e6),
+        std::pair("kb=64,threads=8", 1e6), std::pair("kb=128,mb=8,threads=2", 5e6)}) {
+    result["trials"].push_back(json_of(
+        Trial{parse_config(config, kK1, problem, std::nullopt), TrialStatus::timed, ns, 1, ""}));
+  }
+  const std::vector<Plot> plots =
+      parameter_plots(parse_report(report_of({result}), "r").results[0]);
+  ASSERT_EQ(plots.size(), 2U);
+  EXPECT_TRUE(has(plots[0].svg(), ">kb</text>"));
+  EXPECT_FALSE(has(plots[0].svg(), "threads=8"));
+  EXPECT_FALSE(has(plots[0].svg(), "kb=128"));
+  EXPECT_TRUE(has(plots[1].svg(), "402.65 GFLOP/s"));
+}
+
+TEST(PastedResults, KeepNamesAsText) {
+  const std::string name = "<b>a|b</b>\n*c* @d";
+  Json result = with_baselines(result_at(64));
+  result.update({{"layer", name}, {"point", {{"settings", {{name, name}}}}}});
+  Json json = report_of({result});
+  json["model"] = name;
+  json["sweep"] = json_of(Sweep{{{name, {name, "2"}}}, name, {{name, {{name, name}}, name}}});
+  json["user_kernel"] =
+      json_of(KernelRecord{name, {{{{name, name}}, KernelStatus::sound, name, 2}}});
+  const Report report = parse_report(json, "r");
+  for (const auto write : {markdown_summary, svg_plot, html_page}) {
+    EXPECT_FALSE(has(write(report), "<b>"));
+  }
+  EXPECT_FALSE(has(markdown_summary(report), "a|b"));
+  EXPECT_TRUE(refuses([&] { macros_header(report); }, "is no macro"));
+}
+
 TEST(HtmlPage, HasEveryPlotAndNamesStayText) {
   const std::string name = "</title><script>\"x";
   Json result = sglang_search(64, 1, flat_cost);
@@ -103,7 +139,7 @@ TEST(HtmlPage, HasEveryPlotAndNamesStayText) {
   report["roofs"] = json_of(Roofs{{{"bf16", {{8, 100.0}}}}, {{8, 8.0}}});
   const std::string page = html_page(parse_report(report, "r"));
   for (const char* part : {R"(id="roofline-bf16")", "8 GB/s, 200 GFLOP/s", R"(id="speed-up")",
-                           ">3.00x<", ">threads</text>", "kb=64: at best", ">1.250<",
+                           ">3.00x<", ">threads</text>", ">kb</text>", ">1.250<",
                            "Measured on &lt;/title&gt;&lt;script&gt;&quot;x"}) {
     EXPECT_TRUE(has(page, part));
   }

@@ -89,19 +89,21 @@ class Fuzz : public testing::Test {
 };
 
 TEST_F(Fuzz, Reports) {
-  for (const char* name : {"report.json", "measured.json"}) {
-    const Report sound = load_report(kFixtures / "released/1" / name);
+  for (const char* name : {"1/report.json", "1/measured.json", "2/sweep.json", "2/model.json"}) {
+    const Report sound = load_report(kFixtures / "released" / name);
     std::vector<std::function<void(const Report&)>> uses{
         [](const Report& report) { static_cast<void>(summary_of(report).text()); },
         [&](const Report& report) { gate_markdown(compare_reports(sound, report, {})); },
         [&](const Report& report) { summary_of(merge_reports({report, sound})); }};
     for (const ExportFormat& format : kExportFormats) {
-      uses.emplace_back(format.write);
+      uses.emplace_back([&format](const Report& report) {
+        return !report.results.empty() || format.takes_passes ? format.write(report) : "";
+      });
     }
     feed([&] { return damaged(whole_json(sound)); },
          [&](const std::string& text) {
            const Report report = parse_report(parse_json(text, "fuzz"), "fuzz");
-           for (int use = 0; use < 2 && !report.results.empty(); ++use) {
+           for (int use = 0; use < 2 && !(report.results.empty() && report.passes.empty()); ++use) {
              uses[below(uses.size())](report);
            }
          });

@@ -45,6 +45,17 @@ read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$(find deb -name rvvgemm.pc)") pkg
 cc -I. examples/tuned_linear.c "${flags[@]}" -o by-pkg-config
 runs_tuned_kernels ./by-pkg-config
 
+# A tile of the user's own, natively and in the model.
+cp "$repo/tests/userkernel/tiles/plain.cpp" .
+tarball/bin/rvvgemm-tune bench --kernel plain.cpp -D DTYPE=BF16 --cache warm --repeat 1 --output own.json
+mkdir own
+tarball/bin/rvvgemm-tune export own.json --format header --output own/tuned.h
+tarball/bin/rvvgemm-tune export own.json --format macros --output own/macros.h
+if [[ $(uname -m) != riscv64 ]]; then
+  'an install/bin/rvvgemm-tune' bench --simulate k1 --m 6 --n 32 --k 64 \
+    --kernel 'an install/share/rvvgemm-tune/my_tile.cpp' | grep 'times the speed of default'
+fi
+
 # A repository of the files as they are now, committed or not. It has nothing of the tool's.
 mkdir -p library/src
 cp -r "$repo/CMakeLists.txt" library
@@ -52,9 +63,17 @@ cp -r "$repo/src/kernels" library/src
 git -C library init --quiet --initial-branch main
 git -C library add .
 git -C library -c user.name=test -c user.email=test -c commit.gpgsign=false commit --quiet --message library
-example by-fetch-content -DRVVGEMM_GIT="file://$work/library" -DRVVGEMM_TUNED_HEADER="$work/tuned.h"
+example by-fetch-content -DRVVGEMM_GIT="file://$work/library" -DRVVGEMM_TUNED_HEADER="$work/tuned.h" \
+  -DRVVGEMM_USER_KERNEL="$work/plain.cpp" -DRVVGEMM_USER_MACROS="$work/own/macros.h"
 
 # That library has the header built in, so a program that knows nothing of it gets the same kernels.
 cc -Ilibrary/src/kernels/include "$repo/tests/install/untuned_caller.c" \
   "$(find by-fetch-content -name librvvgemm.a)" -fopenmp -lstdc++ -o untuned-caller
 diff <(./untuned-caller) <(awk '{ print $3 }' printed | tr -d ,)
+
+# It has the user's tile too, which a tuning selects. A library without the tile falls back.
+cc -Iown -Ilibrary/src/kernels/include examples/tuned_linear.c "$(find by-fetch-content -name librvvgemm.a)" \
+  -fopenmp -lstdc++ -o own/with
+cc -Iown examples/tuned_linear.c "${flags[@]}" -o own/without
+[[ $(own/with | grep -c 'user_bf16_.*the last output is 1536$') == 2 ]]
+[[ $(own/without 2>&1) == *'the tuned kernel cannot run'* ]]

@@ -53,6 +53,7 @@ class Schema(unittest.TestCase):
             f"tune {SMALL} --space sglang --threads 1 --cache warm",
             f"bench {SMALL} --dtype fp32 --peer openblas --threads 1 --repeat 2",
             f"bench {SMALL} --threads 1 --repeat 1 --no-verify",
+            f"sweep {SMALL} --vary kb=3,32 --cache warm --repeat 2 --kernel {REPO}/tests/userkernel/tiles/plain.cpp -D LMUL=4",
             "model --model tiny.json --tokens 4,2",
         ]
         if "riscv" not in subprocess.check_output(["uname", "-m"], text=True):
@@ -66,7 +67,7 @@ class Schema(unittest.TestCase):
                     self.check(json.loads(subprocess.check_output([TOOL, *command.split(), "--json"], cwd=folder)))
 
     def test_fits_the_reports_in_the_repository(self):
-        paths = [path for pattern in ("results/*.json", "results/gate/*.json", "tests/fixtures/released/*/report.json")
+        paths = [path for pattern in ("results/*.json", "results/gate/*.json", "tests/fixtures/released/*/*.json")
                  for path in REPO.glob(pattern)]
         self.assertGreater(len(paths), 3)
         for path in paths:

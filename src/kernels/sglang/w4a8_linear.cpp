@@ -15,8 +15,10 @@ std::int64_t count_groups(std::int64_t k, std::int64_t group_size) {
   return k / group_size;
 }
 
+// The library packs a longer group as several, each with its own count of lanes.
 Tensor::Sizes packed_sizes(std::int64_t blocks, std::int64_t groups, std::int64_t group_size) {
-  return {blocks, groups, 1 + block_layout().block_n * group_size / 2};
+  const std::int64_t counts = (group_size + kMaxGroupSize - 1) / kMaxGroupSize;
+  return {blocks, groups, counts + block_layout().block_n * group_size / 2};
 }
 
 // The first byte of the last block counts its live lanes. At VLEN 1024, 256 of them wrap to 0.

@@ -23,10 +23,10 @@
 namespace rvvgemm {
 
 // Strides count elements. Pointers are aligned to their element, and no further.
-template <class X, class W, class Sum>
+template <class Activation, class Weight, class Sum>
 struct TileOperands {
-  const X* x;
-  const W* w;
+  const Activation* x;
+  const Weight* w;
   std::size_t w_stride;
   std::size_t k;        // at least 1, and a multiple of nothing
   std::size_t columns;  // 1 to LMUL * VLEN / 32; without RVV, VLEN counts as 256
@@ -36,8 +36,9 @@ struct TileOperands {
   std::size_t sums_stride;
 };
 
-// The dtypes that a tile can have. X is float unless it is named, or the dtype is W8A8.
-template <rvvgemm_dtype Dtype, class X = void>
+// The dtypes that a tile can have. Activations are floats, unless they are named or the dtype is
+// W8A8.
+template <rvvgemm_dtype Dtype, class Activation = void>
 struct TileCall;
 template <>
 struct TileCall<RVVGEMM_FP32> : TileOperands<float, float, float> {};
@@ -66,10 +67,11 @@ struct Tile {
   std::array<void (*)(const Operands&), 8> run;  // by rows - 1
 };
 
-template <class X, class W, class Sum>
-[[gnu::always_inline]] inline void fill(TileOperands<X, W, Sum>& typed, const Operands& given) {
-  typed = {static_cast<const X*>(given.x),
-           static_cast<const W*>(given.w),
+template <class Activation, class Weight, class Sum>
+[[gnu::always_inline]] inline void fill(TileOperands<Activation, Weight, Sum>& typed,
+                                        const Operands& given) {
+  typed = {static_cast<const Activation*>(given.x),
+           static_cast<const Weight*>(given.w),
            given.w_stride,
            given.k,
            given.columns,
@@ -86,12 +88,12 @@ template <class Call, void (*Function)(const Call&)>
   Function(call);
 }
 
-template <int Lmul, class Functions, rvvgemm_dtype Dtype, class X, int... Index>
-consteval Tile describe(void (* /*of_one_row*/)(const TileCall<Dtype, X>&),
+template <int Lmul, class Functions, rvvgemm_dtype Dtype, class Activation, int... Index>
+consteval Tile describe(void (* /*of_one_row*/)(const TileCall<Dtype, Activation>&),
                         std::integer_sequence<int, Index...> /*rows*/) {
   static_assert(sizeof...(Index) >= 1 && sizeof...(Index) <= 8, "a tile has 1 to 8 rows");
   static_assert(Lmul == 2 || Lmul == 4 || Lmul == 8, "a tile's LMUL is 2, 4 or 8");
-  using Call = TileCall<Dtype, X>;
+  using Call = TileCall<Dtype, Activation>;
   return {Dtype,
           sizeof(*Call::x),
           sizeof(*Call::w),

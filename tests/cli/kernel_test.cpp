@@ -1,0 +1,117 @@
+// --kernel, on this machine and in the model.
+#include "cli/process.h"
+
+namespace rvvtune::test {
+namespace {
+
+class OwnKernel : public Cli {
+ protected:
+  OwnKernel() {
+    std::filesystem::copy(RVVGEMM_SOURCE "/tests/userkernel/tiles/plain.cpp", folder / "plain.cpp");
+    std::filesystem::copy(RVVGEMM_SOURCE "/examples/my_tile.cpp", folder / "my_tile.cpp");
+  }
+
+  static std::vector<std::string> statuses(const Json& report) {
+    std::vector<std::string> all;
+    for (const Json& point : report["user_kernel"]["points"]) {
+      all.push_back(point["status"]);
+    }
+    return all;
+  }
+
+  static bool can_simulate() {
+    return std::filesystem::exists(std::filesystem::path(RVVGEMM_PROGRAM).parent_path() /
+                                   "../riscv64/kit");
+  }
+
+  const std::string small = " --kernel plain.cpp --m 7 --n 70 --k 130 --threads 1 ";
+};
+
+TEST_F(OwnKernel, EachDtypeOfTheContractVerifies) {
+  for (const std::string where : {"", " --simulate k1"}) {
+    for (const char* const macros : {"-D LMUL=2", "-D DTYPE=BF16 -D LMUL=8",
+                                     "-D DTYPE=FP16 -D X=void,_Float16", "-D DTYPE=W8A8"}) {
+      if (where.empty() || can_simulate()) {
+        const Json report = json_of("verify" + small + macros + where);
+        EXPECT_EQ(report["verified"], true) << macros << where;
+        EXPECT_TRUE(has(report["results"].at(0)["kernel"], "user_"));
+      }
+    }
+  }
+}
+
+TEST_F(OwnKernel, EachFaultIsNamedAndOnlySoundPointsAreTimed) {
+  const Ended ended = run(
+      "bench --json --repeat 6 --output r.json" + small +
+      "-D "
+      "FAULT=drops_a_step,wrong_when_long,reads_on,overruns,aborts,exits,endless,unheard_of,talks");
+  EXPECT_EQ(ended.status, 1);
+  const Json report = ended.json();
+  EXPECT_EQ(statuses(report),
+            (std::vector<std::string>{"wrong", "wrong", "crashed", "wrong", "crashed", "crashed",
+                                      "endless", "not_compiled", "sound"}));
+  EXPECT_TRUE(has(report["user_kernel"]["points"][2]["failure"], "past the end of w, with Rows=1"));
+  EXPECT_TRUE(has(ended.err, "plain.cpp:"));
+  EXPECT_TRUE(has(ended.err, "unheard_of"));
+  EXPECT_TRUE(has(ended.err, "from\": \"the tile"));
+  ASSERT_EQ(report["results"].size(), 1U);
+  EXPECT_EQ(report["results"][0]["baselines"]["default"]["samples_ns"].size(), 6U);
+  EXPECT_TRUE(has(run("export r.json --format macros").out, "\n#define FAULT talks\n"));
+}
+
+TEST_F(OwnKernel, AKernelThatFailsEverywhereReplacesNothing) {
+  folder.write("r.json", "earlier");
+  for (const std::string command : {"bench", "sweep --vary kb=32,64", "tune --trials 2"}) {
+    const Ended ended = run(command + small + "-D FAULT=aborts --output r.json");
+    EXPECT_EQ(ended.status, 1) << command;
+    EXPECT_TRUE(has(ended.out, "CRASHED"));
+    EXPECT_EQ(text_of("r.json") + text_of("r.h") + text_of("r.macros.h"), "earlier");
+  }
+}
+
+TEST_F(OwnKernel, ASlowerTileLosesToDefault) {
+  const Json report =
+      json_of("tune --trials 3 --output r.json -D FAULT=wrong_when_long,none" + small);
+  EXPECT_EQ(statuses(report), (std::vector<std::string>{"wrong", "sound"}));
+  EXPECT_EQ(report["results"].at(0)["config_name"], "default");
+  EXPECT_EQ(report["results"][0]["verified"], true);
+  EXPECT_TRUE(has(text_of("r.macros.h"), "#define FAULT none"));
+  EXPECT_FALSE(has(text_of("r.tuning"), " user "));
+}
+
+TEST_F(OwnKernel, BadInputIsRefused) {
+  folder.write("empty.cpp", "");
+  for (const auto& [line, words] : std::map<std::string, std::string>{
+           {"bench --kernel missing.cpp", "missing.cpp"},
+           {"bench --kernel empty.cpp", "must end with RVVGEMM_TILE"},
+           {"bench -D ROWS=4", "give --kernel"},
+           {"bench --kernel plain.cpp -D A=1;B", "one word or number"},
+           {"bench --kernel plain.cpp -D LMUL=3", "LMUL is 2, 4 or 8"},
+           {"bench --kernel plain.cpp --dtype q4_0", "is a tile for fp32"},
+           {"bench --kernel plain.cpp --output plain.cpp", "your kernel"},
+           {"RVVGEMM_CXX=/nonexistent bench --kernel plain.cpp", "needs a compiler"}}) {
+    const Ended ended = run(line);
+    EXPECT_EQ(ended.status, 2) << line;
+    EXPECT_TRUE(has(ended.err, words));
+  }
+}
+
+TEST_F(OwnKernel, TheModelSeesAnEditAndItsSpills) {
+  if (!can_simulate()) {
+    GTEST_SKIP() << "there is no riscv64 build beside this one";
+  }
+  const Json report = json_of(
+      "bench --simulate k1 --explain --kernel my_tile.cpp -D ROWS=6,7 --m 42 --n 64 --k 256 "
+      "--threads 1");
+  const Json& six = report["results"].at(0);
+  const Json& seven = report["results"].at(1);
+  EXPECT_EQ(six["explain"]["tile"]["mix_a_k_step"]["vfmacc.vf"], 6);
+  EXPECT_EQ(six["explain"]["tile"]["spills_a_k_step"], 0);
+  EXPECT_GT(seven["explain"]["tile"]["spills_a_k_step"], 0);
+  EXPECT_LT(six["explain"]["cycles_by_routine"]["driver"].get<double>(),
+            0.1 * six["compute_cycles"].get<double>());
+  EXPECT_EQ(report["user_kernel"]["winner"]["ROWS"], "6");
+}
+
+}  // namespace
+}  // namespace rvvtune::test
