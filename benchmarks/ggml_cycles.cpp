@@ -4,6 +4,7 @@
 #include <rvvgemm.h>
 
 #include <array>
+#include <cstdint>
 #include <functional>
 
 // The trace finds it by name.
@@ -23,7 +24,7 @@ struct Format {
 // Neither library's instructions depend on the values, which are zeros.
 bool multiply(const Format& format, std::int64_t m, std::int64_t n, std::int64_t k) {
   constexpr std::size_t kBytes = 8 << 20;
-  static std::array<std::array<std::byte, kBytes>, 3> memory;
+  alignas(64) static std::array<std::array<std::byte, kBytes>, 3> memory;
   ggml_context* const context = ggml_init({kBytes, memory[0].data(), false});
   ggml_tensor* const w = ggml_set_zero(ggml_new_tensor_2d(context, format.type, k, n));
   ggml_tensor* const x = ggml_set_zero(ggml_new_tensor_2d(context, GGML_TYPE_F32, k, m));

@@ -14,7 +14,7 @@ using Call = rvvgemm::TileCall<RVVGEMM_BF16>;
 
 // Vectors cannot be elements of an array, so each row's sums are a parameter.
 template <size_t... Row>
-void multiply(const Call& call, std::index_sequence<Row...> /*rows*/, auto... sums) {
+static void multiply(const Call& call, std::index_sequence<Row...> /*rows*/, auto... sums) {
   const size_t vl = call.columns;
   const float* x = call.x;
   const uint16_t* w = call.w;
@@ -46,7 +46,7 @@ void multiply(const Call& call, std::index_sequence<Row...> /*rows*/, auto... su
 }
 
 template <int Rows>
-void tile(const Call& call) {
+static void tile(const Call& call) {
   [&]<size_t... Row>(std::index_sequence<Row...> rows) {
     multiply(call, rows,
              __riscv_vle32_v_f32m4(call.start + Row * call.start_stride, call.columns)...);

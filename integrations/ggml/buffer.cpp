@@ -30,8 +30,8 @@ struct Buffer {
 Buffer& buffer_of(ggml_backend_buffer_t buffer) { return *static_cast<Buffer*>(buffer->context); }
 
 // A view shares the bytes of another tensor.
-const ggml_tensor& owner_of(const ggml_tensor& tensor) {
-  return tensor.view_src != nullptr ? *tensor.view_src : tensor;
+const ggml_tensor& owner_of(const ggml_tensor* tensor) {
+  return *(tensor->view_src != nullptr ? tensor->view_src : tensor);
 }
 
 std::string layer_of(std::string_view name) {
@@ -76,7 +76,7 @@ std::vector<std::byte> plain_copy(const ggml_tensor& tensor) {
 // more.
 void set_tensor(ggml_backend_buffer_t buffer, ggml_tensor* tensor, const void* data,
                 std::size_t offset, std::size_t size) {
-  const ggml_tensor& owner = owner_of(*tensor);
+  const ggml_tensor& owner = owner_of(tensor);
   if (buffer->usage != GGML_BACKEND_BUFFER_USAGE_WEIGHTS || !shape_of(owner)) {
     std::memcpy(static_cast<std::byte*>(tensor->data) + offset, data, size);
     return;
@@ -102,7 +102,7 @@ void memset_tensor(ggml_backend_buffer_t buffer, ggml_tensor* tensor, std::uint8
 // ggml reads a weight back to save a model, or to run another operation on it elsewhere.
 void get_tensor(ggml_backend_buffer_t /*buffer*/, const ggml_tensor* tensor, void* data,
                 std::size_t offset, std::size_t size) {
-  if (const ggml_tensor& owner = owner_of(*tensor); packed_form(owner) != nullptr) {
+  if (const ggml_tensor& owner = owner_of(tensor); packed_form(owner) != nullptr) {
     std::memcpy(data, plain_copy(owner).data() + tensor->view_offs + offset, size);
   } else {
     std::memcpy(data, static_cast<const std::byte*>(tensor->data) + offset, size);

@@ -18,7 +18,7 @@ std::string without(std::string_view extension, const std::string& name) {
 void require_replaceable(const std::string& path, std::string_view opening, std::string_view kind,
                          std::string_view option) {
   if (std::filesystem::exists(path) &&
-      !(names_a_file(path) && first_line(path).find(opening) != std::string::npos)) {
+      (!names_a_file(path) || first_line(path).find(opening) == std::string::npos)) {
     throw InputError("{} would be replaced, and is no {}; give another {}", path, kind, option);
   }
 }

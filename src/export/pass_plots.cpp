@@ -11,17 +11,19 @@ std::optional<Plot> phase_plot(const Report& report, const std::string& name) {
   constexpr double kRoomForLabel = 1.12;
   std::vector<std::string> labels;
   std::vector<std::pair<double, std::string_view>> bars;
-  for (auto pass = report.passes.rbegin(); pass != report.passes.rend(); ++pass) {
-    if (const Phase* const phase = pass->phase(name)) {
-      labels.push_back(fmt::format("{} {}", pass->dtypes_text(), pass->config));
+  for (const Pass& pass : report.passes) {
+    if (const Phase* const phase = pass.phase(name)) {
+      labels.push_back(fmt::format("{} {}", pass.dtypes_text(), pass.config));
       bars.emplace_back(
           phase->tokens_per_s(),
-          series_colour(pass->config == "sglang" ? 1 : (pass->config == "default" ? 2 : 0)));
+          series_colour(pass.config == "sglang" ? 1 : (pass.config == "default" ? 2 : 0)));
     }
   }
   if (bars.empty()) {
     return std::nullopt;
   }
+  std::ranges::reverse(labels);  // the first row is the lowest
+  std::ranges::reverse(bars);
   const auto longest = static_cast<double>(std::ranges::max(labels, {}, &std::string::size).size());
   Plot plot("",
             fmt::format("{}, {}, {} for {}", report.model, name, report.timing_name(),

@@ -10,7 +10,8 @@ namespace {
 double speed_of(const Result* result) { return result->gflops(result->chosen.median_ns()); }
 
 double longest(const std::vector<std::string>& labels) {
-  return kLetterWidth *
+  constexpr double kCapitalWidth = 1.25 * kLetterWidth;  // a macro's name has capitals
+  return kCapitalWidth *
          static_cast<double>(std::ranges::max(labels, {}, &std::string::size).size());
 }
 

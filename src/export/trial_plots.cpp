@@ -79,6 +79,7 @@ Plot parameter_plot(const Parameter& parameter, const Slice& slice) {
   constexpr double kValueWidth = 48;
   constexpr double kLeastWidth = 150;
   std::vector<std::string> labels;
+  labels.reserve(slice.speeds.size());
   for (const auto& [value, speed] : slice.speeds) {
     labels.push_back(parameter.text(value));
   }

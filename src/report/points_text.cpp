@@ -41,6 +41,7 @@ TextTable table_of(const Sweep& sweep, const std::vector<const Result*>& series)
   TextTable table(headings, sweep.varied.size());
   for (const Result* const result : series) {
     std::vector<std::string> row;
+    row.reserve(headings.size());
     for (const Varied& varied : sweep.varied) {
       row.push_back(value_of(*result, varied));
     }

@@ -13,12 +13,15 @@ using rvvgemm::Plan;
 std::int64_t word(std::size_t value) { return static_cast<std::int64_t>(value); }
 double amount(std::size_t value) { return static_cast<double>(value); }
 
-// Enough to find the family's routines; `usual` activations suit every method. Without an
-// LMUL, a probe has 4.
+// Enough to find the kernel's routines. Calls with other activations share the probes of the usual
+// ones, if they run the same kernel. Without an LMUL, a probe has 4.
 Probe probe_of(Kind kind, const Plan& plan) {
+  const rvvgemm_type usual = plan.format->usual_x_type;
+  const bool same = rvvgemm::find_kernel(plan.target, plan.shape.dtype, plan.schedule.method,
+                                         usual) == plan.kernel;
   return {.kind = kind,
           .dtype = plan.shape.dtype,
-          .x_type = plan.format->usual_x_type,
+          .x_type = same ? usual : plan.x_type,
           .group_size = plan.shape.group_size,
           .method = plan.schedule.method,
           .lmul = plan.kernel->loop.max_rows(4) != 0 ? 0 : plan.schedule.lmul};

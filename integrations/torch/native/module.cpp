@@ -39,10 +39,9 @@ void bind_operators(pybind11::module_& module) {
 }
 
 // PyTorch's operators raise RuntimeError for a refused argument, and SGLang expects that.
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is pybind11's.
 void raise_refusal(std::exception_ptr error) {
   try {
-    std::rethrow_exception(error);
+    std::rethrow_exception(std::move(error));
   } catch (const std::invalid_argument& refusal) {
     PyErr_SetString(PyExc_RuntimeError, refusal.what());
   }

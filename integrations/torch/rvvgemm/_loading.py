@@ -14,7 +14,7 @@ def _share_openmp_runtime() -> None:
         raise ImportError("rvvgemm runs on PyTorch's OpenMP threads, and this PyTorch was built without OpenMP")
     found = (ctypes.c_char_p * 4)()  # a Dl_info, which begins with the library's path
     ctypes.CDLL(None).dladdr(function, found)
-    ctypes.CDLL(os.fsdecode(found[0]), os.RTLD_GLOBAL | os.RTLD_NOLOAD)
+    ctypes.CDLL(os.fsdecode(found[0] or b""), os.RTLD_GLOBAL | os.RTLD_NOLOAD)
 
 
 _share_openmp_runtime()

@@ -18,8 +18,31 @@ inline constexpr size_t kProbeBytes = 16;
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): an instance of std::array would be shared between builds.
 
-// Every dtype is multiplied as FP32 here.
-inline double multiply_probe(rvvgemm_dtype /*dtype*/, size_t rounds) {
+#if defined(__AVX2__)
+// The tiles on slabs multiply pairs of int16, and add the results to int32 sums.
+inline double integer_probe(size_t rounds) {
+  constexpr size_t kSums = 12;
+  __m256i pairs = _mm256_set1_epi16(1);
+  __m256i sums[kSums]{};
+  for (size_t round = 0; round < rounds; ++round) {
+#pragma GCC unroll 12
+    for (__m256i& sum : sums) {
+      asm volatile("" : "+x"(pairs), "+x"(sum));  // so that each product is made anew
+      sum = _mm256_add_epi32(sum, _mm256_madd_epi16(pairs, pairs));
+    }
+  }
+  constexpr size_t kMacs = kSums * kProbeBytes / sizeof(std::int16_t);
+  return static_cast<double>(rounds * kMacs);
+}
+#endif
+
+// All other tiles multiply as FP32.
+inline double multiply_probe([[maybe_unused]] rvvgemm_dtype dtype, size_t rounds) {
+#if defined(__AVX2__)
+  if (dtype > RVVGEMM_W4A8) {  // GGUF's formats and zero points
+    return integer_probe(rounds);
+  }
+#endif
   using Values = float __attribute__((vector_size(kProbeBytes)));
   constexpr size_t kSums = 12;
   volatile float unknown = 0.5F;

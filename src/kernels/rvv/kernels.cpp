@@ -34,6 +34,8 @@ constexpr std::array kKernels{
            {Feature::zvfbfwma}},
     Kernel{"rvv_fp16_direct", RVVGEMM_FP16, kDirect, kF16Loop, RVV(kF16Tiles), nullptr, 0, kFp16,
            kZvfh},
+    Kernel{"rvv_fp16_direct", RVVGEMM_FP16, kDirect, kBf16Loop, RVV(kF16ConvertingTiles), nullptr,
+           0, kAnyType, kZvfh},
     Kernel{"rvv_fp16_staged", RVVGEMM_FP16, kStaged, kF32Loop, RVV(kF32Tiles), RVV(unpack_zvfh), 4,
            kAnyType, kZvfh},
     Kernel{"rvv_fp16_staged", RVVGEMM_FP16, kStaged, kF32Loop, RVV(kF32Tiles), RVV(unpack_fp16), 4},

@@ -15,9 +15,9 @@ namespace rvvgemm::rvv {
 
 extern const Backend kBackend;
 extern const SharedRoutines kSharedRoutines;
-extern const TileTable kF32Tiles, kBf16Tiles, kF16Tiles, kI8Tiles, kI16Tiles, kI8PairedTiles,
-    kI4GroupedTiles, kI8GroupedTiles, kPlainF32Tiles, kPlainBf16Tiles, kPlainF16Tiles,
-    kPlainI8Tiles, kPlainI4GroupedTiles, kBf16WideningTiles;
+extern const TileTable kF32Tiles, kBf16Tiles, kF16Tiles, kF16ConvertingTiles, kI8Tiles, kI16Tiles,
+    kI8PairedTiles, kI4GroupedTiles, kI8GroupedTiles, kPlainF32Tiles, kPlainBf16Tiles,
+    kPlainF16Tiles, kPlainI8Tiles, kPlainI4GroupedTiles, kBf16WideningTiles;
 extern const TileTable kSlab4Tiles, kSlab4MinsTiles, kSlab5Tiles, kSlab6Tiles, kSlab8Tiles,
     kSlab8ExactTiles;
 extern const TileTable kI4RowTiles, kZeroPointRowTiles, kQ40RowTiles, kQ50RowTiles, kQ80RowTiles,

@@ -49,7 +49,7 @@ Sum value_of(Element element) {
 void misbehave(const Call& call) {
   switch (kFault) {
     case Fault::talks:
-      static_cast<void>(call.k == 33 && std::puts("{\"from\": \"the tile\"}") != 0);
+      static_cast<void>(call.k == 33 && std::puts(R"({"from": "the tile"})") != 0);
       break;
     case Fault::reads_on:
       static_cast<void>(*reinterpret_cast<const volatile char*>(call.w + call.k * call.w_stride));

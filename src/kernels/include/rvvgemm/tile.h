@@ -110,10 +110,12 @@ extern "C" const rvvgemm::user::Tile rvvgemm_user_tile;
 // Once, at the end of the file. `function<Rows>` is made for 1 to `rows`, for what is left of a
 // batch.
 #define RVVGEMM_TILE(function, rows, lmul)                                                    \
+  namespace {                                                                                 \
   struct RvvgemmFunctions {                                                                   \
     template <int Rows>                                                                       \
     static constexpr auto kOfRows = &function<Rows>; /* NOLINT(bugprone-macro-parentheses) */ \
   };                                                                                          \
+  }                                                                                           \
   extern "C" constinit const rvvgemm::user::Tile rvvgemm_user_tile =                          \
       rvvgemm::user::describe<(lmul), RvvgemmFunctions>(RvvgemmFunctions::kOfRows<1>,         \
                                                         std::make_integer_sequence<int, (rows)>())
