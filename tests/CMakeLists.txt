@@ -33,7 +33,7 @@ target_compile_options(rvvtune_test_options INTERFACE -O0)
 
 test_program(kernel_tests rvvtune_measure kernels sglang)
 
-if(RVVGEMM_GGML_ROOT)
+if(RVVGEMM_GGML_SOURCE AND RVVGEMM_GGML_ROOT)
   add_subdirectory(engines)
 endif()
 

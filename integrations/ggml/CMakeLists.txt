@@ -5,7 +5,8 @@ if(EXISTS "${ggml}/ggml/src")  # in llama.cpp's sources
 endif()
 if(NOT EXISTS "${ggml}/src/ggml-backend-impl.h")
   message(FATAL_ERROR "RVVGEMM_GGML_SOURCE: ${ggml} has no src/ggml-backend-impl.h. "
-    "Name the sources that your llama.cpp was built from; ggml's installed headers are not enough.")
+    "Name the sources that your llama.cpp was built from; ggml's installed headers are not enough. "
+    "To build without the back end, set it to nothing.")
 endif()
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${ggml}/CMakeLists.txt")
@@ -23,5 +24,5 @@ rvvgemm_hide_symbols(ggml-rvvgemm)
 # A program without ggml may inherit it through LD_PRELOAD.
 target_link_options(ggml-rvvgemm PRIVATE LINKER:-z,lazy)
 if(RVVGEMM_INSTALL)
-  install(TARGETS ggml-rvvgemm LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+  install(TARGETS ggml-rvvgemm LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}" OPTIONAL)
 endif()
