@@ -1,5 +1,7 @@
 """SGLang's operators through torch.ops. It needs PyTorch alone, so that it runs on riscv64 too."""
 import json
+import os
+import re
 import unittest
 from pathlib import Path
 
@@ -64,9 +66,17 @@ class Operators(unittest.TestCase):
                 self.assertEqual(rvvgemm.optimize(model, dtype, verbose=False).replaced, {"0": dtype})
                 self.assertLess((model(x) - expected).norm() / expected.norm(), tolerance, dtype)
 
-    def test_the_process_has_one_openmp_runtime(self):
-        files = {Path(line.split()[-1]) for line in Path("/proc/self/maps").read_text().splitlines()}
-        self.assertEqual(len([file for file in files if file.name.startswith(("libgomp", "libomp", "libiomp"))]), 1)
+    @torch.no_grad()
+    def test_the_workers_are_pytorchs_own_threads(self):
+        usual = torch.get_num_threads()
+        self.addCleanup(torch.set_num_threads, usual)
+        torch.set_num_threads(usual + 3)  # more than any runtime has started so far
+        layer = rvvgemm.PackedLinear(torch.nn.Linear(512, 512), "fp32")
+        torch.ones(1 << 20).exp()
+        threads = set(os.listdir("/proc/self/task"))
+        layer(torch.ones(8, 512))
+        self.assertLessEqual(set(os.listdir("/proc/self/task")), threads)
+        self.assertIsNone(re.search(rb"lib[gi]?omp[\w.-]*\.so", Path(rvvgemm.__file__).with_name("_native.so").read_bytes()))
 
 
 if __name__ == "__main__":
