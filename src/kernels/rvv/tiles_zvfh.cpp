@@ -1,5 +1,4 @@
 // FP16 tiles, which need Zvfh.
-#include "rvv/elements.h"
 #include "rvv/float_op.h"
 #include "rvv/routines.h"
 #include "rvv/tile.h"
@@ -18,9 +17,9 @@ struct F16Op : FloatOp<kF16Loop, _Float16, Lmul, _Float16> {
 
 // For activations of another type, such as llama.cpp's FP32.
 template <int Lmul>
-struct ConvertingOp : FloatOp<kBf16Loop, std::uint16_t, Lmul> {
-  RVV_INLINE static auto widen(typename ConvertingOp::Weights bits, size_t vl) {
-    return Fp16::widen<Lmul>(bits, vl);
+struct ConvertingOp : FloatOp<kBf16Loop, _Float16, Lmul> {
+  RVV_INLINE static auto widen(typename ConvertingOp::Weights weights, size_t vl) {
+    return __riscv_vfwcvt_f(weights, vl);
   }
 };
 
