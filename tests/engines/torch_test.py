@@ -67,8 +67,8 @@ class RealModel(unittest.TestCase):
         stock = perplexity(load())
         print(f"stock: perplexity {stock:.3f}", flush=True)
         # What is left is the quantising of the activations, which W8A8 does with one scale for a whole row.
-        for dtype, tolerance in {"fp32": 1e-4, "bf16": 1e-4, "fp16": 1e-4, "q8_0": 0.03, "q5_0": 0.03, "q4_0": 0.03,
-                                 "w4a8": 0.06, "w8a8": 0.4}.items():
+        for dtype, tolerance in {"fp32": 1e-4, "bf16": 1e-4, "fp16": 1e-4, "q8_0": 0.02, "q5_0": 0.02, "q4_0": 0.02,
+                                 "w4a8": 0.05, "w8a8": 0.15}.items():
             model = load()
             self.assertEqual(set(rvvgemm.optimize(model, dtype, verbose=False).replaced.values()), {dtype})
             ours, expected = perplexity(model), stock if "f" in dtype else perplexity(with_rounded_weights(dtype))
