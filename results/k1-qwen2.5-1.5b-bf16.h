@@ -2,7 +2,7 @@
  * Machine: SpacemiT X60, 8 cores, VLEN 256 (profile k1, model 2)
  * Times:   modelled, not measured on a board
  * Model:   qwen2.5-1.5b
- * Build:   414fc1096942723cd14e477f4fe9993e8dd6f2c2
+ * Build:   43b7b4f8fda0720b48a5f82210dd9506dced0e7b
  *
  * To use several headers in one file, define RVVGEMM_TUNED_NAME before including each further one.
  * Its functions then have that name in place of rvvgemm_tuned.
@@ -11,7 +11,7 @@
 
 #if !defined(RVVGEMM_TUNED_NAME) && !defined(RVVGEMM_TUNED_H)
 #define RVVGEMM_TUNED_H
-#define RVVGEMM_TUNED_ID 0x959ca417
+#define RVVGEMM_TUNED_ID 0x895479a7
 #define RVVGEMM_TUNED_TIMING "modelled"
 #define RVVGEMM_TUNED_NAME rvvgemm_tuned
 #endif
@@ -27,7 +27,7 @@ static const rvvgemm_tuning_entry RVVGEMM_TUNED_SYMBOL(_entries)[] = {
     /* the library's own schedule */
     {{RVVGEMM_BF16, 0, 1536, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8,
      {0, 0, 0, 0, 0, 0, 0, 0}},
-    /* o at M=64: rvv_bf16_direct_6x4v_u8, 3.69 ms */
+    /* o at M=64: rvv_bf16_direct_6x4v_u8, 3.71 ms */
     {{RVVGEMM_BF16, 0, 1536, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 9, INT64_MAX,
      {RVVGEMM_METHOD_DIRECT, 6, 4, 64, 64, 8, 0, 8}},
     /* down at M=1: rvv_bf16_direct_1x8v_u8, 4.94 ms */
@@ -36,32 +36,32 @@ static const rvvgemm_tuning_entry RVVGEMM_TUNED_SYMBOL(_entries)[] = {
     /* the library's own schedule */
     {{RVVGEMM_BF16, 0, 1536, 8960}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8,
      {0, 0, 0, 0, 0, 0, 0, 0}},
-    /* down at M=64: rvv_bf16_direct_6x4v_u4, 21.7 ms */
+    /* down at M=64: rvv_bf16_direct_6x4v_u8, 21.7 ms */
     {{RVVGEMM_BF16, 0, 1536, 8960}, {32, RVVGEMM_FORMAT_PANELS}, 9, INT64_MAX,
-     {RVVGEMM_METHOD_DIRECT, 6, 4, 64, 64, 4, 0, 8}},
-    /* qkv at M=1: rvv_bf16_direct_1x8v_u8, 1.15 ms */
+     {RVVGEMM_METHOD_DIRECT, 6, 4, 64, 64, 8, 0, 8}},
+    /* qkv at M=1: rvv_bf16_direct_1x8v_u8, 1.14 ms */
     {{RVVGEMM_BF16, 0, 2048, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 1, 1,
      {RVVGEMM_METHOD_DIRECT, 1, 8, 64, 4096, 8, 0, 8}},
     /* the library's own schedule */
     {{RVVGEMM_BF16, 0, 2048, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8,
      {0, 0, 0, 0, 0, 0, 0, 0}},
-    /* qkv at M=64: rvv_bf16_direct_6x4v_u8, 4.86 ms */
+    /* qkv at M=64: rvv_bf16_direct_6x4v_u4, 4.89 ms */
     {{RVVGEMM_BF16, 0, 2048, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 9, INT64_MAX,
-     {RVVGEMM_METHOD_DIRECT, 6, 4, 64, 64, 8, 0, 8}},
-    /* gate_up at M=1: rvv_bf16_direct_1x4v_u1, 9.70 ms */
+     {RVVGEMM_METHOD_DIRECT, 6, 4, 64, 64, 4, 0, 8}},
+    /* gate_up at M=1: rvv_bf16_direct_1x8v_u8, 10.0 ms */
     {{RVVGEMM_BF16, 0, 17920, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 1, 1,
-     {RVVGEMM_METHOD_DIRECT, 1, 4, 16, 1024, 1, 0, 8}},
+     {RVVGEMM_METHOD_DIRECT, 1, 8, 64, 4096, 8, 0, 8}},
     /* the library's own schedule */
     {{RVVGEMM_BF16, 0, 17920, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8,
      {0, 0, 0, 0, 0, 0, 0, 0}},
-    /* gate_up at M=64: rvv_bf16_direct_6x4v_u4, 40.4 ms */
+    /* gate_up at M=64: rvv_bf16_direct_6x4v_u8, 39.9 ms */
     {{RVVGEMM_BF16, 0, 17920, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 9, INT64_MAX,
-     {RVVGEMM_METHOD_DIRECT, 6, 4, 16, 256, 4, 4, 8}},
-    /* lm_head at M=1: rvv_bf16_direct_1x4v_u8, 82.3 ms */
-    {{RVVGEMM_BF16, 0, 151936, 1536}, {16, RVVGEMM_FORMAT_PANELS}, 1, 1,
-     {RVVGEMM_METHOD_DIRECT, 1, 4, 16, 4096, 8, 64, 8}},
+     {RVVGEMM_METHOD_DIRECT, 6, 4, 16, 256, 8, 0, 8}},
+    /* lm_head at M=1: rvv_bf16_direct_1x8v_u8, 85.1 ms */
+    {{RVVGEMM_BF16, 0, 151936, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 1, 1,
+     {RVVGEMM_METHOD_DIRECT, 1, 8, 64, 4096, 8, 0, 8}},
     /* the library's own schedule */
-    {{RVVGEMM_BF16, 0, 151936, 1536}, {16, RVVGEMM_FORMAT_PANELS}, 2, INT64_MAX,
+    {{RVVGEMM_BF16, 0, 151936, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, INT64_MAX,
      {0, 0, 0, 0, 0, 0, 0, 0}},
 };
 
@@ -97,6 +97,6 @@ static inline const rvvgemm_tuning* RVVGEMM_TUNED_NAME(void) {
 }
 
 #undef RVVGEMM_TUNED_NAME
-#elif !defined(RVVGEMM_TUNED_ID) || RVVGEMM_TUNED_ID != 0x959ca417
+#elif !defined(RVVGEMM_TUNED_ID) || RVVGEMM_TUNED_ID != 0x895479a7
 #warning "rvvgemm_tuned() is from another tuning header: merge the reports, or define RVVGEMM_TUNED_NAME"
 #endif

@@ -67,12 +67,20 @@ Change with_finding(Change change, const Rules& rules) {
 }  // namespace
 
 Change modelled_change(const Measurement& base, const Measurement& now, const Rules& rules) {
-  const double change = (now.median_ns() - base.median_ns()) / base.median_ns();
-  const Finding beyond = change > 0 ? Finding::slower : Finding::faster;
-  return {.estimate = change,
-          .low = change,
-          .high = change,
-          .finding = std::abs(change) > rules.threshold ? beyond : Finding::same};
+  // Equal times come from the same replays, whose luck cancels.
+  const auto ends_of = [same = base.median_ns() == now.median_ns()](const Measurement& timed) {
+    const double ns = timed.median_ns();
+    return same || !timed.modelled || timed.modelled->scatter.empty()
+               ? std::pair(ns, ns)
+               : std::pair(ns * timed.modelled->scatter[0], ns * timed.modelled->scatter[1]);
+  };
+  const auto change_from = [](double before, double after) { return (after - before) / before; };
+  const auto [base_least, base_most] = ends_of(base);
+  const auto [least, most] = ends_of(now);
+  return with_finding({.estimate = change_from(base.median_ns(), now.median_ns()),
+                       .low = change_from(base_most, least),
+                       .high = change_from(base_least, most)},
+                      rules);
 }
 
 Change measured_change(const Problem& problem, const Measurement& base, const Measurement& now,

@@ -16,7 +16,7 @@ std::string finding_name(Finding finding) {
 }
 
 std::string interval_cell(const Change& change, Timing timing) {
-  if (timing == Timing::modelled) {
+  if (timing == Timing::modelled && change.low == change.high) {
     return "exact";
   }
   return !change.judged()

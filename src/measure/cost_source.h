@@ -52,6 +52,9 @@ struct Modelled {
   std::int64_t instructions = 0;
   std::int64_t vector_instructions = 0;
   TimeRange range_ns = {};
+  // Of several workers: the least and the most of the time over replays in which L2 evicts other
+  // lines, as factors. An immaterial change of the code can move the time as far.
+  std::vector<double> scatter = {};
   std::vector<double> varied_ns = {};  // with each assumed constant at each end; not in reports
   std::optional<Explanation> explanation = std::nullopt;
 };

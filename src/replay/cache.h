@@ -40,7 +40,7 @@ class Cache {
     bool dirty;
   };
 
-  Cache(std::size_t bytes, std::size_t ways, Policy policy)
+  Cache(std::size_t bytes, std::size_t ways, Policy policy, std::uint32_t seed = 1)
       : ways_(static_cast<std::uint32_t>(ways)),
         pitch_(static_cast<std::uint32_t>(rvvgemm::round_up(ways, kAtOnce))),
         sets_(static_cast<std::uint32_t>(bytes / rvvgemm::kCacheLine / ways)),
@@ -48,7 +48,8 @@ class Cache {
         policy_(policy),
         tags_(std::size_t{sets_} * pitch_, kEmpty),
         slots_(tags_.size()),
-        oldest_(sets_) {}
+        oldest_(sets_),
+        random_(seed) {}
 
   // Null if it is not there.
   Slot* find(Line line) {
@@ -119,7 +120,7 @@ class Cache {
   std::vector<Line> tags_;
   std::vector<Slot> slots_;
   std::vector<std::uint32_t> oldest_;
-  std::minstd_rand random_{1};  // NOLINT(bugprone-random-generator-seed): replays must repeat
+  std::minstd_rand random_;
 };
 
 }  // namespace rvvtune

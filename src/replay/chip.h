@@ -33,6 +33,7 @@ struct ChipSpec {
   std::size_t longest_stride_lines;
   double lost_prefetch_share;      // of a stream's lines, where other loads come between them
   double software_prefetch_share;  // of the hints, those that are followed
+  std::uint32_t eviction_seed = 1;
 
   bool operator==(const ChipSpec&) const = default;
 };

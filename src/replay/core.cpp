@@ -30,7 +30,7 @@ Stream by_lines(const Stream& stream) {
 Memory::Memory(const ChipSpec& chip)
     : spec(chip),
       clusters(rvvgemm::ceil_div(chip.cores, chip.cores_per_l2),
-               {Cache(chip.l2_bytes, chip.l2_ways, Cache::Policy::l2),
+               {Cache(chip.l2_bytes, chip.l2_ways, Cache::Policy::l2, chip.eviction_seed),
                 Link(chip.dram_cluster_rate * chip.sustained_dram_share)}),
       bus(chip.dram_rate * chip.sustained_dram_share) {}
 

@@ -94,6 +94,17 @@ Json samples_json(const std::vector<double>& samples) {
 }
 
 template <class Io>
+void scatter_field(Io& io, std::vector<double>& ends) {
+  io.if_set("scatter", ends);
+  if constexpr (Io::kReads) {
+    if (!ends.empty() && (ends.size() != 2 || ends[0] <= 0 || ends[0] > 1 || ends[1] < 1)) {
+      throw InputError("{}: must be [low, high], two factors around 1",
+                       io.field["scatter"].place());
+    }
+  }
+}
+
+template <class Io>
 void timed_fields(Io& io, Measurement& timed, const Problem& problem) {
   io("kernel", timed.kernel);
   io("config", timed.config);
@@ -107,6 +118,7 @@ void timed_fields(Io& io, Measurement& timed, const Problem& problem) {
   io.if_set("yardstick", timed.yardstick);
   inline_fields(io, "compute_ns", timed.modelled, [&](Modelled& modelled) {
     range_field(io, modelled.range_ns);
+    scatter_field(io, modelled.scatter);
     io("compute_ns", modelled.compute_ns);
     io("memory_ns", modelled.memory_ns);
     io("threads_ns", modelled.threads_ns);

@@ -119,6 +119,22 @@ Explanation ModelSource::explain(const rvvgemm::Plan& plan, const CallModel& mod
   return found;
 }
 
+// Cores that share an L2 fall in and out of step, by the luck of its evictions.
+std::vector<double> ModelSource::scatter_of(const CallModel& model, const CallCost& cost) const {
+  constexpr std::size_t kFurtherReplays = 4;
+  constexpr double kDigits = 1e4;
+  std::vector<Constants> reseeded(kFurtherReplays, constants_);
+  std::uint32_t seed = constants_.chip.eviction_seed;
+  for (Constants& constants : reseeded) {
+    constants.chip.eviction_seed = ++seed;
+  }
+  std::vector<double> factors{1};
+  for (const CallCost& other : model.costs(reseeded)) {
+    factors.push_back(std::round(kDigits * other.total() / cost.total()) / kDigits);
+  }
+  return {std::ranges::min(factors), std::ranges::max(factors)};
+}
+
 Measurement ModelSource::predict(const Problem& problem, const Config& config) {
   std::vector<Constants> all{constants_};
   std::ranges::transform(variations_, std::back_inserter(all), &Variation::constants);
@@ -144,6 +160,9 @@ Measurement ModelSource::predict(const Problem& problem, const Config& config) {
   const auto [low, high] =
       range_around(ns, errors_, dtype_name(problem.dtype), variations_, modelled.varied_ns);
   modelled.range_ns = {whole(low), whole(high)};
+  if (plan.workers() > 1) {
+    modelled.scatter = scatter_of(model, cost);
+  }
   if (explain_) {
     modelled.explanation = explain(plan, model, cost);
   }

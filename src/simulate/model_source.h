@@ -35,6 +35,7 @@ class ModelSource : public CostSource {
  private:
   CallModel model_of(const Problem& problem, const Config& config);
   Measurement predict(const Problem& problem, const Config& config);
+  [[nodiscard]] std::vector<double> scatter_of(const CallModel& model, const CallCost& cost) const;
   Explanation explain(const rvvgemm::Plan& plan, const CallModel& model, const CallCost& cost);
   [[nodiscard]] double ns_of(double cycles) const { return cycles / constants_.cycles_per_ns; }
   [[nodiscard]] double dram_rate(int threads) const;

@@ -133,6 +133,23 @@ TEST_F(Compare, ModelledTimesCompareExactly) {
   EXPECT_EQ(finding(989), Finding::faster);
 }
 
+TEST_F(Compare, AModelledChangeMustClearTheScatterOfBothReports) {
+  const auto report = [](double ns) {
+    Report one = parse_report(with(report_of({result_at(1, {ns})}), "/timing", "modelled"), "");
+    one.results.at(0).chosen.modelled = Modelled{.scatter = {0.98, 1.01}};
+    return whole_json(one);
+  };
+  for (const auto& [ns, finding] : {std::pair(1000, Finding::same),
+                                    {1040, Finding::inconclusive},
+                                    {1042, Finding::slower},
+                                    {961, Finding::inconclusive},
+                                    {960, Finding::faster}}) {
+    EXPECT_EQ(gate_of(report(1000), report(ns)).cases.at(0).finding, finding) << ns;
+  }
+  EXPECT_TRUE(refuses([&] { gate_of(report(1), with(report(1), "/results/0/scatter", {1, 0.5})); },
+                      "two factors around 1"));
+}
+
 TEST_F(Compare, NamesWhatCannotBeCompared) {
   const Json usual = report_of({launch(1e6)});
   const Json emulated = with(usual, "/timing", "emulated");

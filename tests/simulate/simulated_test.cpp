@@ -126,6 +126,14 @@ TEST_F(Simulated, AWorseTileTakesLongerAndFailsTheGate) {
   EXPECT_EQ(json_of("compare worse.json real.json")["cases"][0]["verdict"], "faster");
 }
 
+TEST_F(Simulated, OnlySeveralThreadsHaveAScatter) {
+  const std::string bench = "bench --simulate k1 --no-verify --m 16 --n 2048 --k 512 --threads ";
+  const Json scatter = json_of(bench + "8")["results"][0]["scatter"];
+  EXPECT_LT(scatter[0], scatter[1]);
+  EXPECT_LT(scatter[1].get<double>() / scatter[0].get<double>(), 1.1);
+  EXPECT_FALSE(json_of(bench + "1")["results"][0].contains("scatter"));
+}
+
 TEST_F(Simulated, ShardsMergeIntoWhatOneRunGives) {
   const std::string tune = "--simulate k1 --m 1 --n 64 --k 64 --dtype fp32,bf16,w8a8 --trials 2 ";
   json_of(tune + "--shard 1/2 --output 1.json");
