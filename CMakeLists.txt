@@ -32,6 +32,7 @@ endif()
 add_compile_options(${RVVGEMM_WARNINGS})
 if(RVVGEMM_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)  # ASan misses a wrong index that stays within an allocation
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -23,7 +23,10 @@ std::size_t text_width = 0;
 
 // Takes the words that fit from the start of `text`, or a part of one that does not.
 std::string_view take_line(std::string_view& text, std::size_t width) {
-  std::size_t end = text.size() <= width ? text.size() : text.rfind(' ', width);
+  if (text.size() <= width) {
+    return std::exchange(text, {});
+  }
+  std::size_t end = text.rfind(' ', width);
   if (end == std::string_view::npos || end == 0) {
     constexpr unsigned kWithinLetter = 0x80;  // of UTF-8
     for (end = width;
