@@ -110,9 +110,11 @@ TEST_F(Cli, ACrashIsRecordedAndTheSearchGoesOn) {
   EXPECT_TRUE(has(text_of("r.json"), "\"status\":\"crashed\""));
 }
 
+// The shape is small enough that a busy machine still has time for the trial, after which the
+// finals begin, and large enough that they last for seconds.
 TEST_F(Cli, ACrashInTheFinalsLosesNoReport) {
   const pid_t child =
-      start("--m 256 --n 1024 --k 1024 --cache warm --trials 1 --budget 6s --output r.json");
+      start("--m 128 --n 256 --k 256 --cache warm --trials 1 --budget 6s --output r.json");
   wait_for_lines("r.json.journal", 2);
   kill(child, SIGSEGV);
   const Ended ended = wait_for(child);

@@ -136,6 +136,7 @@ TEST_F(Compare, ModelledTimesCompareExactly) {
 TEST_F(Compare, AModelledChangeMustClearTheScatterOfBothReports) {
   const auto report = [](double ns) {
     Report one = parse_report(with(report_of({result_at(1, {ns})}), "/timing", "modelled"), "");
+    one.results.at(0).as_read = Json();  // so that it is written from its fields
     one.results.at(0).chosen.modelled = Modelled{.scatter = {0.98, 1.01}};
     return whole_json(one);
   };
