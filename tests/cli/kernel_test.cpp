@@ -40,6 +40,15 @@ TEST_F(OwnKernel, EachDtypeOfTheContractVerifies) {
   }
 }
 
+TEST_F(OwnKernel, TheReleasedExampleStillVerifies) {
+  if (!can_simulate()) {
+    GTEST_SKIP() << "there is no riscv64 build beside this one";
+  }
+  std::filesystem::copy(kFixtures / "released/2/my_tile.cpp", folder / "released.cpp");
+  EXPECT_EQ(json_of("verify --simulate k1 --kernel released.cpp --m 7 --n 70 --k 130")["verified"],
+            true);
+}
+
 TEST_F(OwnKernel, EachFaultIsNamedAndOnlySoundPointsAreTimed) {
   const Ended ended = run(
       "bench --json --repeat 6 --output r.json" + small +

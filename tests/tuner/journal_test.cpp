@@ -45,6 +45,18 @@ TEST(Journal, AnotherMachineBuildOrProblemIsRefusedByName) {
   EXPECT_EQ(read_file(folder / "j", kMostReportBytes), text);
 }
 
+TEST(Journal, EachReleasedOneOpensWhole) {
+  for (const auto& [release, trials] : {std::pair("1", 8U), {"2", 8U}}) {
+    const TempFolder folder;
+    const std::string text =
+        read_file(kFixtures / "released" / release / "journal.jsonl", kMostReportBytes);
+    const Json run = Json::parse(text.substr(0, text.find('\n'))).at("run");
+    const Journal journal(folder.write("j", text), run, true);
+    EXPECT_EQ(journal.resumed_trials(), trials) << release;
+    EXPECT_EQ(journal.results_of(0).value_or(Journal::Finished()).results.size(), 2U) << release;
+  }
+}
+
 TEST(Journal, AnUnfinishedOneIsNeverOverwritten) {
   const TempFolder folder;
   const std::string text = journal_of_three_trials(folder / "j");
