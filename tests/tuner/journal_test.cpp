@@ -47,7 +47,7 @@ TEST(Journal, AnotherMachineBuildOrProblemIsRefusedByName) {
 
 TEST(Journal, EachReleasedOneOpensWhole) {
   for (const auto& [release, trials] : {std::pair("1", 8U), {"2", 8U}}) {
-    const TempFolder folder;
+    TempFolder folder;
     const std::string text =
         read_file(kFixtures / "released" / release / "journal.jsonl", kMostReportBytes);
     const Json run = Json::parse(text.substr(0, text.find('\n'))).at("run");
