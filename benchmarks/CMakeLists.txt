@@ -1,5 +1,5 @@
 add_executable(search-replay EXCLUDE_FROM_ALL search_replay.cpp)
-target_link_libraries(search-replay PRIVATE rvvtune_tuner)
+target_link_libraries(search-replay PRIVATE rvvtune_search)
 set_target_properties(search-replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 # For model-accuracy: the published sweep's GEMM in the model, and the routines that it traces.
@@ -12,7 +12,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
 endif()
 add_executable(sweep-model EXCLUDE_FROM_ALL sweep/gemm.cpp sweep/main.cpp)
 target_include_directories(sweep-model PRIVATE .)
-target_link_libraries(sweep-model PRIVATE rvvtune_simulate)
+target_link_libraries(sweep-model PRIVATE rvvtune_search)
 set_target_properties(sweep-model PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 # For ggml-cycles, which links it.

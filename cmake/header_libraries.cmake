@@ -1,4 +1,4 @@
-# CLI11, nlohmann/json, fmt and Boost.Math, as headers only, so that the build machine's packages serve
+# CLI11, nlohmann/json, fmt and Boost.Math, from their headers alone, so that the build machine's packages serve
 # a cross build too. Each is linked into a folder of its own: /usr/include as a whole would hide the
 # target's C library.
 add_library(rvvtune_headers INTERFACE)
@@ -20,4 +20,3 @@ rvvtune_header_library(fmt format.h libfmt-dev)
 rvvtune_header_library(boost math/distributions/normal.hpp libboost-dev)
 
 target_include_directories(rvvtune_headers SYSTEM INTERFACE "${links}")
-target_compile_definitions(rvvtune_headers INTERFACE FMT_HEADER_ONLY)

@@ -2,8 +2,7 @@
 set(kit "${PROJECT_BINARY_DIR}/kit")
 
 add_library(rvvtune_runner STATIC src/userkernel/runner/main.cpp src/userkernel/runner/contract.cpp)
-target_link_libraries(rvvtune_runner PRIVATE rvvtune_result)
-target_precompile_headers(rvvtune_runner REUSE_FROM rvvtune_precompiled)
+target_link_libraries(rvvtune_runner PRIVATE rvvtune_measure)
 target_compile_options(rvvtune_runner PRIVATE $<$<CONFIG:Release>:-O1>)
 set(mains runner)
 if(TARGET rvvtune_probe)
@@ -11,8 +10,7 @@ if(TARGET rvvtune_probe)
 endif()
 
 # In the order that they link.
-set(libraries rvvtune_result rvvtune_measure rvvtune_machine rvvtune_emulate rvvtune_workload rvvtune_models
-              rvvtune_checkpoint rvvtune_input rvvgemm_sglang rvvgemm)
+set(libraries rvvtune_measure rvvtune_emulate rvvgemm_sglang rvvgemm)
 list(TRANSFORM libraries REPLACE ".+" "-l:$<TARGET_FILE_NAME:\\0>" OUTPUT_VARIABLE link)
 list(TRANSFORM libraries REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE files)
 separate_arguments(own_flags UNIX_COMMAND "${CMAKE_EXE_LINKER_FLAGS} ${OpenMP_CXX_FLAGS}")

@@ -43,10 +43,12 @@ add_test(NAME sglang_vectors COMMAND kernel_tests ${vectors})
 set_tests_properties(sglang_vectors PROPERTIES SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
 
 if(CMAKE_CROSSCOMPILING)
+  # The cache rules plan for a K1 on whatever runs them, so the native build checks them.
+  set(of_the_cpu ${not_vectors}:CacheRules.*)
   # RVVGEMM_EXPECT is what the library must find on that CPU: VLEN and the features.
   function(test_on_cpu name cpu expect)
     add_test(NAME ${build}.kernels.${name}
-             COMMAND "${RVVGEMM_QEMU}" -cpu ${cpu} $<TARGET_FILE:kernel_tests> ${not_vectors} ${ARGN})
+             COMMAND "${RVVGEMM_QEMU}" -cpu ${cpu} $<TARGET_FILE:kernel_tests> ${of_the_cpu} ${ARGN})
     set_tests_properties(${build}.kernels.${name} PROPERTIES
       ENVIRONMENT "RVVGEMM_EXPECT=${expect};OMP_WAIT_POLICY=passive")
   endfunction()
@@ -87,13 +89,14 @@ if(NOT RVVGEMM_SANITIZE)
   add_test(NAME ${build}.tuned_header
     COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/cli/tuned_header.sh" "${CMAKE_CXX_COMPILER}" "${CMAKE_SYSROOT}"
             $<TARGET_FILE:rvvgemm> $<TARGET_FILE:rvvgemm-tune> ${CMAKE_CROSSCOMPILING_EMULATOR})
+  set_tests_properties(${build}.tuned_header PROPERTIES LABELS $<$<BOOL:${CMAKE_CROSSCOMPILING}>:long>)
 endif()
 
 if(NOT CMAKE_CROSSCOMPILING)
   # A program of its own, since it adds a format to the library.
-  test_program(toy_format_test rvvtune_tuner toy_format)
+  test_program(toy_format_test rvvtune_search toy_format)
   add_test(NAME ${build}.toy_format COMMAND toy_format_test)
-  test_program(tool_tests "rvvtune_compare;rvvtune_export;rvvtune_simulate"
+  test_program(tool_tests rvvtune_run
                input replay checkpoint models workload machine measure simulate tuner forward report compare export cli)
   add_library(nan_peer SHARED cli/nan_peer/openblas.cpp)
   set_target_properties(nan_peer PROPERTIES OUTPUT_NAME openblas SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY nan_peer)
@@ -103,7 +106,8 @@ if(NOT CMAKE_CROSSCOMPILING)
   add_test(NAME ${build}.cli COMMAND tool_tests --gtest_filter=Cli*)
   set_tests_properties(${build}.cli PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive COST 100)  # it starts first
   if(NOT RVVGEMM_SANITIZE)
-    add_test(NAME ${build}.simulation COMMAND tool_tests --gtest_filter=Simulated*)
+    add_test(NAME ${build}.simulation COMMAND tool_tests --gtest_filter=Simulated*:-*WholeTrace)
+    add_test(NAME ${build}.whole_traces COMMAND tool_tests --gtest_filter=Simulated*WholeTrace)
     add_test(NAME ${build}.own_kernel COMMAND tool_tests --gtest_filter=OwnKernel*)
     set(here "${CMAKE_CURRENT_SOURCE_DIR}")
     add_test(NAME ${build}.structure COMMAND "${here}/structure/structure_test.py")
@@ -114,6 +118,10 @@ if(NOT CMAKE_CROSSCOMPILING)
     add_test(NAME ${build}.tutorials COMMAND "${here}/docs/tutorials_test.py")
     set_tests_properties(${build}.own_kernel ${build}.schema ${build}.packages ${build}.real_model PROPERTIES
       ENVIRONMENT OMP_WAIT_POLICY=passive)
+    # Only scripts/test --all runs these. CTest starts the costliest first, so no core idles at the end.
+    set_tests_properties(${build}.whole_traces ${build}.own_kernel ${build}.packages ${build}.boards
+      ${build}.real_model ${build}.tutorials PROPERTIES LABELS long COST 50)
+    set_tests_properties(${build}.simulation PROPERTIES COST 50)
   endif()
 else()
   # The tool again with worse tiles, which the linker takes before the library's.

@@ -21,6 +21,7 @@ set_target_properties(rvvgemm PROPERTIES UNITY_BUILD OFF)
 target_compile_options(rvvgemm PRIVATE -fno-semantic-interposition)
 # A fused product would quantise a few weights to other levels than ggml does.
 target_compile_options(rvvgemm PRIVATE -ffp-contract=off)
+target_compile_options(rvvgemm PRIVATE $<$<CONFIG:Sanitize>:-Og>)
 
 # Sets `out` to the whole path of the file that `option` names.
 function(rvvgemm_users_file option out)
@@ -51,8 +52,9 @@ function(rvvgemm_back_end name)
   add_library(${name} OBJECT ${ARG_SOURCES})
   target_include_directories(${name} PRIVATE . include)
   target_compile_options(${name} PRIVATE ${ARG_OPTIONS})
-  if(RVVGEMM_SANITIZE)  # which makes higher levels very slow to compile
-    target_compile_options(${name} PRIVATE -O1)
+  if(RVVGEMM_SANITIZE)  # Higher levels, and ASan's inline checks, make unrolled tiles very slow to compile.
+    target_compile_options(${name} PRIVATE -O1
+      $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
   endif()
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
   target_sources(rvvgemm PRIVATE $<TARGET_OBJECTS:${name}>)

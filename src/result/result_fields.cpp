@@ -68,7 +68,10 @@ namespace {
 template <class Io, class T>
 void inline_fields(Io& io, std::string_view key, std::optional<T>& value, const auto& list) {
   if constexpr (Io::kReads) {
-    value = io.field.find(key) ? std::optional(T()) : std::nullopt;
+    value.reset();
+    if (io.field.find(key)) {
+      value.emplace();
+    }
   }
   if (value) {
     list(*value);

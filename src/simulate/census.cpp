@@ -43,47 +43,47 @@ struct Calls {
 };
 
 // Routines are plain functions, so they find the tally here.
-thread_local Calls* calls = nullptr;
+thread_local Calls* recording = nullptr;
 
 template <std::size_t Rows>
 void note_tile(const rvvgemm::TileArgs& args) {
-  const Plan& plan = *calls->plan;
-  Probe probe = tile_probe(plan, Rows, word(args.k), calls->has_matrix_unit);
-  if (calls->has_matrix_unit) {
+  const Plan& plan = *recording->plan;
+  Probe probe = tile_probe(plan, Rows, word(args.k), recording->has_matrix_unit);
+  if (recording->has_matrix_unit) {
     probe.columns = word(rvvgemm::round_up(args.columns, plan.kernel->matrix.part_n));
   }
-  probe.option = (calls->has_matrix_unit ? args.last_k_tile : args.look_ahead) ? 1 : 0;
-  ++calls->tiles[probe];
-  calls->census->routines[kTiles].work += work_of(args, Rows);
+  probe.option = (recording->has_matrix_unit ? args.last_k_tile : args.look_ahead) ? 1 : 0;
+  ++recording->tiles[probe];
+  recording->census->routines[kTiles].work += work_of(args, Rows);
   if (const auto bytes = static_cast<std::size_t>(args.prefetch.end - args.prefetch.begin);
       bytes != 0) {
-    calls->bursts[{Rows, args.prefetch.burst}] += amount(
-        std::min(args.k / calls->k_per_iteration, rvvgemm::ceil_div(bytes, args.prefetch.burst)));
+    recording->bursts[{Rows, args.prefetch.burst}] += amount(std::min(
+        args.k / recording->k_per_iteration, rvvgemm::ceil_div(bytes, args.prefetch.burst)));
   }
 }
 
 template <std::size_t... Index>
 rvvgemm::Routines noting_routines(std::index_sequence<Index...> /*rows*/) {
   return {[](const rvvgemm::PrepareArgs& args) {
-            ++calls->prepares[{args.cell_stride / args.cell_bytes, args.k, args.row_scale}];
-            calls->census->routines[kPrepare].work += work_of(args);
+            ++recording->prepares[{args.cell_stride / args.cell_bytes, args.k, args.row_scale}];
+            recording->census->routines[kPrepare].work += work_of(args);
           },
           [](const rvvgemm::UnpackArgs& args) {
-            ++calls->unpacks[{args.rows, args.columns}];
-            calls->census->routines[kUnpack].work += work_of(args);
+            ++recording->unpacks[{args.rows, args.columns}];
+            recording->census->routines[kUnpack].work += work_of(args);
           },
           {note_tile<Index + 1>...},
           [](const rvvgemm::FinishArgs& args) {
-            ++calls->finishes[{args.rows, args.columns}];
-            calls->census->routines[kFinish].work += work_of(args);
+            ++recording->finishes[{args.rows, args.columns}];
+            recording->census->routines[kFinish].work += work_of(args);
           },
           [](const rvvgemm::UnpackArgs& args) {
-            ++calls->copies[{args.rows, args.columns}];
-            calls->census->routines[kPrepare].work += work_of(args);
+            ++recording->copies[{args.rows, args.columns}];
+            recording->census->routines[kPrepare].work += work_of(args);
           },
           [](const rvvgemm::StageArgs& args) {
-            ++calls->stages[args.k];
-            calls->census->routines[kUnpack].work += work_of(args);
+            ++recording->stages[args.k];
+            recording->census->routines[kUnpack].work += work_of(args);
           }};
 }
 
@@ -236,14 +236,14 @@ Census take_census(const Problem& problem, const Plan& plan, std::size_t worker,
   made.plan = &plan;
   made.has_matrix_unit = assigned.has_matrix_unit;
   made.k_per_iteration = plan.kernel->loop.kr * static_cast<std::size_t>(plan.schedule.unroll);
-  calls = &made;
+  recording = &made;
   const rvvgemm::Routines routines =
       noting_routines(std::make_index_sequence<rvvgemm::kMaxTileRows>());
   rvvgemm::Steps steps(plan, routines, dry.weight, dry.call, worker);
   CountingSteps counted{steps};
   rvvgemm::walk_prepare(plan, worker, plan.workers(), counted);
   assigned.walk(plan, counted);
-  calls = nullptr;
+  recording = nullptr;
 
   add_routine_terms(census, problem, plan, made);
   if (counted.strips > 0) {
