@@ -82,7 +82,8 @@ class Settings(unittest.TestCase):
         for environment, reason in [({"PRELOAD": f"{BUILD}/tests/engines/libother_ggml.so"}, "the engine has 0.9.4"),
                                     ({"PRELOAD": f"{BUILD}/tests/engines/libother_openmp.so"}, "another OpenMP runtime"),
                                     ({"RVVGEMM_TAKE": "q4_0"}, "RVVGEMM_TAKE can only be all")]:
-            got, err = logits(self.model, "-t", 1, **{**ADAPTER, **environment})
+            # The other runtime serves only one thread, and ggml packs weights for AMX on as many as OpenMP offers.
+            got, err = logits(self.model, "-t", 1, **{**ADAPTER, **environment}, OMP_NUM_THREADS="1")
             self.assertIn(reason, err)
             self.assertNotIn("RVVGEMM model buffer", err)
             self.assertLess(distance(got, self.stock), 1e-3)
