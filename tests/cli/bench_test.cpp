@@ -128,14 +128,18 @@ TEST_F(Cli, ModelAndBenchRunTheSchedulesOfTheHeader) {
       "vocab_size": 100, "num_hidden_layers": 1, "num_attention_heads": 2})");
   const std::string qkv = " --model config.json --shape qkv --cache warm ";
   json_of(qkv + "--m 16 --kb 24 --trials 1 --output r.json");
-  for (const auto& [m, tuned] :
-       {std::pair(2, false), std::pair(3, true), std::pair(32, true), std::pair(33, false)}) {
-    const Json pass = json_of(
-        fmt::format("model --model config.json --tokens {},0 --config r.json", m))["passes"][2];
-    EXPECT_EQ(pass["prefill"]["operators"][0]["config"]["kb"] == 24, tuned) << m;
-    const Json result =
-        json_of(fmt::format("bench{}--m {} --config r.json --repeat 1", qkv, m))["results"][0];
-    EXPECT_EQ(result["config"]["kb"] == 24, tuned) << m;
+  for (const auto& [tuned, untuned] : {std::pair(3, 2), std::pair(32, 33)}) {
+    const Json pass =
+        json_of(fmt::format("model --model config.json --tokens {},1 --batch {} --config r.json",
+                            tuned, untuned))["passes"][2];
+    EXPECT_EQ(pass["prefill"]["operators"][0]["config"]["kb"], 24) << tuned;
+    EXPECT_NE(pass["decode"]["operators"][0]["config"]["kb"], 24) << untuned;
+    EXPECT_EQ(pass["decode"]["operators"][0]["m"], untuned);
+    for (const int m : {tuned, untuned}) {
+      const Json result =
+          json_of(fmt::format("bench{}--m {} --config r.json --repeat 1", qkv, m))["results"][0];
+      EXPECT_EQ(result["config"]["kb"] == 24, m == tuned) << m;
+    }
   }
   EXPECT_TRUE(has(text_of("r.h"), "PANELS}, 3, 32,"));
 }

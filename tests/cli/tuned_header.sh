@@ -42,7 +42,9 @@ run_c() {
 for release in "$here"/../fixtures/released/*/; do
   mkdir -p "$work/old"
   cp "$release/qwen.h" "$work/old/tuned.h"
-  for folders in "$release $work/old" "$include $work/old" "$include $work"; do
+  builds=("$release $work/old")
+  ((${#emulator[@]} > 0)) || builds+=("$include $work/old" "$include $work") # each takes 7 s under QEMU
+  for folders in "${builds[@]}"; do
     [[ $(run_c "$release/tuned_linear.c" -I"${folders% *}" -I"${folders##* }" | grep -c 'output is 1536$') == 2 ]]
   done
   for header in report.h qwen.h; do
