@@ -92,6 +92,17 @@ TEST_F(Simulated, TheMatrixUnitGainsByTheWorkersThatHaveIt) {
   EXPECT_EQ(time_of("default,threads=4"), compact);
 }
 
+// Its activations do not fit L2, and it has few panels to share among workers of two kinds.
+TEST_F(Simulated, ALongKKeepsNineTenthsOfTheRate) {
+  for (const std::string dtype : {"bf16", "w8a8", "w4a8"}) {
+    const Json results =
+        json_of("bench --simulate k1 --no-verify --shape qkv,down --phase prefill --dtype " +
+                dtype)["results"];
+    EXPECT_GE(results[1]["gflops"].get<double>(), 0.9 * results[0]["gflops"].get<double>())
+        << dtype;
+  }
+}
+
 TEST_F(Simulated, TheMatrixUnitIsEmulatedAtItsVlenUnlessItIsTurnedOff) {
   const auto under_qemu = [this](const char* setting, int vlen, const char* words) {
     return parse_json(

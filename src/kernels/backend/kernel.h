@@ -54,7 +54,9 @@ struct Loop {
 struct MatrixRoutines {
   StageFn stage = nullptr;  // into slabs of int8
   const TileTable* tiles = nullptr;
-  std::size_t lead = 0;    // about how many times as fast they are
+  // About how many times as fast they are on a whole board. Both kinds of core wait as long for
+  // their caches, so this is well below the ratio of their instructions.
+  std::size_t lead = 0;
   std::size_t part_n = 0;  // a tile goes through its activations once for each so many channels
 };
 

@@ -17,12 +17,12 @@ constexpr Kernel matrix_kernel(const char* name, rvvgemm_dtype dtype, const Loop
 
 constexpr std::array kRows{
     matrix_kernel("ime_w8a8_matrix", RVVGEMM_W8A8, rvv::kExactSlabLoop, RVV(rvv::kSlab8ExactTiles),
-                  RVV(rvv::stage_w8a8), 2, {RVV(stage_w8a8), RVV(kExactTiles), 5, kExactPartN}),
+                  RVV(rvv::stage_w8a8), 2, {RVV(stage_w8a8), RVV(kExactTiles), 3, kExactPartN}),
     matrix_kernel("ime_w4a8_matrix", RVVGEMM_W4A8, rvv::kSlabLoop, RVV(rvv::kSlab4Tiles),
-                  RVV(rvv::stage_w4a8), 1, {RVV(stage_w4a8), RVV(kGroupTiles), 3, kGroupPartN}),
+                  RVV(rvv::stage_w4a8), 1, {RVV(stage_w4a8), RVV(kGroupTiles), 2, kGroupPartN}),
     matrix_kernel("ime_w4a8_zp_matrix", RVVGEMM_W4A8_ZP, rvv::kSlabLoop, RVV(rvv::kSlab5Tiles),
                   RVV(rvv::stage_w4a8_zp), 1,
-                  {RVV(stage_w4a8_zp), RVV(kGroupTiles), 3, kGroupPartN}),
+                  {RVV(stage_w4a8_zp), RVV(kGroupTiles), 2, kGroupPartN}),
     matrix_kernel("ime_q4_0_matrix", RVVGEMM_Q4_0, rvv::kSlabLoop, RVV(rvv::kSlab4Tiles),
                   RVV(rvv::stage_q4_0), 1, {RVV(stage_q4_0), RVV(kBlockTiles), 2, kGroupPartN}),
     matrix_kernel("ime_q8_0_matrix", RVVGEMM_Q8_0, rvv::kByteSlabLoop, RVV(rvv::kSlab8Tiles),
