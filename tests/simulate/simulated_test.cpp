@@ -80,7 +80,7 @@ TEST_F(Simulated, ComputeCyclesAreWithinFivePercentOfAWholeTrace) {
 TEST_F(Simulated, TheMatrixUnitGainsByTheWorkersThatHaveIt) {
   const auto time_of = [this](const std::string& config) {
     return json_of(
-               "bench --simulate k1 --no-verify --dtype w8a8 --m 64 --n 2048 --k 256 --config " +
+               "bench --simulate k1 --no-verify --dtype w8a8 --m 64 --n 4096 --k 512 --config " +
                config)["results"][0]["median_ns"]
         .get<double>();
   };
