@@ -18,6 +18,14 @@ die() {
   exit 2
 }
 
+# The script's opening comment.
+usage() { sed -n '2,/^set /s/^# \?//p' "$0"; }
+
+# answer_help ARG...: ends the script with its usage if an argument asks for that.
+answer_help() {
+  if [[ " $* " =~ \ (-h|--help)\  ]]; then usage && exit; fi
+}
+
 on_board() { [[ $(uname -m) == riscv64 ]]; }
 
 has_apt() { command -v apt-get >/dev/null; }

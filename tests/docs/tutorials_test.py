@@ -1,7 +1,11 @@
 #!/usr/bin/python3
 """The manual's links hold, and its tutorials work. tests/engines runs the one that needs llama.cpp."""
+import json
 import re
+import subprocess
+import tempfile
 import unittest
+from pathlib import Path
 
 from tutorial import REPO, follow
 
@@ -30,6 +34,26 @@ class Manual(unittest.TestCase):
 
     def test_the_gate_passes_and_then_fails(self):
         self.assertRegex(follow("gate.md"), r"(?s)Passed: .*\*\*FAILED\*\*: 1 slower.*status 1.*Passed: ")
+
+    def test_renewing_clears_a_failure_of_the_users_own_baseline(self):
+        def status(*words):
+            return subprocess.run(words, cwd=REPO, capture_output=True).returncode
+
+        with tempfile.TemporaryDirectory() as folder:
+            baseline = Path(folder) / "mine.json"
+            status("scripts/run", "bench", "--m", "1", "--n", "64", "--k", "64", "--output", baseline)
+            report = json.loads(baseline.read_text())
+            result = report["results"][0]
+            result.update(median_ns=result["median_ns"] / 2, samples_ns=[ns / 2 for ns in result["samples_ns"]])
+            baseline.write_text(json.dumps(report))
+            gate = ["scripts/gate", "--baselines", folder]
+            self.assertEqual([status(*gate), status(*gate, "--renew"), status(*gate)], [1, 0, 0])
+            self.assertEqual(list(Path(folder).iterdir()), [baseline])
+
+    def test_each_script_answers_help_with_its_usage(self):
+        for name in ["engines", "gate", "install", "lint", "on-boards", "speed", "test"]:
+            done = subprocess.run([REPO / "scripts" / name, "--help"], capture_output=True, text=True, check=True)
+            self.assertRegex(done.stdout, f"^scripts/{name} ")
 
 
 unittest.main()
