@@ -13,6 +13,7 @@ option(RVVGEMM_INSTALL "Add the rules to install and to package" ${PROJECT_IS_TO
 option(RVVGEMM_TESTS "Build the tests" OFF)
 option(RVVGEMM_TORCH "Build the Python package's module, as pip does" OFF)
 set(RVVGEMM_GGML_SOURCE "" CACHE PATH "The sources of llama.cpp or ggml, to build libggml-rvvgemm.so for")
+set(RVVGEMM_RISCV64_BUILD "${PROJECT_BINARY_DIR}/riscv64" CACHE PATH "Where the riscv64 program is built, for --simulate")
 option(RVVGEMM_WERROR "Treat warnings as errors" OFF)
 option(RVVGEMM_SANITIZE "Build with ASan and UBSan" OFF)
 

@@ -1,5 +1,4 @@
 # --simulate traces the riscv64 build of the tool, so a build for any other machine makes that too.
-set(RVVGEMM_RISCV64_BUILD "${PROJECT_BINARY_DIR}/riscv64" CACHE PATH "Where the riscv64 program is built")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64" OR RVVGEMM_SANITIZE)
   return()
 endif()

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -90,6 +91,9 @@ int run_program(std::vector<std::string> words) {
   try {
     std::ranges::reverse(words);
     app.parse(words);
+  } catch (const CLI::ExtrasError&) {  // its own message lists the words backwards
+    throw InputError("not expected: {}; see rvvgemm-tune {} --help",
+                     fmt::join(app.remaining(true), " "), chosen->name);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() != 0) {
       throw InputError("{}; see rvvgemm-tune {} --help", error.what(), chosen->name);

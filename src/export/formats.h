@@ -29,6 +29,7 @@ struct ExportFormat {
 inline constexpr std::array kExportFormats{
     ExportFormat{"header", tuning_header, header_omissions},
     ExportFormat{"table", tuning_file, tuning_file_omissions},
+    ExportFormat{"tuning", tuning_file, tuning_file_omissions},
     ExportFormat{"sglang", sglang_settings},
     ExportFormat{"gbench", gbench_json, gbench_omissions},
     ExportFormat{"csv", trials_csv},

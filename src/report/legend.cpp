@@ -21,9 +21,8 @@ constexpr std::array kTerms{
     Term{"range", In::heading, "range: where a real board's figure is likely to lie."},
     Term{"GB/s", In::heading,
          "GB/s: the bytes of the weight, X and Y, each counted once, over the time."},
-    Term{"vs sglang", In::heading,
-         "vs: the speed-up over a baseline. sglang is SGLang's kernel, and default our untuned "
-         "choice."},
+    Term{"vs sglang", In::heading, "vs sglang: the speed-up over SGLang's kernel."},
+    Term{"vs default", In::heading, "vs default: the speed-up over our untuned choice."},
     Term{"t)", In::any_cell, "(8t): that baseline ran on 8 threads."},
     Term{"of roof", In::heading,
          "of roof: the share reached of the nearer limit, which is the multipliers' or memory's."},
@@ -33,6 +32,8 @@ constexpr std::array kTerms{
     Term{"v_u", In::any_cell,
          "6x4v_u8: a tile of 6 rows by 4 vector registers (LMUL 4), with its loop unrolled 8 "
          "times."},
+    Term{"user_", In::any_cell,
+         "user_: your own tile. Its name ends in u1 however you unroll its loop."},
     Term{"tile", In::heading, "tile: 6x4v is 6 rows by 4 vector registers (LMUL 4)."},
     Term{"lmul", In::heading, "lmul: the vector registers that hold one row of a tile's sums."},
     Term{"block_n", In::heading, "block_n: the output channels in one panel of the packed weight."},

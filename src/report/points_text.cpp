@@ -131,8 +131,8 @@ void add_points(Document& document, const Report& report) {
 }
 
 TextTable kernel_points_table(const KernelRecord& record, const char* if_not_timed) {
-  constexpr std::array kOutcomes{"sound", "does not compile", "does not suit",
-                                 "WRONG", "CRASHED",          "ENDLESS"};
+  constexpr std::array kOutcomes{"passed", "does not compile", "does not suit",
+                                 "WRONG",  "CRASHED",          "ENDLESS"};
   TextTable table({"macros", "outcome", ">speed-up over default", "cause"});
   for (const KernelPoint& point : record.points) {
     const bool ran = point.speed_up || point.status != KernelStatus::sound;
@@ -150,7 +150,7 @@ void add_kernel_points(Document& document, const KernelRecord& record) {
   const KernelPoint* const winner = record.winner();
   document.add(
       winner == nullptr
-          ? fmt::format("No point of {} could be timed.", record.file)
+          ? fmt::format("{} could not be timed, for the causes above.", record.file)
           : fmt::format("{}{} runs at {:.2f} times the speed of default.", record.file,
                         winner->macros.empty()
                             ? ""

@@ -13,6 +13,10 @@ std::string speed_up_cell(const Result& result, const std::optional<Measurement>
                      baseline->config.threads);
 }
 
+bool sglang_has_kernel(const Result& result) {
+  return result.problem.format().sglang_tiling != nullptr;
+}
+
 std::string verified_cell(const Result& result) {
   if (result.verified == true) {
     return "yes";
@@ -78,6 +82,9 @@ void add_notes(const Result& result, std::vector<std::string>& notes) {
       result.chosen.median_ns() > result.default_config->median_ns()) {
     note("slower than default, which the layer as a whole or the search space asks for");
   }
+  if (result.roof && result.roof->share > 1) {
+    note("above its roof; the machine may have been busier at the start, when that was measured");
+  }
   if (result.verdict && !result.verdict->passed()) {
     note("FAILED verification: " + result.verdict->comparison.first_failure);
   }
@@ -111,8 +118,9 @@ TextTable times_table(const Report& report) {
                modelled ? range_text(modelled->range_ns) : "",
                fmt::format("{:.2f}", result.gflops(result.chosen.median_ns())),
                fmt::format("{:.2f}", problem.operand_bytes() / result.chosen.median_ns()),
-               speed_up_cell(result, result.sglang), speed_up_cell(result, result.default_config),
-               peer_cell(result), result.roof ? result.roof->text() : "",
+               sglang_has_kernel(result) ? speed_up_cell(result, result.sglang) : "",
+               speed_up_cell(result, result.default_config), peer_cell(result),
+               result.roof ? result.roof->text() : "",
                modelled ? duration_text(static_cast<double>(modelled->compute_ns)) : "",
                modelled ? duration_text(static_cast<double>(modelled->memory_ns)) : "",
                result.pack_ns ? duration_text(*result.pack_ns) : ""});
@@ -145,14 +153,15 @@ std::vector<std::string> notes_on(const Report& report) {
   }
   std::set<std::string> beyond_sglang;
   for (const Result& result : report.results) {
-    if (result.sglang && result.problem.format().sglang_tiling == nullptr) {
+    if (result.sglang && !sglang_has_kernel(result)) {
       beyond_sglang.insert(dtype_name(result.problem.dtype));
     }
   }
   if (!beyond_sglang.empty()) {
-    notes.push_back(fmt::format(
-        "note: SGLang has no kernel for {}, so the sglang baseline is our own rvv config there",
-        fmt::join(beyond_sglang, ", ")));
+    notes.push_back(
+        fmt::format("note: SGLang has no kernel for {}. In the JSON and the plots, the sglang "
+                    "baseline there is our own config named rvv",
+                    fmt::join(beyond_sglang, ", ")));
   }
   for (const std::string& warning : report.warnings) {
     notes.push_back("warning: " + warning);

@@ -57,7 +57,8 @@ Pass plan_pass(const Machine& machine, const ModelRequest& request, const Format
       chosen.threads = request.threads.value_or(std::min(chosen.threads, target.threads));
       chosen.placement = static_cast<int>(table.placement);  // an engine pins its threads once
       if (config == "sglang" && problem.format().sglang_tiling == nullptr) {
-        pass.note = "where SGLang has no kernel for a dtype, its rows are our own rvv config";
+        pass.note =
+            "where SGLang has no kernel for a dtype, the sglang rows are our own config named rvv";
       }
       phase.operators.push_back(
           {layer, problem, chosen,

@@ -1,5 +1,6 @@
 #include "userkernel/user_kernel.h"
 
+#include <cctype>
 #include <cstdlib>
 #include <sstream>
 
@@ -15,6 +16,13 @@ rvvgemm::user::Tile tile_of(RunnerProcess& runner) {
     return static_cast<std::int32_t>(numbers.at(index));
   };
   return {at(0), at(1), at(2), at(3), at(4), {}};
+}
+
+// As a whole name: ROWS does not mention ROW.
+bool mentions(std::string text, const std::string& name) {
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; }, ' ');
+  return (' ' + text + ' ').find(' ' + name + ' ') != std::string::npos;
 }
 
 }  // namespace
@@ -67,8 +75,9 @@ UserKernel::UserKernel(const std::string& file, std::vector<Varied> macros, Mach
       record_{file, {}} {
   const std::string text = read_file(file, kMostSettingsBytes);
   for (const Varied& macro : macros_) {
-    if (text.find(macro.name) == std::string::npos) {
-      say_(fmt::format("note: {} does not mention {}", file, macro.name));
+    if (!mentions(text, macro.name)) {
+      say_(fmt::format("warning: {} does not mention {}, so its values may change nothing", file,
+                       macro.name));
     }
   }
   for (Settings& point : points_of(macros_)) {

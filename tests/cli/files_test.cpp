@@ -51,6 +51,7 @@ TEST_F(Cli, OnlyJsonIsTakenForAnExtension) {
   EXPECT_TRUE(has(text_of("qwen2.5-bf16.h"), "rvvgemm_tuned"));
   EXPECT_EQ(text_of("qwen2.h"), "");
   EXPECT_EQ(run("export qwen2.5-bf16 --format table").out, text_of("qwen2.5-bf16.tuning"));
+  EXPECT_EQ(run("export qwen2.5-bf16 --format tuning").out, text_of("qwen2.5-bf16.tuning"));
   EXPECT_TRUE(has(text_of("qwen2.5-bf16.tuning"), "\nentry "));
   folder.write("notes.tuning", "mine");
   EXPECT_TRUE(has(run("merge qwen2.5-bf16 --output notes.json").err, "is no tuning file"));

@@ -88,6 +88,12 @@ TEST_F(OwnKernel, ASlowerTileLosesToDefault) {
   EXPECT_FALSE(has(text_of("r.tuning"), " user "));
 }
 
+TEST_F(OwnKernel, AMistypedMacroGetsAWarning) {
+  const std::string err = run("verify -D LMU=2 -D DTYPE=FP32" + small).err;
+  EXPECT_TRUE(has(err, "does not mention LMU,"));
+  EXPECT_FALSE(has(err, "does not mention DTYPE"));
+}
+
 TEST_F(OwnKernel, BadInputIsRefused) {
   folder.write("empty.cpp", "");
   for (const auto& [line, words] : std::map<std::string, std::string>{

@@ -87,6 +87,16 @@ TEST_F(CliSweep, TablesFitTheTerminalAndExplainThemselves) {
   EXPECT_TRUE(has(run("export m.json --format svg").out, ">bf16 default<"));
 }
 
+TEST_F(Cli, NoSpeedUpIsGivenOverAKernelThatSglangLacks) {
+  const std::string bench = "bench --m 1 --n 64 --k 64 --cache warm --repeat 1 --dtype ";
+  EXPECT_TRUE(has(run(bench + "w8a8").out, "vs sglang"));
+  EXPECT_FALSE(has(run(bench + "q4_0").out, "vs sglang"));
+}
+
+TEST_F(Cli, UnknownWordsAreQuotedAsTheyWereTyped) {
+  EXPECT_TRUE(has(run("bench --dtpye q4_0").err, "not expected: --dtpye q4_0;"));
+}
+
 TEST_F(Cli, EachHelpOpensWithAnExampleAndGroupsItsOptions) {
   for (const std::string command : {"tune", "bench", "sweep", "verify", "info", "shapes", "model",
                                     "compare", "merge", "export", "calibrate", "check-model"}) {
