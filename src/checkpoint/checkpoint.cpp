@@ -137,6 +137,10 @@ Checkpoint read_checkpoint(const std::string& file) {
   }
   if (ends_in(file, kIndex)) {
     checkpoint.files.push_back(file);
+  } else if (!checkpoint.is_gguf) {  // an index belongs to the checkpoint, though it was not read
+    const fs::path folder = fs::path(file).parent_path();
+    std::ranges::copy(files_in(folder.empty() ? "." : folder, kIndex),
+                      std::back_inserter(checkpoint.files));
   }
   std::error_code ignored;
   if (const fs::path config = fs::path(file).replace_filename("config.json");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/commands.h"
+#include "export/plot.h"
 #include "export/tuning_file.h"
 #include "export/tuning_header.h"
 #include "report/summary.h"
@@ -11,10 +12,11 @@
 namespace rvvtune {
 namespace {
 
-// A report, a trace, a header or a tuning file.
+// A report, a trace, a header, a tuning file or a plot.
 bool is_partial(std::string_view text) {
-  const std::array<std::string_view, 4> marks{R"("interrupted": true)", R"("interrupted":true)",
-                                              kPartialHeaderLine, kPartialTuningLine};
+  const std::array<std::string_view, 5> marks{R"("interrupted": true)", R"("interrupted":true)",
+                                              kPartialHeaderLine, kPartialTuningLine,
+                                              kPartialPlotLine};
   return std::ranges::any_of(
       marks, [text](std::string_view mark) { return text.find(mark) != std::string_view::npos; });
 }
@@ -25,7 +27,8 @@ void keep_if_complete(const std::filesystem::path& path) {
     return;
   }
   const std::string extension = path.extension();
-  const bool known = extension == ".json" || extension == ".h" || extension == ".tuning";
+  const bool known =
+      extension == ".json" || extension == ".h" || extension == ".tuning" || extension == ".svg";
   const std::string stem =
       path.string().substr(0, path.string().size() - (known ? extension.size() : 0));
   std::string kept;

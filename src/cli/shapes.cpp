@@ -57,7 +57,9 @@ int shapes(const ShapesOptions& given) {
                layer.tied ? "yes" : "no"});
   }
   Json left_out = Json::array();
+  std::int64_t parameters = model.linear_parameters();
   for (const LeftOut& type : model.left_out) {
+    parameters += type.parameters;
     left_out.push_back({{"type", type.type},
                         {"bytes", static_cast<std::int64_t>(type.bytes)},
                         {"share", type.share},
@@ -71,23 +73,22 @@ int shapes(const ShapesOptions& given) {
                      {"engine", model.engine.name},
                      {"activations", rvvgemm::type_info(format.x_type).name},
                      {"guessed", model.guessed},
-                     {"linear_parameters", model.linear_parameters()},
+                     {"linear_parameters", parameters},
                      {"notes", model.notes},
                      {"left_out", left_out},
                      {"layers", layers}};
   const bool mixed =
       std::ranges::any_of(layers, [&](const Json& layer) { return layer["dtype"] != dtype; });
-  print_result(given.json
-                   ? readable_json(json)
-                   : fmt::format("{}{}\n{} {}in {}{}{} reads {} of weights a token, as {} runs it. "
-                                 "Its linear layers have {} parameters.\n",
-                                 model.guessed ? "These layers are guessed, and may be wrong. The "
-                                                 "checkpoint's own files would settle them.\n\n"
-                                               : "",
-                                 table.text(), printable(model.name), mixed ? "mostly " : "", dtype,
-                                 group_text(format.group_size),
-                                 format.act_order ? " act-order" : "", bytes_text(bytes_a_token),
-                                 model.engine.name, model.linear_parameters()));
+  print_result(
+      given.json ? readable_json(json)
+                 : fmt::format("{}{}\n{} {}in {}{}{} reads {} of weights a token, as {} runs it. "
+                               "Its linear layers have {} parameters.\n",
+                               model.guessed ? "These layers are guessed, and may be wrong. The "
+                                               "checkpoint's own files would settle them.\n\n"
+                                             : "",
+                               table.text(), printable(model.name), mixed ? "mostly " : "", dtype,
+                               group_text(format.group_size), format.act_order ? " act-order" : "",
+                               bytes_text(bytes_a_token), model.engine.name, parameters));
   return kExitFine;
 }
 

@@ -75,6 +75,7 @@ class Plot {
 inline constexpr double kLetterWidth = 6.9;  // roughly
 
 inline constexpr std::string_view kPlotOpening = R"(<svg class="rvvgemm-tune")";
+inline constexpr std::string_view kPartialPlotLine = "<!-- Partial: its run was interrupted. -->\n";
 
 // One SVG, with each below the one before.
 std::string stacked(const std::vector<Plot>& plots);

@@ -9,7 +9,7 @@ std::string svg_plot(const Report& report) {
   for (const auto draw : {pass_plots, sweep_plots, speed_up_plots, roofline_plots}) {
     plots = plots.empty() ? draw(report) : plots;
   }
-  return stacked(plots);
+  return stacked(plots).append(report.interrupted ? kPartialPlotLine : "");
 }
 
 }  // namespace rvvtune

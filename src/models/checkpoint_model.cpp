@@ -108,6 +108,7 @@ void add_matrices(Model& model, std::vector<StoredMatrix> matrices) {
     model.blocks = std::max(model.blocks, linear.block + 1);
     if (!matrix.has_kernel) {
       LeftOut& type = left_out.try_emplace(matrix.type, LeftOut{matrix.type, {}}).first->second;
+      type.parameters += linear.n * linear.k * linear.copies;
       type.bytes += matrix.bytes;
       if (std::ranges::count(type.roles, linear.role) == 0) {
         type.roles.push_back(linear.role);

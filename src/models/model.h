@@ -63,6 +63,7 @@ struct Layer {
 struct LeftOut {
   std::string type;
   std::vector<std::string> roles;
+  std::int64_t parameters = 0;
   double bytes = 0;
   double share = 0;  // of the bytes of all linear layers
 };
@@ -90,7 +91,7 @@ struct Model {
   Engine engine = kEngines.front();
   std::vector<Layer> layers;  // in the order of a forward pass
 
-  [[nodiscard]] std::int64_t linear_parameters() const;
+  [[nodiscard]] std::int64_t linear_parameters() const;  // without those left out
 };
 
 // From a Hugging Face config.

@@ -94,6 +94,7 @@ Json common_fields(const std::vector<Report>& reports) {
   Json json = reports.front().frame;
   Json sources = Json::array();
   Json roofs;
+  std::set<std::string> notes;
   bool interrupted = false;
   for (const Report& report : reports) {
     for (const char* key : {"model", "search", "resumed_trials"}) {
@@ -104,6 +105,7 @@ Json common_fields(const std::vector<Report>& reports) {
     if (report.roofs) {
       roofs.merge_patch(json_of(report.roofs));
     }
+    notes.insert(report.notes.begin(), report.notes.end());
     interrupted = interrupted || report.interrupted;
     Json& source = sources.emplace_back(report.frame);
     for (const char* shared : {"schema_version", "timing", "build"}) {
@@ -113,6 +115,7 @@ Json common_fields(const std::vector<Report>& reports) {
   json.update({{"command", "merge"},
                {"shard", nullptr},
                {"interrupted", interrupted},
+               {"notes", notes},
                {"roofs", roofs},
                {"merged_from", sources}});
   return json;

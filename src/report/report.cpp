@@ -66,6 +66,7 @@ Report parse_report(Json json, const std::string& origin) {
   read("interrupted", report.interrupted);
   read("warnings", report.warnings);
   read("model", report.model);
+  read("notes", report.notes);
   read("engine", report.engine);
   read("guessed", report.guessed);
   read("roofs", report.roofs);

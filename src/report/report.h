@@ -43,7 +43,8 @@ struct Report {
   bool interrupted = false;
   std::vector<std::string> warnings;
   std::string model;
-  std::string engine = "sglang";  // of a forward pass, as is the next
+  std::vector<std::string> notes;  // on the model
+  std::string engine = "sglang";   // of a forward pass, as is the next
   bool guessed = false;
   std::optional<Shard> shard;
   std::optional<Roofs> roofs;

@@ -44,7 +44,7 @@ void add_counters(Document& document, const Report& report) {
   document.add(std::vector(notes.begin(), notes.end()));
 }
 
-std::string kept_default_cell(const Result& result) {
+std::string kept_default_cell(const Result& result, bool interrupted) {
   if (!result.search || !result.search->kept_default) {
     return "";
   }
@@ -54,13 +54,15 @@ std::string kept_default_cell(const Result& result) {
       return baseline.second->config == trial.config;
     });
   };
-  if (trials.empty()) {
-    return "default stays: no trial ran; give a larger --budget";
+  if (!std::ranges::all_of(trials, is_baseline)) {
+    return "default stays: nothing was reliably faster";
   }
-  if (std::ranges::all_of(trials, is_baseline)) {
-    return "default stays: only baselines were tried; give more --trials or --budget";
+  if (interrupted) {
+    return "default stays: the run was interrupted";
   }
-  return "default stays: nothing was reliably faster";
+  return trials.empty()
+             ? "default stays: no trial ran; give a larger --budget"
+             : "default stays: only baselines were tried; give more --trials or --budget";
 }
 
 void add_notes(const Result& result, std::vector<std::string>& notes) {
@@ -141,13 +143,15 @@ TextTable configs_table(const Report& report) {
                std::to_string(config.prefetch),
                fmt::format("{}{}", config.threads, config.placement != 0 ? " spread" : ""),
                verified_cell(result), tuned ? std::to_string(result.trials().size()) : "",
-               kept_default_cell(result)});
+               kept_default_cell(result, report.interrupted)});
   }
   return table;
 }
 
 std::vector<std::string> notes_on(const Report& report) {
   std::vector<std::string> notes;
+  std::ranges::transform(report.notes, std::back_inserter(notes),
+                         [](const std::string& note) { return "note: " + note; });
   for (const Result& result : report.results) {
     add_notes(result, notes);
   }

@@ -137,8 +137,10 @@ Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& cho
       results.push_back(run_case(source, one, effort, request.verify, peer, roofs));
     }
   }
-  return session.make_report("bench", {{"model", json_of(chosen.model)}, {"roofs", json_of(roofs)}},
-                             results);
+  return session.make_report(
+      "bench",
+      {{"model", json_of(chosen.model)}, {"notes", chosen.notes()}, {"roofs", json_of(roofs)}},
+      results);
 }
 
 }  // namespace rvvtune

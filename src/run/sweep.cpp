@@ -247,6 +247,7 @@ Report run_sweep(Session& session, const Chosen& chosen, const ConfigChoice& cho
   }
   Json fields = sweeper.report_fields();
   fields["model"] = json_of(chosen.model);
+  fields["notes"] = chosen.notes();
   return session.make_report(request.command, fields, results);
 }
 

@@ -95,6 +95,7 @@ Json report_fields(const TuneRequest& request, std::size_t resumed_trials) {
   search["budget_seconds"] = json_of(request.budget_seconds);
   search["most_trials"] = json_of(request.options.trials);
   return {{"model", json_of(request.whole.model)},
+          {"notes", request.whole.notes()},
           {"shard", place},
           {"resumed_trials", resumed_trials},
           {"search", search},

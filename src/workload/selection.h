@@ -33,6 +33,9 @@ struct Chosen {
 
   [[nodiscard]] std::vector<Job> jobs() const;
   [[nodiscard]] std::vector<rvvgemm_dtype> dtypes() const;  // each once
+  [[nodiscard]] std::vector<std::string> notes() const {
+    return source ? source->notes : std::vector<std::string>();
+  }
 };
 
 // A dtype and all that goes with it.

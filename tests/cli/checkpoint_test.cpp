@@ -24,10 +24,33 @@ TEST_F(CliOnCheckpoints, WhatIsTunedIsWhatLlamaCppRuns) {
   EXPECT_EQ(problems,
             "q 512 q4_0 fp32, q 64 q4_0 fp32, q 1 q4_0 fp32, k 512 q4_0 fp32, k 64 q4_0 fp32, "
             "k 1 q4_0 fp32, v 512 q8_0 fp32, v 64 q8_0 fp32, v 1 q8_0 fp32, ");
-  const Ended ended =
-      run("bench --model split-00001-of-00002.gguf --output split-00002-of-00002.gguf");
-  EXPECT_EQ(ended.status, 2);
-  EXPECT_TRUE(has(ended.err, "the model's checkpoint"));
+}
+
+TEST_F(CliOnCheckpoints, NoFileOfACheckpointIsOverwritten) {
+  const std::string shard = "llama/model-00002-of-00003.safetensors";
+  const std::string index = "llama/model.safetensors.index.json";
+  for (const auto& [model, output] : std::vector<std::pair<std::string, std::string>>{
+           {"split-00001-of-00002.gguf", "split-00002-of-00002.gguf"},
+           {shard, index},
+           {index, index},
+           {index, shard}}) {
+    const Ended ended = run(fmt::format("bench --model {} --output {}", model, output));
+    EXPECT_EQ(ended.status, 2);
+    EXPECT_TRUE(has(ended.err, "the model's checkpoint"));
+  }
+}
+
+TEST_F(CliOnCheckpoints, EveryReportSaysWhatIsLeftOut) {
+  const std::string layer = " --model llama.gguf --shape q --m 1 --cache warm ";
+  for (const std::string& command :
+       {"bench" + layer + "--repeat 1", "sweep" + layer + "--repeat 1 --vary kb=32",
+        "tune" + layer + "--trials 1", std::string("merge r.json"),
+        std::string("model --model llama.gguf --tokens 2,1 --threads 1")}) {
+    EXPECT_TRUE(has(run(command + " --output r.json").out, "q4_1 has no kernel here"));
+    EXPECT_TRUE(has(run("export r.json --format markdown").out, "has no kernel here"));
+  }
+  EXPECT_EQ(json_of("shapes --model llama.gguf")["linear_parameters"],
+            json_of("shapes --model ./llama")["linear_parameters"]);
 }
 
 TEST_F(CliOnCheckpoints, AFileLosesWhatQuantisingItsReferenceLoses) {

@@ -33,6 +33,17 @@ TEST_F(CliSweep, HoldsAllElseAndSaysWhatCannotRun) {
   EXPECT_TRUE(has(run("export s.json --format markdown").out, "| kb | block_n | time |"));
 }
 
+TEST_F(CliSweep, AnInterruptedRerunKeepsTheCompletePlot) {
+  json_of(sweep + "--vary kb=32,64");
+  const std::string complete = text_of("s.json") + text_of("s.svg");
+  const pid_t child = start(
+      "sweep --m 9 --n 96 --k 256 --vary kb=8,16 --repeat 1000000 --budget 1h --output s.json");
+  wait_for_lines("stderr", 1);
+  kill(child, SIGINT);
+  EXPECT_EQ(wait_for(child).status, 130);
+  EXPECT_EQ(text_of("s.complete.json") + text_of("s.complete.svg"), complete);
+}
+
 TEST_F(CliSweep, SizesVaryAndAreComparedByTheirWork) {
   const Json report =
       json_of("sweep --n 64 --dtype q4_0 --repeat 1 --vary k=64,70,128 --vary m=1,5");

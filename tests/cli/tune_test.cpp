@@ -125,6 +125,10 @@ TEST_F(Cli, ACrashInTheFinalsLosesNoReport) {
 
 TEST_F(Cli, TheShortestRunsSayWhatWasTriedAndCanBeJudged) {
   EXPECT_TRUE(has(run(kSmall + "--budget 0.001ms --output none.json").out, "no trial ran"));
+  Json stopped = parse_json(text_of("none.json"), "none.json");
+  stopped["interrupted"] = true;
+  folder.write("stopped.json", stopped.dump());
+  EXPECT_TRUE(has(run("export stopped.json --format markdown").out, "stays: the run was interr"));
   EXPECT_TRUE(has(run(kSmall + "--trials 1").out, "only baselines were tried"));
   json_of("bench --m 1-12 --n 16 --k 16 --cache warm --budget 1ms --threads 1 --output many.json");
   for (const char* name : {"none.json", "many.json"}) {
