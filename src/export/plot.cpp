@@ -111,6 +111,15 @@ void Plot::bar(Point end, double thickness, std::string_view colour) {
                         frame_.left, pixel(end).y, pixel(end).x, colour, thickness);
 }
 
+void Plot::whisker(Point low, Point high, std::string_view colour) {
+  const Point from = pixel(low);
+  const Point to = pixel(high);
+  const std::string_view cap = low.y == high.y ? "m0 -3v6m0 -3" : "m-3 0h6m-3 0";
+  marks_ += fmt::format(
+      "<path class=\"range\" d=\"M{0:.1f} {1:.1f}{4}L{2:.1f} {3:.1f}{4}\" stroke=\"{5}\"/>\n",
+      from.x, from.y, to.x, to.y, cap, colour);
+}
+
 void Plot::label(Point at, std::string_view text) {
   marks_ += text_element({pixel(at).x + 8, pixel(at).y + 4}, "start", text, R"( font-size="11")");
 }

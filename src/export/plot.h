@@ -54,6 +54,7 @@ class Plot {
   void bar(Point end, double thickness, std::string_view colour);  // from the left edge
   void label(Point at, std::string_view text);                     // to the right of the point
   void cell(Point centre, double heat, std::string_view text);     // of a heat map; heat is 0 to 1
+  void whisker(Point low, Point high, std::string_view colour);    // a range, along either axis
   void legend(std::string_view name, std::string_view colour);
 
   [[nodiscard]] Point size() const;
