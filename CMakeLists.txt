@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(rvvgemm VERSION 1.0.0 LANGUAGES CXX
+project(rvvgemm VERSION 3.0.0 LANGUAGES CXX
   DESCRIPTION "RISC-V Vector kernels for the linear layers of LLMs, and their tuner")
 
 set(CMAKE_CXX_STANDARD 20)
