@@ -29,7 +29,7 @@ Json matrix_note(const Machine& machine) {
   if (machine.target.matrix.emulated) {
     return "emulated, for the first four workers; default leaves it alone";
   }
-  return machine.target.matrix.cpus != 0 ? "each allowed one passed the test of vmadot" : Json();
+  return machine.target.matrix.cpus != 0 ? "each of them passed the test of vmadot" : Json();
 }
 
 std::string matrix_text(const Json& info) {
@@ -47,6 +47,7 @@ Json this_machine_info() {
   const Machine machine = this_machine();
   Json json = machine_json(machine);
   json.update(ConditionLog("/", allowed_cpus()).json());
+  json["rvv_note"] = json_of(machine.vector_fault);
   json["ime_note"] = matrix_note(machine);
   json["counters"] = working_counters(machine);
   json["build"] = build_json();
@@ -96,6 +97,8 @@ std::string info_text(const Json& info) {
   for (const auto& [key, label] : labels) {
     if (key == "ime") {
       facts.add({label, matrix_text(info)});
+    } else if (key == "rvv" && !info.value("rvv_note", Json()).is_null()) {
+      facts.add({label, "not used: " + info["rvv_note"].get<std::string>()});
     } else if (info.contains(key)) {
       facts.add({label, key == "vlen" && info[key] == 0 ? "none" : info_value(key, info[key])});
     }

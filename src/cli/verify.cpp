@@ -93,6 +93,9 @@ int verify(const VerifyOptions& given) {
         "verify takes --simulate only with --kernel; scripts/run verify checks our own under QEMU");
   }
   Session session;
+  for (const std::string& warning : session.machine().warnings()) {
+    print_note("warning: " + warning);
+  }
   WorkloadOptions problem_only = given.workload;
   problem_only.format = {};
   std::shared_ptr<const Model> model;

@@ -67,7 +67,31 @@ void limit_threads(Machine& machine, const std::filesystem::path& root) {
   }
 }
 
+std::string vector_fault_of(const rvvgemm::CpuFacts& cpu, const std::filesystem::path& root) {
+  if (cpu.rvv == rvvgemm::RvvVersion::v0_7_1) {
+    return "the cores have only the draft RVV 0.7.1";
+  }
+  if (first_number(root / "proc/sys/abi/riscv_v_default_allow") == 0.0) {
+    return "Linux has turned vectors off for programs; run sudo sysctl abi.riscv_v_default_allow=1";
+  }
+  return cpu.rvv == rvvgemm::RvvVersion::none
+             ? "the cores have no RVV 1.0, or Linux does not list it"
+             : "the cores list RVV 1.0, but Linux does not let this process use it, or their VLEN "
+               "is above 1024";
+}
+
 }  // namespace
+
+std::vector<std::string> Machine::warnings() const {
+  std::vector<std::string> all;
+  if (!vector_fault.empty()) {
+    all.push_back("the portable kernels run in place of the RVV ones: " + vector_fault);
+  }
+  if (!matrix_fault.empty()) {
+    all.push_back("the matrix unit is not used: " + matrix_fault);
+  }
+  return all;
+}
 
 Machine this_machine(const std::filesystem::path& root) {
   const rvvgemm_machine identity = rvvgemm_this_machine();
@@ -83,6 +107,10 @@ Machine this_machine(const std::filesystem::path& root) {
     machine.rvv = rvvgemm::RvvVersion::v1_0;
   } else if (rvvgemm::this_cpu().rvv == rvvgemm::RvvVersion::v0_7_1) {
     machine.rvv = rvvgemm::RvvVersion::v0_7_1;
+  }
+  if (!machine.target.rvv() &&
+      (rvvgemm::this_cpu().harts_with_isa != 0 || rvvgemm::is_emulated())) {
+    machine.vector_fault = vector_fault_of(rvvgemm::this_cpu(), root);
   }
   if (machine.target.features.has(rvvgemm::Feature::avx2)) {
     machine.extensions = {"avx2", "fma", "f16c"};

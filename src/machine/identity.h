@@ -26,7 +26,11 @@ struct Machine {
   bool emulated = false;
   Topology topology;
   std::optional<Board> board;
-  std::string matrix_fault = {};  // why the tool does not use the unit that the library found
+  std::string vector_fault = {};  // why a RISC-V machine runs the portable kernels
+  std::string matrix_fault = {};  // why the unit that the cores' IDs promise is not used
+
+  // Those two, as sentences.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 };
 
 // `root` holds proc/ and sys/, for the limits and the caches.

@@ -1,21 +1,16 @@
-// Makes the matrix unit ready for the tool. No board has run the library's code for it, so the tool
-// does not take it on trust.
+// Settles which of the tool's workers have the matrix unit.
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
 
-#include "backend/routines.h"
+#include "cpu/target.h"
 
 namespace rvvtune {
 
-// Runs the instruction's test vector on each of `cpus`, and says what went wrong; nothing if all is
-// well. The caller's affinity is as before afterwards.
-std::string matrix_unit_fault(std::span<const int> cpus, const rvvgemm::MatrixProbes& probes);
-
-// Has the library use an emulated unit under QEMU, and no unit that has a fault, which it returns.
-// Only the first call does anything, and it comes before any thread has started.
+// Has the library use an emulated unit under QEMU, and none if no allowed CPU has it. It says why
+// the unit that the cores' IDs promise is not used, or else nothing. Only the first call changes
+// anything, and it comes before any thread has started.
 const std::string& set_up_matrix_unit();
 
 // `target`, where worker i runs on cpus[i].

@@ -1,33 +1,41 @@
 #include "machine/topology.h"
 
-#include <omp.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "machine/sysfs.h"
 
 namespace rvvtune {
 namespace {
 
-std::vector<int> read_allowed_cpus() {
-  std::set<int> cpus;
-  // With OMP_PROC_BIND, the runtime has bound this thread to one place before main.
-  for (int place = 0; place < omp_get_num_places(); ++place) {
-    std::vector<int> ids(static_cast<std::size_t>(omp_get_place_num_procs(place)));
-    omp_get_place_proc_ids(place, ids.data());
-    cpus.insert(ids.begin(), ids.end());
+// OpenMP's runtime would bind this thread before main, which hides the CPUs that the process was
+// given, and it ends the program if its settings name a CPU that is offline. The tool pins its own
+// threads, so those settings are replaced before any library starts.
+void drop_openmp_binding(int /*argc*/, char** /*argv*/, char** environment) {
+  for (; *environment != nullptr; ++environment) {
+    for (const char* const name : {"GOMP_CPU_AFFINITY=", "OMP_PLACES=", "OMP_PROC_BIND="}) {
+      if (std::string_view(*environment).starts_with(name)) {
+        *environment = const_cast<char*>("OMP_PROC_BIND=false");
+      }
+    }
   }
+}
+
+[[gnu::used, gnu::section(".preinit_array")]] constexpr auto kBeforeLibraries =
+    &drop_openmp_binding;
+
+std::vector<int> read_allowed_cpus() {
+  std::vector<int> cpus;
   cpu_set_t set{};
   sched_getaffinity(0, sizeof set, &set);
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
     if (CPU_ISSET(static_cast<std::size_t>(cpu), &set)) {
-      cpus.insert(cpu);
+      cpus.push_back(cpu);
     }
   }
-  return cpus.empty() ? std::vector{0} : std::vector(cpus.begin(), cpus.end());
+  return cpus.empty() ? std::vector{0} : cpus;
 }
 
 }  // namespace

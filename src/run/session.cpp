@@ -16,7 +16,8 @@ namespace rvvtune {
 Session::Session(const Given& simulate, bool explain)
     : modelled_(simulate.has_value()),
       explain_(explain),
-      machine_(simulate ? machine_of(board_named(*simulate)) : this_machine()) {
+      machine_(simulate ? machine_of(board_named(*simulate)) : this_machine()),
+      warnings_(machine_.warnings()) {
   if (explain && !modelled_) {
     throw InputError("--explain reads the model of a board; add --simulate k1");
   }
@@ -50,10 +51,6 @@ MachineKey Session::machine_key() const {
 }
 
 CostSource& Session::start(int most_threads, double verify_seconds, const OpenBlas* peer) {
-  if (!machine_.matrix_fault.empty()) {
-    warn(fmt::format("the matrix unit is not used: {}; set RVVGEMM_IME=0 for any other program",
-                     machine_.matrix_fault));
-  }
   const bool crowded = most_threads > target().threads;
   if (!machine_.thread_limit.empty()) {
     warn(fmt::format("{}, so only {} threads can run at once{}", machine_.thread_limit,

@@ -4,13 +4,17 @@
 #include <dlfcn.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
+#include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <tuple>
 
 #include "emulate/vmadot.h"
 
@@ -25,11 +29,12 @@ std::uint8_t first_mask() {
 }
 
 thread_local std::uint8_t mask = first_mask();
+thread_local bool in_trial = false;
 std::atomic<unsigned> pinned_to;
 std::atomic<unsigned> used_unit_on;
 
 void on_illegal_instruction(int signal, siginfo_t* /*cause*/, void* context) {
-  used_unit_on |= mask;
+  used_unit_on |= in_trial ? 0U : mask;
   if ((mask & ~kCoresWithUnit) != 0 || !rvvtune::emulate_vmadot(context)) {
     static_cast<void>(std::signal(signal, SIG_DFL));
   }
@@ -85,5 +90,35 @@ extern "C" int sched_setaffinity(pid_t /*thread*/, std::size_t bytes,
   std::memcpy(&mask, cpus, sizeof mask);
   pinned_to |= CPU_COUNT_S(bytes, cpus) == 1 ? mask : 0U;
   return 0;
+}
+
+// The library tries the unit in a kind of child that QEMU's user mode cannot start. Here the
+// calling thread plays that child, and keeps its own handler and affinity.
+extern "C" int clone(int (*child)(void*), void* /*stack*/, int /*flags*/, void* argument,
+                     ...) noexcept {
+  const std::uint8_t before = mask;
+  in_trial = true;
+  child(argument);
+  in_trial = false;
+  mask = before;
+  return -1;
+}
+
+extern "C" long syscall(long number, ...) noexcept {
+  std::array<void*, 6> arguments{};
+  va_list list;
+  va_start(list, number);
+  for (void*& argument : arguments) {
+    argument = va_arg(list, void*);
+  }
+  va_end(list);
+  if (in_trial && number == SYS_sched_setaffinity) {
+    std::memcpy(&mask, arguments[2], sizeof mask);
+  }
+  if (in_trial && number != SYS_rt_sigprocmask) {
+    return 0;
+  }
+  static const auto real = reinterpret_cast<long (*)(long, ...)>(dlsym(RTLD_NEXT, "syscall"));
+  return std::apply([number](auto... each) { return real(number, each...); }, arguments);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -184,26 +184,5 @@ TEST(MatrixUnit, SlowWorkersLeaveTheEndOfACallToTheFastOnes) {
   EXPECT_EQ(taken({39, 1}, false), 0U);
 }
 
-template <class Operand>
-void multiply_as(const std::int8_t* a, const std::int8_t* b, std::int32_t* c) {
-  for (std::size_t i = 0; i < std::size_t{4} * 4 * 8; ++i) {
-    c[i / 8] += static_cast<Operand>(a[i / 32 * 8 + i % 8]) * b[i % 32];
-  }
-}
-
-TEST(MatrixUnit, AFaultyOneIsFoundAndNamed) {
-  const std::vector<int>& cpus = allowed_cpus();
-  const auto fault = [&cpus](decltype(rvvgemm::MatrixProbes::multiply_once) multiply) {
-    return matrix_unit_fault(cpus, {multiply, nullptr});
-  };
-  EXPECT_EQ(fault(multiply_as<std::int8_t>), "");
-  EXPECT_TRUE(has(fault(multiply_as<std::uint8_t>), " -16444 in place of 17 18"));
-  EXPECT_TRUE(has(fault([](auto a, auto b, auto c) { multiply_as<std::int8_t>(b, a, c); }),
-                  "gave 17 33 49 65 18"));
-  EXPECT_EQ(fault([](auto, auto, auto) { static_cast<void>(std::raise(SIGILL)); }),
-            fmt::format("on CPU {} the test of vmadot raised SIGILL", cpus.front()));
-  EXPECT_EQ(allowed_cpus(), cpus);
-}
-
 }  // namespace
 }  // namespace rvvtune::test

@@ -13,6 +13,8 @@
 namespace rvvgemm {
 namespace {
 
+MatrixTrial trial;
+
 #if defined(RVVGEMM_HAS_RVV)
 
 // From Linux's asm/hwprobe.h, which the headers of older boards lack.
@@ -61,7 +63,9 @@ Target detect() {
   Features features = this_cpu().features;
   features.add({Feature::rvv});
   features.add(listed_by_hwprobe());
-  return with_matrix_unit({features, vlen}, {this_cpu().matrix_cpus});
+  const Target by_ids = with_matrix_unit({features, vlen}, {this_cpu().matrix_cpus});
+  trial = try_matrix_unit(by_ids.matrix.cpus, ime::multiply_tile);
+  return with_matrix_unit(by_ids, {trial.passed_cpus});
 }
 
 #elif defined(__x86_64__)
@@ -106,6 +110,11 @@ Target with_matrix_unit(Target target, const MatrixUnit& unit) {
   target.features.add(usable ? Features{Feature::ime} : Features());
   target.matrix = usable ? unit : MatrixUnit();
   return target;
+}
+
+const MatrixTrial& matrix_trial() {
+  detected();
+  return trial;
 }
 
 void assume_matrix_unit(const MatrixUnit& unit) { detected() = with_matrix_unit(detected(), unit); }

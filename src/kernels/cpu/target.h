@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "cpu/cpuinfo.h"
+#include "cpu/matrix_trial.h"
 #include "cpu/matrix_unit.h"
 
 namespace rvvgemm {
@@ -33,8 +34,11 @@ Target this_target();
 // `target` with this unit in place of its own, or with none if it cannot use it.
 Target with_matrix_unit(Target target, const MatrixUnit& unit);
 
-// Replaces the unit that this_target() found. It is for a program that emulates the unit or has
-// found it faulty, and that has started no thread yet.
+// What this_target() found when it tried the unit that the cores' IDs promise.
+const MatrixTrial& matrix_trial();
+
+// Replaces the unit that this_target() found. It is for a program that emulates the unit or may not
+// run on its cores, and that has started no thread yet.
 void assume_matrix_unit(const MatrixUnit& unit);
 
 // Whether a plan made for `target` holds on the calling thread's core.

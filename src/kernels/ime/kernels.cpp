@@ -36,6 +36,6 @@ constexpr std::array kRows{
 }  // namespace
 
 constinit const std::span<const Kernel> kKernels = kRows;
-constinit const MatrixProbes kProbes{RVV(multiply_once), RVV(multiply_probe)};
+constinit const MatrixProbes kProbes{RVV(multiply_probe)};
 
 }  // namespace rvvgemm::ime

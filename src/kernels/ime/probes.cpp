@@ -4,16 +4,6 @@
 
 namespace rvvgemm::ime {
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes it
-void multiply_once(const std::int8_t* a, const std::int8_t* b, std::int32_t* c) {
-  set_matrix_elements();
-  vl1r(V{0}, a);
-  vl1r(V{1}, b);
-  vl2r(V{2}, c);
-  vmadot({2}, {0}, {1});
-  vs2r(V{2}, c);
-}
-
 // Eight independent sums, as in a tile, hide the unit's latency.
 double multiply_probe(size_t rounds) {
   constexpr double kMacsARound = 8 * 4 * 8 * 4;

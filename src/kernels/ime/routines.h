@@ -26,7 +26,6 @@ void stage_q5_0(const StageArgs& args);
 void stage_q8_0(const StageArgs& args);
 void stage_q4_k(const StageArgs& args);
 
-void multiply_once(const std::int8_t* a, const std::int8_t* b, std::int32_t* c);
 double multiply_probe(std::size_t rounds);
 
 }  // namespace rvvgemm::ime
