@@ -147,9 +147,10 @@ Model load_model_with_notes(const std::string& name_or_path, const FormatOptions
   for (const std::string& note : model.notes) {
     print_note("note: " + note);
   }
-  const bool quantized = model.storage && rvvgemm::format_of(model.storage->dtype).quantizer;
+  const bool quantized = model.storage && rvvgemm::format_of(model.storage->dtype).quantizes_x;
   for (const Layer& layer : model.layers) {
-    if (quantized && layer.own_storage && !rvvgemm::format_of(layer.own_storage->dtype).quantizer &&
+    if (quantized && layer.own_storage &&
+        !rvvgemm::format_of(layer.own_storage->dtype).quantizes_x &&
         !(layer.is_head() && format.head_dtype)) {
       print_note(fmt::format("note: the checkpoint leaves {} unquantised, {}", layer.name,
                              format.dtype ? "but --dtype applies to it too"

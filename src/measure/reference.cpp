@@ -13,14 +13,13 @@ namespace {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Replaces activations with what their int8 form stands for. The steps are FP32, as specified.
-void quantize(std::span<double> values, const rvvgemm::Quantizer& floors) {
+void quantize(std::span<double> values) {
   float largest = 0;
   for (const double value : values) {
     largest = std::max(largest, std::abs(static_cast<float>(value)));
   }
-  const float scale = std::max(std::max(largest, floors.least_magnitude) / rvvgemm::kLargestLevel,
-                               floors.least_scale);
-  const float inverse = 1 / std::max(scale, rvvgemm::kLeastDivisor);
+  const float scale = largest / rvvgemm::kLargestLevel;
+  const float inverse = 1 / std::max(scale, std::numeric_limits<float>::min());
   for (double& value : values) {
     value = std::nearbyint(static_cast<float>(value) * inverse) * static_cast<double>(scale);
   }
@@ -45,11 +44,10 @@ Activations activations_of(const Problem& problem, const WeightOperands& weight,
   const rvvgemm::WeightFormat& format = problem.format();
   const auto group_k = static_cast<std::size_t>(format.group_k(problem.shape()));
   const std::size_t run = group_k != 0 ? group_k : k;
-  for (std::size_t row = 0; format.quantizer && inputs.x_scales.empty() && row * k < x.size();
+  for (std::size_t row = 0; format.quantizes_x && inputs.x_scales.empty() && row * k < x.size();
        ++row) {
     for (std::size_t begin = 0; begin < k; begin += run) {
-      quantize(std::span(both.multiplied).subspan(row * k + begin, std::min(run, k - begin)),
-               format.quantizer.value_or(rvvgemm::kByRow));
+      quantize(std::span(both.multiplied).subspan(row * k + begin, std::min(run, k - begin)));
     }
   }
   return both;
@@ -69,7 +67,7 @@ Reference::Reference(const Problem& problem, const WeightOperands& weight,
   const auto m = static_cast<std::size_t>(problem.m);
   const auto k = static_cast<std::size_t>(problem.k);
   const rvvgemm::WeightFormat& format = problem.format();
-  const bool quantizes = format.quantizer && inputs.x_scales.empty();
+  const bool quantizes = format.quantizes_x && inputs.x_scales.empty();
   const auto [given, x] = activations_of(problem, weight, inputs);
 
   // The loss is a statistic, so a few channels give it.
@@ -106,9 +104,12 @@ Reference::Reference(const Problem& problem, const WeightOperands& weight,
   }
 }
 
-Comparison Reference::compare(const void* y, std::int64_t y_stride) const {
+Comparison Reference::compare(const void* y, std::int64_t y_stride, Inputs inputs) const {
   const auto m = static_cast<std::size_t>(problem_.m);
-  const double growth = 4 * std::sqrt(static_cast<double>(problem_.k)) * 0x1p-24;
+  const auto k = static_cast<double>(problem_.k);
+  const double growth =
+      (inputs == Inputs::any ? k + 8 : std::min(k + 8, 4 * std::sqrt(k))) * 0x1p-24;
+  const double underflow = k * 0x1p-126;
   Comparison comparison;
   for (std::size_t i = 0; i < exact_.size(); ++i) {
     const std::size_t row = i % m;
@@ -117,7 +118,7 @@ Comparison Reference::compare(const void* y, std::int64_t y_stride) const {
         rvvgemm::element_value(y, problem_.y_type(), row * static_cast<std::size_t>(y_stride) + n);
     const double error = std::isnan(got) ? kInfinity : std::abs(got - exact_[i]);
     const double tolerance =
-        unit_in_last_place(exact_[i], problem_.y_type()) + growth * magnitude_[i];
+        unit_in_last_place(exact_[i], problem_.y_type()) + growth * magnitude_[i] + underflow;
     comparison.max_error = std::max(comparison.max_error, error);
     comparison.max_error_in_tolerances =
         std::max(comparison.max_error_in_tolerances, error / tolerance);

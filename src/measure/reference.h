@@ -32,9 +32,12 @@ class Reference {
  public:
   Reference(const Problem& problem, const WeightOperands& weight, const CallOperands& inputs);
 
-  // Against exact arithmetic on the operands as quantised. The tolerance is one unit in the last
-  // place of the output, plus 4 * sqrt(K) * 2^-24 * (sum|x*w| + |bias|).
-  [[nodiscard]] Comparison compare(const void* y, std::int64_t y_stride) const;
+  // Against exact arithmetic on the operands as quantised. For any inputs, the tolerance is the
+  // error bound of docs/library.md. That grows with K, and would hide one lost product among
+  // thousands. With random inputs the roundings cancel, so their tolerance grows with sqrt(K).
+  enum class Inputs : std::uint8_t { random, any };
+  [[nodiscard]] Comparison compare(const void* y, std::int64_t y_stride,
+                                   Inputs inputs = Inputs::random) const;
 
   // What quantising the activations costs: the RMS of the change, over the RMS of the result.
   [[nodiscard]] std::optional<double> quantization_loss() const { return quantization_loss_; }

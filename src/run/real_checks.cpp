@@ -100,7 +100,7 @@ std::optional<double> quantization_error(const Machine& machine, const Model& mo
   for (const Layer& layer : model.layers) {
     const Problem problem = problem_of(layer, format, 1, true);
     const Source source = weights.source_of(layer, problem);
-    if (source == Source::own && !problem.format().quantizer) {
+    if (source == Source::own && !problem.format().quantizes_x) {
       continue;
     }
     if (source != Source::quantized && (source != Source::own || reference == nullptr)) {

@@ -9,7 +9,8 @@ constexpr std::int64_t kLeastChannels = 64;
 constexpr std::int64_t kPieceWeights = 1 << 22;
 
 bool has_floats(const Linear& linear) {
-  return linear.encoding == Encoding::plain && !rvvgemm::format_of(linear.storage.dtype).quantizer;
+  return linear.encoding == Encoding::plain &&
+         !rvvgemm::format_of(linear.storage.dtype).quantizes_x;
 }
 
 std::vector<float> floats_of(const WeightOperands& weight, std::int64_t count) {

@@ -154,6 +154,60 @@ TEST(Numerics, ZeroRowsAndGroupsQuantiseToZero) {
   }
 }
 
+// A power of two changes no level and no rounding, so Y must shrink by exactly as much as X.
+TEST(Numerics, SmallActivationsKeepTheirPrecision) {
+  constexpr float kFactor = 0x1p-70F;
+  for (Format format : usual_formats()) {
+    if (!rvvgemm::format_of(format.dtype).quantizes_x) {
+      continue;
+    }
+    format.x_type = RVVGEMM_TYPE_FP32;
+    for (const int m : {1, 9}) {
+      const Operands usual(sized(format, m, 9, 256));
+      Operands small = usual;
+      for (std::size_t i = 0; i < small.inputs.x.size() / sizeof(float); ++i) {
+        const double value = rvvgemm::element_value(usual.inputs.x.data(), format.x_type, i);
+        set_element(small.inputs.x, format.x_type, i, static_cast<float>(value) * kFactor);
+      }
+      for (const Target& target : runnable_targets()) {
+        for (const Config& config : named_configs(target, usual.problem)) {
+          const auto expected = run_kernel(target, usual, config);
+          const auto y = run_kernel(target, small, config);
+          for (std::size_t i = 0; i < y.size() / sizeof(float); ++i) {
+            ASSERT_EQ(rvvgemm::element_value(y.data(), format.x_type, i),
+                      rvvgemm::element_value(expected.data(), format.x_type, i) * kFactor)
+                << describe(usual.problem) << ", " << describe(config);
+          }
+        }
+      }
+    }
+  }
+}
+
+// With equal products, every rounding of a long sum errs in the same direction.
+TEST(Numerics, TheErrorBoundHoldsWhereRoundingsDoNotCancel) {
+  constexpr std::size_t kK = 8960;
+  bool exceeds_that_of_random_inputs = false;
+  for (const float value : {0.1F, 0.7F, 1.1F, 1e-22F}) {
+    for (const int m : {1, 3}) {
+      Operands operands(sized({RVVGEMM_FP32, RVVGEMM_TYPE_FP32, 0, false}, m, 1, kK));
+      fill_x(operands, value);
+      for (std::size_t k = 0; k < kK; ++k) {
+        set_element(operands.weight.data, RVVGEMM_TYPE_FP32, k, value);
+      }
+      const Reference reference = operands.reference();
+      for (const Target& target : runnable_targets()) {
+        for (const Config& config : named_configs(target, operands.problem)) {
+          const auto y = run_kernel(target, operands, config);
+          EXPECT_EQ(reference.compare(y.data(), 1, Reference::Inputs::any).first_failure, "");
+          exceeds_that_of_random_inputs |= !reference.compare(y.data(), 1).first_failure.empty();
+        }
+      }
+    }
+  }
+  EXPECT_TRUE(exceeds_that_of_random_inputs);
+}
+
 TEST(Numerics, NanOrInfinitySpoilsItsOwnRowOnly) {
   constexpr std::size_t kN = 9;
   for (const Format& format : usual_formats()) {

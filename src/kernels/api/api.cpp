@@ -1,7 +1,6 @@
 // The C entry points: null checks, then this machine's target.
 #include <algorithm>
 
-#include "cpu/float_mode.h"
 #include "driver/backends.h"
 #include "driver/linear.h"
 #include "driver/named_configs.h"
@@ -124,39 +123,7 @@ rvvgemm_status rvvgemm_kernel_name(const rvvgemm_weight* weight, const rvvgemm_c
 
 rvvgemm_status rvvgemm_quantize_rows(int64_t m, int64_t k, const void* x, rvvgemm_type x_type,
                                      int64_t x_stride, uint8_t* quantized, float* scales) {
-  if (m < 0 || m > kMaxSize || k < 1 || k > kMaxSize) {
-    return RVVGEMM_ERROR_SIZE;
-  }
-  if (m > 0 && any_null(x, quantized, scales)) {
-    return RVVGEMM_ERROR_NULL;
-  }
-  if (!kFloatTypes.has(x_type)) {
-    return RVVGEMM_ERROR_DTYPE;
-  }
-  if (x_stride < k || x_stride > kMaxSize) {
-    return RVVGEMM_ERROR_STRIDE;
-  }
-  const auto element = static_cast<int64_t>(type_info(x_type).bytes);
-  if (!aligned(x, type_info(x_type).bytes) || !aligned(scales, sizeof(float))) {
-    return RVVGEMM_ERROR_ALIGNMENT;
-  }
-  const DefaultFloatMode mode;
-  const Target target = this_target();
-  const PrepareFn prepare =
-      backend(target).routines->prepare(target.features, x_type, Operand::u8, true);
-  for (int64_t row = 0; row < m; ++row) {
-    prepare({.x = static_cast<const std::byte*>(x) + row * x_stride * element,
-             .permutation = nullptr,
-             .k = static_cast<size_t>(k),
-             .out = reinterpret_cast<std::byte*>(quantized + row * k),
-             .cell_bytes = 1,
-             .cell_stride = 1,
-             .kb = static_cast<size_t>(k),
-             .kb_stride = 0,
-             .group_size = 0,
-             .scales = scales + row});
-  }
-  return RVVGEMM_OK;
+  return quantize_rows(m, k, x, x_type, x_stride, {}, quantized, scales);
 }
 
 rvvgemm_status rvvgemm_named_layout(const char* name, const rvvgemm_shape* shape,

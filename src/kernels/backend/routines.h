@@ -46,6 +46,7 @@ struct PrepareArgs {
   std::size_t scales_pitch = 1;  // in floats, from a group's scale to the next
   RowScale row_scale = RowScale::find_and_apply;
   XSums sums = XSums::none;  // with them, each slab has a scale, and half a pitch later its sum
+  ScaleFloors floors = {};
 };
 
 // The FP32 scales that a strip's channels have beside their packed weights.
@@ -169,8 +170,6 @@ struct Probes {
 
 // For a thread that has the matrix unit. Elsewhere they raise SIGILL.
 struct MatrixProbes {
-  // c[i][j] += the sum of a[i][k] * b[j][k], for i and j below 4 and k below 8, by one instruction.
-  void (*multiply_once)(const std::int8_t* a, const std::int8_t* b, std::int32_t* c);
   double (*multiply)(std::size_t rounds);  // as Probes::multiply
 };
 
@@ -183,18 +182,14 @@ struct SharedRoutines {
   Probes probes;
 };
 
-// In all of these a NaN stays a NaN.
-[[gnu::always_inline]] inline float row_scale_of(float largest) {
-  return (largest < kByRow.least_magnitude ? kByRow.least_magnitude : largest) / kLargestLevel;
-}
-
-[[gnu::always_inline]] inline float group_scale_of(float largest) {
+// In both of these a NaN stays a NaN.
+[[gnu::always_inline]] inline float scale_of(float largest, const ScaleFloors& floors) {
   const float scale = largest / kLargestLevel;
-  return scale < kByGroup.least_scale ? kByGroup.least_scale : scale;
+  return scale < floors.scale ? floors.scale : scale;
 }
 
-[[gnu::always_inline]] inline float inverse_of(float scale) {
-  return 1.0F / (scale < kLeastDivisor ? kLeastDivisor : scale);
+[[gnu::always_inline]] inline float inverse_of(float scale, const ScaleFloors& floors) {
+  return 1.0F / (scale < floors.divisor ? floors.divisor : scale);
 }
 
 }  // namespace rvvgemm

@@ -16,4 +16,9 @@ Status linear(const Target& target, const Weight& weight, const rvvgemm_call& ca
 Status linear_worker(const Target& target, const Weight& weight, const rvvgemm_call& call,
                      rvvgemm_stage stage, std::int32_t worker);
 
+// rvvgemm_quantize_rows, with floors.
+Status quantize_rows(std::int64_t m, std::int64_t k, const void* x, rvvgemm_type x_type,
+                     std::int64_t x_stride, const ScaleFloors& floors, std::uint8_t* quantized,
+                     float* scales);
+
 }  // namespace rvvgemm

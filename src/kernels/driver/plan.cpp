@@ -62,7 +62,7 @@ void lay_out_x_scales(Plan& plan) {
   const bool sums = plan.kernel->loop.x_sums != XSums::none;
   plan.group_k = static_cast<std::size_t>(plan.format->group_k(plan.shape));
   plan.x_scale_k = sums ? kSlabK : plan.group_k;
-  plan.x_scale_floats = plan.format->quantizer ? (sums ? 2 : 1) : 0;
+  plan.x_scale_floats = plan.format->quantizes_x ? (sums ? 2 : 1) : 0;
   plan.x_scales_a_row =
       plan.x_scale_floats * (plan.x_scale_k == 0 ? 1 : ceil_div(plan.k, plan.x_scale_k));
 }

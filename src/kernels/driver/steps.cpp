@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "driver/weight.h"
+
 namespace rvvgemm {
 namespace {
 
@@ -32,9 +34,9 @@ Routines routines_for(const Plan& plan, rvvgemm_type y_type, bool has_matrix_uni
   const std::size_t unroll = log2(plan.schedule.unroll);
   const TileTable& table = has_matrix_unit ? *kernel.matrix.tiles : *kernel.tiles;
   return {
-      .prepare = operand == Operand::in_place ? nullptr
-                                              : shared.prepare(features, plan.x_type, operand,
-                                                               plan.format->quantizer.has_value()),
+      .prepare = operand == Operand::in_place
+                     ? nullptr
+                     : shared.prepare(features, plan.x_type, operand, plan.format->quantizes_x),
       .unpack = kernel.unpack,
       .tiles = plan.twin ? table.twins[unroll] : table.tiles[log2(plan.schedule.lmul) - 1][unroll],
       .finish = shared.finish(features, y_type, kernel.loop.sums == Sums::i32),
@@ -109,7 +111,7 @@ void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
   const std::size_t cell = plan_.kernel->loop.cell_elements(plan_.schedule.unroll) * plan_.x_bytes;
   const std::size_t row_bytes = plan_.kb * plan_.x_bytes;
   const bool gathers = plan_.gathered_bytes != 0 && tile.rows > 1;
-  const bool quantized = plan_.format->quantizer.has_value();
+  const bool quantized = plan_.format->quantizes_x;
   const bool permuted = weight_.permutation != nullptr;
   PrepareArgs args{.x = nullptr,
                    .permutation = nullptr,
@@ -122,7 +124,8 @@ void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
                    .group_size = args_.group_size,
                    .scales = nullptr,
                    .scales_pitch = tile.rows * plan_.x_scale_floats,
-                   .sums = plan_.kernel->loop.x_sums};
+                   .sums = plan_.kernel->loop.x_sums,
+                   .floors = floors_for(weight_)};
   const auto place_of = [&](std::size_t k0) {
     return packed_x_at(rows, k0) + tile.row0 * row_bytes;
   };

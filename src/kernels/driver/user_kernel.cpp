@@ -64,7 +64,7 @@ class Row {
     kernel_.loop
         .mr[static_cast<std::size_t>(std::countr_zero(static_cast<unsigned>(tile.lmul)) - 1)] =
         tile.rows;
-    if (format.quantizer) {
+    if (format.quantizes_x) {
       kernel_.loop.operand = Operand::i8;
       kernel_.loop.sums = Sums::i32;
       kernel_.x_types = kFloatTypes;

@@ -22,7 +22,7 @@ std::uint64_t seal_of(const Weight& weight) {
       weight.layout.block_n, weight.layout.format, weight.data_bytes, weight.panel_stride,
       weight.group_stride, weight.row_stride, address(weight.data), address(weight.scales),
       address(weight.permutation));
-  return seal;
+  return seal & ~kOfSglangOperator;
 }
 
 // Marks one window of values at a time, so that the stack suffices for any length.
@@ -65,7 +65,9 @@ Weight make_weight(const Shape& shape, const Layout& layout, const void* data, c
   return weight;
 }
 
-bool is_sealed(const Weight& weight) { return weight.seal == seal_of(weight); }
+bool is_sealed(const Weight& weight) {
+  return (weight.seal & ~kOfSglangOperator) == seal_of(weight);
+}
 
 bool has_finite_blocks(const Target& target, const WeightFormat& format, const std::byte* first,
                        std::size_t count, std::size_t block_stride, std::size_t byte_stride) {

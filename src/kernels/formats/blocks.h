@@ -133,7 +133,7 @@ consteval WeightFormat block_format(const char* name, rvvgemm_dtype id,
           .block_scales = Block::kScales,
           .flips = kFlips<Block, 1>,
           .usual_x_type = RVVGEMM_TYPE_FP32,
-          .quantizer = kByGroup,
+          .quantizes_x = true,
           .pack_panel = pack_blocks<Block>,
           .decode = decode_block<Block>,
           .quantize_row = quantize_row};

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
 #include <span>
 
 #include "cpu/rounding.h"
@@ -28,16 +27,18 @@ struct Source : rvvgemm_source {
 };
 
 // Float activations become integers within +-127, with a scale for each WeightFormat::group_k
-// values, or for the row if that is 0. The floors are SGLang's: a row of zeros divides by no zero.
-struct Quantizer {
-  float least_magnitude;
-  float least_scale;
+// values, or for the row if that is 0. A scale is the largest magnitude over 127.
+inline constexpr float kLargestLevel = 127.0F;
+
+// The least that such a scale may be, and the least that the values are divided by. By default
+// there is only the limit below which a float has no reciprocal.
+struct ScaleFloors {
+  float scale = 0;
+  float divisor = 0x1p-126F;
 };
 
-inline constexpr float kLargestLevel = 127.0F;
-inline constexpr float kLeastDivisor = 1e-9F;
-inline constexpr Quantizer kByRow{1e-7F, 0};
-inline constexpr Quantizer kByGroup{0, 1e-8F};
+inline constexpr ScaleFloors kSglangRowFloors{1e-7F / kLargestLevel, 1e-9F};
+inline constexpr ScaleFloors kSglangGroupFloors{1e-8F, 1e-8F};
 
 // How SGLang's own kernel for a format tiles a batch.
 struct SglangTiling {
@@ -72,7 +73,7 @@ struct WeightFormat {
 
   Types x_types = kFloatTypes;
   rvvgemm_type usual_x_type = RVVGEMM_TYPE_BF16;
-  std::optional<Quantizer> quantizer = std::nullopt;
+  bool quantizes_x = false;
 
   // What FORMAT_SGLANG adds: bytes before each group, and bytes for each channel after a panel.
   std::size_t sglang_group_header = 0;

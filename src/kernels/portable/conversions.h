@@ -62,17 +62,18 @@ void prepare_quantized(const PrepareArgs& args) {
     float& scale = args.scales[begin / group_size * args.scales_pitch];
     if (args.row_scale != RowScale::apply) {
       const float largest = largest_in<Format>(args, begin, end);
-      scale = args.group_size != 0 ? group_scale_of(largest) : row_scale_of(largest);
+      scale = scale_of(largest, args.floors);
     }
     if (args.row_scale == RowScale::find) {
       return;
     }
-    convert_run<Format, Out>(args, begin, end, [inverse = inverse_of(scale)](float value) {
-      // Only the scale carries a NaN or an infinity on; the integers stay integers.
-      const float scaled = value * inverse;
-      const float level = __builtin_isnan(scaled) != 0 ? 0.0F : round_even(scaled);
-      return static_cast<Out>(std::is_unsigned_v<Out> ? level + 128.0F : level);
-    });
+    convert_run<Format, Out>(
+        args, begin, end, [inverse = inverse_of(scale, args.floors)](float value) {
+          // Only the scale carries a NaN or an infinity on; the integers stay integers.
+          const float scaled = value * inverse;
+          const float level = __builtin_isnan(scaled) != 0 ? 0.0F : round_even(scaled);
+          return static_cast<Out>(std::is_unsigned_v<Out> ? level + 128.0F : level);
+        });
   }
 }
 
@@ -94,8 +95,8 @@ void prepare_int16(const PrepareArgs& given) {
       const std::uint32_t size = bits_of(values[i]) & 0x7fff'ffffU;
       largest = size > largest ? size : largest;
     }
-    const float scale = group_scale_of(float_of(largest));
-    const float inverse = inverse_of(scale);
+    const float scale = scale_of(float_of(largest), args.floors);
+    const float inverse = inverse_of(scale, args.floors);
     std::int16_t levels[kLongestGroup];
     for (size_t i = 0; i < count; ++i) {
       // The low bits of this sum are the nearest even integer. A NaN gives any, and spoils the

@@ -32,10 +32,10 @@ double multiply_probe(rvvgemm_dtype dtype, size_t rounds) {
   const auto widening = [](auto sums, auto weights, size_t vl)
                             RVV_LAMBDA { return __riscv_vwmacc(sums, 3, weights, vl); };
   const WeightFormat& format = *find_format(dtype);
-  if (format.quantizer && format.block_bytes < format.block_k) {
+  if (format.quantizes_x && format.block_bytes < format.block_k) {
     return multiply<Vector<std::int16_t, 4>, Vector<std::int8_t, 2>>(rounds, widening);
   }
-  if (format.quantizer) {
+  if (format.quantizes_x) {
     return multiply<Vector<std::int32_t, 4>, Vector<std::int16_t, 2>>(rounds, widening);
   }
   return multiply<Vector<float, 4>, Vector<float, 4>>(

@@ -43,10 +43,11 @@ RVV_INLINE void quantize_row(const PrepareArgs& args) {
   if (args.row_scale != RowScale::apply) {
     const auto bits = largest_bits<Format>(args, 0, args.k);
     constexpr int kOneRegister = 4 / sizeof(typename Format::Bits);
-    *args.scales = row_scale_of(__riscv_vfmv_f(Format::template widen<kOneRegister>(bits, 1)));
+    *args.scales =
+        scale_of(__riscv_vfmv_f(Format::template widen<kOneRegister>(bits, 1)), args.floors);
   }
   if (args.row_scale != RowScale::find) {
-    convert_row<Format, Out>(args, quantizer<Format, Out>(inverse_of(*args.scales)));
+    convert_row<Format, Out>(args, quantizer<Format, Out>(inverse_of(*args.scales, args.floors)));
   }
 }
 
@@ -159,15 +160,17 @@ class GroupQuantizer {
   RVV_INLINE void find_scales(size_t count) {
     const auto sizes = Format::template widen<2>(Lanes<Bits, 2>::load(largest_, count), count);
     const auto exact = __riscv_vfdiv(sizes, kLargestLevel, count);
-    const auto floored = __riscv_vfmerge(exact, kByGroup.least_scale,
-                                         __riscv_vmflt(exact, kByGroup.least_scale, count), count);
+    const ScaleFloors& floors = args_.floors;
+    const auto floored =
+        __riscv_vfmerge(exact, floors.scale, __riscv_vmflt(exact, floors.scale, count), count);
+    const auto divisors = __riscv_vfmax(exact, floors.divisor, count);
     if (args_.sums == XSums::none) {
       Batch::store(scales_, args_.scales_pitch * sizeof(float), floored, count);
       scales_ += count * args_.scales_pitch;
     } else {
       Batch::store(group_scales_, floored, count);
     }
-    Batch::store(inverses_, __riscv_vfrdiv(floored, 1.0F, count), count);
+    Batch::store(inverses_, __riscv_vfrdiv(divisors, 1.0F, count), count);
   }
 
   // Four slabs at a time, which lie in one K tile.

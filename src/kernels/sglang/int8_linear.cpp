@@ -1,4 +1,5 @@
 // The W8A8 operators.
+#include "driver/linear.h"
 #include "rvvgemm/sglang.h"
 #include "sglang/checks.h"
 #include "sglang/linear_call.h"
@@ -34,9 +35,9 @@ Quantized per_token_quant_int8_cpu(const Tensor& a) {
   const Rows rows = rows_of(a, "A");
   Quantized result{Tensor::empty(DType::uint8, {rows.m, rows.k}),
                    Tensor::empty(DType::fp32, {rows.m})};
-  require_ok(rvvgemm_quantize_rows(rows.m, rows.k, a.data(), type_of(a.dtype()), rows.stride,
-                                   result.values.data<std::uint8_t>(),
-                                   result.scales.data<float>()));
+  require_ok(quantize_rows(rows.m, rows.k, a.data(), type_of(a.dtype()), rows.stride,
+                           kSglangRowFloors, result.values.data<std::uint8_t>(),
+                           result.scales.data<float>()));
   return result;
 }
 

@@ -64,7 +64,7 @@ rvvgemm_weight describe(const rvvgemm_shape& shape, const rvvgemm_layout& layout
   return weight;
 }
 
-Tensor run_linear(const Tensor& x, const rvvgemm_weight& weight, const OptionalTensor& bias,
+Tensor run_linear(const Tensor& x, rvvgemm_weight weight, const OptionalTensor& bias,
                   DType out_dtype, const float* x_scales) {
   const Rows rows = rows_of(x, "mat1");
   const std::int64_t n = weight.shape.n;
@@ -94,6 +94,7 @@ Tensor run_linear(const Tensor& x, const rvvgemm_weight& weight, const OptionalT
                     .schedule = nullptr,
                     .workspace = nullptr,
                     .workspace_bytes = 0};
+  weight.seal |= kOfSglangOperator;
   require_ok(runner.load(std::memory_order_relaxed)(weight, call));
   return out;
 }

@@ -29,7 +29,7 @@ rvvgemm_weight describe(const rvvgemm_shape& shape, const rvvgemm_layout& layout
                         Scales state = Scales::unchecked);
 
 // The result has the sizes of `x`, with N for K.
-Tensor run_linear(const Tensor& x, const rvvgemm_weight& weight, const OptionalTensor& bias,
+Tensor run_linear(const Tensor& x, rvvgemm_weight weight, const OptionalTensor& bias,
                   DType out_dtype, const float* x_scales = nullptr);
 
 }  // namespace rvvgemm::sglang
