@@ -28,7 +28,7 @@ void run(const std::vector<std::string>& words) {
   });
   Tools tools = find_tools(board);
   tools.probe_program = words.at(1);
-  CoreModel core(tools, cache_folder() / "model");
+  CoreModel core(tools, model_cache_folder());
   const double cycles_per_ms = constants.cycles_per_ns * 1e6;
   for (Gemm g{};
        std::cin >> g.threads >> g.m >> g.n >> g.k >> g.mr >> g.nr >> g.mc >> g.nc >> g.kc;) {

@@ -106,6 +106,7 @@ int run_program(std::vector<std::string> words) {
 int status_of_program(int argc, char** argv) {
   try {
     hold_standard_descriptors();
+    settle_signals();
     fit_tables_to_terminal();
     remember_command_line(argc, argv);
     return run_program({argv + 1, argv + argc});
@@ -114,10 +115,10 @@ int status_of_program(int argc, char** argv) {
     return kExitBadInput;
   } catch (const std::filesystem::filesystem_error& error) {
     print_error(error.what());
-    return kExitBadInput;
+    return is_machine_fault(error.code().value()) ? kExitToolFailed : kExitBadInput;
   } catch (const std::bad_alloc&) {
     print_error("out of memory; choose a smaller problem");
-    return kExitBadInput;
+    return kExitToolFailed;
   } catch (const std::exception& error) {
     print_error(error.what());
     return kExitToolFailed;

@@ -83,13 +83,17 @@ Outputs::Outputs(const std::vector<NamedFile>& outputs,
 }
 
 void Outputs::write(const std::map<std::string, std::string>& texts) const {
+  std::vector<std::function<void()>> last_steps;
   for (const auto& [role, place] : by_role_) {
     if (const auto text = texts.find(role); text != texts.end()) {
       if (place.is_file() && is_partial(text->second)) {
         keep_if_complete(place.name());
       }
-      place.write(text->second);
+      last_steps.push_back(place.prepare(text->second));
     }
+  }
+  for (const auto& finish : last_steps) {
+    finish();
   }
 }
 

@@ -3,6 +3,7 @@
 #include "cli/search_options.h"
 #include "cli/tune_files.h"
 #include "run/console.h"
+#include "run/modelled_budget.h"
 #include "run/runs.h"
 
 namespace rvvtune {
@@ -52,10 +53,13 @@ int tune(const TuneOptions& given) {
   const Space space = given.search.space(session.machine());
   const std::unique_ptr<UserKernel> kernel = given.kernel.build(session, workload.format);
   const Chosen whole = workload.choose_jobs();
+  const std::size_t jobs = Chosen{"", shard.part_of(whole.weights)}.jobs().size();
   const TuneRequest request{
       whole, given.shard ? std::optional(shard) : std::nullopt, space,
       given.search.options(session, space, kernel ? kernel->record().points.size() : 1),
-      session.modelled() ? std::nullopt : given.search.budget_seconds()};
+      // Without --budget no clock bounds a modelled search, so it gives the same bytes on any
+      // machine.
+      session.modelled() && !given.search.budget ? std::nullopt : given.search.budget_seconds()};
   if (!kernel) {
     start_tune(session, request);
   }
@@ -67,11 +71,8 @@ int tune(const TuneOptions& given) {
                      {"the search space",
                       given.search.for_sglang() ? std::nullopt : given.search.space_file}}),
       given.json, kernel != nullptr);
-  if (session.modelled() && given.search.budget) {
-    print_note(fmt::format(
-        "note: a modelled search is bounded by trials, not by the clock: {} for each problem",
-        request.options.trials.value_or(0)));
-  }
+  note_short_budget(session, request.budget_seconds,
+                    jobs * (kernel ? kernel->record().points.size() : 1));
   const Report report =
       kernel ? run_kernel_tune(session, request, *kernel, files.journal, given.resume)
              : run_tune(session, request, files.journal, given.resume);
@@ -85,9 +86,7 @@ int tune(const TuneOptions& given) {
     print_note(
         "interrupted: this is the best so far, and the same command with --resume carries on");
   }
-  const bool whole_report =
-      report.results.size() == Chosen{"", shard.part_of(whole.weights)}.jobs().size();
-  return status == kExitFine && !whole_report ? kExitFailed : status;
+  return status == kExitFine && report.results.size() != jobs ? kExitFailed : status;
 }
 
 }  // namespace

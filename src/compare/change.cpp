@@ -13,6 +13,7 @@ struct Drift {
   double likely = 0;
   double least = 0;
   double most = 0;
+  bool beyond_correction = false;
 };
 
 // Memory sets the pace for the share of the time that reading the weights takes, and the cores for
@@ -45,7 +46,7 @@ Drift drift_of(const Problem& problem, const Measurement& base, const Measuremen
       share_of_call(kForksInAShortCall * before.fork_ns, kForksInAShortCall * after.fork_ns);
   // Beyond that the probes must have lost their cores, which the calls may not have.
   if (std::abs(likely) > std::log(kMostDrift)) {
-    return {0, std::min(0.0, likely), std::max(0.0, likely)};
+    return {0, std::min(0.0, likely), std::max(0.0, likely), true};
   }
   const double doubt = kDoubt * std::abs(likely);
   return {likely, likely - doubt + std::min(0.0, apart), likely + doubt + std::max(0.0, apart)};
@@ -53,6 +54,7 @@ Drift drift_of(const Problem& problem, const Measurement& base, const Measuremen
 
 Change with_finding(Change change, const Rules& rules) {
   const double bar = rules.threshold + change.allowance;
+  change.least_loss = (1 + bar) * (1 + change.estimate) / (1 + change.low) - 1;
   change.finding = Finding::inconclusive;
   if (change.low > bar) {
     change.finding = Finding::slower;
@@ -64,23 +66,63 @@ Change with_finding(Change change, const Rules& rules) {
   return change;
 }
 
+Change obstructed(Change change, Obstacle obstacle) {
+  change.finding = Finding::inconclusive;
+  change.obstacle = obstacle;
+  change.least_loss = HUGE_VAL;
+  return change;
+}
+
+// Other programs then took the cores for long enough to move a median.
+bool was_crowded(const Measurement& timed) {
+  constexpr double kMostWaited = 0.1;
+  return timed.yardstick && timed.yardstick->waited > kMostWaited;
+}
+
+// The matrix unit's workers share work at their modelled pace, which has scatter. So there the
+// count of instructions stands in for the slowest worker's cycles.
+std::optional<double> change_in_instructions(const Measurement& base, const Measurement& now) {
+  if (!base.modelled || !now.modelled || base.config.threads != now.config.threads ||
+      now.config.threads == 1) {
+    return std::nullopt;
+  }
+  const bool shared = base.kernel.starts_with("ime_") || now.kernel.starts_with("ime_");
+  const auto figure = shared ? &Modelled::instructions : &Modelled::compute_cycles;
+  const auto before = static_cast<double>(*base.modelled.*figure);
+  return before > 0 ? std::optional(static_cast<double>(*now.modelled.*figure) / before - 1)
+                    : std::nullopt;
+}
+
 }  // namespace
 
 Change modelled_change(const Measurement& base, const Measurement& now, const Rules& rules) {
-  // Equal times come from the same replays, whose luck cancels.
-  const auto ends_of = [same = base.median_ns() == now.median_ns()](const Measurement& timed) {
-    const double ns = timed.median_ns();
-    return same || !timed.modelled || timed.modelled->scatter.empty()
-               ? std::pair(ns, ns)
-               : std::pair(ns * timed.modelled->scatter[0], ns * timed.modelled->scatter[1]);
+  const auto scatter_of = [](const Measurement& timed) {
+    return timed.modelled && !timed.modelled->scatter.empty() ? timed.modelled->scatter
+                                                              : std::vector{1.0, 1.0};
   };
   const auto change_from = [](double before, double after) { return (after - before) / before; };
-  const auto [base_least, base_most] = ends_of(base);
-  const auto [least, most] = ends_of(now);
-  return with_finding({.estimate = change_from(base.median_ns(), now.median_ns()),
-                       .low = change_from(base_most, least),
-                       .high = change_from(base_least, most)},
-                      rules);
+  const double before = base.median_ns();
+  const double after = now.median_ns();
+  Change change =
+      with_finding({.estimate = change_from(before, after),
+                    .low = change_from(before * scatter_of(base)[1], after * scatter_of(now)[0]),
+                    .high = change_from(before * scatter_of(base)[0], after * scatter_of(now)[1]),
+                    .instructions = change_in_instructions(base, now)},
+                   rules);
+  // Equal times come from the same replays, whose luck cancels.
+  if (before == after) {
+    change.low = change.high = 0;
+    change.finding = Finding::same;
+  } else if (std::max(base.config.threads, now.config.threads) > 1 &&
+             (base.cut_short() || now.cut_short())) {
+    change = obstructed(change, Obstacle::cut_short);
+  }
+  // More instructions may buy less waiting for memory. Otherwise they are a loss that scatter can
+  // hide.
+  if (change.instructions > rules.threshold && change.estimate > -rules.threshold) {
+    change.finding = Finding::slower;
+  }
+  return change;
 }
 
 Change measured_change(const Problem& problem, const Measurement& base, const Measurement& now,
@@ -89,14 +131,29 @@ Change measured_change(const Problem& problem, const Measurement& base, const Me
   const Shift shift = rank_shift(base.samples_ns, now.samples_ns, z);
   const Drift drift = rules.yardsticks_compare ? drift_of(problem, base, now) : Drift{};
   // Launches are lucky case by case, so their allowance grows with the cases as the interval does.
-  return with_finding({.estimate = std::expm1(shift.estimate - drift.likely),
-                       .low = std::expm1(shift.low - drift.most),
-                       .high = std::expm1(shift.high - drift.least),
-                       .machine = std::expm1(drift.likely),
-                       .allowance = rules.launch_noise * z / critical_z(1),
-                       .doubt_below = drift.most - drift.likely,
-                       .doubt_above = drift.likely - drift.least},
-                      rules);
+  const Change change = with_finding({.estimate = std::expm1(shift.estimate - drift.likely),
+                                      .low = std::expm1(shift.low - drift.most),
+                                      .high = std::expm1(shift.high - drift.least),
+                                      .machine = std::expm1(drift.likely),
+                                      .allowance = rules.launch_noise * z / critical_z(1),
+                                      .doubt_below = drift.most - drift.likely,
+                                      .doubt_above = drift.likely - drift.least},
+                                     rules);
+  if (std::isinf(change.high)) {
+    return obstructed(change, Obstacle::few_samples);
+  }
+  // Other programs only ever slow a launch. So a loss against a crowded baseline is still a loss,
+  // and a crowded launch that shows none has none.
+  const bool slower = change.finding == Finding::slower;
+  const bool no_slower = change.high <= rules.threshold + change.allowance;
+  const bool crowded =
+      was_crowded(base) ? !slower || was_crowded(now) : was_crowded(now) && !no_slower;
+  constexpr double kMostDoubt = 0.5;
+  const bool vague = !slower && (drift.beyond_correction ||
+                                 (!no_slower && change.least_loss > rules.threshold + kMostDoubt));
+  return (crowded || vague) && base.samples_ns != now.samples_ns
+             ? obstructed(change, Obstacle::noise)
+             : change;
 }
 
 // The interval is that of the cases' median. Their scatter holds the noise of their samples, unless

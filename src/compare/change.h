@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -24,6 +25,12 @@ enum class Finding : std::uint8_t {
 inline constexpr std::array<std::string_view, 7> kFindingNames{
     "slower", "faster", "same", "inconclusive", "vanished", "unverified", "added"};
 
+// Why a case could not be judged.
+enum class Obstacle : std::uint8_t { none, few_samples, noise, cut_short };
+
+inline constexpr std::array<std::string_view, 4> kObstacleNames{"", "too few samples", "too noisy",
+                                                                "cut short"};
+
 // Changes are shares of the earlier time: 0.05 is 5% slower.
 struct Change {
   double estimate = 0;
@@ -34,9 +41,13 @@ struct Change {
   double doubt_below = 0;  // how far the correction for the machine may be off, as logarithms
   double doubt_above = 0;
   Finding finding = Finding::same;
+  Obstacle obstacle = Obstacle::none;
+  // Of modelled times on several threads: the change in the instructions alone, which has no
+  // scatter.
+  std::optional<double> instructions = std::nullopt;
+  double least_loss = 0;  // in the time, that would have been found slower
 
-  // Whether any slowdown, however large, could have been found.
-  [[nodiscard]] bool judged() const { return !std::isinf(high); }
+  [[nodiscard]] bool judged() const { return obstacle == Obstacle::none; }
 };
 
 struct Rules {

@@ -108,12 +108,26 @@ std::vector<CommonCase> common_cases(const std::vector<GateCase>& cases, const R
 }
 
 std::string remedy_for(const Report& base, const Report& now, const std::vector<GateCase>& cases) {
+  const auto any = [&cases](Obstacle obstacle) {
+    return std::ranges::any_of(cases, [obstacle](const GateCase& one) {
+      return one.change && one.change->obstacle == obstacle;
+    });
+  };
+  if (any(Obstacle::cut_short)) {
+    return "a modelled time that was cut short has no scatter to judge it by; make that report "
+           "again without --budget";
+  }
+  if (!any(Obstacle::few_samples)) {
+    return "the machine was too noisy to judge: other programs took its cores, or its own speed "
+           "changed too much; make the reports again when it is idle, or gate on modelled times";
+  }
   const std::size_t enough = samples_to_judge(base.results.size());
   std::vector<std::string> short_of_samples;
   for (const auto& [report, side] :
        {std::pair(&base, &GateCase::base), std::pair(&now, &GateCase::now)}) {
     const auto too_few = [&, timed = side](const GateCase& one) {
-      return !one.judged() && (one.*timed)->samples_ns.size() < enough;
+      return one.change && one.change->obstacle == Obstacle::few_samples &&
+             (one.*timed)->samples_ns.size() < enough;
     };
     if (std::ranges::any_of(cases, too_few)) {
       short_of_samples.push_back(report->origin);

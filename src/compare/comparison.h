@@ -45,7 +45,7 @@ struct Gate {
   double threshold = 0;
   std::vector<GateCase> cases;
   std::vector<CommonCase> common;
-  std::vector<std::string> notes;  // unless it is judged, the last says how to get more samples
+  std::vector<std::string> notes;  // unless it is judged, the last says what to do
 
   [[nodiscard]] bool failed() const;
   [[nodiscard]] bool judged() const { return std::ranges::all_of(cases, &GateCase::judged); }

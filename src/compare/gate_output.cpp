@@ -16,17 +16,21 @@ std::string finding_name(Finding finding) {
 }
 
 std::string interval_cell(const Change& change, Timing timing) {
-  if (timing == Timing::modelled && change.low == change.high) {
-    return "exact";
+  if (!change.judged()) {
+    return std::string(kObstacleNames.at(static_cast<std::size_t>(change.obstacle)));
   }
-  return !change.judged()
-             ? "too few samples"
+  return timing == Timing::modelled && change.low == change.high
+             ? "exact"
              : fmt::format("{} to {}", signed_percent(change.low), signed_percent(change.high));
+}
+
+std::string least_loss_cell(const Change& change) {
+  return std::isfinite(change.least_loss) ? fmt::format("{:.1f}%", 100 * change.least_loss) : "";
 }
 
 TextTable gate_table(const Gate& gate) {
   TextTable table({"layer", "phase", ">M", ">N", ">K", "dtype", "config", ">base", ">new",
-                   ">machine", ">change", "interval", "verdict"},
+                   ">machine", ">change", "interval", ">resolves", ">instructions", "verdict"},
                   3);
   const auto time_of = [](const Measurement* timed) {
     return timed != nullptr ? duration_text(timed->median_ns()) : "";
@@ -42,13 +46,16 @@ TextTable gate_table(const Gate& gate) {
                time_of(one.base), time_of(one.now),
                change && change->machine != 0 ? signed_percent(change->machine) : "",
                change ? signed_percent(change->estimate) : "",
-               change ? interval_cell(*change, gate.timing) : "", finding_name(one.finding)});
+               change ? interval_cell(*change, gate.timing) : "",
+               change ? least_loss_cell(*change) : "",
+               change && change->instructions ? signed_percent(*change->instructions) : "",
+               finding_name(one.finding)});
   }
   for (const CommonCase& one : gate.common) {
     table.add({fmt::format("all {}", one.cases), "", "", "", "", "",
                one.of_default ? "default (baseline)" : "in common", "", "", "",
                signed_percent(one.change.estimate), interval_cell(one.change, gate.timing),
-               finding_name(one.change.finding)});
+               least_loss_cell(one.change), "", finding_name(one.change.finding)});
   }
   return table;
 }
@@ -67,6 +74,14 @@ std::string tally_of(const Gate& gate) {
       std::ranges::find_if(gate.cases, [](const GateCase& one) { return one.change.has_value(); });
   const double allowance = judged->change->allowance;
   std::string together;
+  double coarsest = 0;
+  for (const GateCase& one : gate.cases) {
+    coarsest = one.change && one.judged() ? std::max(coarsest, one.change->least_loss) : coarsest;
+  }
+  if (constexpr double kRounding = 5e-4; coarsest > gate.threshold + allowance + kRounding) {
+    together =
+        fmt::format(" In the least exact case, a loss of time shows from {:.1f}%.", 100 * coarsest);
+  }
   for (const CommonCase& one : gate.common) {
     if (one.change.finding == Finding::slower) {
       together += fmt::format(" Taken together, {} {} are {:.1f}% slower.", one.cases,
@@ -113,6 +128,8 @@ Json case_json(const GateCase& one) {
                {"new", side(one.now)},
                {"change", change ? Json(change->estimate) : Json()},
                {"interval", change && change->judged() ? Json{change->low, change->high} : Json()},
+               {"least_loss", change && change->judged() ? Json(change->least_loss) : Json()},
+               {"instructions_change", change ? json_of(change->instructions) : Json()},
                {"machine_change", change ? Json(change->machine) : Json()},
                {"allowance", change ? Json(change->allowance) : Json()},
                {"verdict", finding_name(one.finding)},
@@ -149,6 +166,7 @@ Json gate_json(const Gate& gate) {
                       {"cases", one.cases},
                       {"change", one.change.estimate},
                       {"interval", {one.change.low, one.change.high}},
+                      {"least_loss", one.change.least_loss},
                       {"allowance", one.change.allowance},
                       {"verdict", finding_name(one.change.finding)},
                       {"fails", one.change.finding == Finding::slower}});

@@ -125,7 +125,7 @@ void Plot::label(Point at, std::string_view text) {
 }
 
 // From white to blue, so that it also reads in grey.
-void Plot::cell(Point centre, double heat, std::string_view text) {
+void Plot::cell(Point centre, double heat, std::string_view text, std::string_view detail) {
   const Point corner = pixel({centre.x - 0.5, centre.y + 0.5});
   const Point opposite = pixel({centre.x + 0.5, centre.y - 0.5});
   const auto mix = [heat](double cold, double hot) {
@@ -136,8 +136,12 @@ void Plot::cell(Point centre, double heat, std::string_view text) {
       "fill=\"#{:02x}{:02x}{:02x}\"/>\n",
       corner.x, corner.y, opposite.x - corner.x, opposite.y - corner.y, mix(240, 0), mix(245, 90),
       mix(250, 150));
-  marks_ += text_element({pixel(centre).x, pixel(centre).y + 4}, "middle", text,
-                         heat > 0.6 ? R"( fill="#fff")" : "");
+  const std::string ink = heat > 0.6 ? R"( fill="#fff")" : "";
+  const Point at = pixel(centre);
+  marks_ += text_element({at.x, at.y + (detail.empty() ? 4 : -2)}, "middle", text, ink);
+  if (!detail.empty()) {
+    marks_ += text_element({at.x, at.y + 11}, "middle", detail, ink + R"( font-size="9")");
+  }
 }
 
 void Plot::legend(std::string_view name, std::string_view colour) {

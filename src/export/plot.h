@@ -53,9 +53,11 @@ class Plot {
   void dot(Point at, double radius, std::string_view colour, std::string_view tip);
   void bar(Point end, double thickness, std::string_view colour);  // from the left edge
   void label(Point at, std::string_view text);                     // to the right of the point
-  void cell(Point centre, double heat, std::string_view text);     // of a heat map; heat is 0 to 1
   void whisker(Point low, Point high, std::string_view colour);    // a range, along either axis
   void legend(std::string_view name, std::string_view colour);
+
+  // Of a heat map. The heat is 0 to 1, and `detail` goes below the text in small letters.
+  void cell(Point centre, double heat, std::string_view text, std::string_view detail);
 
   [[nodiscard]] Point size() const;
   [[nodiscard]] std::string svg() const;

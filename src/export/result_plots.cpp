@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "report/summary.h"
 
@@ -13,6 +14,27 @@ namespace {
 // The same in every plot.
 std::string_view baseline_colour(std::string_view name) {
   return series_colour(name == "sglang" ? 1 : 2);
+}
+
+// Those that any result has.
+std::set<std::string_view> baselines_in(const std::vector<const Result*>& results) {
+  std::set<std::string_view> names;
+  for (const Result* const result : results) {
+    for (const auto& [name, timed] : result->baselines()) {
+      names.insert(name);
+    }
+  }
+  return names;
+}
+
+// Its bounds are its median where the samples are too few for an interval.
+Interval speed_up_over(const Measurement& baseline, const Result& result) {
+  const double gain = baseline.median_ns() / result.chosen.median_ns();
+  if (!baseline.modelled && baseline.samples_ns.size() < kLeastForInterval) {
+    return {gain, gain, gain};
+  }
+  const Interval ratio = time_ratio(result.problem, baseline, result.problem, result.chosen);
+  return {gain, std::min(gain, ratio.low), std::max(gain, ratio.high)};
 }
 
 // The highest over the thread counts; 0 if it was not measured.
@@ -36,6 +58,9 @@ Plot roofline_of(const Report& report, const std::string& dtype,
   for (const Result* result : results) {
     intensities.push_back(intensity_of(*result));
     speeds.push_back(result->gflops(result->chosen.median_ns()));
+    if (const auto bounds = time_bounds(result->chosen)) {
+      speeds.insert(speeds.end(), {result->gflops(bounds->high), result->gflops(bounds->low)});
+    }
     for (const auto& [name, timed] : result->baselines()) {
       speeds.push_back(result->gflops(timed->median_ns()));
     }
@@ -69,12 +94,21 @@ Plot roofline_of(const Report& report, const std::string& dtype,
       add(name, *timed, name == "sglang" ? 6 : 4.5, baseline_colour(name));
     }
     add(result->chosen.kernel, result->chosen, 3, series_colour(0));
+    if (const auto bounds = time_bounds(result->chosen)) {
+      const double at = intensity_of(*result);
+      plot.whisker({at, result->gflops(bounds->high)}, {at, result->gflops(bounds->low)},
+                   series_colour(0));
+    }
   }
   for (const auto& [m, at] : lowest_of_batch) {
     plot.label(at, fmt::format("M={}", m));
   }
-  plot.legend("this config", series_colour(0));
-  for (const char* name : {"default", "sglang"}) {
+  plot.legend(!time_bounds(results.front()->chosen)
+                  ? "this config"
+                  : (report.timing == Timing::modelled ? "this config, and its range"
+                                                       : "this config, 95% interval"),
+              series_colour(0));
+  for (const std::string_view name : baselines_in(results)) {
     plot.legend(name, baseline_colour(name));
   }
   return plot;
@@ -97,11 +131,13 @@ std::vector<Plot> roofline_plots(const Report& report) {
 
 std::vector<Plot> speed_up_plots(const Report& report) {
   std::vector<std::string> names;
+  std::vector<const Result*> results;
   double most = 0;
   for (const Result& result : report.results) {
+    results.push_back(&result);
     names.push_back(name_of(result));
     for (const auto& [name, timed] : result.baselines()) {
-      most = std::max(most, timed->median_ns() / result.chosen.median_ns());
+      most = std::max(most, speed_up_over(*timed, result).high);
     }
   }
   if (most == 0) {
@@ -116,20 +152,27 @@ std::vector<Plot> speed_up_plots(const Report& report) {
             fmt::format("{}, {} for {}", report.model.empty() ? "Speed-up" : report.model,
                         report.timing_name(), report.machine.core),
             {440, kRowHeight * rows, 16 + kLetterWidth * longest, 110},
-            linear_axis("speed-up", std::max(1.0, most) * kRoomForLabel), category_axis("", names));
+            linear_axis(report.timing == Timing::modelled
+                            ? "speed-up; whiskers: with any one assumed constant wrong"
+                            : "speed-up; whiskers: 95% interval",
+                        std::max(1.0, most) * kRoomForLabel),
+            category_axis("", names));
   double row = rows;
   for (const Result& result : report.results) {
     row -= 1;
     for (const auto& [name, timed] : result.baselines()) {
-      const Point end{timed->median_ns() / result.chosen.median_ns(),
-                      row + (name == "sglang" ? 0.2 : -0.2)};
-      plot.bar(end, 11, baseline_colour(name));
-      plot.label(end, fmt::format("{:.2f}x", end.x));
+      const Interval gain = speed_up_over(*timed, result);
+      const double y = row + (name == "sglang" ? 0.2 : -0.2);
+      plot.bar({gain.median, y}, 11, baseline_colour(name));
+      if (gain.low < gain.high) {
+        plot.whisker({gain.low, y}, {gain.high, y}, "#000");
+      }
+      plot.label({gain.high, y}, fmt::format("{:.2f}x", gain.median));
     }
   }
   plot.line({{1, -0.5}, {1, rows - 0.5}}, kGuideColour);
-  for (const std::string name : {"sglang", "default"}) {
-    plot.legend("over " + name, baseline_colour(name));
+  for (const std::string_view name : baselines_in(results)) {
+    plot.legend(fmt::format("over {}", name), baseline_colour(name));
   }
   return {plot};
 }

@@ -1,15 +1,12 @@
 #include "machine/counters.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cerrno>
 
 namespace rvvtune {
 namespace {
-
-constexpr int kNeverScheduled = -1;  // beside 0 and the values of errno
-constexpr const char* kNeverScheduledReason =
-    "the kernel never gave it a counter: stop other profilers, or run sudo sysctl "
-    "kernel.nmi_watchdog=0";
 
 perf_event_attr attributes_of(const EventCode& code, bool in_kernel, bool leader) {
   perf_event_attr attr{};
@@ -38,7 +35,7 @@ Counters::Counters(std::vector<Event> events, std::span<const pid_t> threads, Pe
         continue;
       }
       for (const std::size_t event : members) {
-        failures_[event] = explain_open_error(events_[event], error);
+        failures_[event] = explain_missing_count(events_[event], error, calls_.settings(), true);
       }
     }
   }
@@ -118,15 +115,13 @@ int Counters::try_out(const Members& members, pid_t caller) {
 // The kernel schedules all of a group or none, so one event that opens but never gets a counter
 // would silence the others. An event joins its group only if both count afterwards.
 std::vector<Counters::Members> Counters::groups_that_count(pid_t caller) {
+  const PerfSettings settings = calls_.settings();
   std::vector<Members> groups;
   for (std::size_t i = 0; i < events_.size(); ++i) {
     if (!events_[i].code) {
-      failures_[i] =
-          "no code for this event is known on this core: add its raw code to a profile in "
-          "configs/boards";
+      failures_[i] = fmt::format("no code for this event is known on this core: {}", kGiveRawCode);
     } else if (const int error = try_out({i}, caller); error != 0) {
-      failures_[i] =
-          error == kNeverScheduled ? kNeverScheduledReason : explain_open_error(events_[i], error);
+      failures_[i] = explain_missing_count(events_[i], error, settings, !groups.empty());
     } else {
       const bool belongs = !groups.empty() && events_[groups.back()[0]].group == events_[i].group;
       Members joined = belongs ? groups.back() : Members();
@@ -170,7 +165,8 @@ std::vector<Count> Counters::read() const {
     for (std::size_t i = 0; i < group.events.size(); ++i) {
       Count& count = counts[group.events[i]];
       if (reading.values.empty()) {
-        count.reason = kNeverScheduledReason;
+        count.reason = explain_missing_count(events_[group.events[i]], kNeverScheduled,
+                                             calls_.settings(), true);
       } else if (reading.running_ns > 0) {
         count.value = count.value.value_or(0) + static_cast<double>(reading.values[i]) *
                                                     reading.enabled_ns / reading.running_ns;
@@ -183,9 +179,8 @@ std::vector<Count> Counters::read() const {
     const bool vouched = witness == raw.end() || witness->value.value_or(0) > 0;
     Count& count = counts[i];
     if (count.reason.empty() && (!count.value || (*count.value == 0 && !vouched))) {
-      count.reason =
-          "it opens but counts nothing, so it is not wired on this core: give its raw code "
-          "in a profile in configs/boards";
+      count.reason = fmt::format("it opens but counts nothing, so it is not wired on this core: {}",
+                                 kGiveRawCode);
     }
     if (!count.reason.empty()) {
       count.value.reset();

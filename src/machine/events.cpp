@@ -43,15 +43,25 @@ std::vector<Event> events_for(const std::optional<Board>& board) {
   return events;
 }
 
-std::string explain_open_error(const Event& event, int error) {
+std::string explain_missing_count(const Event& event, int error, const PerfSettings& settings,
+                                  bool others_count) {
   const std::string cause = std::generic_category().message(error);
+  const bool of_hardware = event.code && event.code->type != PERF_TYPE_SOFTWARE;
+  const int level = event.in_kernel || (of_hardware && !settings.can_exclude_kernel) ? 1 : 2;
   switch (error) {
+    case kNeverScheduled:
+      return fmt::format(
+          "the kernel never gave it a counter: stop other profilers, or {}",
+          settings.nmi_watchdog
+              ? "run sudo sysctl kernel.nmi_watchdog=0"
+              : "update the firmware and its device tree, which map events to counters");
     case EACCES:
     case EPERM:
-      return fmt::format(
-          "{}: run sudo sysctl kernel.perf_event_paranoid={}, and in a container also "
-          "grant CAP_PERFMON",
-          cause, event.in_kernel ? 1 : 2);
+      return !settings.privileged && settings.paranoid > level
+                 ? fmt::format("{}: run sudo sysctl kernel.perf_event_paranoid={}", cause, level)
+                 : cause +
+                       ": a container or a security policy forbids perf_event_open; grant "
+                       "CAP_PERFMON, or run outside it";
     case ENOSYS:
       return cause +
              ": QEMU and kernels without CONFIG_PERF_EVENTS have no counters; run on a board";
@@ -59,9 +69,12 @@ std::string explain_open_error(const Event& event, int error) {
     case ENODEV:
     case EOPNOTSUPP:
     case EINVAL:
-      return cause +
-             ": this processor, kernel or hypervisor does not offer the event; run on a "
-             "machine whose PMU Linux can see";
+      return others_count
+                 ? fmt::format("{}: this core does not offer the event under that code; {}", cause,
+                               kGiveRawCode)
+                 : cause +
+                       ": this processor, kernel or hypervisor does not offer the event; run on a "
+                       "machine whose PMU Linux can see";
     case EMFILE:
       return cause + ": raise ulimit -n";
     default:

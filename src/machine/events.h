@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "machine/board.h"
+#include "machine/perf_calls.h"
 
 namespace rvvtune {
 
@@ -27,7 +28,15 @@ struct Event {
 // A board's raw codes replace the generic events, which on the X60 open but read 0.
 std::vector<Event> events_for(const std::optional<Board>& board);
 
-// The reason, and the remedy.
-std::string explain_open_error(const Event& event, int error);
+// For an event that opens and never gets a counter. It is no value of errno.
+inline constexpr int kNeverScheduled = -1;
+
+inline constexpr std::string_view kGiveRawCode =
+    "give its raw code in the core's profile in configs/boards, and build again";
+
+// The reason for an errno or for that, and the remedy. `others_count` if another hardware event
+// does.
+std::string explain_missing_count(const Event& event, int error, const PerfSettings& settings,
+                                  bool others_count);
 
 }  // namespace rvvtune

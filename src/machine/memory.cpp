@@ -29,6 +29,9 @@ double available_memory(const std::filesystem::path& root) {
 }
 
 void require_memory(double bytes, std::string_view for_what) {
+  // For the program, its threads' stacks and the kernel's page tables.
+  constexpr double kProgramBytes = 30e6;
+  bytes += kProgramBytes + bytes / 256;
   if (const double room = available_memory(); bytes > room) {
     throw InputError(
         "{} needs {:.2f} GB of memory and {:.2f} GB is available; choose a smaller size "

@@ -6,6 +6,9 @@
 
 #include <cerrno>
 
+#include "input/json.h"
+#include "machine/sysfs.h"
+
 namespace rvvtune {
 namespace {
 
@@ -25,6 +28,18 @@ class LinuxPerfCalls final : public PerfCalls {
     return or_errno(::read(fd, buffer, bytes));
   }
   void close(int fd) override { ::close(fd); }
+
+  [[nodiscard]] PerfSettings settings() const override {
+    const std::string cpus = std::filesystem::exists("/proc/cpuinfo")
+                                 ? read_file("/proc/cpuinfo", kMostReportBytes)
+                                 : "";
+    return {.paranoid =
+                static_cast<int>(first_number("/proc/sys/kernel/perf_event_paranoid").value_or(0)),
+            .privileged = geteuid() == 0,
+            .can_exclude_kernel = cpus.find("rv64") == std::string::npos ||
+                                  cpus.find("sscofpmf") != std::string::npos,
+            .nmi_watchdog = first_number("/proc/sys/kernel/nmi_watchdog") == 1.0};
+  }
 };
 
 }  // namespace

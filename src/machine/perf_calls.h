@@ -8,6 +8,14 @@
 
 namespace rvvtune {
 
+// What decides the remedy for a counter that is missing. The defaults are Debian's on x86-64.
+struct PerfSettings {
+  int paranoid = 3;                // kernel.perf_event_paranoid
+  bool privileged = false;         // root, to whom that does not apply
+  bool can_exclude_kernel = true;  // a RISC-V core needs the Sscofpmf extension for it
+  bool nmi_watchdog = true;        // it holds a counter
+};
+
 // Each is as in perf_event_open(2), but gives -errno on failure.
 class PerfCalls {
  public:
@@ -20,6 +28,8 @@ class PerfCalls {
   virtual int ioctl(int fd, unsigned long request, unsigned long argument) = 0;
   virtual long read(int fd, void* buffer, std::size_t bytes) = 0;
   virtual void close(int fd) = 0;
+
+  [[nodiscard]] virtual PerfSettings settings() const { return {}; }
 };
 
 PerfCalls& linux_perf_calls();

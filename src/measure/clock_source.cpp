@@ -35,13 +35,24 @@ double reference_macs(const Machine& machine, double seconds) {
   return seconds * (machine.target.features.has(rvvgemm::Feature::avx2) ? kHostRate : kBoardRate);
 }
 
+// The roofs are measured without a rig, but the verifier's references stay beside one. The least
+// that a problem can be reduced to is a few panels.
+double bytes_to_time(const Machine& machine, const Workload& workload) {
+  const Problem& largest = workload.largest();
+  const double rig = rig_size_on(machine, largest, workload.widest_block_n).total_bytes();
+  const double roofs = machine.emulated ? 0 : static_cast<double>(cold_bytes(machine.topology));
+  const Problem least =
+      largest.with_n(std::min<std::int64_t>(largest.n, std::int64_t{4} * workload.widest_block_n));
+  return std::max(rig, roofs) + std::max(Verifier::kKeptBytes, verification_bytes(least));
+}
+
 ClockSource::ClockSource(Machine machine, int team_size, double verify_seconds,
                          const OpenBlas* peer)
     : machine_(std::move(machine)),
       conditions_("/", allowed_cpus()),
       team_size_(team_size),
       team_(machine_.topology, team_size),
-      verifier_(reference_macs(machine_, verify_seconds)),
+      verifier_(reference_macs(machine_, verify_seconds), rvvgemm_linear, Verifier::kKeptBytes),
       peer_(peer) {}
 
 RigSize ClockSource::rig_size(const Workload& workload) const {
@@ -49,7 +60,7 @@ RigSize ClockSource::rig_size(const Workload& workload) const {
 }
 
 double ClockSource::memory_for(const Workload& workload) const {
-  return rig_size(workload).total_bytes();
+  return bytes_to_time(machine_, workload);
 }
 
 double ClockSource::estimate_ns(const Problem& problem) {
@@ -223,6 +234,7 @@ std::vector<Measurement> ClockSource::interleave(std::span<const Contender> ours
   }
 
   std::vector<YardstickLog> yardsticks(machine_.emulated ? 0 : ours.size());
+  const WaitLog waits(team_.thread_ids());
   auto samples = sample_in_rounds(
       contenders, timed,
       [&](std::size_t index) {
@@ -244,7 +256,8 @@ std::vector<Measurement> ClockSource::interleave(std::span<const Contender> ours
     measurement.samples_ns = std::move(samples[index]);
     measurement.timed_n = n_of(index);
     if (index < yardsticks.size()) {
-      measurement.yardstick = yardsticks[index].typical();
+      Yardstick& yardstick = measurement.yardstick.emplace(yardsticks[index].typical());
+      yardstick.waited = waits.share(static_cast<std::size_t>(config.threads));
     }
     if (index < ours.size()) {
       measurement.config = config;

@@ -12,6 +12,9 @@
 
 namespace rvvtune {
 
+// The most memory that a ClockSource holds for it.
+double bytes_to_time(const Machine& machine, const Workload& workload);
+
 class ClockSource final : public CostSource {
  public:
   // With a peer, measure() gives one more measurement than it has configs: the peer's, on the first

@@ -55,7 +55,8 @@ struct Modelled {
   // Of several workers: the least and the most of the time over replays in which L2 evicts other
   // lines, as factors. An immaterial change of the code can move the time as far.
   std::vector<double> scatter = {};
-  std::vector<double> varied_ns = {};  // with each assumed constant at each end; not in reports
+  std::vector<double> varied_ns = {};  // with each assumed constant at each end
+  bool cut_short = false;              // time ran out before those three were found
   std::optional<Explanation> explanation = std::nullopt;
 };
 
@@ -69,6 +70,7 @@ struct Measurement {
   std::optional<Modelled> modelled = std::nullopt;
 
   [[nodiscard]] double median_ns() const { return median(samples_ns); }
+  [[nodiscard]] bool cut_short() const { return modelled && modelled->cut_short; }
 };
 
 // Rounds go on until every median is tight, or for `seconds`, within these counts.
@@ -78,8 +80,11 @@ struct Effort {
   std::size_t most_rounds = 1000;
   bool may_slice = false;  // a slice of N is timed where the least rounds would not fit otherwise
   bool bare = false;       // nothing runs but the samples: no warm-up, yardstick or counted call
-  std::function<bool()> stop = [] { return false; };
+  std::function<bool()> stop = [] { return false; };  // a model heeds nothing else
 };
+
+// Roughly what a model takes to time and verify one layer of an LLM. No budget cuts that.
+inline constexpr double kLeastModelledSeconds = 3;
 
 // The problems of one weight that are about to be timed.
 struct Workload {

@@ -77,9 +77,11 @@ Rig::Rig(const RigSize& size, Team& team)
       permutation_(random_permutation(size.problem.act_order ? size.problem.k : 0, 0)) {
   Problem with_bias = size.problem;
   with_bias.bias = true;
-  const Buffers first{
-      random_inputs(with_bias, 0), std::vector<std::byte>(output_bytes(size.problem)), {}};
-  buffers_.assign(static_cast<std::size_t>(size.operand_sets()), first);
+  buffers_.resize(static_cast<std::size_t>(size.operand_sets()));
+  for (Buffers& buffers : buffers_) {
+    buffers.inputs = random_inputs(with_bias, 0);
+    buffers.y.resize(output_bytes(size.problem));
+  }
 }
 
 Rig::Buffers& Rig::next_buffers() { return buffers_[turn_++ % buffers_.size()]; }

@@ -45,7 +45,6 @@ VerificationCase::VerificationCase(const Problem& checked, WeightOperands unpack
       reference(checked, weight, inputs) {}
 
 const VerificationCase& Verifier::case_for(const Problem& problem) {
-  constexpr double kMostKeptBytes = 80e6;
   const auto known = std::ranges::find(recent_, problem, &VerificationCase::problem);
   if (known != recent_.end()) {
     recent_.splice(recent_.begin(), recent_, known);
@@ -55,7 +54,7 @@ const VerificationCase& Verifier::case_for(const Problem& problem) {
   recent_.erase(std::ranges::find_if(recent_,
                                      [&bytes](const VerificationCase& kept) {
                                        return (bytes += verification_bytes(kept.problem)) >
-                                              kMostKeptBytes;
+                                              kKeptBytes;
                                      }),
                 recent_.end());
   return recent_.emplace_front(problem, random_weight(problem, kOperandSeed));
@@ -64,7 +63,12 @@ const VerificationCase& Verifier::case_for(const Problem& problem) {
 Verdict Verifier::verify(const Problem& problem, const Config& config) {
   auto known = verdicts_.find({problem, config});
   if (known == verdicts_.end()) {
-    const VerificationCase& given = case_for(reduced_problem(problem, config, most_macs_));
+    double macs = std::min(most_macs_, problem.macs());
+    while (macs > 1 && verification_bytes(reduced_problem(problem, config, macs)) > most_bytes_) {
+      macs /= 2;
+    }
+    const VerificationCase& given =
+        case_for(reduced_problem(problem, config, macs < problem.macs() ? macs : most_macs_));
     known = verdicts_.emplace(std::pair(problem, config), given.verify(config, linear_)).first;
   }
   return known->second;

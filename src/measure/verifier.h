@@ -1,6 +1,7 @@
 // Checks a config by packing and running it through the public API.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <list>
 #include <map>
@@ -44,8 +45,13 @@ struct VerificationCase {
 
 class Verifier {
  public:
-  explicit Verifier(double most_macs, LinearFunction linear = rvvgemm_linear)
-      : most_macs_(most_macs), linear_(std::move(linear)) {}
+  // It keeps the latest references, up to this size in all, or else only the last.
+  static constexpr double kKeptBytes = 80e6;
+
+  // A problem is reduced until it is within both limits, if it can be.
+  explicit Verifier(double most_macs, LinearFunction linear = rvvgemm_linear,
+                    double most_bytes = HUGE_VAL)
+      : most_macs_(most_macs), most_bytes_(most_bytes), linear_(std::move(linear)) {}
 
   Verdict verify(const Problem& problem, const Config& config);
 
@@ -53,6 +59,7 @@ class Verifier {
   const VerificationCase& case_for(const Problem& problem);
 
   double most_macs_;
+  double most_bytes_;
   LinearFunction linear_;
   std::list<VerificationCase> recent_;  // the latest first
   std::map<std::pair<Problem, Config>, Verdict> verdicts_;

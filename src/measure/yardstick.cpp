@@ -1,11 +1,39 @@
 #include "measure/yardstick.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
+#include <fstream>
 
 #include "machine/statistics.h"
-#include "machine/stopwatch.h"
 
 namespace rvvtune {
+namespace {
+
+// The file has a thread's time on a CPU, and then its time in a run queue (sched-stats.rst in
+// Linux).
+double waited_ns(pid_t thread) {
+  double running = 0;
+  double waiting = 0;
+  std::ifstream(fmt::format("/proc/self/task/{}/schedstat", thread)) >> running >> waiting;
+  return waiting;
+}
+
+}  // namespace
+
+WaitLog::WaitLog(std::vector<pid_t> threads) : threads_(std::move(threads)) {
+  std::ranges::transform(threads_, std::back_inserter(before_ns_), waited_ns);
+}
+
+double WaitLog::share(std::size_t threads) const {
+  constexpr double kDigits = 1e3;
+  double most_ns = 0;
+  for (std::size_t thread = 0; thread < std::min(threads, threads_.size()); ++thread) {
+    most_ns = std::max(most_ns, waited_ns(threads_[thread]) - before_ns_[thread]);
+  }
+  return std::round(kDigits * std::min(1.0, most_ns / watch_.ns())) / kDigits;
+}
 
 // A reading is charged as the quickest was, or one that lost its core would be the last.
 void YardstickLog::after_call(double call_ns, const std::function<Yardstick()>& read) {

@@ -2,8 +2,12 @@
 // changed between two launches, or the machine did.
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <vector>
+
+#include "machine/stopwatch.h"
 
 namespace rvvtune {
 
@@ -12,6 +16,21 @@ struct Yardstick {
   double core_rate = 0;  // see machine/probes.h
   double read_gbs = 0;   // on the weights' own memory; 0 if they are too few to tell
   double fork_ns = 0;
+  double waited = 0;  // the largest share of the time for which a thread stood ready without a CPU
+};
+
+// How long Linux keeps some threads of this process waiting for a CPU, from now on.
+class WaitLog {
+ public:
+  explicit WaitLog(std::vector<pid_t> threads);
+
+  // Yardstick::waited, of the first `threads`. It is 0 if Linux keeps no such record.
+  [[nodiscard]] double share(std::size_t threads) const;
+
+ private:
+  std::vector<pid_t> threads_;
+  std::vector<double> before_ns_;
+  Stopwatch watch_;
 };
 
 // Readings between the calls of one config, as many as fit in a fraction of the calls' time.

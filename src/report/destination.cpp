@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "input/error.h"
+#include "machine/temporary.h"
 
 namespace rvvtune {
 namespace {
@@ -20,8 +21,11 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void cannot_write(const fs::path& path, int error) {
-  throw InputError("{}: cannot write it: {}; choose a file in a writable folder", path.string(),
-                   std::generic_category().message(error));
+  throw_for_errno(error,
+                  fmt::format("{}: cannot write it: {}; {}", path.string(),
+                              std::generic_category().message(error),
+                              is_machine_fault(error) ? "free some room, or name a file elsewhere"
+                                                      : "choose a file in a writable folder"));
 }
 
 std::optional<int> descriptor_at(const fs::path& path) {
@@ -49,11 +53,7 @@ std::optional<int> descriptor_named(const std::string& name) {
   return name == "-" ? STDOUT_FILENO : descriptor_at(link_target(name));
 }
 
-fs::path temporary_beside(const fs::path& path) {
-  return path.parent_path() / fmt::format(".rvvgemm-tune.{}.tmp", getpid());
-}
-
-// 0 or errno, as for the next.
+// 0 or errno.
 int write_all(int descriptor, std::string_view text) {
   while (!text.empty()) {
     const ssize_t written = write(descriptor, text.data(), text.size());
@@ -65,17 +65,21 @@ int write_all(int descriptor, std::string_view text) {
   return 0;
 }
 
-int write_new_file(const fs::path& path, std::string_view text) {
-  const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_TRUNC, 0666);
-  if (file < 0) {
-    return errno;
+// A whole copy of `text` on the disk, beside the file that `name` leads to.
+std::shared_ptr<Temporary> written_beside(const fs::path& name, std::string_view text) {
+  std::shared_ptr<Temporary> file;
+  try {
+    file = std::make_shared<Temporary>(link_target(name).parent_path(), Temporary::Kind::file);
+  } catch (const std::system_error& error) {
+    cannot_write(name, error.code().value());
   }
-  int error = write_all(file, text);
-  if (error == 0 && fsync(file) != 0 && errno != EINVAL && errno != EROFS) {
-    error = errno;
+  if (const int error = write_all(file->descriptor(), text); error != 0) {
+    cannot_write(name, error);
   }
-  close(file);
-  return error;
+  if (fsync(file->descriptor()) != 0 && errno != EINVAL && errno != EROFS) {
+    cannot_write(name, errno);
+  }
+  return file;
 }
 
 // Renaming over a file needs no permission on it, and root needs none at all. So this is what
@@ -94,12 +98,7 @@ void require_replaceable(const fs::path& path) {
   if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) {
     cannot_write(path, errno);
   }
-  const fs::path probe = temporary_beside(link_target(path));
-  const int error = write_new_file(probe, "\n");
-  fs::remove(probe, ignored);
-  if (error != 0) {
-    cannot_write(path, error);
-  }
+  written_beside(path, "\n");
 }
 
 // The descriptor stays open across exec, so that a FIFO's reader outlasts a restart after a crash.
@@ -171,26 +170,23 @@ bool Destination::reaches(const fs::path& path) const {
   return names_a_file(path) && whole(name_) == whole(path);
 }
 
-void Destination::write(std::string_view text) const {
+std::function<void()> Destination::prepare(std::string_view text) const {
   if (!is_file()) {
-    if (const int error = write_all(*stream_, text); error != 0) {
-      cannot_write(name_, error);
+    return [this, text] {
+      if (const int error = write_all(*stream_, text); error != 0) {
+        cannot_write(name_, error);
+      }
+    };
+  }
+  return [this, file = written_beside(name_, text)] {
+    const fs::path target = link_target(name_);
+    if (struct stat old{}; stat(target.c_str(), &old) == 0) {
+      fchmod(file->descriptor(), old.st_mode);
     }
-    return;
-  }
-  const fs::path target = link_target(name_);
-  const fs::path temporary = temporary_beside(target);
-  int error = write_new_file(temporary, text);
-  if (struct stat old{}; error == 0 && stat(target.c_str(), &old) == 0) {
-    chmod(temporary.c_str(), old.st_mode);
-  }
-  if (error == 0 && rename(temporary.c_str(), target.c_str()) != 0) {
-    error = errno;
-  }
-  if (error != 0) {
-    unlink(temporary.c_str());
-    cannot_write(name_, error);
-  }
+    if (rename(file->path().c_str(), target.c_str()) != 0) {
+      cannot_write(name_, errno);
+    }
+  };
 }
 
 }  // namespace rvvtune

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -23,7 +24,11 @@ class Destination {
 
   // A file is replaced, through any links, so that a reader or a crash finds the old content or the
   // new and never a part. A stream is written where it stands.
-  void write(std::string_view text) const;
+  void write(std::string_view text) const { prepare(text)(); }
+
+  // The same in two steps, for files that belong together. This one takes the room on the disk and
+  // changes no file. The one that it returns needs this object and `text` to be still there.
+  [[nodiscard]] std::function<void()> prepare(std::string_view text) const;
 
  private:
   std::string name_;

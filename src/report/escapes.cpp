@@ -75,7 +75,8 @@ std::string csv_text(std::string_view text) {
   const std::size_t first = text.find_first_not_of(' ');
   std::string cell = first < text.size() && is_one_of(text[first], "=+-@\t\r\n") ? "'" : "";
   for (const char letter : text) {
-    cell.append(letter == '"' ? 2 : 1, letter == '\0' ? '?' : letter);
+    cell += is_one_of(letter, "\t\r\n") ? std::string(1, letter) : printable({&letter, 1});
+    cell += letter == '"' ? "\"" : "";
   }
   // A spreadsheet may also split at a semicolon or a tab.
   return cell.find_first_of("\",;\t\r\n") == std::string::npos ? cell : '"' + cell + '"';

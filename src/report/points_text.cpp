@@ -8,6 +8,9 @@ std::vector<std::string> change_cells(const Result& result) {
   if (!ratio) {
     return {"reference", ""};
   }
+  if (result.chosen.cut_short()) {
+    return {signed_percent(ratio->median - 1), "cut short"};
+  }
   const bool known = result.chosen.modelled || result.chosen.samples_ns.size() >= kLeastForInterval;
   return {signed_percent(ratio->median - 1),
           known ? fmt::format("{} to {}", signed_percent(ratio->low - 1),

@@ -13,10 +13,6 @@ std::string speed_up_cell(const Result& result, const std::optional<Measurement>
                      baseline->config.threads);
 }
 
-bool sglang_has_kernel(const Result& result) {
-  return result.problem.format().sglang_tiling != nullptr;
-}
-
 std::string verified_cell(const Result& result) {
   if (result.verified == true) {
     return "yes";
@@ -54,11 +50,15 @@ std::string kept_default_cell(const Result& result, bool interrupted) {
       return baseline.second->config == trial.config;
     });
   };
-  if (!std::ranges::all_of(trials, is_baseline)) {
+  const bool searched = !std::ranges::all_of(trials, is_baseline);
+  if (searched && !result.chosen.cut_short()) {
     return "default stays: nothing was reliably faster";
   }
   if (interrupted) {
     return "default stays: the run was interrupted";
+  }
+  if (searched) {
+    return "default stays: no time to check a gain; give a larger --budget";
   }
   return trials.empty()
              ? "default stays: no trial ran; give a larger --budget"
@@ -120,9 +120,8 @@ TextTable times_table(const Report& report) {
                modelled ? range_text(modelled->range_ns) : "",
                fmt::format("{:.2f}", result.gflops(result.chosen.median_ns())),
                fmt::format("{:.2f}", problem.operand_bytes() / result.chosen.median_ns()),
-               sglang_has_kernel(result) ? speed_up_cell(result, result.sglang) : "",
-               speed_up_cell(result, result.default_config), peer_cell(result),
-               result.roof ? result.roof->text() : "",
+               speed_up_cell(result, result.sglang), speed_up_cell(result, result.default_config),
+               peer_cell(result), result.roof ? result.roof->text() : "",
                modelled ? duration_text(static_cast<double>(modelled->compute_ns)) : "",
                modelled ? duration_text(static_cast<double>(modelled->memory_ns)) : "",
                result.pack_ns ? duration_text(*result.pack_ns) : ""});
@@ -148,6 +147,21 @@ TextTable configs_table(const Report& report) {
   return table;
 }
 
+// Cycles and instructions are what every PMU has, so their lack is a fault that the user can mend.
+std::set<std::string> missing_counters(const Report& report) {
+  std::set<std::string> notes;
+  for (const Result& result : report.results) {
+    const auto& counts = result.chosen.counters;
+    const auto missing = std::ranges::find_if(counts, [](const Count& count) {
+      return !count.value && (count.name == "cycles" || count.name == "instructions");
+    });
+    if (report.timing != Timing::modelled && missing != counts.end()) {
+      notes.insert(fmt::format("note: {} were not counted. {}", missing->name, missing->reason));
+    }
+  }
+  return notes;
+}
+
 std::vector<std::string> notes_on(const Report& report) {
   std::vector<std::string> notes;
   std::ranges::transform(report.notes, std::back_inserter(notes),
@@ -155,18 +169,13 @@ std::vector<std::string> notes_on(const Report& report) {
   for (const Result& result : report.results) {
     add_notes(result, notes);
   }
-  std::set<std::string> beyond_sglang;
-  for (const Result& result : report.results) {
-    if (result.sglang && !sglang_has_kernel(result)) {
-      beyond_sglang.insert(dtype_name(result.problem.dtype));
-    }
+  if (std::ranges::any_of(report.results,
+                          [](const Result& result) { return result.chosen.cut_short(); })) {
+    notes.emplace_back(
+        "note: a time without a range was cut short by the budget or an interruption, and a gain "
+        "counts only once its range is known");
   }
-  if (!beyond_sglang.empty()) {
-    notes.push_back(
-        fmt::format("note: SGLang has no kernel for {}. In the JSON and the plots, the sglang "
-                    "baseline there is our own config named rvv",
-                    fmt::join(beyond_sglang, ", ")));
-  }
+  std::ranges::copy(missing_counters(report), std::back_inserter(notes));
   for (const std::string& warning : report.warnings) {
     notes.push_back("warning: " + warning);
   }
@@ -181,6 +190,17 @@ std::string time_cell(const Measurement& timed) {
   }
   return fmt::format("{} +-{:.1f}%", duration_text(timed.median_ns()),
                      50 * median_interval(timed.samples_ns).relative_width());
+}
+
+std::optional<Interval> time_bounds(const Measurement& timed) {
+  if (timed.modelled && !timed.modelled->range_ns.empty()) {
+    const TimeRange& range = timed.modelled->range_ns;
+    return Interval{timed.median_ns(), static_cast<double>(range[0]),
+                    static_cast<double>(range[1])};
+  }
+  return timed.samples_ns.size() < kLeastForInterval
+             ? std::nullopt
+             : std::optional(median_interval(timed.samples_ns));
 }
 
 std::vector<std::string> counter_cells(const Measurement& timed) {

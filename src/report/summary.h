@@ -16,6 +16,9 @@ std::string name_of(const Result& result);
 // Such as "5.10 ms +-0.4%".
 std::string time_cell(const Measurement& timed);
 
+// The model's range or the median's interval, where the tables show one.
+std::optional<Interval> time_bounds(const Measurement& timed);
+
 // IPC, MAC/cycle and the two miss rates. Each is empty if it was not counted.
 std::vector<std::string> counter_cells(const Measurement& timed);
 

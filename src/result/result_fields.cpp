@@ -13,6 +13,7 @@ static void fields(Io& io, Yardstick& yardstick) {
       yardstick.read_gbs > 0 ? std::optional(yardstick.read_gbs) : std::nullopt;
   io("read_gbs", read);
   io.required("fork_ns", yardstick.fork_ns);
+  io("waited", yardstick.waited);
   if constexpr (Io::kReads) {
     yardstick.read_gbs = read.value_or(0);
   }
@@ -122,6 +123,10 @@ void timed_fields(Io& io, Measurement& timed, const Problem& problem) {
   inline_fields(io, "compute_ns", timed.modelled, [&](Modelled& modelled) {
     range_field(io, modelled.range_ns);
     scatter_field(io, modelled.scatter);
+    io.if_set("varied_ns", modelled.varied_ns);
+    if (Io::kReads || modelled.cut_short) {
+      io("cut_short", modelled.cut_short);
+    }
     io("compute_ns", modelled.compute_ns);
     io("memory_ns", modelled.memory_ns);
     io("threads_ns", modelled.threads_ns);
@@ -218,6 +223,13 @@ void fields(Io& io, Result& result) {
     baselines.object("default", result.default_config, timed);
     baselines.object("sglang", result.sglang, timed);
   });
+  // Releases 1 and 2 wrote one of our own configs under that name.
+  if constexpr (Io::kReads) {
+    if (!result.problem.has_sglang_kernel()) {
+      result.sglang.reset();
+      result.config_name = result.config_name == "sglang" ? "rvv" : result.config_name;
+    }
+  }
   io.if_set("pack_ns", result.pack_ns);
   io.object("peer", result.peer, [&](Io& inner, Peer& peer) {
     inner("name", peer.name);

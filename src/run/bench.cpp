@@ -1,6 +1,7 @@
 #include <set>
 
 #include "run/console.h"
+#include "run/modelled_budget.h"
 #include "run/runs.h"
 #include "run/signals.h"
 
@@ -43,7 +44,9 @@ std::vector<BenchCase> cases_of(const Chosen& chosen, const ConfigChoice& choice
           return one.place_of(config);
         };
         one.default_place = baseline("default");
-        one.sglang_place = baseline("sglang");
+        if (job.problem.has_sglang_kernel()) {
+          one.sglang_place = baseline("sglang");
+        }
       }
       cases.push_back(std::move(one));
     }
@@ -83,8 +86,10 @@ Result run_case(CostSource& source, const BenchCase& one, const Effort& effort, 
   source.open(one.workload(), 0);
   const std::vector<Measurement> all = source.measure(result.problem, one.configs, effort);
   result.chosen = all.front();
-  if (one.default_place && one.sglang_place) {
+  if (one.default_place) {
     result.default_config = all[*one.default_place];
+  }
+  if (one.sglang_place) {
     result.sglang = all[*one.sglang_place];
   }
   if (peer) {
@@ -101,11 +106,11 @@ Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& cho
   constexpr double kSecondsACase = 2;
   const std::vector<BenchCase> cases = cases_of(chosen, choice, session.target(), !request.bare);
   const auto count = static_cast<double>(cases.size());
-  const Effort effort{.seconds = request.budget_seconds.value_or(kSecondsACase * count) / count,
-                      .least_rounds = request.repeat.value_or(session.least_samples(cases.size())),
-                      .most_rounds = request.repeat.value_or(Effort().most_rounds),
-                      .bare = request.bare,
-                      .stop = interrupted};
+  note_short_budget(session, request.budget_seconds, cases.size());
+  Effort effort{.seconds = request.budget_seconds.value_or(kSecondsACase * count) / count,
+                .least_rounds = request.repeat.value_or(session.least_samples(cases.size())),
+                .most_rounds = request.repeat.value_or(Effort().most_rounds),
+                .bare = request.bare};
   const std::optional<OpenBlas> peer =
       request.peer ? std::optional(load_peer(cases, session)) : std::nullopt;
 
@@ -134,6 +139,8 @@ Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& cho
         print_progress(one.asked.layer + " " + describe(one.asked.problem),
                        static_cast<double>(results.size()) / count, std::nullopt);
       }
+      effort.stop = stop_after(session, request.budget_seconds,
+                               static_cast<double>(results.size() + 1) / count);
       results.push_back(run_case(source, one, effort, request.verify, peer, roofs));
     }
   }

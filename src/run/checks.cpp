@@ -40,7 +40,8 @@ void run_checks(const Machine& machine, std::vector<Check>& checks) {
   for (const Check& check : checks) {
     if (check.layer != "edges" && !check.real) {
       const Problem reduced = reduced_problem(check.problem, check.config, most_macs);
-      require_memory(std::max(check.problem.operand_bytes(), verification_bytes(reduced)),
+      require_memory(std::max({check.problem.operand_bytes(), verification_bytes(reduced),
+                               Verifier::kKeptBytes}),
                      describe(check.problem));
     }
   }

@@ -50,8 +50,10 @@ std::optional<int> ConfigChoice::threads_for(const Problem& problem) const {
 
 NamedChoice ConfigChoice::for_problem(const Problem& problem) const {
   if (!report_) {
-    const bool named = rvvgemm::find_named_config(lower_case(text_)) != nullptr;
-    return {parse_config(text_, target_, problem, threads_), named ? lower_case(text_) : ""};
+    std::string name = lower_case(text_);
+    name = name == "sglang" && !problem.has_sglang_kernel() ? "rvv" : name;
+    const bool named = rvvgemm::find_named_config(name) != nullptr;
+    return {parse_config(text_, target_, problem, threads_), named ? name : ""};
   }
   const Result* const result = nearest_result(*report_, problem);
   if (result == nullptr) {

@@ -56,7 +56,8 @@ void print_result(std::string_view text) {
     to_stderr(std::string(text).c_str());
   } else if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
              std::fflush(stdout) != 0) {
-    throw InputError("cannot write to stdout: {}", std::generic_category().message(errno));
+    const int error = errno;
+    throw_for_errno(error, "cannot write to stdout: " + std::generic_category().message(error));
   }
 }
 

@@ -24,7 +24,7 @@ Session::Session(const Given& simulate, bool explain)
   if (modelled_) {
     tools_ = find_tools(*machine_.board);
     auto model =
-        std::make_unique<ModelSource>(*machine_.board, *tools_, cache_folder() / "model", explain);
+        std::make_unique<ModelSource>(*machine_.board, *tools_, model_cache_folder(), explain);
     provenance_ = model->provenance();
     source_ = std::move(model);
   }
@@ -125,9 +125,7 @@ Report Session::make_report(const std::string& command, const Json& fields,
 }
 
 void require_room(const CostSource& source, const Workload& workload, double more_bytes) {
-  constexpr double kProgramBytes = 100e6;  // the references of reduced problems, and the program
-  require_memory(source.memory_for(workload) + more_bytes + kProgramBytes,
-                 describe(workload.largest()));
+  require_memory(source.memory_for(workload) + more_bytes, describe(workload.largest()));
 }
 
 }  // namespace rvvtune

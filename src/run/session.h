@@ -14,6 +14,7 @@ class Session {
   explicit Session(const Given& simulate = std::nullopt, bool explain = false);
 
   [[nodiscard]] bool modelled() const { return modelled_; }
+  [[nodiscard]] double seconds() const { return watch_.seconds(); }
 
   [[nodiscard]] const Machine& machine() const { return machine_; }
   [[nodiscard]] Given profile_file() const {
@@ -48,6 +49,7 @@ class Session {
   Report make_report(const std::string& command, const Json& fields, std::vector<Result> results);
 
  private:
+  Stopwatch watch_;
   bool modelled_;
   bool explain_;
   std::optional<Tools> tools_;

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "run/console.h"
+#include "run/modelled_budget.h"
 #include "run/runs.h"
 #include "run/signals.h"
 
@@ -19,6 +20,12 @@ struct Lineup {
     const auto place = static_cast<std::size_t>(found - contenders.begin());
     contenders.insert(contenders.end(), found == contenders.end() ? 1 : 0, {problem, config});
     return place;
+  }
+
+  void add(const Result& point, const Config& reference) {
+    place_of(point.problem, reference);
+    place_of(point.problem, point.chosen.config);
+    points.push_back(point);
   }
 
   [[nodiscard]] Workload workload() const {
@@ -59,6 +66,9 @@ class Sweeper {
         jobs_.push_back(job);
       }
     }
+    all_points_ = points_.size() * jobs_.size() *
+                  (request.kernel != nullptr ? request.kernel->record().points.size() : 1);
+    note_short_budget(session, request.sampling.budget_seconds, all_points_);
   }
 
   [[nodiscard]] int most_threads() const {
@@ -148,9 +158,7 @@ class Sweeper {
       result.point->settings.insert(macros.begin(), macros.end());
       try {
         result.chosen.config = config_at(problem, point);
-        lineup.place_of(problem, reference_config(problem));
-        lineup.place_of(problem, result.chosen.config);
-        lineup.points.push_back(result);
+        lineup.add(result, reference_config(problem));
       } catch (const InputError& error) {
         skipped_.push_back(
             {fmt::format("{} M={} {}", job.layer, problem.m, describe_format(problem)),
@@ -160,19 +168,22 @@ class Sweeper {
     return lineup;
   }
 
-  void time(CostSource& source, Lineup& lineup, double share) const {
+  void time(CostSource& source, Lineup& lineup, double share) {
     constexpr double kSecondsAConfig = 0.5;
     const BenchRequest& sampling = request_.sampling;
-    const Effort effort{
-        .seconds = sampling.budget_seconds
-                       ? *sampling.budget_seconds * share
-                       : kSecondsAConfig * static_cast<double>(lineup.contenders.size()),
-        .least_rounds =
-            sampling.repeat.value_or(session_.least_samples(points_.size() * jobs_.size())),
-        .most_rounds = sampling.repeat.value_or(Effort().most_rounds),
-        .stop = interrupted};
+    Effort effort{.seconds = sampling.budget_seconds
+                                 ? *sampling.budget_seconds * share
+                                 : kSecondsAConfig * static_cast<double>(lineup.contenders.size()),
+                  .least_rounds = sampling.repeat.value_or(
+                      session_.least_samples(points_.size() * jobs_.size())),
+                  .most_rounds = sampling.repeat.value_or(Effort().most_rounds),
+                  .stop = interrupted};
     std::vector<std::optional<Verdict>> verdicts;
+    Lineup reached;  // all of it, unless the run is interrupted
     for (const Result& point : lineup.points) {
+      if (!verdicts.empty() && interrupted()) {
+        break;
+      }
       print_progress(
           fmt::format("{} {}", point.layer, describe(point.point->settings)),
           static_cast<double>(verdicts.size()) / static_cast<double>(lineup.points.size()),
@@ -180,7 +191,17 @@ class Sweeper {
       verdicts.push_back(sampling.verify
                              ? std::optional(source.verify(point.problem, point.chosen.config))
                              : std::nullopt);
+      reached.add(point, reference_config(point.problem));
+      // A model takes no turns, and keeps what it has found.
+      if (source.exact()) {
+        effort.stop =
+            stop_after(session_, sampling.budget_seconds,
+                       static_cast<double>(++begun_points_) / static_cast<double>(all_points_));
+        source.measure(point.problem,
+                       std::array{reference_config(point.problem), point.chosen.config}, effort);
+      }
     }
+    lineup = std::move(reached);
     source.open(lineup.workload(), 0);
     const std::vector<Measurement> timed = source.measure_each(lineup.contenders, effort);
     for (std::size_t index = 0; index < lineup.points.size(); ++index) {
@@ -206,6 +227,8 @@ class Sweeper {
   std::vector<Settings> points_;
   bool sizes_only_;  // then there is no other config to compare with
   std::vector<Job> jobs_;
+  std::size_t all_points_ = 0;  // of all jobs and macros
+  std::size_t begun_points_ = 0;
   std::vector<SkippedPoint> skipped_;
   std::optional<Roofs> roofs_;
 };

@@ -1,6 +1,8 @@
 #include "simulate/call_model.h"
 
+#include <atomic>
 #include <future>
+#include <thread>
 
 namespace rvvtune {
 namespace {
@@ -113,31 +115,49 @@ CallCost CallModel::replay(const IssueCosts& issue, const ChipSpec& chip) const 
   return cost;
 }
 
-std::vector<CallCost> CallModel::costs(std::span<const Constants> all) const {
+// The library never resizes OpenMP's team, so all of it wakes however few of it work.
+CallCost CallModel::with_team(CallCost cost, const Constants& constants) const {
+  if (workers_.size() > 1) {
+    cost.threads = constants.team_cycles(std::max(workers_.size(), constants.chip.cores),
+                                         rvvgemm::prepares_in_parallel(plan_) ? 1 : 0);
+  }
+  return cost;
+}
+
+CallCost CallModel::cost(const Constants& constants) const {
+  return with_team(replay(constants.issue, constants.chip), constants);
+}
+
+std::vector<CallCost> CallModel::costs(std::span<const Constants> all, const CallCost& first,
+                                       const std::function<bool()>& stop) const {
   // A config that gives no hints is the same whether or not the core would follow them.
   const auto replayed = [this](const Constants& constants) {
     ChipSpec chip = constants.chip;
     chip.software_prefetch_share *= plan_.schedule.prefetch != 0 ? 1 : 0;
     return std::pair(constants.issue, chip);
   };
-  std::vector<std::shared_future<CallCost>> replays;
-  for (const Constants& constants : all) {
-    const auto key = replayed(constants);
-    const auto first =
-        static_cast<std::size_t>(std::ranges::find(all, key, replayed) - all.begin());
-    replays.push_back(first < replays.size() ? replays[first]
-                                             : std::async(std::launch::async, &CallModel::replay,
-                                                          this, key.first, key.second));
-  }
-  std::vector<CallCost> costs;
-  for (const Constants& constants : all) {
-    CallCost cost = replays[costs.size()].get();
-    if (workers_.size() > 1) {
-      // The library never resizes OpenMP's team, so all of it wakes however few of it work.
-      cost.threads = constants.team_cycles(std::max(workers_.size(), constants.chip.cores),
-                                           rvvgemm::prepares_in_parallel(plan_) ? 1 : 0);
+  const auto first_alike = [&](std::size_t set) {
+    return static_cast<std::size_t>(std::ranges::find(all, replayed(all[set]), replayed) -
+                                    all.begin());
+  };
+  std::vector<CallCost> costs(all.size(), first);
+  std::atomic<std::size_t> next = 1;
+  const auto work = [&] {
+    for (std::size_t set = 0; !stop() && (set = next++) < all.size();) {
+      if (first_alike(set) == set) {
+        costs[set] = replay(all[set].issue, all[set].chip);
+      }
     }
-    costs.push_back(cost);
+  };
+  std::vector<std::future<void>> workers(
+      std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, all.size()));
+  std::ranges::generate(workers, [&] { return std::async(std::launch::async, work); });
+  std::ranges::for_each(workers, &std::future<void>::get);
+  if (next < all.size()) {
+    return {};
+  }
+  for (std::size_t set = 0; set < all.size(); ++set) {
+    costs[set] = with_team(costs[first_alike(set)], all[set]);
   }
   return costs;
 }

@@ -25,8 +25,15 @@ class CallModel {
   CallModel(CoreModel& core, const Problem& problem, const rvvgemm::Plan& plan,
             std::vector<int> cores, CallReplay::Extent extent = CallReplay::Extent::stretch);
 
-  // The cost under each set of constants. Sets that would give the same replay share it.
-  [[nodiscard]] std::vector<CallCost> costs(std::span<const Constants> all) const;
+  [[nodiscard]] CallCost cost(const Constants& constants) const;
+
+  // The cost under each of `all`, where `first` is that under the first. Sets that would give the
+  // same replay share it. Nothing if `stop`, which any thread may ask, comes before the last has
+  // begun.
+  [[nodiscard]] std::vector<CallCost> costs(std::span<const Constants> all, const CallCost& first,
+                                            const std::function<bool()>& stop) const;
+
+  [[nodiscard]] std::size_t workers() const { return workers_.size(); }
 
   // Of all workers together.
   [[nodiscard]] std::map<std::string, CoreCost> by_routine() const;
@@ -39,6 +46,7 @@ class CallModel {
   };
 
   [[nodiscard]] CallCost replay(const IssueCosts& issue, const ChipSpec& chip) const;
+  [[nodiscard]] CallCost with_team(CallCost cost, const Constants& constants) const;
 
   rvvgemm::Plan plan_;
   std::vector<Worker> workers_;

@@ -20,6 +20,18 @@ static void fields(Io& io, CoreCost& cost) {
 
 namespace {
 
+std::string hash_of(const std::string& text) {
+  return fmt::format("{:016x}", std::hash<std::string>()(text));
+}
+
+// The checksum covers the file's name too, which says what code and what model the cost is for.
+std::string cache_line(const std::filesystem::path& file, const std::string& probe,
+                       const CoreCost& cost) {
+  Json entry = {{"probe", probe}, {"cost", json_of(cost)}};
+  entry["checksum"] = hash_of(file.filename().string() + json_text(entry, -1));
+  return json_text(entry, -1);
+}
+
 // Each build leaves a file, so those that have not been written for this long go.
 void forget_old_builds(const std::filesystem::path& folder) {
   constexpr std::chrono::days kKept{14};
@@ -49,13 +61,13 @@ void add_scaled(Terms& terms, Probe probe, std::int64_t Probe::* field, std::int
 
 CoreModel::CoreModel(Tools tools, const std::filesystem::path& cache_folder)
     : tools_(std::move(tools)), pipeline_(tools_) {
-  const auto hash = [](const std::string& text) {
-    return fmt::format("{:016x}", std::hash<std::string>()(text));
-  };
-  code_hash_ = hash(read_file(tools_.probe_program, kMostReportBytes));
+  code_hash_ = hash_of(read_file(tools_.probe_program, kMostReportBytes));
+  if (cache_folder.empty()) {
+    return;
+  }
   const std::string model = fmt::format("{} {} {} {}", kModelVersion, tools_.llvm_version,
                                         fmt::join(tools_.llvm_target, " "), tools_.emulator.back());
-  cache_ = cache_folder / fmt::format("{}-{}.jsonl", code_hash_, hash(model));
+  cache_ = cache_folder / fmt::format("{}-{}.jsonl", code_hash_, hash_of(model));
   std::error_code ignored;
   std::filesystem::create_directories(cache_folder, ignored);
   forget_old_builds(cache_folder);
@@ -65,7 +77,10 @@ CoreModel::CoreModel(Tools tools, const std::filesystem::path& cache_folder)
     try {
       const Json entry = parse_json(line, "the cache");
       const Field field(entry, "the cache");
-      known_[field["probe"].text()] = read_as<CoreCost>(field["cost"]);
+      const std::string probe = field["probe"].text();
+      if (auto cost = read_as<CoreCost>(field["cost"]); line == cache_line(cache_, probe, cost)) {
+        known_[probe] = std::move(cost);
+      }
     } catch (const InputError&) {
       continue;  // torn by a killed process; its probe is traced again
     }
@@ -86,8 +101,7 @@ void CoreModel::learn(const std::vector<const Terms*>& all) {
   trace(tools_.probe_program, ours);
   for (const Probe& probe : ours) {
     const std::string text = probe_text(probe);
-    std::ofstream(cache_, std::ios::app)
-        << json_text({{"probe", text}, {"cost", json_of(known_.at(text))}}, -1) + '\n';
+    std::ofstream(cache_, std::ios::app) << cache_line(cache_, text, known_.at(text)) + '\n';
   }
 }
 

@@ -24,7 +24,8 @@ void add_scaled(Terms& terms, Probe probe, std::int64_t Probe::* field, std::int
 
 class CoreModel {
  public:
-  // The cache is an aid only: one that cannot be read or written is done without.
+  // The cache is an aid only: one that cannot be read or written is done without, and a damaged
+  // entry is made again. An empty `cache_folder` is none.
   CoreModel(Tools tools, const std::filesystem::path& cache_folder);
 
   [[nodiscard]] const Tools& tools() const { return tools_; }

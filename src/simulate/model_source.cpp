@@ -25,6 +25,25 @@ bool is_spill(const std::string& mnemonic, bool reads_slabs) {
                    mnemonic[3] == 'r');
 }
 
+// Only a crash or a whole answer is the kernel's doing. All else is the tool's own failure.
+Verdict verdict_in(const Finished& finished, const Problem& checked) {
+  if (is_crash(finished.status)) {
+    return {checked,
+            {HUGE_VAL, HUGE_VAL, "under QEMU it ended with " + describe_status(finished.status)},
+            std::nullopt};
+  }
+  try {
+    const Json answer = parse_json(finished.out, "the answer");
+    Verdict verdict = read_as<Check>(Field(answer, "the answer")["results"].items().at(0)).verdict;
+    if (finished.status == (verdict.passed() ? 0 : 1)) {
+      return verdict;
+    }
+  } catch (const InputError&) {
+    throw_failure_of("verifying under QEMU gave no answer, and", finished);
+  }
+  throw_failure_of("verifying under QEMU", finished);
+}
+
 std::int64_t whole(double value) { return std::llround(value); }
 
 }  // namespace
@@ -59,6 +78,16 @@ CallModel ModelSource::model_of(const Problem& problem, const Config& config) {
           machine_.topology.order(static_cast<Placement>(config.placement))};
 }
 
+const ModelSource::Nominal& ModelSource::nominal(const Problem& problem, const Config& config) {
+  if (const auto known = nominals_.find({problem, config}); known != nominals_.end()) {
+    return known->second;
+  }
+  const CallModel model = model_of(problem, config);
+  const Stopwatch watch;
+  const CallCost cost = model.cost(constants_);
+  return nominals_[{problem, config}] = {cost, watch.seconds()};
+}
+
 double ModelSource::estimate_ns(const Problem& problem) {
   return sample(problem, std::array{named_config("default", machine_.target, problem)})[0];
 }
@@ -67,8 +96,7 @@ std::vector<double> ModelSource::sample(const Problem& problem, std::span<const 
   std::vector<double> times;
   times.reserve(configs.size());
   for (const Config& config : configs) {
-    times.push_back(
-        std::round(ns_of(model_of(problem, config).costs({&constants_, 1})[0].total())));
+    times.push_back(std::round(ns_of(nominal(problem, config).cost.total())));
   }
   return times;
 }
@@ -119,29 +147,44 @@ Explanation ModelSource::explain(const rvvgemm::Plan& plan, const CallModel& mod
   return found;
 }
 
-// Cores that share an L2 fall in and out of step, by the luck of its evictions.
-std::vector<double> ModelSource::scatter_of(const CallModel& model, const CallCost& cost) const {
-  constexpr std::size_t kFurtherReplays = 4;
+// Cores that share an L2 fall in and out of step by the luck of its evictions, so several workers
+// are also replayed with other seeds.
+void ModelSource::add_variations(const Problem& problem, const CallModel& model,
+                                 const CallCost& cost, const std::function<bool()>& stop,
+                                 Modelled& modelled) const {
+  constexpr std::uint32_t kFurtherSeeds = 4;
   constexpr double kDigits = 1e4;
-  std::vector<Constants> reseeded(kFurtherReplays, constants_);
-  std::uint32_t seed = constants_.chip.eviction_seed;
-  for (Constants& constants : reseeded) {
-    constants.chip.eviction_seed = ++seed;
-  }
-  std::vector<double> factors{1};
-  for (const CallCost& other : model.costs(reseeded)) {
-    factors.push_back(std::round(kDigits * other.total() / cost.total()) / kDigits);
-  }
-  return {std::ranges::min(factors), std::ranges::max(factors)};
-}
-
-Measurement ModelSource::predict(const Problem& problem, const Config& config) {
   std::vector<Constants> all{constants_};
   std::ranges::transform(variations_, std::back_inserter(all), &Variation::constants);
+  for (std::uint32_t further = 1; model.workers() > 1 && further <= kFurtherSeeds; ++further) {
+    all.emplace_back(constants_).chip.eviction_seed += further;
+  }
+  const std::vector<CallCost> costs = model.costs(all, cost, stop);
+  modelled.cut_short = costs.empty();
+  if (modelled.cut_short) {
+    return;
+  }
+  for (const CallCost& varied : std::span(costs).subspan(1, variations_.size())) {
+    modelled.varied_ns.push_back(std::round(ns_of(varied.total())));
+  }
+  const auto [low, high] = range_around(std::round(ns_of(cost.total())), errors_,
+                                        dtype_name(problem.dtype), variations_, modelled.varied_ns);
+  modelled.range_ns = {whole(low), whole(high)};
+  std::vector<double> factors{1};
+  for (const CallCost& other : std::span(costs).subspan(1 + variations_.size())) {
+    factors.push_back(std::round(kDigits * other.total() / cost.total()) / kDigits);
+  }
+  if (factors.size() > 1) {
+    modelled.scatter = {std::ranges::min(factors), std::ranges::max(factors)};
+  }
+}
+
+Measurement ModelSource::predict(const Problem& problem, const Config& config,
+                                 const std::function<bool()>& stop) {
+  constexpr double kTooQuickToStop = 0.03;  // seconds a replay
   const rvvgemm::Plan plan = plan_of(machine_.target, problem, config);
   const CallModel model = model_of(problem, config);
-  const std::vector<CallCost> costs = model.costs(all);
-  const CallCost& cost = costs.front();
+  const auto& [cost, replay_seconds] = nominal(problem, config);
   const double ns = std::round(ns_of(cost.total()));
   CoreCost code;
   for (const auto& [name, part] : model.by_routine()) {
@@ -154,15 +197,8 @@ Measurement ModelSource::predict(const Problem& problem, const Config& config) {
                     .memory_cycles = whole(cost.memory()),
                     .instructions = whole(code.instructions()),
                     .vector_instructions = whole(code.instructions("v"))};
-  for (const CallCost& varied : std::span(costs).subspan(1)) {
-    modelled.varied_ns.push_back(std::round(ns_of(varied.total())));
-  }
-  const auto [low, high] =
-      range_around(ns, errors_, dtype_name(problem.dtype), variations_, modelled.varied_ns);
-  modelled.range_ns = {whole(low), whole(high)};
-  if (plan.workers() > 1) {
-    modelled.scatter = scatter_of(model, cost);
-  }
+  add_variations(problem, model, cost, replay_seconds < kTooQuickToStop ? Effort().stop : stop,
+                 modelled);
   if (explain_) {
     modelled.explanation = explain(plan, model, cost);
   }
@@ -177,14 +213,14 @@ Measurement ModelSource::predict(const Problem& problem, const Config& config) {
 
 std::vector<Measurement> ModelSource::measure(const Problem& problem,
                                               std::span<const Config> configs,
-                                              const Effort& /*effort*/) {
+                                              const Effort& effort) {
   std::vector<Measurement> measurements;
   for (const Config& config : configs) {
-    auto known = predictions_.find({problem, config});
-    if (known == predictions_.end()) {
-      known = predictions_.emplace(std::pair(problem, config), predict(problem, config)).first;
+    Measurement& known = predictions_[{problem, config}];
+    if (!known.modelled || known.modelled->cut_short) {
+      known = predict(problem, config, effort.stop);
     }
-    measurements.push_back(known->second);
+    measurements.push_back(known);
   }
   return measurements;
 }
@@ -212,21 +248,7 @@ Verdict ModelSource::verify(const Problem& problem, const Config& config) {
     }
   }
   const Finished finished = run_process(core_.tools().guest(arguments));
-  // A kernel that crashes ends it with a signal. Without one, no answer is the tool's own failure.
-  constexpr int kSignalled = 128;
-  if (finished.out.empty() && finished.status <= kSignalled) {
-    throw std::runtime_error(fmt::format("verifying under QEMU ended with status {}: {}",
-                                         finished.status, finished.err));
-  }
-  Verdict verdict{
-      reduced,
-      {HUGE_VAL, HUGE_VAL, fmt::format("under QEMU it ended with status {}", finished.status)},
-      std::nullopt};
-  if (!finished.out.empty()) {
-    const Json answer = parse_json(finished.out, core_.tools().program);
-    verdict = read_as<Check>(Field(answer, core_.tools().program)["results"].items().at(0)).verdict;
-  }
-  return verdicts_.emplace(std::pair(reduced, config), verdict).first->second;
+  return verdicts_.emplace(std::pair(reduced, config), verdict_in(finished, reduced)).first->second;
 }
 
 // The ceiling, for threads that are spread over the clusters.

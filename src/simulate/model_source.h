@@ -33,9 +33,18 @@ class ModelSource : public CostSource {
   double pack_ns(const Problem& problem, const Config& config) override;
 
  private:
+  // Under the profile's own constants.
+  struct Nominal {
+    CallCost cost;
+    double replay_seconds;
+  };
+
   CallModel model_of(const Problem& problem, const Config& config);
-  Measurement predict(const Problem& problem, const Config& config);
-  [[nodiscard]] std::vector<double> scatter_of(const CallModel& model, const CallCost& cost) const;
+  const Nominal& nominal(const Problem& problem, const Config& config);
+  void add_variations(const Problem& problem, const CallModel& model, const CallCost& cost,
+                      const std::function<bool()>& stop, Modelled& modelled) const;
+  Measurement predict(const Problem& problem, const Config& config,
+                      const std::function<bool()>& stop);
   Explanation explain(const rvvgemm::Plan& plan, const CallModel& model, const CallCost& cost);
   [[nodiscard]] double ns_of(double cycles) const { return cycles / constants_.cycles_per_ns; }
   [[nodiscard]] double dram_rate(int threads) const;
@@ -48,6 +57,7 @@ class ModelSource : public CostSource {
   CoreModel core_;
   bool explain_;
   std::map<std::pair<Problem, Config>, Verdict> verdicts_;
+  std::map<std::pair<Problem, Config>, Nominal> nominals_;
   std::map<std::pair<Problem, Config>, Measurement> predictions_;
 };
 

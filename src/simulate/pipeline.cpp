@@ -53,6 +53,18 @@ std::string with_stand_in(std::string_view instruction) {
       even, even + 1, instruction.substr(sources));
 }
 
+std::string output_of(const std::vector<std::string>& command, std::string_view input) {
+  Finished finished = run_process(command, input);
+  if (const std::size_t at = finished.err.find("found an unsupported instruction");
+      at != std::string::npos) {
+    throw InputError("{} {}", command.front(), finished.err.substr(at));
+  }
+  if (finished.status != 0) {
+    throw_failure_of(command.front(), finished);
+  }
+  return std::move(finished.out);
+}
+
 // For each region, llvm-mca writes its "Total Cycles:", and under a heading that ends in
 // "Instructions:", a row for each instruction. A row's third column is the reciprocal throughput.
 std::vector<CoreCost> costs_of_regions(const Tools& tools, const McaRun& run) {
@@ -88,7 +100,8 @@ std::vector<CoreCost> costs_of_regions(const Tools& tools, const McaRun& run) {
     }
   }
   if (costs.size() != run.size() || !report) {
-    throw InputError("{} timed {} of {} regions; use LLVM 22", tools.mca, costs.size(), run.size());
+    throw std::runtime_error(
+        fmt::format("{} timed {} of {} regions; use LLVM 22", tools.mca, costs.size(), run.size()));
   }
   return costs;
 }

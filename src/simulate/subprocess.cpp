@@ -7,6 +7,8 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
+#include <cstring>
 #include <system_error>
 
 #include "input/error.h"
@@ -14,6 +16,8 @@
 
 namespace rvvtune {
 namespace {
+
+bool is_signal(int status) { return status > kSignalled && status < kSignalled + NSIG; }
 
 // A file in memory needs no reader while the child writes, as a pipe would.
 class MemoryFile {
@@ -64,30 +68,48 @@ int start_process(const std::vector<std::string>& command, const std::vector<int
   return error;
 }
 
+bool is_crash(int status) {
+  const int signal = status - kSignalled;
+  return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE;
+}
+
+int wait_for(pid_t child) {
+  int status = 0;
+  waitpid(child, &status, 0);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : kSignalled + WTERMSIG(status);
+}
+
+std::string describe_status(int status) {
+  return is_signal(status) ? fmt::format("a signal: {}", strsignal(status - kSignalled))
+                           : fmt::format("status {}", status);
+}
+
 Finished run_process(const std::vector<std::string>& command, std::string_view input) {
   constexpr int kNotStarted = 127;
-  constexpr int kSignalled = 128;
   const std::array<MemoryFile, 3> streams{MemoryFile(input), MemoryFile(), MemoryFile()};
   pid_t child = 0;
   const int error = start_process(
       command, {streams[0].descriptor(), streams[1].descriptor(), streams[2].descriptor()}, child);
+  if (error == EAGAIN || is_machine_fault(error)) {
+    throw std::system_error(error, std::generic_category(), "cannot start " + command.front());
+  }
   if (error != 0) {
     return {kNotStarted, "", std::generic_category().message(error)};
   }
-  int status = 0;
-  waitpid(child, &status, 0);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : kSignalled + WTERMSIG(status),
-          streams[1].text(), streams[2].text()};
+  const Finished finished{wait_for(child), streams[1].text(), streams[2].text()};
+  if (is_signal(finished.status) && !is_crash(finished.status)) {
+    throw_failure_of(command.front(), finished);
+  }
+  return finished;
 }
 
-std::string output_of(const std::vector<std::string>& command, std::string_view input) {
+void throw_failure_of(std::string_view what, const Finished& finished) {
   constexpr std::size_t kMostQuoted = 400;
-  Finished finished = run_process(command, input);
-  if (finished.status != 0) {
-    throw InputError("{} ended with status {}: {}", command.front(), finished.status,
-                     finished.err.substr(0, kMostQuoted));
-  }
-  return std::move(finished.out);
+  const bool killed = finished.status == kSignalled + SIGKILL;
+  throw std::runtime_error(fmt::format(
+      "{} ended with {}{}{}{}", what, describe_status(finished.status),
+      finished.err.empty() ? "" : ": ", finished.err.substr(0, kMostQuoted),
+      killed ? "; if the machine ran out of memory, free some and run the command again" : ""));
 }
 
 }  // namespace rvvtune

@@ -9,8 +9,10 @@
 
 namespace rvvtune {
 
+inline constexpr int kSignalled = 128;
+
 struct Finished {
-  int status;  // 127 if it could not start, 128 + the signal if one ended it
+  int status;  // 127 if it could not start, kSignalled + the signal if one ended it
   std::string out;
   std::string err;
 };
@@ -20,10 +22,22 @@ struct Finished {
 int start_process(const std::vector<std::string>& command, const std::vector<int>& descriptors,
                   pid_t& child);
 
-// The same, to its end.
+// Whether a status, as in Finished, is that of a signal which a program's own instructions raise:
+// SIGSEGV, SIGBUS, SIGILL or SIGFPE.
+bool is_crash(int status);
+
+// Waits for a child, and gives its status as in Finished. A script that wraps a program reports
+// that program's signal in the same way.
+int wait_for(pid_t child);
+
+// "status 1", or the name of the signal.
+std::string describe_status(int status);
+
+// Runs a command to its end. Throws std::runtime_error if a signal from outside ended it, since its
+// output then says nothing about its input.
 Finished run_process(const std::vector<std::string>& command, std::string_view input = {});
 
-// Its stdout. Throws InputError with its stderr unless it succeeds.
-std::string output_of(const std::vector<std::string>& command, std::string_view input = {});
+// Throws std::runtime_error, with the status and the start of its stderr.
+[[noreturn]] void throw_failure_of(std::string_view what, const Finished& finished);
 
 }  // namespace rvvtune

@@ -23,6 +23,11 @@ std::optional<std::string> environment(const char* name) {
 
 std::filesystem::path home_folder() { return environment("HOME").value_or("/nonexistent"); }
 
+std::filesystem::path cache_folder() {
+  return std::filesystem::path(environment("XDG_CACHE_HOME").value_or(home_folder() / ".cache")) /
+         "rvvgemm-tune";
+}
+
 std::string installer() {
   const std::filesystem::path installed = support_folder() / "install";
   std::error_code ignored;
@@ -89,6 +94,12 @@ std::vector<std::string> Tools::guest(const std::vector<std::string>& words) con
   return command;
 }
 
+Tools Tools::with_vlen(int vlen) const {
+  Tools other = *this;
+  other.emulator.back() += fmt::format(",vlen={}", vlen);  // the last setting counts
+  return other;
+}
+
 std::filesystem::path own_folder() {
   std::error_code ignored;
   return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
@@ -103,9 +114,11 @@ std::vector<std::filesystem::path> toolchain_folders() {
           home_folder() / ".cache/rvvgemm-tune/trixie"};
 }
 
-std::filesystem::path cache_folder() {
-  return std::filesystem::path(environment("XDG_CACHE_HOME").value_or(home_folder() / ".cache")) /
-         "rvvgemm-tune";
+std::filesystem::path model_cache_folder() {
+  std::error_code ignored;
+  const bool has_place =
+      environment("XDG_CACHE_HOME") || std::filesystem::is_directory(home_folder(), ignored);
+  return has_place ? cache_folder() / "model" : "";
 }
 
 Tools find_tools(const Board& board) {

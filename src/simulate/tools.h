@@ -22,6 +22,8 @@ struct Tools {
 
   // QEMU, and then `words`: its options, a program and that program's arguments.
   [[nodiscard]] std::vector<std::string> guest(const std::vector<std::string>& words) const;
+
+  [[nodiscard]] Tools with_vlen(int vlen) const;
 };
 
 // $QEMU, $LLVM_MCA and $RVVGEMM_RISCV64 name them where they are not in the usual places. Throws
@@ -35,7 +37,8 @@ std::filesystem::path support_folder();
 // Where scripts/install may have unpacked a cross compiler and QEMU.
 std::vector<std::filesystem::path> toolchain_folders();
 
-// The user's cache folder for this project. It may not exist.
-std::filesystem::path cache_folder();
+// Where the costs of probes are kept. It may not exist yet. Empty for a user who has no home
+// folder.
+std::filesystem::path model_cache_folder();
 
 }  // namespace rvvtune

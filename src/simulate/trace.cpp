@@ -6,6 +6,7 @@
 
 #include "emulate/vmadot.h"
 #include "input/error.h"
+#include "input/json.h"
 #include "simulate/subprocess.h"
 
 namespace rvvtune {
@@ -95,8 +96,9 @@ std::vector<Trace> read_traces(std::string_view log, std::span<const Probe> prob
     }
   }
   if (traces.size() != probes.size() || state == State::inside) {
-    throw InputError("QEMU's log has {} of {} probes; the riscv64 build must keep its symbols",
-                     traces.size(), probes.size());
+    throw std::runtime_error(
+        fmt::format("QEMU's log has {} of {} probes; the riscv64 build must keep its symbols",
+                    traces.size(), probes.size()));
   }
   return traces;
 }
@@ -109,13 +111,13 @@ std::vector<Trace> trace_probes(const Tools& tools, const std::string& program,
   }
   const Finished finished = run_process(
       tools.guest({"-d", "in_asm,exec,nochain", "-D", "/dev/stdout", program}), request);
-  if (finished.status != 0) {
-    constexpr std::size_t kMostQuoted = 300;
+  if (finished.status != 0 && !read_file(program, kMostReportBytes).starts_with("\177ELF")) {
     throw InputError(
-        "{} could not run the simulator's probes, and ended with status {}: {}; build it again "
-        "from "
-        "the same sources as this program",
-        program, finished.status, finished.err.substr(0, kMostQuoted));
+        "QEMU could not run the simulator's probes, since {} is no program; build it again",
+        program);
+  }
+  if (finished.status != 0) {
+    throw_failure_of("under QEMU, " + program, finished);
   }
   return read_traces(finished.out, probes);
 }

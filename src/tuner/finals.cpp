@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "machine/statistics.h"
+#include "tuner/gain.h"
 #include "tuner/opening.h"
 
 namespace rvvtune {
@@ -15,15 +15,12 @@ struct Final {
   std::optional<Measurement> sglang;
 };
 
-// One launch's samples share its luck with addresses, and a model cannot tell close configs apart.
-// So a gain must also clear a margin.
-bool is_gain(double ratio) { return ratio < 1 - kEqualWithin; }
-
 Final time_final(CostSource& source, const Problem& problem, const std::optional<Config>& winner,
                  const SearchOptions& options, const Effort& effort) {
   const Target& target = source.machine().target;
   const Config usual = options.baseline("default", target, problem);
-  const Config sglang = options.baseline("sglang", target, problem);
+  const Config sglang =
+      problem.has_sglang_kernel() ? options.baseline("sglang", target, problem) : usual;
   std::vector<Config> configs;
   for (const Config& config : {winner.value_or(usual), usual, sglang}) {
     if (std::ranges::count(configs, config) == 0 && !source.guard.has_crashed(problem, config)) {
@@ -38,42 +35,28 @@ Final time_final(CostSource& source, const Problem& problem, const std::optional
     const auto found = std::ranges::find(all, config, &Measurement::config);
     return found == all.end() ? std::nullopt : std::optional(*found);
   };
-  return {of(winner.value_or(usual)), of(usual), of(sglang)};
+  return {of(winner.value_or(usual)), of(usual),
+          problem.has_sglang_kernel() ? of(sglang) : std::nullopt};
 }
 
 }  // namespace
 
-double ratio_at_worst(const Measurement& one, const Measurement& other, Timing timing) {
-  std::vector<double> ratios = paired_ratios(one.samples_ns, other.samples_ns);
-  if (one.modelled && other.modelled) {
-    std::ranges::copy(paired_ratios(one.modelled->varied_ns, other.modelled->varied_ns),
-                      std::back_inserter(ratios));
-    return std::ranges::max(ratios);
-  }
-  // Too few samples from silicon prove nothing. QEMU's prove nothing however many they are.
-  const bool enough = timing != Timing::measured || ratios.size() >= kLeastForInterval;
-  return enough ? median_interval(ratios).high : std::max(1.0, std::ranges::max(ratios));
-}
-
 void keep_default_unless_beaten(std::span<Result> results, Timing timing) {
-  const auto own_ratio = [timing](const Result& result) {
-    return result.default_config ? ratio_at_worst(result.chosen, *result.default_config, timing)
-                                 : 1;
-  };
-  double default_total = 0;
-  double winner_total = 0;
+  std::vector<Duel> duels;
   for (const Result& result : results) {
-    const double usual =
-        result.default_config ? result.calls * result.default_config->median_ns() : 0;
-    default_total += usual;
-    winner_total += usual * own_ratio(result);
+    if (result.default_config) {
+      duels.push_back({result.calls, result.chosen, *result.default_config});
+    }
   }
+  const Duel* next = duels.data();
   for (Result& result : results) {
+    if (!result.default_config) {
+      continue;
+    }
+    const std::span<const Duel> alone(next++, 1);
     // On another layout the jobs stand or fall together.
-    if (result.default_config &&
-        !is_gain(result.chosen.config.same_layout(result.default_config->config)
-                     ? own_ratio(result)
-                     : winner_total / default_total)) {
+    const bool apart = result.chosen.config.same_layout(result.default_config->config);
+    if (request_ratio(apart ? alone : duels, timing) >= 1) {
       result.chosen = *result.default_config;
       result.config_name = "default";
       result.search.value().kept_default = true;

@@ -13,10 +13,6 @@
 
 namespace rvvtune {
 
-// A config's time over another's, at the bad end of what is known. For measured times that is the
-// end of the interval. For modelled ones it is the worst with any one assumed constant wrong.
-double ratio_at_worst(const Measurement& one, const Measurement& other, Timing timing);
-
 // A config for each job, all on one layout, and each verified. Those that fail are added to
 // `standings`. Nothing if no layout has a sound config for every job.
 std::optional<std::vector<Config>> play_off(CostSource& source, Standings& standings,

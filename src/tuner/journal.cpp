@@ -59,8 +59,9 @@ Journal::~Journal() {
 void Journal::open_locked() {
   descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (descriptor_ < 0) {
-    throw InputError("{}: cannot write the journal: {}", path_.string(),
-                     std::generic_category().message(errno));
+    const int error = errno;
+    throw_for_errno(error, fmt::format("{}: cannot write the journal: {}", path_.string(),
+                                       std::generic_category().message(error)));
   }
   if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     close(descriptor_);
@@ -166,8 +167,9 @@ void Journal::finish(double seconds) {
 void Journal::append(const std::string& line) {
   errno = ENOSPC;  // what a short write means
   if (descriptor_ >= 0 && write(descriptor_, line.data(), line.size()) != std::ssize(line)) {
-    throw InputError("{}: cannot write the journal: {}; free some room and add --resume",
-                     path_.string(), std::generic_category().message(errno));
+    throw std::runtime_error(
+        fmt::format("{}: cannot write the journal: {}; free some room and add --resume",
+                    path_.string(), std::generic_category().message(errno)));
   }
 }
 

@@ -28,7 +28,9 @@ void add_best_times(CostSource& source, const Job& job, const std::vector<int>& 
   }
   const auto samples = sample_in_rounds(
       configs.size(), effort,
-      [&](std::size_t index) { return source.sample(job.problem, std::array{configs[index]})[0]; },
+      [&](std::size_t index) {
+        return effort.stop() ? 0 : source.sample(job.problem, std::array{configs[index]})[0];
+      },
       [&] { return source.seconds(); });
   for (int placement = 0; placement < 2; ++placement) {
     double best = HUGE_VAL;
@@ -66,7 +68,8 @@ Placement choose_placement(CostSource& source, const WeightJobs& weight, const S
   for (const Job& job : weight.jobs) {
     add_best_times(source, job, thread_counts, effort, totals);
   }
-  return totals[1] < totals[0] * (1 - kEqualWithin) ? Placement::spread : Placement::compact;
+  return !hooks.stop() && totals[1] < totals[0] * (1 - kEqualWithin) ? Placement::spread
+                                                                     : Placement::compact;
 }
 
 }  // namespace rvvtune

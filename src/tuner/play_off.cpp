@@ -3,6 +3,8 @@
 #include "machine/statistics.h"
 #include "measure/sampling.h"
 #include "tuner/finals.h"
+#include "tuner/gain.h"
+#include "tuner/opening.h"
 
 namespace rvvtune {
 namespace {
@@ -47,61 +49,134 @@ void time_again(CostSource& source, const Problem& problem, const Effort& effort
   }
 }
 
-// A modelled gain counts only as far as it holds whichever assumed constant is wrong. That takes
-// many replays, so once a contender's gain has held, the slower ones on its layout are dropped.
-void discount_assumed_gains(CostSource& source, const Problem& problem, const Config& usual,
-                            std::vector<Trial>& field) {
-  const double usual_ns = source.sample(problem, std::array{usual})[0];
-  const double gains_below_ns = usual_ns * (1 - kEqualWithin);
-  std::vector<Trial> kept;
-  for (Trial trial : field) {
-    if (!kept.empty() && kept.back().config.same_layout(trial.config) &&
-        kept.back().cost_ns < gains_below_ns &&
-        kept.back().config.threads <= trial.config.threads) {
-      continue;
-    }
-    if (trial.cost_ns < gains_below_ns) {
-      const auto both = source.measure(problem, std::array{trial.config, usual}, {});
-      trial.cost_ns = usual_ns * ratio_at_worst(both[0], both[1], source.timing());
-    }
-    kept.push_back(trial);
-  }
-  field = kept;
-}
-
-// The fastest on a layout; among equals, the one with the fewest threads.
-Trial best_on(const Config& layout, std::vector<Trial> field) {
-  std::erase_if(field, [&](const Trial& trial) { return !trial.config.same_layout(layout); });
+// The fastest; among equals, the one with the fewest threads. To be equal, one must not be slower
+// than `limit_ns`.
+Trial best_of(const std::vector<Trial>& field, double limit_ns = HUGE_VAL) {
   const double least = std::ranges::min(field, {}, &Trial::cost_ns).cost_ns;
-  return std::ranges::min(field, {}, [least](const Trial& trial) {
-    return std::tuple(trial.cost_ns > least * (1 + kEqualWithin), trial.config.threads,
-                      trial.cost_ns);
+  const double most = std::clamp(limit_ns, least, least * (1 + kEqualWithin));
+  return std::ranges::min(field, {}, [most](const Trial& trial) {
+    return std::tuple(trial.cost_ns > most, trial.config.threads, trial.cost_ns);
   });
 }
 
-std::vector<Config> choose_winners(CostSource& source, const Standings& standings,
-                                   const std::vector<Config>& layouts, const SearchOptions& options,
-                                   const Effort& effort) {
+std::vector<Config> sampled_winners(CostSource& source, const Standings& standings,
+                                    const std::vector<Config>& layouts, const Effort& effort) {
   const std::vector<Job>& jobs = standings.jobs();
   std::vector<std::vector<Config>> winners(layouts.size());
   std::vector<double> totals(layouts.size());
   for (std::size_t job = 0; job < jobs.size(); ++job) {
     std::vector<Trial> field = contenders(standings, job, layouts);
-    const Problem& problem = jobs[job].problem;
-    if (!source.exact()) {
-      time_again(source, problem, effort, field);
-    } else if (!effort.stop()) {
-      discount_assumed_gains(source, problem,
-                             options.baseline("default", source.machine().target, problem), field);
-    }
+    time_again(source, jobs[job].problem, effort, field);
     for (std::size_t i = 0; i < layouts.size(); ++i) {
-      const Trial best = best_on(layouts[i], field);
+      std::vector<Trial> own = field;
+      std::erase_if(own, [&](const Trial& trial) { return !trial.config.same_layout(layouts[i]); });
+      const Trial best = best_of(own);
       winners[i].push_back(best.config);
       totals[i] += jobs[job].calls * best.cost_ns;
     }
   }
   return winners[static_cast<std::size_t>(std::ranges::min_element(totals) - totals.begin())];
 }
+
+// A modelled gain counts only as far as it holds whichever assumed constant is wrong. Finding that
+// takes many replays, so it is left out for whatever cannot win even at its plain time.
+class ModelledPlayOff {
+ public:
+  ModelledPlayOff(CostSource& source, const Standings& standings, const SearchOptions& options,
+                  const Effort& effort)
+      : source_(source),
+        standings_(standings),
+        effort_(effort),
+        may_stay_(default_may_stay(source.machine().target, options, standings)) {
+    for (const Job& job : standings.jobs()) {
+      usual_.push_back(options.baseline("default", source.machine().target, job.problem));
+    }
+  }
+
+  // `layouts` are all that every job has tried, the fastest first.
+  std::vector<Config> winners(const std::vector<Config>& layouts) {
+    std::vector<Config> best = usual_;
+    double best_ratio = may_stay_ ? 1 : HUGE_VAL;
+    for (std::size_t place = 0; place < layouts.size(); ++place) {
+      const Config& layout = layouts[place];
+      if ((place >= kLayoutsInPlayOff && !is_defaults(layout)) ||
+          plain_ratio(layout) >= best_ratio) {
+        continue;
+      }
+      std::vector<Config> configs;
+      std::vector<Duel> duels;
+      for (std::size_t job = 0; job < usual_.size(); ++job) {
+        duels.push_back(duel_of(job, configs.emplace_back(safest_on(layout, job))));
+      }
+      if (const double ratio = request_ratio(duels, Timing::modelled); ratio < best_ratio) {
+        best = configs;
+        best_ratio = ratio;
+      }
+    }
+    return best;
+  }
+
+ private:
+  // Then each job can keep `default` for itself.
+  [[nodiscard]] bool is_defaults(const Config& layout) const {
+    return may_stay_ && layout.same_layout(usual_.front());
+  }
+
+  double usual_ns(std::size_t job) {
+    return source_.sample(standings_.jobs()[job].problem, {&usual_[job], 1})[0];
+  }
+
+  Duel duel_of(std::size_t job, const Config& config) {
+    const Job& asked = standings_.jobs()[job];
+    const auto both = source_.measure(asked.problem, std::array{config, usual_[job]}, effort_);
+    return {asked.calls, both[0], both[1]};
+  }
+
+  Duel plain_duel(std::size_t job, double ns) {
+    return {standings_.jobs()[job].calls, {{}, "", {ns}, 0, {}}, {{}, "", {usual_ns(job)}, 0, {}}};
+  }
+
+  double plain_ratio(const Config& layout) {
+    std::vector<Duel> duels;
+    for (std::size_t job = 0; job < usual_.size(); ++job) {
+      const double ns = standings_.leaders(job, 1, layout).front().cost_ns;
+      duels.push_back(plain_duel(job, is_defaults(layout) ? std::min(ns, usual_ns(job)) : ns));
+    }
+    return request_ratio(duels, Timing::modelled);
+  }
+
+  // The costs that it compares are at their worst, and less the margin.
+  Config safest_on(const Config& layout, std::size_t job) {
+    const auto cost_of = [&](const Duel& duel) {
+      return usual_ns(job) * request_ratio({&duel, 1}, Timing::modelled);
+    };
+    const double limit_ns = is_defaults(layout) ? usual_ns(job) : HUGE_VAL;
+    std::vector<Trial> weighed;
+    for (Trial trial : contenders(standings_, job, {layout})) {
+      const double plain_ns = cost_of(plain_duel(job, trial.cost_ns));
+      const auto as_good = [&](const Trial& other) {
+        const bool gains = other.cost_ns < usual_ns(job);
+        return other.config.threads <= trial.config.threads && (gains || other.cost_ns <= plain_ns);
+      };
+      if (plain_ns >= limit_ns || std::ranges::any_of(weighed, as_good)) {
+        continue;
+      }
+      const Duel duel = duel_of(job, trial.config);
+      trial.cost_ns = !may_stay_ && duel.own.cut_short() ? plain_ns : cost_of(duel);
+      if (trial.cost_ns < limit_ns) {
+        weighed.push_back(trial);
+      }
+    }
+    return weighed.empty() ? usual_[job]
+                           : best_of(weighed, may_stay_ ? usual_ns(job) : HUGE_VAL).config;
+  }
+
+  CostSource& source_;
+  const Standings& standings_;
+  const Effort& effort_;
+  bool may_stay_;
+  std::vector<Config> usual_;  // by job
+};
 
 }  // namespace
 
@@ -115,8 +190,10 @@ std::optional<std::vector<Config>> play_off(CostSource& source, Standings& stand
     if (layouts.empty()) {
       return std::nullopt;
     }
-    layouts.resize(std::min(layouts.size(), kLayoutsInPlayOff));
-    std::vector<Config> winners = choose_winners(source, standings, layouts, options, effort);
+    layouts.resize(source.exact() ? layouts.size() : std::min(layouts.size(), kLayoutsInPlayOff));
+    std::vector<Config> winners =
+        source.exact() ? ModelledPlayOff(source, standings, options, effort).winners(layouts)
+                       : sampled_winners(source, standings, layouts, effort);
     bool sound = true;
     for (std::size_t job = 0; job < jobs.size(); ++job) {
       if (const Verdict verdict = source.verify(jobs[job].problem, winners[job]);

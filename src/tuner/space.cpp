@@ -184,6 +184,11 @@ void Space::expand(const Problem& problem, std::size_t index, std::size_t most, 
 }
 
 std::vector<Config> Space::sglang_candidates(const Problem& problem) const {
+  if (!problem.has_sglang_kernel()) {
+    throw InputError(
+        "SGLang has no kernel for {}; leave out --space sglang, or give another --dtype",
+        dtype_name(problem.dtype));
+  }
   std::vector<Config> found;
   for (const int threads : values(&Config::threads)) {
     for (const int l1_kib : kSglangL1Kibs) {

@@ -71,16 +71,33 @@ class TuningRun {
  private:
   [[nodiscard]] double spent() const { return journal_.seconds_spent() + source_.seconds(); }
 
+  // A model's steps are too long for their own counts to keep a budget, so it also heeds the clock.
+  [[nodiscard]] std::function<bool()> stop_at(double seconds) const {
+    return [this, seconds] {
+      return hooks_.interrupted() || (source_.exact() && source_.seconds() > seconds);
+    };
+  }
+
+  // The latest that a model may work on this weight, if the later ones are to get their least.
+  [[nodiscard]] double last_moment() const {
+    double moment = end_seconds_;
+    for (const WeightJobs& later : std::span(weights_).subspan(weight_ + 1)) {
+      moment -= kLeastModelledSeconds * static_cast<double>(later.jobs.size());
+    }
+    return moment - kLeastModelledSeconds;
+  }
+
   void settle_placement(const WeightJobs& weight) {
     constexpr double kShare = 0.03;
     constexpr double kMostSeconds = 2;
     // The journal names only a placement that is not the usual one.
     const std::optional<Placement> known =
         trials_ > 0 ? journal_.placement().value_or(Placement::compact) : journal_.placement();
-    options_.placement = known ? *known
-                               : choose_placement(source_, weight, space_,
-                                                  std::min(limits_.seconds * kShare, kMostSeconds),
-                                                  {.stop = hooks_.interrupted});
+    options_.placement = known
+                             ? *known
+                             : choose_placement(source_, weight, space_,
+                                                std::min(limits_.seconds * kShare, kMostSeconds),
+                                                {.stop = stop_at(limits_.seconds * kFinalsShare)});
     if (!known && options_.placement != Placement::compact) {
       journal_.add_placement(spent(), options_.placement);
     }
@@ -95,7 +112,7 @@ class TuningRun {
     }
     for (std::size_t i = 0; i < weights_.size(); ++i) {
       for (const Job& job : weights_[i].jobs) {
-        shares[i] += job.calls * source_.estimate_ns(job.problem);
+        shares[i] += hooks_.interrupted() ? 0 : job.calls * source_.estimate_ns(job.problem);
       }
     }
     const double floor =
@@ -111,6 +128,7 @@ class TuningRun {
     double needed = 0;
     for (const Job& job : weights_[weight_].jobs) {
       const bool full_size = source_.timing() == Timing::measured;
+      needed += source_.exact() ? 2 * kLeastModelledSeconds : 0;  // the winner and default
       needed += full_size ? source_.estimate_ns(job.problem) * 1e-9 * calls : 0;
     }
     const double usual = std::min(seconds * kFinalsShare, kMostFinalsSeconds);
@@ -159,11 +177,12 @@ class TuningRun {
     const double play_off_seconds = std::min(seconds * kPlayOffShare, kMostFinalsSeconds);
     source_.open(workload_of(weight, space_, source_.machine().target, options_),
                  std::max(seconds - finals - play_off_seconds, 1e-3));
-    const SearchHooks hooks = search_hooks(standings);
+    SearchHooks hooks = search_hooks(standings);
     const auto candidates =
         search(source_, space_, options_, until - finals - play_off_seconds, hooks, standings);
 
     tell("timing the finalists", standings);
+    hooks.stop = stop_at(last_moment());
     const auto winners = play_off(source_, standings, options_, play_off_seconds, hooks);
     Effort effort{
         .seconds = std::min(until - source_.seconds(), std::max(finals, kMostFinalsSeconds)),
@@ -172,8 +191,8 @@ class TuningRun {
     constexpr double kGraceSeconds = 0.5;
     effort.seconds =
         hooks_.interrupted() ? std::min(kGraceSeconds, effort.seconds) : effort.seconds;
-    if (!hooks_.interrupted()) {
-      effort.stop = hooks_.interrupted;
+    if (!hooks_.interrupted() || source_.exact()) {
+      effort.stop = stop_at(std::min(until, last_moment()));
     }
 
     std::vector<Result> results = run_finals(source_, standings, winners, options_, effort);

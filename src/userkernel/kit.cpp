@@ -52,16 +52,39 @@ std::vector<std::string> find_compiler(const std::filesystem::path& kit) {
       candidates.back().front());
 }
 
+// A compiler has one exit status for a fault in the source and for one of the machine, so only its
+// words tell them apart. These are those of GCC, Clang, the linker and the C library.
+bool machine_failed_compiler(const Finished& finished) {
+  constexpr std::array kSigns{"signal terminated program",
+                              "terminated with signal",
+                              "unable to execute command",
+                              "No space left on device",
+                              "Disk quota exceeded",
+                              "File too large",
+                              "Input/output error",
+                              "memory exhausted",
+                              "out of memory",
+                              "Cannot allocate memory",
+                              "Resource temporarily unavailable"};
+  return finished.status > kSignalled || std::ranges::any_of(kSigns, [&](const char* sign) {
+           return finished.err.find(sign) != std::string::npos;
+         });
+}
+
 }  // namespace
 
 Kit::Kit(const std::optional<Tools>& tools)
     : folder_(find_kit(tools)), simulates_(tools.has_value()), compiler_(find_compiler(folder_)) {}
 
 void Kit::run_compiler(const char* flags_file, const std::vector<std::string>& words) const {
-  std::vector<std::string> command = compiler_;
+  std::vector<std::string> command{"env", "LC_ALL=C"};
+  command.insert(command.end(), compiler_.begin(), compiler_.end());
   command.insert(command.end(), words.begin(), words.end());
   std::ranges::move(lines_of(folder_ / flags_file), std::back_inserter(command));
   if (const Finished finished = run_process(command); finished.status != 0) {
+    if (machine_failed_compiler(finished)) {
+      throw_failure_of(compiler_.front(), finished);
+    }
     throw KernelFault(KernelStatus::not_compiled, finished.err);
   }
 }

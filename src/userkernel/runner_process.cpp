@@ -36,18 +36,19 @@ RunnerProcess::~RunnerProcess() {
   }
 }
 
-void RunnerProcess::explain_death() {
-  int status = 0;
-  waitpid(std::exchange(child_, 0), &status, 0);
-  if (!WIFSIGNALED(status)) {
-    throw KernelFault(KernelStatus::crashed,
-                      fmt::format("it ended the process with status {}", WEXITSTATUS(status)));
-  }
-  if (WTERMSIG(status) == SIGALRM) {
+// A tile can also end its process by exit() or a failed assert, but only while it runs.
+void RunnerProcess::explain_death(Verb during) {
+  const int status = wait_for(std::exchange(child_, 0));
+  if (status == kSignalled + SIGALRM) {
     throw KernelFault(KernelStatus::endless, "a call did not end in time, and was stopped");
   }
-  throw KernelFault(KernelStatus::crashed, fmt::format("it ended the process with a signal: {}",
-                                                       strsignal(WTERMSIG(status))));
+  const bool runs_tile = during != Verb::describe && during != Verb::start &&
+                         during != Verb::open && during != Verb::roofs && during != Verb::warnings;
+  if (is_crash(status) || (runs_tile && (status <= kSignalled || status == kSignalled + SIGABRT))) {
+    throw KernelFault(KernelStatus::crashed,
+                      "it ended the process with " + describe_status(status));
+  }
+  throw_failure_of("the process that runs the tile", {status, "", ""});
 }
 
 Answer RunnerProcess::ask(const Request& request) {
@@ -56,7 +57,7 @@ Answer RunnerProcess::ask(const Request& request) {
     const ssize_t count =
         send(fileno(socket_), line.data() + sent, line.size() - sent, MSG_NOSIGNAL);
     if (count < 0) {
-      explain_death();
+      explain_death(request.verb);
     }
     sent += static_cast<std::size_t>(count);
   }
@@ -64,7 +65,7 @@ Answer RunnerProcess::ask(const Request& request) {
   while (!reply.ends_with('\n')) {
     const int letter = std::fgetc(socket_);
     if (letter == EOF) {
-      explain_death();
+      explain_death(request.verb);
     }
     reply += static_cast<char>(letter);
   }

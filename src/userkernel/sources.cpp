@@ -1,11 +1,11 @@
 #include "userkernel/sources.h"
 
-#include "measure/rig.h"
+#include "measure/clock_source.h"
 
 namespace rvvtune {
 
 double RunnerSource::memory_for(const Workload& workload) const {
-  return rig_size_on(machine_, workload.largest(), workload.widest_block_n).total_bytes();
+  return bytes_to_time(machine_, workload);
 }
 
 double RunnerSource::estimate_ns(const Problem& problem) {

@@ -43,7 +43,7 @@ class RunnerSource final : public CostSource {
 class ModelledRunnerSource final : public ModelSource {
  public:
   ModelledRunnerSource(const Board& board, Tools tools, bool explain, RunnerProcess& runner)
-      : ModelSource(board, std::move(tools), cache_folder() / "model", explain), runner_(runner) {}
+      : ModelSource(board, std::move(tools), model_cache_folder(), explain), runner_(runner) {}
 
   Verdict verify(const Problem& problem, const Config& config) override {
     return runner_.verify(problem, config);

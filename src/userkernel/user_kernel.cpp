@@ -1,7 +1,7 @@
 #include "userkernel/user_kernel.h"
 
 #include <cctype>
-#include <cstdlib>
+#include <future>
 #include <sstream>
 
 #include "driver/user_kernel.h"
@@ -16,6 +16,13 @@ rvvgemm::user::Tile tile_of(RunnerProcess& runner) {
     return static_cast<std::int32_t>(numbers.at(index));
   };
   return {at(0), at(1), at(2), at(3), at(4), {}};
+}
+
+void require_contract(RunnerProcess& runner) {
+  runner.ask({Verb::describe});  // so that a runner that cannot start is not blamed on the tile
+  if (const KernelPoint found = runner.ask({Verb::check}).outcome; found.is_faulty()) {
+    throw KernelFault(found.status, found.failure);
+  }
 }
 
 // As a whole name: ROWS does not mention ROW.
@@ -48,19 +55,6 @@ std::vector<Varied> parse_macros(const std::vector<std::string>& words) {
     macros.push_back(std::move(macro));
   }
   return macros;
-}
-
-UserKernel::Folder::Folder() {
-  std::string name = std::filesystem::temp_directory_path() / "rvvgemm-kernel-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw std::system_error(errno, std::generic_category(), name);
-  }
-  path_ = name;
-}
-
-UserKernel::Folder::~Folder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
 }
 
 UserKernel::UserKernel(const std::string& file, std::vector<Varied> macros, Machine machine,
@@ -101,13 +95,38 @@ UserKernel::UserKernel(const std::string& file, std::vector<Varied> macros, Mach
                        : "");
 }
 
-std::vector<std::string> UserKernel::runner_command(std::size_t point) {
-  const std::filesystem::path folder = folder_.of(point);
+std::vector<std::string> UserKernel::runner_command(std::size_t point, std::optional<int> vlen) {
+  const std::filesystem::path folder = folder_of(point);
   if (std::filesystem::create_directory(folder)) {
     kit_.build(record_.file, record_.points[point].macros, folder);
   }
   const std::string runner = folder / "runner";
-  return tools_ ? tools_->guest({"-E", "OMP_WAIT_POLICY=passive", runner}) : std::vector{runner};
+  if (!tools_) {
+    return {runner};
+  }
+  return (vlen ? tools_->with_vlen(*vlen) : *tools_)
+      .guest({"-E", "OMP_WAIT_POLICY=passive", runner});
+}
+
+// A tile is built into a library that runs at any VLEN, so the board's own is not enough.
+void UserKernel::check_contract(std::size_t point, RunnerProcess& runner) {
+  std::map<int, std::future<void>> others;
+  for (const int vlen : {128, 256, 512, 1024}) {
+    if (tools_ && vlen != machine_.board->vlen) {
+      others[vlen] = std::async(std::launch::async, [command = runner_command(point, vlen)] {
+        RunnerProcess other(command);
+        require_contract(other);
+      });
+    }
+  }
+  require_contract(runner);
+  for (auto& [vlen, check] : others) {
+    try {
+      check.get();
+    } catch (const KernelFault& fault) {
+      throw KernelFault(fault.status, fmt::format("at VLEN {}, {}", vlen, fault.what()));
+    }
+  }
 }
 
 // Points often fail to compile for one reason, which is shown once.
@@ -127,7 +146,7 @@ void UserKernel::note_fault(std::size_t point, const KernelFault& fault) {
 
 std::string UserKernel::fingerprint(std::size_t point) const {
   return fmt::format("{:016x}", std::hash<std::string>()(
-                                    read_file(folder_.of(point) / "tile.o", kMostReportBytes)));
+                                    read_file(folder_of(point) / "tile.o", kMostReportBytes)));
 }
 
 bool UserKernel::run(std::size_t point, int threads, double verify_seconds, const Work& work) {
@@ -143,12 +162,10 @@ bool UserKernel::run(std::size_t point, int threads, double verify_seconds, cons
                         fmt::format("it is for {}, and the first point for {}",
                                     dtype_name(tile.dtype), dtype_name(dtype_)));
     }
-    if (const KernelPoint found = runner.ask({Verb::check}).outcome; found.is_faulty()) {
-      throw KernelFault(found.status, found.failure);
-    }
+    check_contract(point, runner);
     runner.ask({Verb::start, {}, {}, {threads}, {verify_seconds}});
     if (tools_) {
-      tools_->user_probe_program = folder_.of(point) / "probe";
+      tools_->user_probe_program = folder_of(point) / "probe";
       ModelledRunnerSource source(*machine_.board, *tools_, explain_, runner);
       record_.points[point].speed_up = work(source);
     } else {
@@ -160,7 +177,7 @@ bool UserKernel::run(std::size_t point, int threads, double verify_seconds, cons
     note_fault(point, fault);
     record_.points[point].speed_up.reset();
   }
-  std::filesystem::remove_all(folder_.of(point));
+  std::filesystem::remove_all(folder_of(point));
   return record_.points[point].status == KernelStatus::sound;
 }
 

@@ -1,10 +1,13 @@
 // A user's file with one tile, at each point of its macros.
 #pragma once
 
+#include "machine/temporary.h"
 #include "rvvgemm/tile.h"
 #include "userkernel/kit.h"
 
 namespace rvvtune {
+
+class RunnerProcess;
 
 // From words such as "ROWS=4,6,7". A name alone has the value 1.
 std::vector<Varied> parse_macros(const std::vector<std::string>& words);
@@ -28,28 +31,19 @@ class UserKernel {
   // any.
   using Work = std::function<std::optional<double>(CostSource&)>;
 
-  // Builds the point, checks it against the contract, and hands it to `work`. False if it failed at
-  // any of these, which record() then explains.
+  // Builds the point, checks it against the contract, under QEMU at every VLEN, and hands it to
+  // `work`. False if it failed at any of these, which record() then explains.
   bool run(std::size_t point, int threads, double verify_seconds, const Work& work);
 
  private:
-  class Folder {
-   public:
-    Folder();
-    Folder(const Folder&) = delete;
-    Folder& operator=(const Folder&) = delete;
-    ~Folder();
-
-    [[nodiscard]] std::filesystem::path of(std::size_t point) const {
-      return path_ / std::to_string(point);
-    }
-
-   private:
-    std::filesystem::path path_;
-  };
+  [[nodiscard]] std::filesystem::path folder_of(std::size_t point) const {
+    return folder_.path() / std::to_string(point);
+  }
 
   // Builds it, unless that was done.
-  std::vector<std::string> runner_command(std::size_t point);
+  std::vector<std::string> runner_command(std::size_t point,
+                                          std::optional<int> vlen = std::nullopt);
+  void check_contract(std::size_t point, RunnerProcess& runner);
   void note_fault(std::size_t point, const KernelFault& fault);
 
   std::vector<Varied> macros_;
@@ -58,7 +52,7 @@ class UserKernel {
   bool explain_;
   std::function<void(const std::string&)> say_;
   Kit kit_;
-  Folder folder_;
+  Temporary folder_{std::filesystem::temp_directory_path(), Temporary::Kind::folder};
   KernelRecord record_;
   rvvgemm_dtype dtype_ = 0;
   std::vector<std::string> warnings_;

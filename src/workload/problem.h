@@ -32,6 +32,7 @@ struct Problem {
   }
   [[nodiscard]] rvvgemm_type y_type() const;  // the activations', or BF16 if they come quantised
   [[nodiscard]] std::int64_t groups() const;  // scales in a channel
+  [[nodiscard]] bool has_sglang_kernel() const { return format().sglang_tiling != nullptr; }
   [[nodiscard]] double macs() const;
   [[nodiscard]] double weight_bytes() const;   // scales included
   [[nodiscard]] double operand_bytes() const;  // the weight, X and Y, each once
