@@ -92,6 +92,10 @@ if(NOT RVVGEMM_SANITIZE)
   set_tests_properties(${build}.tuned_header PROPERTIES LABELS $<$<BOOL:${CMAKE_CROSSCOMPILING}>:long>)
 endif()
 
+add_executable(plain_caller linux/plain_caller.cpp)
+target_link_libraries(plain_caller PRIVATE rvvgemm)
+add_dependencies(test-programs plain_caller)
+
 if(NOT CMAKE_CROSSCOMPILING)
   # A program of its own, since it adds a format to the library.
   test_program(toy_format_test rvvtune_search toy_format)
@@ -124,6 +128,17 @@ if(NOT CMAKE_CROSSCOMPILING)
     set_tests_properties(${build}.simulation PROPERTIES COST 50)
   endif()
 else()
+  # On a whole RISC-V Linux. The two share what the first unpacks, so they take turns.
+  function(test_on_linux job)
+    set(folder "${CMAKE_CURRENT_SOURCE_DIR}/linux")
+    add_test(NAME ${build}.linux.${job}
+      COMMAND "${PROJECT_SOURCE_DIR}/scripts/boot-linux" ${ARGN} "${folder}/${job}.sh" "${folder}/expect.sh"
+              $<TARGET_FILE:rvvgemm-tune> $<TARGET_FILE:kernel_tests> $<TARGET_FILE:plain_caller>)
+    set_tests_properties(${build}.linux.${job} PROPERTIES LABELS long COST 50 RESOURCE_LOCK linux TIMEOUT 1200)
+  endfunction()
+  test_on_linux(like_a_k1)
+  test_on_linux(small_board --harts 2 --memory 512M --cpu sscofpmf=false)
+
   # The tool again with worse tiles, which the linker takes before the library's.
   add_executable(rvvgemm-tune-worse simulate/worse/tiles.cpp)
   target_compile_options(rvvgemm-tune-worse PRIVATE -O2 -march=rv64gcv_zicbop)

@@ -8,16 +8,8 @@ source "$repo/scripts/lib/debian.sh"
 
 engines=$cache/engines
 
-# once NAME MAKER [ARG...]: runs MAKER on the empty folder $engines/NAME, unless that has finished before.
-once() {
-  local folder=$engines/$1
-  [[ ! -e $folder/complete ]] || return 0
-  say "Installing $1 into $engines"
-  rm -rf "$folder"
-  mkdir -p "$engines"
-  "$2" "$folder" "${@:3}"
-  touch "$folder/complete"
-}
+# once NAME MAKER [ARG...]: make_once, for an engine.
+once() { make_once "$engines/$1" "${@:2}"; }
 
 # add_launcher FOLDER ARCH PROGRAM [NAME]: FOLDER/launchers gets a script that runs PROGRAM on the folder's own C library.
 # It preloads $PRELOAD into the program alone.

@@ -5,6 +5,12 @@ set -euo pipefail
 trap 'echo "line $LINENO failed: $BASH_COMMAND" >&2' ERR
 # shellcheck source=scripts/lib/system.sh
 source "$(dirname "$0")/../../scripts/lib/system.sh"
+# shellcheck source=scripts/lib/debian.sh
+source "$repo/scripts/lib/debian.sh"
+
+# Installed, it would be started as a service.
+sshd=$cache/sshd
+make_once "$sshd" unpack_for_host openssh-server libnss-wrapper
 
 here=$(mktemp -d)
 servers=()
@@ -12,8 +18,16 @@ trap 'kill "${servers[@]}" 2>/dev/null; rm -rf "$here"' EXIT
 cd "$here"
 ssh-keygen -q -t ed25519 -N '' -f host_key
 ssh-keygen -q -t ed25519 -N '' -f user_key
-pam=no
-if ((EUID == 0)); then mkdir -p /run/sshd && pam=yes; fi # root's password may be locked
+
+# It wants an account of its own, and root's password may be locked, so it gets its own list of accounts.
+printf 'tester:x:%s:%s::%s:/bin/sh\nsshd:x:65534:65534::/:/bin/false\n' "$EUID" "$(id -g)" "$here" >passwd
+touch nothing
+accounts=("NSS_WRAPPER_PASSWD=$here/passwd" "NSS_WRAPPER_GROUP=$here/nothing" "NSS_WRAPPER_SHADOW=$here/nothing")
+for program in sbin/sshd lib/openssh/sshd-session lib/openssh/sshd-auth; do
+  printf '#!/bin/bash\nexec %q --preload libnss_wrapper.so %q "$@"\n' "$sshd/run" "$sshd/usr/$program" >"${program##*/}"
+  chmod +x "${program##*/}"
+done
+if ((EUID == 0)); then mkdir -p /run/sshd; fi # the empty folder that it confines itself to
 echo "board $(<host_key.pub)" >known_hosts
 
 # add_board NAME VLEN
@@ -22,9 +36,9 @@ add_board() {
   mkdir "tmp-$1"
   for _ in {1..20}; do
     port=$((20000 + RANDOM % 10000))
-    if /usr/sbin/sshd -f /dev/null -h "$here/host_key" -o "ListenAddress=127.0.0.1:$port" -o "PidFile=$here/$1.pid" \
-      -o "AuthorizedKeysFile=$here/user_key.pub" -o StrictModes=no -o PasswordAuthentication=no -o "UsePAM=$pam" \
-      -o KbdInteractiveAuthentication=no -o "SetEnv=BOARD=$1 VLEN=$2 TMPDIR=$here/tmp-$1"; then
+    if env "${accounts[@]}" ./sshd -f /dev/null -h "$here/host_key" -o "ListenAddress=127.0.0.1:$port" -o "PidFile=$here/$1.pid" \
+      -o "SshdSessionPath=$here/sshd-session" -o "SshdAuthPath=$here/sshd-auth" -o "AuthorizedKeysFile=$here/user_key.pub" \
+      -o StrictModes=no -o AuthenticationMethods=publickey -o "SetEnv=BOARD=$1 VLEN=$2 TMPDIR=$here/tmp-$1"; then
       for _ in {1..50}; do [[ -s $1.pid ]] || sleep 0.1; done
     fi
     if [[ -s $1.pid ]]; then
@@ -41,7 +55,7 @@ add_board frail 256
 add_board wide 512
 # A board that is switched off: it is never connected to at all.
 printf 'Host off\n  ProxyCommand false\n' >>ssh_config
-printf 'Host *\n  HostName 127.0.0.1\n  HostKeyAlias board\n  UserKnownHostsFile %s\n  IdentityFile %s\n  IdentitiesOnly yes\n  IdentityAgent none\n' \
+printf 'Host *\n  User tester\n  HostName 127.0.0.1\n  HostKeyAlias board\n  UserKnownHostsFile %s\n  IdentityFile %s\n  IdentitiesOnly yes\n  IdentityAgent none\n' \
   "$here/known_hosts" "$here/user_key" >>ssh_config
 
 # It logs each job. On the frail board, tuning ends the SSH session, as a power cut would.

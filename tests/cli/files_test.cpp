@@ -114,6 +114,31 @@ TEST_F(Cli, ClosedStreamsCorruptNoFile) {
   EXPECT_TRUE(has(lost.err, "stdout is closed"));
 }
 
+TEST_F(Cli, AFullDiskIsTheToolsFailureAndReplacesNoFile) {
+  const std::string tune = "$T tune --m 1 --n 8 --k 8 --threads 1 --trials 1 --output r.json";
+  ASSERT_EQ(shell(tune).status, 0);
+  const std::string before = text_of("r.json") + text_of("r.h") + text_of("r.tuning");
+  const Ended ended = shell("ulimit -f 4; " + tune + " --seed 2");
+  EXPECT_EQ(ended.status, 3) << ended.err;
+  EXPECT_EQ(text_of("r.json") + text_of("r.h") + text_of("r.tuning"), before);
+  EXPECT_EQ(shell("$T export r.json --format markdown >/dev/full").status, 3);
+  EXPECT_EQ(shell("ls -A | grep tmp").out, "");
+}
+
+TEST_F(Cli, NoRunTakesMoreMemoryThanItAskedFor) {
+  for (const std::string line : {"tune --m 512 --n 65536 --k 8 --dtype fp32 --trials 1 --budget 1s",
+                                 "bench --m 1 --n 16384 --k 2048 --dtype fp32 --repeat 1"}) {
+    const Ended refused = shell("ulimit -v 150000; $T " + line + " --threads 1");
+    const std::size_t at = refused.err.find("needs ");
+    if (at == std::string::npos) {
+      GTEST_SKIP() << "this build does not start in so small an address space";
+    }
+    const Ended ended = run(line + " --threads 1");
+    EXPECT_EQ(ended.status, 0) << ended.err;
+    EXPECT_LT(ended.peak_bytes, 1e9 * std::stod(refused.err.substr(at + 6))) << line;
+  }
+}
+
 TEST_F(Cli, TheToolsOwnFailureIsNotARegression) {
 #if defined(__SANITIZE_ADDRESS__)
   GTEST_SKIP() << "ASan needs descriptors and address space of its own";

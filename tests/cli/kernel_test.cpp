@@ -49,6 +49,29 @@ TEST_F(OwnKernel, TheReleasedExampleStillVerifies) {
             true);
 }
 
+TEST_F(OwnKernel, ATileThatIsWrongAtAnotherVlenFails) {
+  if (!can_simulate()) {
+    GTEST_SKIP() << "there is no riscv64 build beside this one";
+  }
+  const Ended ended = shell(
+      "sed -i 's/vl = call.columns/vl = call.columns < 32 ? call.columns : 32/' my_tile.cpp; $T "
+      "verify --simulate k1 --kernel my_tile.cpp --m 7 --n 70 --k 130");
+  EXPECT_EQ(ended.status, 1);
+  EXPECT_TRUE(has(ended.out, "at VLEN 512,"));
+}
+
+TEST_F(OwnKernel, ACompilerOrARunnerThatWasKilledIsNoVerdictOnTheTile) {
+  folder.write("killed.cpp",
+               "#include <csignal>\nstatic const int kKilled = std::raise(SIGKILL);\n#include "
+               "\"plain.cpp\"\n");
+  EXPECT_EQ(run("verify --kernel killed.cpp --m 7 --n 70 --k 130").status, 3);
+  folder.write("c++",
+               "#!/bin/sh\n[ $1 = --version ] || { echo 'fatal error: Killed signal terminated "
+               "program cc1plus' >&2; exit 1; }\n");
+  std::filesystem::permissions(folder / "c++", std::filesystem::perms::owner_all);
+  EXPECT_EQ(run("RVVGEMM_CXX=./c++ verify" + small).status, 3);
+}
+
 TEST_F(OwnKernel, EachFaultIsNamedAndOnlySoundPointsAreTimed) {
   const Ended ended = run(
       "bench --json --repeat 6 --output r.json" + small +

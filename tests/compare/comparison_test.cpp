@@ -118,7 +118,46 @@ TEST_F(Compare, TellsASlowerMachineFromASlowerKernel) {
   EXPECT_EQ(verdicts({on(1e5, 6, 0, 1000)}, {on(1.3e5, 6, 0, 1500)}), "inconclusive passes");
   EXPECT_EQ(verdicts({on(1e8, 6, 0, 1000)}, {on(1.3e8, 6, 0, 1500)}), "slower fails");
   // Probes that lost their cores prove nothing either way.
-  EXPECT_EQ(verdicts({on(1e8, 0.06, 6.3)}, {on(1.01e8, 6, 6.3)}), "inconclusive passes");
+  EXPECT_EQ(verdicts({on(1e8, 0.06, 6.3)}, {on(1.01e8, 6, 6.3)}), "inconclusive is not judged");
+  EXPECT_EQ(verdicts({on(1e8, 6, 6.3)}, {on(2e8, 3, 6.3)}), "inconclusive is not judged");
+  EXPECT_EQ(verdicts({on(1e8, 6, 6.3)}, {on(3e8, 3, 6.3)}), "slower fails");
+}
+
+TEST_F(Compare, ACrowdedLaunchProvesOnlyWhatCrowdingCannotCause) {
+  const auto on = [&](double ns, double waited) {
+    return with(launch(ns), "/yardstick",
+                {{"threads", 2}, {"core_rate", 6}, {"fork_ns", 0}, {"waited", waited}});
+  };
+  EXPECT_EQ(verdicts({on(1e6, 0.02)}, {on(1.5e6, 0.02)}), "slower fails");
+  EXPECT_EQ(verdicts({on(1e6, 0)}, {on(1.5e6, 0.4)}), "inconclusive is not judged");
+  EXPECT_EQ(verdicts({on(1e6, 0.4)}, {on(1e6, 0)}), "inconclusive is not judged");
+  EXPECT_EQ(verdicts({on(1e6, 0.4)}, {on(1.5e6, 0.4)}), "inconclusive is not judged");
+  EXPECT_EQ(verdicts({on(1e6, 0.4)}, {on(1.5e6, 0)}), "slower fails");
+  EXPECT_EQ(verdicts({on(1e6, 0)}, {on(1e6, 0.4)}), "same passes");
+  EXPECT_TRUE(
+      has(gate_text(gate_of(report_of({on(1e6, 0)}), report_of({on(2e6, 0.4)}))), "too noisy"));
+}
+
+TEST_F(Compare, FindsALossInTheInstructionsThatTheScatterHidesAndSaysWhatItResolves) {
+  const auto report = [](double ns, int cycles, bool cut_short = false) {
+    Json result = result_at(64, {ns});
+    result.update({{"compute_ns", 1},
+                   {"compute_cycles", cycles},
+                   {"scatter", {0.96, 1.04}},
+                   {"cut_short", cut_short}});
+    return with(report_of({result}), "/timing", "modelled");
+  };
+  const Json hidden = gate_json(gate_of(report(1000, 500), report(1055, 500)));
+  EXPECT_EQ(hidden["passed"], true);
+  const double least = hidden["cases"][0]["least_loss"];
+  EXPECT_NEAR(least, 1.01 * 1.04 / 0.96 - 1, 1e-9);
+  EXPECT_TRUE(gate_of(report(1000, 500), report(1000 * (1 + least) + 1, 500)).failed());
+  EXPECT_TRUE(has(gate_text(gate_of(report(1000, 500), report(1000, 500))), "9.4%"));
+
+  EXPECT_TRUE(gate_of(report(1000, 500), report(1055, 510)).failed());
+  EXPECT_TRUE(gate_of(report(1000, 500), report(1055, 504)).passed());
+  EXPECT_TRUE(gate_of(report(1000, 500), report(950, 600)).passed());  // they bought a gain
+  EXPECT_FALSE(gate_of(report(1000, 500), report(1200, 500, true)).judged());
 }
 
 TEST_F(Compare, ModelledTimesCompareExactly) {

@@ -1,5 +1,7 @@
 #include "export/formats.h"
 
+#include <set>
+
 #include "export/plot.h"
 #include "support/files.h"
 #include "support/reports.h"
@@ -92,6 +94,40 @@ TEST(Plot, PutsValuesWhereItsAxesSay) {
 }
 
 // Only kb=64 was tried on 8 threads, which must not pass for a gain from kb.
+TEST(Exports, NameNoSglangKernelThatDoesNotExist) {
+  Json result = with_baselines(result_at(64));
+  result.update({{"dtype", "q4_0"}, {"activations", "fp32"}});
+  const Report report = parse_report(report_of({result}), "r");
+  for (const ExportFormat& format : kExportFormats) {
+    if (std::set<std::string>{"markdown", "html", "svg", "gbench", "csv"}.contains(
+            std::string(format.name))) {
+      EXPECT_FALSE(has(format.write(report), "sglang")) << format.name;
+      EXPECT_TRUE(has(format.write(parse_report(report_of({with_baselines(result_at(64))}), "r")),
+                      "sglang"))
+          << format.name;
+    }
+  }
+  EXPECT_EQ(whole_json(report)["results"][0], result);
+}
+
+TEST(Plots, ShowAnIntervalOrARangeWhereTheTablesHaveOne) {
+  const auto whiskers = [](const Json& result, const char* timing) {
+    Json json = report_of({result});
+    json["timing"] = timing;
+    const Report report = parse_report(json, "r");
+    return std::pair<bool, bool>(has(roofline_plots(report).at(0).svg(), "class=\"range\""),
+                                 has(speed_up_plots(report).at(0).svg(), "class=\"range\""));
+  };
+  EXPECT_EQ(whiskers(with_baselines(result_at(64)), "measured"), std::pair(false, false));
+  Json measured = with_baselines(result_at(64, {100, 101, 102, 103, 104, 105}));
+  measured["samples_ns"][0] = 90;
+  EXPECT_EQ(whiskers(measured, "measured"), std::pair(true, true));
+  Json modelled = with_baselines(result_at(64, {100}));
+  modelled.update({{"compute_ns", 1}, {"range_ns", {80, 140}}, {"varied_ns", {120}}});
+  modelled["baselines"]["default"].update({{"compute_ns", 1}, {"varied_ns", {200}}});
+  EXPECT_EQ(whiskers(modelled, "modelled"), std::pair(true, true));
+}
+
 TEST(ParameterPlots, HaveOnlyTrialsThatDifferInThatParameter) {
   Json result = result_at(64);
   const Problem problem = read_problem(Field(result, ""));

@@ -243,5 +243,20 @@ TEST(Team, IsPinnedAgainAfterOtherCodeEndedItsThreads) {
   }
 }
 
+TEST(CounterAdvice, NamesOnlyARemedyThatWorks) {
+  const Event cycles = events_for(std::nullopt).front();
+  const auto advice = [&](int error, const PerfSettings& settings, bool others_count = false) {
+    return explain_missing_count(cycles, error, settings, others_count);
+  };
+  EXPECT_TRUE(has(advice(EACCES, {}), "perf_event_paranoid=2"));
+  EXPECT_TRUE(has(advice(EACCES, {.can_exclude_kernel = false}), "perf_event_paranoid=1"));
+  EXPECT_FALSE(has(advice(EACCES, {.paranoid = 2}), "sysctl"));
+  EXPECT_FALSE(has(advice(EPERM, {.privileged = true}), "sysctl"));
+  EXPECT_TRUE(has(advice(kNeverScheduled, {}), "nmi_watchdog"));
+  EXPECT_FALSE(has(advice(kNeverScheduled, {.nmi_watchdog = false}), "nmi_watchdog"));
+  EXPECT_TRUE(has(advice(ENOENT, {}), "machine whose PMU"));
+  EXPECT_TRUE(has(advice(ENOENT, {}, true), "raw code"));
+}
+
 }  // namespace
 }  // namespace rvvtune::test

@@ -8,6 +8,7 @@ namespace {
 TEST(Escapes, ACsvCellIsNeverAFormulaOrTwoCells) {
   EXPECT_EQ(csv_text("gate_up"), "gate_up");
   EXPECT_EQ(csv_text("a,\"b\"\nc"), "\"a,\"\"b\"\"\nc\"");
+  EXPECT_EQ(csv_text("a\x1b[2J\a"), "a?[2J?");
   EXPECT_EQ(csv_text("a;=1"), "\"a;=1\"");
   for (const std::string formula : {"=1+1", "+1", "-1", "@SUM(A1)", " =1"}) {
     EXPECT_EQ(csv_text(formula), "'" + formula);

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "kernels/harness.h"
+#include "measure/verifier.h"
 #include "rvvgemm/sglang.h"
 #include "support/files.h"
 
@@ -130,6 +131,25 @@ TEST(SglangOperators, BothInt8FormsAgree) {
                                 true);
       },
       "scales1"));
+}
+
+TEST(SglangOperators, KeepSglangsFloorOnScalesWhereTheLibraryHasNone) {
+  Views views(sized({RVVGEMM_W8A8, RVVGEMM_TYPE_FP32, 0, false}, 1, block(), 32), DType::fp32,
+              DType::int8);
+  fill_x(views.operands, 1e-12F);
+  const sgl::Quantized x = sgl::per_token_quant_int8_cpu(views.x);
+  EXPECT_EQ(x.scales.data<float>()[0], 1e-7F / 127);
+  EXPECT_EQ(x.values.data<std::uint8_t>()[0], 128);
+  const Tensor y =
+      sgl::int8_scaled_mm_with_quant(views.x, views.weight, views.scales, {}, DType::fp32, false);
+  EXPECT_EQ(y.data<float>()[0], 0);
+
+  std::array<std::uint8_t, 32> levels{};
+  float scale = 0;
+  expect_ok(
+      rvvgemm_quantize_rows(1, 32, views.x.data(), RVVGEMM_TYPE_FP32, 32, levels.data(), &scale));
+  EXPECT_EQ(scale, 1e-12F / 127);
+  EXPECT_EQ(levels[0], 255);
 }
 
 TEST(SglangOperators, W4a8FindsNFromItsLaneCount) {

@@ -51,6 +51,58 @@ TEST_F(Simulated, ASearchGivesTheSameBytesWithAnEmptyCacheAFullOneAndATornOne) {
   EXPECT_EQ(text_of("r.json"), report);
 }
 
+TEST_F(Simulated, ADamagedCacheIsMadeAgainAndNoHomeIsMadeForOne) {
+  const std::string line =
+      "QEMU=" + qemu() + " bench --simulate k1 --m 2 --n 32 --k 32 --threads 1 --no-verify";
+  const Json first = json_of("XDG_CACHE_HOME=cache " + line);
+  ASSERT_EQ(shell(R"(sed -i 's/"cycles":/&1/' cache/rvvgemm-tune/model/*)").status, 0);
+  EXPECT_EQ(json_of("XDG_CACHE_HOME=cache " + line), first);
+  EXPECT_EQ(json_of("XDG_CACHE_HOME= HOME=nobody " + line), first);
+  EXPECT_EQ(shell("ls -A").out, "cache\nstderr\nstdout\n");
+}
+
+TEST_F(Simulated, OnlyACrashOfTheEmulatorIsAVerdictOnAKernel) {
+  const auto tune_where_verifying_does = [&](const std::string& action) {
+    folder.write("qemu",
+                 fmt::format("#!/bin/sh\ncase \"$*\" in *verify*) {};; esac\nexec {} \"$@\"\n",
+                             action, qemu()));
+    std::filesystem::permissions(folder / "qemu", std::filesystem::perms::owner_all);
+    return run(
+        "QEMU=./qemu tune --simulate k1 --m 1 --n 8 --k 8 --threads 1 --trials 2 --output r.json");
+  };
+  folder.write("r.json", "a good report");
+  for (const char* const action :
+       {"kill -KILL $$", "kill -TERM $$", "exit 137", "exit 1", "echo {; exit"}) {
+    const Ended ended = tune_where_verifying_does(action);
+    EXPECT_EQ(ended.status, 3) << action << ended.err;
+    EXPECT_EQ(text_of("r.json"), "a good report");
+    EXPECT_FALSE(has(shell("cat r.*journal*").out, "wrong"));
+  }
+  const Ended crashed = tune_where_verifying_does("kill -SEGV $$");
+  EXPECT_EQ(crashed.status, 1);
+  EXPECT_TRUE(has(crashed.out, "Segmentation fault"));
+}
+
+TEST_F(Simulated, ASpentBudgetOrASignalLeavesOutTheRangeAndAnyUnprovenGain) {
+  const std::string tune =
+      "tune --simulate k1 --model qwen --shape down --phase decode --dtype q4_0 --json";
+  const Ended hurried = run(tune + " --budget 1ms");
+  EXPECT_TRUE(hurried.err.starts_with("note: the budget of 0.001 s may not be kept"))
+      << hurried.err;
+  const pid_t child = start(tune + " --trials 1000 --output s.json");
+  wait_for_lines("s.journal", 3);
+  kill(child, SIGTERM);
+  const Ended stopped = wait_for(child);
+  EXPECT_EQ(std::pair(hurried.status, stopped.status), std::pair(0, 130));
+  for (const Ended& ended : {hurried, stopped}) {
+    const Json result = ended.json()["results"].at(0);
+    EXPECT_EQ(result["cut_short"], true);
+    EXPECT_FALSE(result.contains("range_ns"));
+    EXPECT_EQ(result["config_name"], "default");
+    EXPECT_EQ(result["verified"], true);
+  }
+}
+
 TEST_F(Simulated, ComputeCyclesAreWithinFivePercentOfAWholeTrace) {
   for (const std::string problem : {"--dtype bf16 --m 15 --n 70 --k 301 --config prefetch=4",
                                     "--dtype w4a8 --act-order --m 1 --n 200 --k 1100",
@@ -68,7 +120,7 @@ TEST_F(Simulated, ComputeCyclesAreWithinFivePercentOfAWholeTrace) {
                                      riscv64 / "rvvgemm-tune"};
     std::istringstream words(bench);
     command.insert(command.end(), std::istream_iterator<std::string>(words), {});
-    const std::string traced = output_of(command);
+    const std::string traced = run_process(command).out;
     const double expected = std::stod(traced.substr(traced.find("cycles=") + 7));
     EXPECT_NEAR(json_of(bench + " --simulate k1")["results"][0]["compute_cycles"].get<double>(),
                 expected, 0.05 * expected)
