@@ -12,8 +12,8 @@ if(bin STREQUAL "${RVVGEMM_UNPACKED}/usr/bin")
   set(CMAKE_SYSROOT "${RVVGEMM_UNPACKED}")
 endif()
 
-# libgomp names dlopen for offloading, which nothing here asks for, and glibc warns of it in a static program.
-set(CMAKE_EXE_LINKER_FLAGS_INIT "-static -Wl,--wrap=dlopen,--defsym=__wrap_dlopen=abort")
+set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
+set(CMAKE_CXX_LINKER_LAUNCHER "${CMAKE_CURRENT_LIST_DIR}/link-static")
 set(OpenMP_gomp_LIBRARY gomp CACHE STRING "By name: FindOpenMP would give the shared library")
 set(CMAKE_CXX_COMPILER "${RVVGEMM_GXX}")
 
