@@ -148,7 +148,7 @@ Change measured_change(const Problem& problem, const Measurement& base, const Me
   const bool no_slower = change.high <= rules.threshold + change.allowance;
   const bool crowded =
       was_crowded(base) ? !slower || was_crowded(now) : was_crowded(now) && !no_slower;
-  constexpr double kMostDoubt = 0.5;
+  constexpr double kMostDoubt = 1;
   const bool vague = !slower && (drift.beyond_correction ||
                                  (!no_slower && change.least_loss > rules.threshold + kMostDoubt));
   return (crowded || vague) && base.samples_ns != now.samples_ns

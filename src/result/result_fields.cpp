@@ -13,7 +13,9 @@ static void fields(Io& io, Yardstick& yardstick) {
       yardstick.read_gbs > 0 ? std::optional(yardstick.read_gbs) : std::nullopt;
   io("read_gbs", read);
   io.required("fork_ns", yardstick.fork_ns);
-  io("waited", yardstick.waited);
+  if (Io::kReads || yardstick.waited > 0) {
+    io("waited", yardstick.waited);
+  }
   if constexpr (Io::kReads) {
     yardstick.read_gbs = read.value_or(0);
   }

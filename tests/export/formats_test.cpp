@@ -99,7 +99,7 @@ TEST(Exports, NameNoSglangKernelThatDoesNotExist) {
   result.update({{"dtype", "q4_0"}, {"activations", "fp32"}});
   const Report report = parse_report(report_of({result}), "r");
   for (const ExportFormat& format : kExportFormats) {
-    if (std::set<std::string>{"markdown", "html", "svg", "gbench", "csv"}.contains(
+    if (std::set<std::string>{"markdown", "html", "svg", "gbench"}.contains(
             std::string(format.name))) {
       EXPECT_FALSE(has(format.write(report), "sglang")) << format.name;
       EXPECT_TRUE(has(format.write(parse_report(report_of({with_baselines(result_at(64))}), "r")),

@@ -54,7 +54,7 @@ TEST(Destination, IsReplacedWholeThroughALink) {
   EXPECT_TRUE(std::filesystem::is_symlink(folder / "link"));
   EXPECT_TRUE(refuses([&] { Destination{folder / "no/such.json"}; }, "No such file"));
   EXPECT_TRUE(refuses([&] { Destination{folder.path()}; }, "Is a directory"));
-  EXPECT_TRUE(refuses([] { Destination("/dev/full").write("x"); }, "No space"));
+  EXPECT_TRUE(refuses<std::runtime_error>([] { Destination("/dev/full").write("x"); }, "No space"));
 }
 
 TEST(MachineKey, ACoreThatGotANameMatchesItsOldReportsAndNoOtherCore) {

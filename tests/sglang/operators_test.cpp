@@ -134,21 +134,22 @@ TEST(SglangOperators, BothInt8FormsAgree) {
 }
 
 TEST(SglangOperators, KeepSglangsFloorOnScalesWhereTheLibraryHasNone) {
-  Views views(sized({RVVGEMM_W8A8, RVVGEMM_TYPE_FP32, 0, false}, 1, block(), 32), DType::fp32,
+  constexpr float kSmall = 0x1p-40F;
+  Views views(sized({RVVGEMM_W8A8, RVVGEMM_TYPE_BF16, 0, false}, 1, block(), 32), DType::bf16,
               DType::int8);
-  fill_x(views.operands, 1e-12F);
+  fill_x(views.operands, kSmall);
   const sgl::Quantized x = sgl::per_token_quant_int8_cpu(views.x);
   EXPECT_EQ(x.scales.data<float>()[0], 1e-7F / 127);
   EXPECT_EQ(x.values.data<std::uint8_t>()[0], 128);
   const Tensor y =
-      sgl::int8_scaled_mm_with_quant(views.x, views.weight, views.scales, {}, DType::fp32, false);
-  EXPECT_EQ(y.data<float>()[0], 0);
+      sgl::int8_scaled_mm_with_quant(views.x, views.weight, views.scales, {}, DType::bf16, false);
+  EXPECT_EQ(rvvgemm::element_value(y.data(), RVVGEMM_TYPE_BF16, 0), 0);
 
   std::array<std::uint8_t, 32> levels{};
   float scale = 0;
   expect_ok(
-      rvvgemm_quantize_rows(1, 32, views.x.data(), RVVGEMM_TYPE_FP32, 32, levels.data(), &scale));
-  EXPECT_EQ(scale, 1e-12F / 127);
+      rvvgemm_quantize_rows(1, 32, views.x.data(), RVVGEMM_TYPE_BF16, 32, levels.data(), &scale));
+  EXPECT_EQ(scale, kSmall / 127);
   EXPECT_EQ(levels[0], 255);
 }
 

@@ -38,7 +38,7 @@ TEST(Simulation, ATraceIsWhatRanInsideEachProbe) {
   const std::vector<Probe> probes{{.kind = Probe::Kind::tile}, {.kind = Probe::Kind::driver}};
   EXPECT_EQ(read_traces(log, probes),
             (std::vector<Trace>{{0x0505, 0xb2155257, 0x8082, 0x0505}, {0x0505, 0x0505}}));
-  EXPECT_TRUE(refuses([&] { read_traces(once, probes); }, "1 of 2 probes"));
+  EXPECT_TRUE(refuses<std::runtime_error>([&] { read_traces(once, probes); }, "1 of 2 probes"));
 }
 
 IssueCounts counts_of(const std::vector<Instruction>& loop) { return count_issue(loop); }
