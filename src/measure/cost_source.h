@@ -84,7 +84,7 @@ struct Effort {
 };
 
 // Roughly what a model takes to time and verify one layer of an LLM. No budget cuts that.
-inline constexpr double kLeastModelledSeconds = 3;
+inline constexpr double kLeastModelledSeconds = 1.5;
 
 // The problems of one weight that are about to be timed.
 struct Workload {

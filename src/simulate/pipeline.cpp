@@ -55,9 +55,9 @@ std::string with_stand_in(std::string_view instruction) {
 
 std::string output_of(const std::vector<std::string>& command, std::string_view input) {
   Finished finished = run_process(command, input);
-  if (const std::size_t at = finished.err.find("found an unsupported instruction");
-      at != std::string::npos) {
-    throw InputError("{} {}", command.front(), finished.err.substr(at));
+  if (const std::size_t at = finished.err.find("note: instruction:"); at != std::string::npos) {
+    throw InputError("{} has no timing for an instruction; {}", command.front(),
+                     finished.err.substr(at));
   }
   if (finished.status != 0) {
     throw_failure_of(command.front(), finished);

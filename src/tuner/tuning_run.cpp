@@ -23,6 +23,7 @@ constexpr double kFinalsShare = 0.25;
 constexpr double kMostFinalsShare = 0.8;
 constexpr double kMostFinalsSeconds = 20;
 constexpr double kPlayOffShare = 0.12;
+constexpr double kModelledFinalsSeconds = 6;  // for the ranges of one job's winner and default
 
 class TuningRun {
  public:
@@ -128,7 +129,7 @@ class TuningRun {
     double needed = 0;
     for (const Job& job : weights_[weight_].jobs) {
       const bool full_size = source_.timing() == Timing::measured;
-      needed += source_.exact() ? 2 * kLeastModelledSeconds : 0;  // the winner and default
+      needed += source_.exact() ? kModelledFinalsSeconds : 0;
       needed += full_size ? source_.estimate_ns(job.problem) * 1e-9 * calls : 0;
     }
     const double usual = std::min(seconds * kFinalsShare, kMostFinalsSeconds);
