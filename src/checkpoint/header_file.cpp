@@ -41,7 +41,8 @@ void HeaderFile::advance(std::uint64_t bytes) {
   }
   position_ += static_cast<std::int64_t>(bytes);
   if (position_ > kMostHeaderBytes) {
-    damaged("it is larger than {} MiB", kMostHeaderBytes >> 20);
+    throw InputError("{}: its header is larger than {} MiB, which is the limit", name_,
+                     kMostHeaderBytes >> 20);
   }
 }
 

@@ -49,6 +49,11 @@ class HeaderFile {
                      fmt::format(format, std::forward<Args>(args)...));
   }
 
+  // For a header that may be sound, but has more than `most` of something.
+  [[noreturn]] void above_limit(std::size_t most, std::string_view what) const {
+    throw InputError("{}: its header is above the limit of {} {}", name_, most, what);
+  }
+
  private:
   void advance(std::uint64_t bytes);
 

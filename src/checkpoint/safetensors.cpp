@@ -21,10 +21,16 @@ std::map<std::string, Entry> read_entries(HeaderFile& file) {
     if (!keys.empty() && keys[0] == "__metadata__") {
       return;
     }
-    if (keys.size() != 2 || keys[0].size() > kMostNameBytes || entries.size() > kMostTensors) {
-      file.damaged("it is not an object of at most {} tensors", kMostTensors);
+    if (keys.size() != 2) {
+      file.damaged("it is not an object of tensors");
+    }
+    if (keys[0].size() > kMostNameBytes) {
+      file.above_limit(kMostNameBytes, "bytes in a name");
     }
     Entry& entry = entries[keys[0]];
+    if (entries.size() > kMostTensors) {
+      file.above_limit(kMostTensors, "tensors");
+    }
     const Field field(value, fmt::format("{}: {} of {:?}", file.name(), keys[1], keys[0]));
     if (keys[1] == "dtype") {
       entry.dtype = field.text().substr(0, kMostNameBytes);
@@ -32,7 +38,8 @@ std::map<std::string, Entry> read_entries(HeaderFile& file) {
       std::vector<std::int64_t>& list = keys[1] == "shape" ? entry.shape : entry.offsets;
       list.push_back(field.integer(0, std::int64_t{1} << 53));
       if (list.size() > kMostDimensions) {
-        file.damaged("the {} of the tensor {:?} is too long", keys[1], keys[0]);
+        file.above_limit(kMostDimensions,
+                         fmt::format("numbers in the {} of {:?}", keys[1], keys[0]));
       }
     }
   });
