@@ -23,7 +23,8 @@ struct Checkpoint {
   std::vector<Tensor> tensors;
   bool is_gguf = false;
 
-  // The config.json beside safetensors files, or what GGUF's metadata says under the same keys.
+  // The config.json beside safetensors files, or GGUF's metadata on its architecture. That is named
+  // by `model_type`, and a key such as llama.attention.head_count becomes attention_head_count.
   Json config = Json::object();
 };
 

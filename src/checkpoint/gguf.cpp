@@ -31,17 +31,23 @@ constexpr std::array<GgmlType, 33> kGgmlTypes{{
 // The types of metadata.
 constexpr std::uint32_t kString = 8;
 constexpr std::uint32_t kArray = 9;
-constexpr std::array<std::uint64_t, 13> kValueBytes{1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
+constexpr std::array<std::uint64_t, 13> kValueBytes{1, 1, 2, 2, 4, 4, 4, 1, 1, 0, 8, 8, 8};
 
-// Whole numbers by their key, without the architecture's name that most keys start with.
-using Metadata = std::map<std::string, std::int64_t>;
+// A text, a number or an array of numbers, as the file has it.
+struct RawValue {
+  std::uint32_t type;
+  std::string bytes;
+  bool is_array = false;
+};
+using Metadata = std::map<std::string, RawValue>;
 
 std::string read_name(HeaderFile& file) {
   const auto bytes = file.number<std::uint64_t>();
+  std::string name = file.text(bytes);
   if (bytes > kMostNameBytes) {
-    file.damaged("at byte {}, a name has {} bytes", file.position(), bytes);
+    file.above_limit(kMostNameBytes, "bytes in a name");
   }
-  return file.text(bytes);
+  return name;
 }
 
 std::uint32_t read_value_type(HeaderFile& file) {
@@ -52,35 +58,68 @@ std::uint32_t read_value_type(HeaderFile& file) {
   return type;
 }
 
-// ggml itself reads no array of arrays.
-void skip_array(HeaderFile& file) {
+// None for what cannot describe a model: long arrays, such as a tokenizer's, and long texts. ggml
+// itself reads no array of arrays.
+std::optional<RawValue> read_value(HeaderFile& file) {
   constexpr std::uint64_t kMostItems = 1 << 23;
-  const std::uint32_t type = read_value_type(file);
-  const auto count = file.number<std::uint64_t>();
-  if (count > kMostItems || type == kArray) {
+  constexpr std::uint64_t kMostKept = 1024;
+  std::uint32_t type = read_value_type(file);
+  const bool is_array = type == kArray;
+  type = is_array ? read_value_type(file) : type;
+  const auto count = is_array || type == kString ? file.number<std::uint64_t>() : 1;
+  if (type == kArray || (is_array && std::cmp_greater(count, file.size()))) {
     file.damaged("at byte {}, an array has {} items of type {}", file.position(), count, type);
   }
-  file.skip(count * kValueBytes[type]);
-  for (std::uint64_t i = 0; type == kString && i < count; ++i) {
-    file.skip(file.number<std::uint64_t>());
+  if (is_array && count > kMostItems) {
+    file.above_limit(kMostItems, "items in an array");
   }
+  if (is_array && type == kString) {
+    for (std::uint64_t i = 0; i < count; ++i) {
+      file.skip(file.number<std::uint64_t>());
+    }
+    return std::nullopt;
+  }
+  if (count > kMostKept) {
+    file.skip(count * kValueBytes[type]);
+    return std::nullopt;
+  }
+  return RawValue{type, file.text(count * kValueBytes[type]), is_array};
 }
 
-Metadata read_metadata(HeaderFile& file, std::uint64_t count) {
-  Metadata metadata;
-  for (; count != 0; --count) {
-    const std::string key = read_name(file);
-    if (const std::uint32_t type = read_value_type(file); type == kArray) {
-      skip_array(file);
-    } else if (type == kString) {
-      file.skip(file.number<std::uint64_t>());
-    } else {
-      std::int64_t value = 0;
-      std::memcpy(&value, file.text(kValueBytes[type]).data(), kValueBytes[type]);
-      metadata[key.starts_with("split.") ? key : key.substr(key.find('.') + 1)] = value;
-    }
+template <class T>
+Json number_at(const char* bytes) {
+  T number{};
+  std::memcpy(&number, bytes, sizeof number);
+  return number;
+}
+
+Json decoded(const RawValue& value) {
+  constexpr std::array<Json (*)(const char*), kValueBytes.size()> kReaders{number_at<std::uint8_t>,
+                                                                           number_at<std::int8_t>,
+                                                                           number_at<std::uint16_t>,
+                                                                           number_at<std::int16_t>,
+                                                                           number_at<std::uint32_t>,
+                                                                           number_at<std::int32_t>,
+                                                                           number_at<float>,
+                                                                           number_at<std::uint8_t>,
+                                                                           nullptr,
+                                                                           nullptr,
+                                                                           number_at<std::uint64_t>,
+                                                                           number_at<std::int64_t>,
+                                                                           number_at<double>};
+  if (value.type == kString) {
+    return value.bytes;
   }
-  return metadata;
+  Json items = Json::array();
+  for (std::size_t at = 0; at < value.bytes.size(); at += kValueBytes[value.type]) {
+    items.push_back(kReaders[value.type](&value.bytes[at]));
+  }
+  return value.is_array ? items : items[0];
+}
+
+std::int64_t whole_number(const Metadata& metadata, const std::string& key, std::int64_t usual) {
+  const Json number = metadata.contains(key) ? decoded(metadata.at(key)) : Json();
+  return number.is_number_integer() ? number.get<std::int64_t>() : usual;
 }
 
 // A type that is newer than our list has no bytes yet.
@@ -113,20 +152,25 @@ void give_unknown_types_their_room(std::vector<Tensor>& tensors, std::int64_t da
   }
 }
 
-void describe_model(const Metadata& metadata, Json& config) {
-  for (const auto& [ours, theirs] : {std::pair("num_experts_per_tok", "expert_used_count"),
-                                     std::pair("hidden_size", "embedding_length"),
-                                     std::pair("num_attention_heads", "attention.head_count"),
-                                     std::pair("head_dim", "attention.key_length")}) {
-    if (metadata.contains(theirs)) {
-      config[ours] = metadata.at(theirs);
+// Only the first part of a split file names its architecture.
+void describe_model(const HeaderFile& file, const Metadata& metadata, Json& config) {
+  constexpr std::size_t kMostKeys = 4096;
+  const auto architecture = metadata.find("general.architecture");
+  if (architecture == metadata.end() || architecture->second.type != kString) {
+    return;
+  }
+  const std::string prefix = architecture->second.bytes + ".";
+  for (const auto& [key, value] : metadata) {
+    if (key.starts_with(prefix)) {
+      std::string name = key.substr(prefix.size());
+      std::ranges::replace(name, '.', '_');
+      config[name] = decoded(value);
+    }
+    if (config.size() > kMostKeys) {
+      file.above_limit(kMostKeys, "values on its architecture");
     }
   }
-  // The blocks that predict further tokens come last, and do not run.
-  if (metadata.contains("block_count") && metadata.contains("nextn_predict_layers")) {
-    config["num_hidden_layers"] = static_cast<double>(metadata.at("block_count")) -
-                                  static_cast<double>(metadata.at("nextn_predict_layers"));
-  }
+  config["model_type"] = architecture->second.bytes;
 }
 
 }  // namespace
@@ -142,16 +186,26 @@ std::int64_t read_gguf(HeaderFile& file, Checkpoint& checkpoint) {
   }
   const auto tensor_count = file.number<std::uint64_t>();
   const auto value_count = file.number<std::uint64_t>();
-  if (std::max(tensor_count, value_count) > kMostTensors) {
-    file.damaged("it claims {} tensors and {} values", tensor_count, value_count);
+  if (std::cmp_greater(std::max(tensor_count, value_count), file.size())) {
+    file.damaged("it claims {} tensors and {} values, so it is truncated or false", tensor_count,
+                 value_count);
   }
-  Metadata metadata = read_metadata(file, value_count);
+  if (std::max(tensor_count, value_count) > kMostTensors) {
+    file.above_limit(kMostTensors, tensor_count > kMostTensors ? "tensors" : "values");
+  }
+  Metadata metadata;
+  for (std::uint64_t i = 0; i < value_count; ++i) {
+    const std::string key = read_name(file);
+    if (std::optional<RawValue> value = read_value(file)) {
+      metadata.emplace(key, *std::move(value));
+    }
+  }
   std::vector<Tensor> tensors;
   while (tensors.size() < tensor_count) {
     tensors.push_back(read_tensor(file));
   }
   constexpr std::int64_t kUsualAlignment = 32;
-  const std::int64_t alignment = metadata.emplace("alignment", kUsualAlignment).first->second;
+  const std::int64_t alignment = whole_number(metadata, "general.alignment", kUsualAlignment);
   if (alignment > kMostHeaderBytes || alignment <= 0 ||
       !std::has_single_bit(static_cast<std::uint64_t>(alignment))) {
     file.damaged("its alignment is {}", alignment);
@@ -159,8 +213,8 @@ std::int64_t read_gguf(HeaderFile& file, Checkpoint& checkpoint) {
   const std::int64_t data_start = (file.position() + alignment - 1) / alignment * alignment;
   give_unknown_types_their_room(tensors, file.size() - data_start);
   file.add_tensors(std::move(tensors), data_start, checkpoint);
-  describe_model(metadata, checkpoint.config);
-  return metadata["split.count"];
+  describe_model(file, metadata, checkpoint.config);
+  return whole_number(metadata, "split.count", 1);
 }
 
 }  // namespace rvvtune

@@ -100,7 +100,7 @@ Command add_model(CLI::App& command) {
             "What it must fit, such as 4G (default: this machine's, unless it is modelled)");
   add_reference(command, given->reference);
   add_given(command, "--config", given->config, "REPORT",
-            "A tuned report, to run beside sglang and default");
+            "A tuned report, to run beside default, and sglang where SGLang has the kernels");
   add_given(command, "--trials", given->trials, "N",
             "Without a report: tune now, on N trials a problem (default: 20 if modelled, else 0)");
   add_given(command, "--budget", given->budget, "TIME",

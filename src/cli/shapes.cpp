@@ -16,6 +16,26 @@ struct ShapesOptions {
   bool list_models = false;
 };
 
+Json other_bytes_json(const Model& model) {
+  Json kinds = Json::object();
+  if (model.has_weights) {
+    kinds["embedding"] = static_cast<std::int64_t>(model.embedding_bytes);
+  }
+  for (const auto& [kind, bytes] : model.other_bytes) {
+    kinds[kind] = static_cast<std::int64_t>(bytes);
+  }
+  return kinds;
+}
+
+Json kv_caches_json(const Model& model) {
+  Json list = Json::array();
+  for (const auto& [window, elements] : model.kv_caches) {
+    list.push_back(
+        {{"window", window != 0 ? Json(window) : Json()}, {"elements_per_token", elements}});
+  }
+  return list;
+}
+
 int shapes(const ShapesOptions& given) {
   if (given.list_models) {
     return list_models(given.json);
@@ -57,9 +77,10 @@ int shapes(const ShapesOptions& given) {
                layer.tied ? "yes" : "no"});
   }
   Json left_out = Json::array();
-  std::int64_t parameters = model.linear_parameters();
+  std::optional<std::int64_t> parameters = model.linear_parameters();
   for (const LeftOut& type : model.left_out) {
-    parameters += type.parameters;
+    parameters = parameters && type.parameters ? std::optional(*parameters + *type.parameters)
+                                               : std::nullopt;
     left_out.push_back({{"type", type.type},
                         {"bytes", static_cast<std::int64_t>(type.bytes)},
                         {"share", type.share},
@@ -73,22 +94,28 @@ int shapes(const ShapesOptions& given) {
                      {"engine", model.engine.name},
                      {"activations", rvvgemm::type_info(format.x_type).name},
                      {"guessed", model.guessed},
-                     {"linear_parameters", parameters},
+                     {"linear_parameters", json_of(parameters)},
                      {"notes", model.notes},
                      {"left_out", left_out},
+                     {"other_bytes", other_bytes_json(model)},
+                     {"kv_caches", kv_caches_json(model)},
                      {"layers", layers}};
   const bool mixed =
       std::ranges::any_of(layers, [&](const Json& layer) { return layer["dtype"] != dtype; });
   print_result(
-      given.json ? readable_json(json)
-                 : fmt::format("{}{}\n{} {}in {}{}{} reads {} of weights a token, as {} runs it. "
-                               "Its linear layers have {} parameters.\n",
-                               model.guessed ? "These layers are guessed, and may be wrong. The "
-                                               "checkpoint's own files would settle them.\n\n"
-                                             : "",
-                               table.text(), printable(model.name), mixed ? "mostly " : "", dtype,
-                               group_text(format.group_size), format.act_order ? " act-order" : "",
-                               bytes_text(bytes_a_token), model.engine.name, parameters));
+      given.json
+          ? readable_json(json)
+          : fmt::format("{}{}\n{} {}in {}{}{} reads {} of weights a token, as {} runs it{}.{}\n",
+                        model.guessed ? "These layers are guessed, and may be wrong. The "
+                                        "checkpoint's own files would settle them.\n\n"
+                                      : "",
+                        table.text(), printable(model.name), mixed ? "mostly " : "", dtype,
+                        group_text(format.group_size), format.act_order ? " act-order" : "",
+                        bytes_text(bytes_a_token), model.engine.name,
+                        model.left_out.empty() ? "" : ", besides the layers that are left out",
+                        parameters
+                            ? fmt::format(" Its linear layers have {} parameters.", *parameters)
+                            : ""));
   return kExitFine;
 }
 

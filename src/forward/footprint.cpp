@@ -17,7 +17,7 @@ double embedding_bytes(const Model& model, const Pass& pass) {
 }  // namespace
 
 Footprint footprint_of(const Target& target, const Model& model, const Pass& pass,
-                       std::int64_t cached_tokens) {
+                       std::int64_t context, std::int64_t sequences) {
   Footprint footprint;
   for (const Phase& phase : pass.phases) {
     for (const Operator& op : phase.operators) {
@@ -26,15 +26,18 @@ Footprint footprint_of(const Target& target, const Model& model, const Pass& pas
                    static_cast<double>(plan_of(target, op.problem, op.config).workspace_bytes));
     }
   }
-  for (const Operator& op : pass.phases.front().operators) {
+  for (const Operator& op : pass.phases.front().by_layer()) {
     footprint.packed_bytes += static_cast<double>(op.layer.copies) * packed_bytes(op);
   }
-  footprint.other_bytes = embedding_bytes(model, pass) + model.other_bytes;
+  footprint.other_bytes = embedding_bytes(model, pass);
+  for (const auto& [kind, bytes] : model.other_bytes) {
+    footprint.other_bytes += bytes;
+  }
   // llama.cpp's cache is FP16, and the others' is of the activations' type.
   const bool wide = !model.engine.x_type && pass.format.x_type == RVVGEMM_TYPE_FP32;
-  footprint.cached_tokens = cached_tokens;
+  footprint.cached_tokens = context * sequences;
   footprint.kv_cache_bytes =
-      static_cast<double>(model.kv_elements) * static_cast<double>(cached_tokens) * (wide ? 4 : 2);
+      model.kv_elements(context) * static_cast<double>(sequences) * (wide ? 4 : 2);
   return footprint;
 }
 

@@ -9,6 +9,20 @@ double Phase::benchmark_ns() const {
                          [](double sum, const Operator& op) { return sum + op.benchmark_ns; });
 }
 
+std::vector<Operator> Phase::by_layer() const {
+  std::vector<Operator> layers;
+  for (const Operator& op : operators) {
+    if (layers.empty() || layers.back().layer.name != op.layer.name) {
+      layers.push_back(op);
+    } else {
+      layers.back().calls += op.calls;
+      layers.back().ns += op.ns;
+      layers.back().problem.m = std::max(layers.back().problem.m, op.problem.m);
+    }
+  }
+  return layers;
+}
+
 const Phase* Pass::phase(std::string_view name) const {
   const auto found = std::ranges::find(phases, name, &Phase::name);
   return found == phases.end() ? nullptr : &*found;
@@ -16,7 +30,7 @@ const Phase* Pass::phase(std::string_view name) const {
 
 std::optional<double> Pass::first_token_ns() const {
   const Phase* const prefill = phase("prefill");
-  if (prefill == nullptr) {
+  if (prefill == nullptr || prefill->partial) {
     return std::nullopt;
   }
   // Only the last token of a prompt goes through the head.
@@ -38,29 +52,36 @@ std::string Pass::dtypes_text() const {
   return fmt::to_string(fmt::join(names, "+"));
 }
 
+bool Pass::exists() const {
+  const auto lacks = [](const Operator& op) {
+    return op.problem.format().sglang_tiling == nullptr;
+  };
+  return config != "sglang" || std::ranges::none_of(phases.front().operators, lacks);
+}
+
 void Pass::add_roofs(const std::optional<Roofs>& roofs) {
   for (Phase& one : phases) {
     double weight_bytes = 0;
     for (Operator& op : one.operators) {
-      const auto calls = static_cast<double>(op.layer.calls_per_token);
+      const auto calls = static_cast<double>(op.calls);
       weight_bytes += calls * op.problem.weight_bytes();
       op.roof = roof_of(roofs, op.problem, op.config.threads, op.ns / calls);
     }
     if (roofs) {
       const double bandwidth =
           std::ranges::max_element(roofs->bytes_per_ns, {}, &Rates::value_type::second)->second;
-      one.bus_tokens_per_s = static_cast<double>(one.tokens) * 1e9 * bandwidth / weight_bytes;
+      one.bus_tokens_per_s = one.tokens_per_s(weight_bytes / bandwidth);
     }
   }
 }
 
-std::vector<Call> calls_in_order(const Model& model) {
+std::vector<Call> calls_in_order(const Phase& phase, std::int64_t blocks) {
   std::vector<Call> calls;
-  for (std::int64_t block = 0; block < model.blocks; ++block) {
-    for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
-      const std::int64_t total = model.layers[layer].calls_per_token;
-      const std::int64_t here = (block + 1) * total / model.blocks - block * total / model.blocks;
-      calls.insert(calls.end(), static_cast<std::size_t>(here), {layer, block});
+  for (std::int64_t block = 0; block < blocks; ++block) {
+    for (std::size_t op = 0; op < phase.operators.size(); ++op) {
+      const std::int64_t total = phase.operators[op].calls;
+      const std::int64_t here = (block + 1) * total / blocks - block * total / blocks;
+      calls.insert(calls.end(), static_cast<std::size_t>(here), {op, block});
     }
   }
   return calls;
@@ -73,8 +94,8 @@ double packed_bytes(const Operator& op) {
 
 double engine_bytes(const Phase& phase) {
   double bytes = 0;
-  for (const Operator& op : phase.operators) {
-    bytes += static_cast<double>(op.layer.calls_per_token) * packed_bytes(op) +
+  for (const Operator& op : phase.by_layer()) {
+    bytes += static_cast<double>(std::min(op.calls, op.layer.copies)) * packed_bytes(op) +
              (op.layer.tied ? op.problem.weight_bytes() : 0);
   }
   return bytes;

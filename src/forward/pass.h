@@ -8,12 +8,13 @@ namespace rvvtune {
 inline constexpr const char* kPassScope =
     "Linear layers only, so an upper bound on an engine's speed.";
 
-// One layer in one phase.
+// The calls of one layer in one phase that have the same rows.
 struct Operator {
   Layer layer;
   Problem problem;
   Config config;
   std::string fallback;  // why this is not the kernel that the user would expect; empty if it is
+  std::int64_t calls = layer.calls_per_token;
 
   std::string kernel = {};
   double ns = 0;            // of all its calls
@@ -23,7 +24,7 @@ struct Operator {
 };
 
 struct Call {
-  std::size_t layer;
+  std::size_t op;  // its place in Phase::operators
   std::int64_t block;
   double start_ns = 0;
   double ns = 0;
@@ -32,7 +33,8 @@ struct Call {
 struct Phase {
   std::string name;
   std::int64_t tokens = 1;          // in one run of it
-  std::vector<Operator> operators;  // one for each of the model's layers
+  std::vector<Operator> operators;  // in the order of the model's layers
+  bool partial = false;             // the model has further linear layers, so this gives no rate
 
   double ns = 0;
   std::optional<double> bus_tokens_per_s =
@@ -41,7 +43,14 @@ struct Phase {
   std::vector<Call> calls = {};  // of one run; only a trace keeps them
 
   [[nodiscard]] double benchmark_ns() const;
-  [[nodiscard]] double tokens_per_s() const { return static_cast<double>(tokens) * 1e9 / ns; }
+
+  // If a run takes so long. None if it is partial.
+  [[nodiscard]] std::optional<double> tokens_per_s(double run_ns) const {
+    return partial ? std::nullopt : std::optional(static_cast<double>(tokens) * 1e9 / run_ns);
+  }
+
+  // One for each layer, with all its calls and its most rows.
+  [[nodiscard]] std::vector<Operator> by_layer() const;
 };
 
 // What an engine holds in memory, apart from its own code and activations.
@@ -77,22 +86,26 @@ struct Pass {
   [[nodiscard]] const Phase* phase(std::string_view name) const;  // null if it has none
   [[nodiscard]] std::optional<double> first_token_ns() const;
   [[nodiscard]] std::string dtypes_text() const;  // such as "q4_0+q6_k", if its layers differ
+  [[nodiscard]] bool exists() const;  // not if it is SGLang's, and that lacks the kernel of a layer
   void add_roofs(const std::optional<Roofs>& roofs);
 };
 
-Pass read_pass(const Field& field);
+// Of a report, with its notes on the model.
+std::vector<Pass> read_passes(const std::vector<Field>& fields,
+                              const std::vector<std::string>& notes);
 Json pass_json(const Pass& pass);
 
 // Block by block. A layer that only some blocks have is spread evenly over them, and ends in the
 // last: so lm_head comes after all else.
-std::vector<Call> calls_in_order(const Model& model);
+std::vector<Call> calls_in_order(const Phase& phase, std::int64_t blocks);
 
 double packed_bytes(const Operator& op);
 
 Footprint footprint_of(const Target& target, const Model& model, const Pass& pass,
-                       std::int64_t cached_tokens);
+                       std::int64_t context, std::int64_t sequences);
 
-// The packed weights that a token meets, and the embedding beside a tied lm_head's packed copy.
+// The packed weights that a run of the phase meets, and the embedding beside a tied lm_head's
+// packed copy.
 double engine_bytes(const Phase& phase);
 
 }  // namespace rvvtune

@@ -10,7 +10,7 @@ static void fields(Io& io, Operator& op) {
   io("n", op.problem.n);
   io("k", op.problem.k);
   io.word("dtype", op.problem.dtype, dtype_names());
-  io("calls", op.layer.calls_per_token);
+  io("calls", op.calls);
   io("ns", op.ns);
   range_field(io, op.range_ns);
   io("predicted_ns", op.benchmark_ns);
@@ -26,7 +26,8 @@ static void fields(Io& io, Phase& phase) {
   io("tokens", phase.tokens);
   io("ns", phase.ns);
   range_field(io, phase.range_ns);
-  io.derived("tokens_per_s", [&] { return phase.tokens_per_s(); });
+  io("partial", phase.partial);
+  io.derived("tokens_per_s", [&] { return phase.tokens_per_s(phase.ns); });
   io.derived("predicted_ns", [&] { return phase.benchmark_ns(); });
   io("bandwidth_bound_tokens_per_s", phase.bus_tokens_per_s);
   io("operators", phase.operators);
@@ -74,7 +75,7 @@ static void fields(Io& io, Pass& pass) {
   }
 }
 
-Pass read_pass(const Field& field) {
+static Pass read_pass(const Field& field, bool notes_leave_out) {
   Pass pass = read_as<Pass>(field);
   if (pass.phases.empty() || std::ranges::count(pass.phases, 0.0, &Phase::ns) != 0) {
     throw InputError("{}: it must have a prefill or a decode, each with a time", field.place());
@@ -82,7 +83,28 @@ Pass read_pass(const Field& field) {
   if (pass.prompt_tokens == 0 && pass.phase("prefill") != nullptr) {  // release 1.0 ran it whole
     pass.prompt_tokens = pass.phase("prefill")->tokens;
   }
+  // Releases 1 and 2 said only in a note that layers were left out, and gave rates all the same.
+  for (Phase& phase : pass.phases) {
+    if (notes_leave_out && !field[phase.name].find("partial")) {
+      phase.partial = true;
+      phase.bus_tokens_per_s.reset();
+    }
+  }
   return pass;
+}
+
+// Releases 1 and 2 ran a config of our own as "sglang" where SGLang has no kernel.
+std::vector<Pass> read_passes(const std::vector<Field>& fields,
+                              const std::vector<std::string>& notes) {
+  const bool notes_leave_out = std::ranges::any_of(
+      notes, [](const std::string& note) { return note.find(" left out") != std::string::npos; });
+  std::vector<Pass> passes;
+  for (const Field& field : fields) {
+    if (Pass pass = read_pass(field, notes_leave_out); pass.exists()) {
+      passes.push_back(std::move(pass));
+    }
+  }
+  return passes;
 }
 
 Json pass_json(const Pass& pass) { return json_of(pass); }

@@ -30,8 +30,7 @@ class LoadedLayer {
       expect_ok(original_.pack(shape, op.config.layout(), storage_.emplace_back(bytes).span(),
                                weights_.emplace_back()));
     }
-    pack_ns_ =
-        watch.ns() * static_cast<double>(op.layer.calls_per_token) / static_cast<double>(copies);
+    pack_ns_ = watch.ns() * static_cast<double>(op.layer.copies) / static_cast<double>(copies);
     if (!op.layer.tied) {  // a tied one is also the embedding, which stays
       original_ = {};
     }
@@ -39,27 +38,23 @@ class LoadedLayer {
 
   [[nodiscard]] double pack_ns() const { return pack_ns_; }
 
-  // Gives the kernel's name, and makes the workspace large enough.
-  std::string get_ready(const Operator& op, std::vector<std::byte>& workspace) {
-    schedule_ = op.config.schedule();
-    call_ = inputs_.call(op.problem, y_.data());
-    call_.schedule = &schedule_;
-    const rvvgemm_weight& weight = next_weight();
+  // The call of one of its operators, which points to `schedule`. It gives `op` its kernel's name.
+  rvvgemm_call call_of(Operator& op, const rvvgemm_schedule& schedule) {
+    rvvgemm_call call = inputs_.call(op.problem, y_.data());
+    call.schedule = &schedule;
     std::array<char, RVVGEMM_NAME_BYTES> name{};
-    expect_ok(rvvgemm_workspace_size(&weight, &call_, &call_.workspace_bytes));
-    expect_ok(rvvgemm_kernel_name(&weight, &call_, name.data()));
-    workspace.resize(std::max(workspace.size(), call_.workspace_bytes));
-    return name.data();
+    expect_ok(rvvgemm_workspace_size(&weights_.front(), &call, &call.workspace_bytes));
+    expect_ok(rvvgemm_kernel_name(&weights_.front(), &call, name.data()));
+    op.kernel = name.data();
+    return call;
   }
 
-  void run(std::vector<std::byte>& workspace) {
-    call_.workspace = workspace.data();
-    expect_ok(rvvgemm_linear(&next_weight(), &call_));
+  void run(rvvgemm_call call, std::vector<std::byte>& workspace) {
+    call.workspace = workspace.data();
+    expect_ok(rvvgemm_linear(&weights_[turn_++ % weights_.size()], &call));
   }
 
  private:
-  const rvvgemm_weight& next_weight() { return weights_[turn_++ % weights_.size()]; }
-
   WeightOperands original_;
   CallOperands inputs_;
   std::vector<std::byte> y_;
@@ -67,8 +62,6 @@ class LoadedLayer {
   std::vector<rvvgemm_weight> weights_;
   std::size_t turn_ = 0;
   double pack_ns_ = 0;
-  rvvgemm_schedule schedule_{};
-  rvvgemm_call call_{};
 };
 
 RigSize rig_size_of(const Machine& machine, const Operator& op) {
@@ -78,33 +71,40 @@ RigSize rig_size_of(const Machine& machine, const Operator& op) {
 Phase run_phase(const Model& model, Phase phase, const Effort& effort,
                 std::deque<LoadedLayer>& layers, std::deque<Rig>& rigs, Team& team) {
   std::vector<std::byte> workspace;
-  phase.calls = calls_in_order(model);
-  for (std::size_t layer = 0; layer < layers.size(); ++layer) {
-    phase.operators[layer].kernel = layers[layer].get_ready(phase.operators[layer], workspace);
+  std::vector<std::size_t> layer_of;  // each operator, as are the next two
+  std::deque<rvvgemm_schedule> schedules;
+  std::vector<rvvgemm_call> ready;
+  for (Operator& op : phase.operators) {
+    layer_of.push_back(static_cast<std::size_t>(
+        std::ranges::find(model.layers, op.layer.name, &Layer::name) - model.layers.begin()));
+    ready.push_back(
+        layers[layer_of.back()].call_of(op, schedules.emplace_back(op.config.schedule())));
+    workspace.resize(std::max(workspace.size(), ready.back().workspace_bytes));
   }
+  phase.calls = calls_in_order(phase, std::ssize(model.blocks));
   std::vector<Phase> runs;
   const auto run_once = [&](std::size_t /*contender*/) {
     Phase& times = runs.emplace_back(phase);
-    std::vector<std::vector<double>> samples(layers.size());
-    for (std::int64_t block = 0; block < model.blocks; ++block) {
+    std::vector<std::vector<double>> samples(ready.size());
+    for (std::int64_t block = 0; block < std::ssize(model.blocks); ++block) {
       const auto calls = std::ranges::equal_range(times.calls, block, {}, &Call::block);
       const Stopwatch watch;
       for (Call& call : calls) {
-        team.get_ready(static_cast<Placement>(phase.operators[call.layer].config.placement), 1);
+        team.get_ready(static_cast<Placement>(phase.operators[call.op].config.placement), 1);
         call.start_ns = times.ns + watch.ns();
-        layers[call.layer].run(workspace);
+        layers[layer_of[call.op]].run(ready[call.op], workspace);
         call.ns = times.ns + watch.ns() - call.start_ns;
-        times.operators[call.layer].ns += call.ns;
+        times.operators[call.op].ns += call.ns;
       }
       times.ns += watch.ns();
       for (const Call& call : calls) {
-        const Operator& op = phase.operators[call.layer];
-        samples[call.layer].push_back(rigs[call.layer].time_call(op.problem, op.config));
+        const Operator& op = phase.operators[call.op];
+        samples[call.op].push_back(rigs[layer_of[call.op]].time_call(op.problem, op.config));
       }
     }
-    for (std::size_t layer = 0; layer < samples.size(); ++layer) {
-      times.operators[layer].benchmark_ns =
-          static_cast<double>(samples[layer].size()) * median(samples[layer]);
+    for (std::size_t op = 0; op < samples.size(); ++op) {
+      times.operators[op].benchmark_ns =
+          static_cast<double>(samples[op].size()) * median(samples[op]);
     }
     return times.ns;
   };
@@ -119,8 +119,9 @@ Phase run_phase(const Model& model, Phase phase, const Effort& effort,
 double pass_bytes(const Phase& phase, const std::vector<std::size_t>& copies) {
   double held = 0;
   double largest_original = 0;
+  const std::vector<Operator> layers = phase.by_layer();
   for (std::size_t layer = 0; layer < copies.size(); ++layer) {
-    const Operator& op = phase.operators[layer];
+    const Operator& op = layers[layer];
     const double activations = op.problem.operand_bytes() - op.problem.weight_bytes();
     held += static_cast<double>(copies[layer]) * packed_bytes(op) +
             3 * activations;  // with a workspace
@@ -131,7 +132,7 @@ double pass_bytes(const Phase& phase, const std::vector<std::size_t>& copies) {
 
 double benchmark_bytes(const Machine& machine, const Phase& phase) {
   double bytes = 0;
-  for (const Operator& op : phase.operators) {
+  for (const Operator& op : phase.by_layer()) {
     bytes += rig_size_of(machine, op).total_bytes();
   }
   return bytes;
@@ -140,8 +141,8 @@ double benchmark_bytes(const Machine& machine, const Phase& phase) {
 std::vector<std::size_t> weight_copies(const Phase& phase, double room_bytes, double cold_bytes) {
   std::vector<std::size_t> copies;
   double in_blocks = 0;
-  for (const Operator& op : phase.operators) {
-    copies.push_back(static_cast<std::size_t>(op.layer.calls_per_token));
+  for (const Operator& op : phase.by_layer()) {
+    copies.push_back(static_cast<std::size_t>(std::min(op.calls, op.layer.copies)));
     in_blocks += op.layer.is_head() ? 0 : static_cast<double>(copies.back()) * packed_bytes(op);
   }
   if (pass_bytes(phase, copies) > room_bytes) {
@@ -160,14 +161,15 @@ void run_pass(const Machine& machine, const Model& model, const std::vector<std:
   pass.ran = true;
   std::deque<LoadedLayer> layers;
   std::deque<Rig> rigs;
+  const std::vector<Operator> first = phases.front().by_layer();
+  const std::vector<Operator> last = phases.back().by_layer();
   for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
     const Operator& op =
-        std::max(phases.front().operators[layer], phases.back().operators[layer],
-                 [](const Operator& a, const Operator& b) { return a.problem.m < b.problem.m; });
+        first[layer].problem.m < last[layer].problem.m ? last[layer] : first[layer];
     pass.pack_ns += layers.emplace_back(op, copies[layer]).pack_ns();
     rigs.emplace_back(rig_size_of(machine, op), team);
   }
-  if (const std::int64_t calls = model.layers.front().calls_per_token;
+  if (const std::int64_t calls = std::min(first.front().calls, first.front().layer.copies);
       std::cmp_less(copies.front(), calls)) {
     pass.note = fmt::format(
         "the weights do not fit in memory, so the pass cycles through those of {} of its {} "

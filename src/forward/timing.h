@@ -5,8 +5,8 @@
 
 namespace rvvtune {
 
-// How many weights of its own each layer gets: one a call where `room_bytes` allows, and otherwise
-// just enough to go through `cold_bytes` before one comes again.
+// How many weights of its own each layer gets: one for each that the phase meets where `room_bytes`
+// allows, and otherwise just enough to go through `cold_bytes` before one comes again.
 std::vector<std::size_t> weight_copies(const Phase& phase, double room_bytes, double cold_bytes);
 
 // What run_pass holds at most: for the pass with these copies, and for the kernels' benchmarks.

@@ -2,129 +2,65 @@
 #include <algorithm>
 
 #include "input/error.h"
-#include "models/encodings.h"
-#include "models/families.h"
-#include "models/tensor_names.h"
+#include "models/inventory.h"
+#include "models/orientation.h"
 
 namespace rvvtune {
 namespace {
 
-// The first of these keys that the decoder's config has, or else 0.
-std::int64_t size_in(const Field& config, std::initializer_list<const char*> keys) {
-  for (const char* key : keys) {
-    if (const auto found = decoder_of(config).find(key); found && found->json().is_number()) {
-      return found->integer(0, 1 << 24);
-    }
-  }
-  return 0;
+bool has_role(const Model& model, std::string_view role) {
+  return std::ranges::count(model.linears, role, &Linear::role) != 0;
 }
 
-struct Matrices {
-  std::vector<StoredMatrix> linears;
-  std::optional<StoredMatrix> embedding;
-};
-
-Matrices matrices_of(const Checkpoint& checkpoint, const Field& config) {
-  std::map<std::string, std::map<std::string, Tensor>> modules;
-  for (const Tensor& tensor : checkpoint.tensors) {
-    auto [module, part] = module_and_part(tensor.name);
-    if (!modules[module].emplace(std::move(part), tensor).second) {
-      throw InputError("{}: the checkpoint has the tensor {:?} twice", tensor.file, tensor.name);
-    }
+void check_shapes(Inventory& found, const Terms& terms, bool quantized) {
+  const std::int64_t hidden = terms.count("GIVEN_HIDDEN");
+  const std::int64_t embedded = found.embedding ? found.embedding->linear.k : 0;
+  turn_transposed(found.matrices, hidden != 0 ? hidden : embedded);
+  std::set widths{hidden != 0 ? hidden : embedded};
+  if (widths.erase(0) == 0) {
+    widths.insert({terms.count("word_embed_proj_dim"), terms.count("LATENT_HIDDEN")});
   }
-  const TensorNames names;
-  const std::optional<Scheme> scheme = read_scheme(config);
-  // Blocks after these predict further tokens, and do not run.
-  const std::int64_t blocks = size_in(config, {"num_hidden_layers"});
-  Matrices found;
-  for (auto& [module, tensors] : modules) {
-    const ModuleName name = names.parse(module);
-    std::optional<StoredMatrix> matrix = matrix_of(std::move(tensors), scheme);
-    if (!matrix || name.block >= (blocks != 0 ? blocks : kMostBlocks)) {
-      continue;
-    }
-    Linear& linear = matrix->linear;
-    linear.role = name.role;
-    linear.block = name.block;
-    linear.expert = name.expert.value_or(0);
-    const bool convolution = linear.copies > 1 && module.find("conv") != std::string::npos;
-    if (name.kind == ModuleName::Kind::embedding && !found.embedding) {
-      found.embedding = std::move(matrix);
-    } else if (name.kind == ModuleName::Kind::linear && !convolution) {
-      found.linears.push_back(*std::move(matrix));
-    }
-  }
-  std::ranges::stable_sort(found.linears, {}, [](const auto& one) { return one.linear.block; });
-  return found;
+  distrust_misfits(found.matrices, widths, quantized);
 }
 
-// GPT-2's blocks hold [K, N], which shows in the length of a bias, and so do some families' stacks
-// of experts, which shows in where the hidden size is.
-void turn_transposed(std::vector<StoredMatrix>& matrices, std::int64_t hidden) {
-  std::array<bool, 2> transposed{};  // for single matrices, and for stacks
-  for (const auto& [linear, type, has_kernel, bytes] : matrices) {
-    const auto [near, far] = linear.role.ends_with("down") ? std::pair(linear.n, linear.k)
-                                                           : std::pair(linear.k, linear.n);
-    if (linear.encoding == Encoding::plain && linear.copies > 1) {
-      transposed[1] |= linear.role.starts_with("expert_") && near != hidden && far == hidden;
-    } else if (linear.encoding == Encoding::plain && linear.bias && linear.n != linear.k) {
-      transposed[0] |= linear.tensors.at("bias").shape == std::vector{linear.k};
-    }
-  }
-  for (StoredMatrix& matrix : matrices) {
-    Linear& linear = matrix.linear;
-    linear.transposed = linear.encoding == Encoding::plain && linear.block != kNoBlock &&
-                        transposed.at(linear.copies > 1 ? 1 : 0);
-    if (linear.transposed) {
-      std::swap(linear.n, linear.k);
-    }
-  }
-}
-
-void choose_experts(Model& model, std::int64_t chosen) {
-  constexpr std::int64_t kUsual = 2;
-  for (Linear& linear : model.linears) {
-    if (!linear.role.starts_with("expert_")) {
-      continue;
-    }
-    if (chosen == 0) {
-      chosen = kUsual;
-      model.guessed = true;
-      model.notes.push_back(fmt::format(
-          "no config.json says how many experts a token takes, so it is taken as {}", kUsual));
-    }
-    linear.calls = std::clamp<std::int64_t>(chosen - linear.expert, 0, linear.copies);
-  }
+std::string listed(const std::vector<std::string>& names) {
+  constexpr std::size_t kShown = 12;
+  return fmt::format(
+      "{}{}", fmt::join(std::span(names).first(std::min(kShown, names.size())), ", "),
+      names.size() > kShown ? fmt::format(" and {} more", names.size() - kShown) : "");
 }
 
 // Keeps what has a kernel, and names the rest.
 void add_matrices(Model& model, std::vector<StoredMatrix> matrices) {
   std::map<Storage, double> kept_bytes;
   std::map<std::string, LeftOut> left_out;
+  std::set<std::pair<std::string, std::string>> named;
   double all_bytes = 0;
   for (StoredMatrix& matrix : matrices) {
     Linear& linear = matrix.linear;
     all_bytes += matrix.bytes;
-    model.blocks = std::max(model.blocks, linear.block + 1);
-    if (!matrix.has_kernel) {
-      LeftOut& type = left_out.try_emplace(matrix.type, LeftOut{matrix.type, {}}).first->second;
-      type.parameters += linear.n * linear.k * linear.copies;
+    linear.left_out = !matrix.has_kernel;
+    if (linear.left_out) {
+      LeftOut& type = left_out.try_emplace(matrix.type, LeftOut{matrix.type}).first->second;
+      if (matrix.has_sizes()) {
+        type.parameters = type.parameters.value_or(0) + linear.n * linear.k * linear.copies;
+      }
       type.bytes += matrix.bytes;
-      if (std::ranges::count(type.roles, linear.role) == 0) {
+      model.other_bytes["left_out"] += linear.tied ? 0 : matrix.bytes;
+      if (named.emplace(matrix.type, linear.role).second) {
         type.roles.push_back(linear.role);
       }
-      linear.calls = linear.copies = 0;  // it still counts for the KV cache
     } else {
-      model.other_bytes -= linear.tied ? 0 : matrix.bytes;
       kept_bytes[linear.storage] += linear.role == kHead ? 0 : matrix.bytes;
     }
     model.linears.push_back(std::move(linear));
   }
   for (auto& [name, type] : left_out) {
     type.share = type.bytes / std::max(1.0, all_bytes);
-    model.notes.push_back(fmt::format(
-        "{} has no kernel here, so {:.1f}% of the linear layers' bytes are left out, in {}", name,
-        100 * type.share, fmt::join(type.roles, ", ")));
+    model.notes.push_back(
+        fmt::format("{}, so {:.1f}% of the linear layers' bytes are left out, in {}",
+                    type.parameters ? name + " has no kernel here" : "the checkpoint has " + name,
+                    100 * type.share, listed(type.roles)));
     model.left_out.push_back(type);
   }
   if (kept_bytes.empty()) {
@@ -135,25 +71,123 @@ void add_matrices(Model& model, std::vector<StoredMatrix> matrices) {
       std::ranges::max_element(kept_bytes, {}, [](const auto& one) { return one.second; })->first;
 }
 
+void route_experts(Model& model, Terms& terms) {
+  constexpr std::int64_t kUsual = 2;
+  std::map<std::pair<std::int64_t, std::string>, std::int64_t> experts;
+  for (const Linear& linear : model.linears) {
+    if (linear.role.starts_with("expert_")) {
+      experts[{linear.block, linear.role}] += linear.copies;
+    }
+  }
+  for (Linear& linear : model.linears) {
+    if (!linear.role.starts_with("expert_") && linear.role != "router") {
+      continue;
+    }
+    if (linear.block != terms.block()) {
+      terms.enter(linear.block);
+    }
+    const std::int64_t chosen = terms.count("is_list(CHOSEN) ? CHOSEN[BLOCK] : CHOSEN");
+    if (linear.role != "router") {
+      linear.routed_share =
+          std::min(1.0, static_cast<double>(chosen != 0 ? chosen : kUsual) /
+                            static_cast<double>(experts[{linear.block, linear.role}]));
+      if (chosen == 0 && !std::exchange(model.guessed, true)) {
+        model.notes.push_back(fmt::format(
+            "no config.json says how many experts a token takes, so it is taken as {}", kUsual));
+      }
+    } else if (chosen != 0 && experts.empty() && model.left_out.empty()) {
+      throw InputError(
+          "{}: a router takes {} experts for a token, but no tensor's name is known as an "
+          "expert's; give its config.json, or --m, --n and --k instead",
+          model.name, chosen);
+    }
+  }
+}
+
+// What the config's rules alone make of it; none if there are no rules for it.
+std::optional<Model> described_by(const Field& config, const Engine& engine) {
+  try {
+    return read_model(config, engine);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+double weights_a_token(const Model& model) {
+  double weights = 0;
+  for (const Linear& linear : model.linears) {
+    weights += static_cast<double>(linear.n * linear.k * linear.copies) *
+               static_cast<double>(model.runs_of(linear)) * linear.routed_share;
+  }
+  return weights;
+}
+
+// A file may be one of several parts, or hold once what several blocks share.
+std::vector<std::string> lacking_from(const Model& model, const std::optional<Model>& described,
+                                      bool needs_head) {
+  std::vector<std::string> lacking;
+  if (needs_head && !has_role(model, kHead)) {
+    lacking.emplace_back(kHead);
+  }
+  const std::int64_t first = std::ranges::max(model.linears, {}, &Linear::block).block + 1;
+  if (first < std::ssize(model.blocks)) {
+    lacking.push_back(fmt::format("the blocks from {} on", first));
+  }
+  const bool comparable = lacking.empty() && needs_head && described &&
+                          described->guessed == !described->left_out.empty() &&
+                          std::ranges::count(model.linears, 0, &Linear::n) == 0;
+  constexpr double kRounding = 1e-9;
+  if (const double share =
+          comparable ? 1 - weights_a_token(model) / weights_a_token(*described) : 0;
+      share > kRounding) {
+    lacking.push_back(fmt::format(
+        "{:.3g}% of the weights that its config.json has a token go through", 100 * share));
+  }
+  return lacking;
+}
+
+// The config says more than tensors that lack their sizes, or whose names are not known.
+void add_kv_caches(Model& model, const std::optional<Model>& described, bool lacks_tensors) {
+  model.kv_caches = kv_caches_of(model);
+  const bool unread = std::ranges::any_of(model.linears, [](const Linear& linear) {
+    return linear.n == 0 && (fused_role(linear.role) == "qkv" || linear.role == "kv_a");
+  });
+  if (described && (unread || lacks_tensors || model.kv_caches.empty())) {
+    model.kv_caches = described->kv_caches;
+  } else if (unread) {
+    throw InputError(
+        "{}: the sizes of its attention cannot be read, and no config.json gives them: {}",
+        model.name, fmt::join(model.notes, "; "));
+  }
+}
+
 }  // namespace
 
-Model read_model(const Checkpoint& checkpoint, const std::optional<Engine>& engine) {
+Model read_model(const Checkpoint& checkpoint, const std::optional<Engine>& given_engine) {
+  const Engine engine = given_engine.value_or(checkpoint.is_gguf ? kLlamaCpp : kEngines.front());
+  const Field config(checkpoint.config,
+                     checkpoint.is_gguf ? checkpoint.files.front() : checkpoint.files.back());
+  const std::optional<Scheme> scheme = read_scheme(config);
+  Terms terms(config, family_of(checkpoint, config), engine);
+  terms.require_decoder();
+  Inventory found = inventory_of(checkpoint, scheme, terms);
+
   Model model;
   model.name = checkpoint.files.front();
   model.files = checkpoint.files;
   model.has_weights = true;
   model.is_gguf = checkpoint.is_gguf;
-  for (const Tensor& tensor : checkpoint.tensors) {
-    model.other_bytes += static_cast<double>(tensor.bytes);
-  }
-  const Field config(checkpoint.config, checkpoint.files.back());
-  auto [matrices, embedding] = matrices_of(checkpoint, config);
-  if (embedding) {
-    model.embedding_elements = embedding->linear.n * embedding->linear.k;
-    model.embedding_bytes = embedding->bytes;
-    model.other_bytes -= embedding->bytes;
-    if (std::ranges::none_of(matrices, [](const auto& one) { return one.linear.role == kHead; })) {
-      Linear& head = matrices.emplace_back(*embedding).linear;
+  model.head_dim = terms.count("GIVEN_HEAD_DIM");
+  model.blocks = std::move(found.blocks);
+  model.other_bytes = std::move(found.other_bytes);
+  const bool needs_head = !terms.evaluator()("HEADLESS").is_true();
+  if (found.embedding) {
+    model.embedding_elements = found.embedding->linear.n * found.embedding->linear.k;
+    model.embedding_bytes = found.embedding->bytes;
+    if (needs_head && terms.evaluator()("MAY_TIE").is_true() &&
+        std::ranges::none_of(found.matrices,
+                             [](const auto& one) { return one.linear.role == kHead; })) {
+      Linear& head = found.matrices.emplace_back(*found.embedding).linear;
       head.role = kHead;
       head.tied = true;
     }
@@ -162,17 +196,21 @@ Model read_model(const Checkpoint& checkpoint, const std::optional<Engine>& engi
         "the checkpoint has no token embedding, so it may not be a whole model");
   }
   if (!checkpoint.is_gguf) {
-    turn_transposed(matrices, embedding ? embedding->linear.k : 0);
+    check_shapes(found, terms, scheme.has_value());
   }
-  add_matrices(model, std::move(matrices));
-  choose_experts(model, size_in(config, {"num_experts_per_tok", "num_experts_per_token", "moe_k",
-                                         "moe_topk", "top_k_experts"}));
-  const std::int64_t heads = size_in(config, {"num_attention_heads"});
-  model.head_dim = size_in(config, {"head_dim"});
-  if (model.head_dim == 0 && heads != 0) {
-    model.head_dim = size_in(config, {"hidden_size"}) / heads;
+  add_matrices(model, std::move(found.matrices));
+  route_experts(model, terms);
+
+  const std::optional<Model> described =
+      checkpoint.is_gguf ? std::nullopt : described_by(config, engine);
+  const std::vector<std::string> lacking = lacking_from(model, described, needs_head);
+  if (!lacking.empty()) {
+    model.left_out.push_back({"without tensors", lacking});
+    model.notes.push_back("these have no tensors of their own, and are left out: " +
+                          listed(lacking));
   }
-  arrange_layers(model, engine.value_or(checkpoint.is_gguf ? kLlamaCpp : kEngines.front()));
+  add_kv_caches(model, described, !lacking.empty());
+  arrange_layers(model, engine);
   return model;
 }
 

@@ -1,90 +1,50 @@
 // A model from its config.json, by the rules of its family.
-#include <cctype>
-
 #include "input/error.h"
-#include "models/expression.h"
-#include "models/families.h"
 #include "models/quantization.h"
+#include "models/terms.h"
 
 namespace rvvtune {
 namespace {
 
 class ConfigReader {
  public:
-  explicit ConfigReader(const Field& config)
-      : root_(config),
-        decoder_(decoder_of(config)),
-        family_(family_of(config)),
-        evaluate_([this](const std::string& name) { return look_up(name); }, decoder_.place()) {}
-  ConfigReader(const ConfigReader&) = delete;
-  ConfigReader& operator=(const ConfigReader&) = delete;
-  ~ConfigReader() = default;
+  ConfigReader(const Field& config, const Engine& engine)
+      : place_(decoder_of(config).place()),
+        terms_(config, family_of(config), engine),
+        evaluate_(terms_.evaluator()) {
+    model_.name = config.place();
+  }
 
   Model read() {
-    model_.name = root_.place();
-    if (const Value why = evaluate_("REFUSED"); why.is_true()) {
-      refuse_family(root_, why.json.get<std::string>());
-    }
-    model_.blocks = evaluate_.integer(evaluate_("BLOCKS"), 1);
-    if (model_.blocks > kMostBlocks) {
-      throw InputError("{}: num_hidden_layers is {}, above {}", decoder_.place(), model_.blocks,
-                       kMostBlocks);
-    }
-    for (std::int64_t block = 0; block < model_.blocks; ++block) {
-      enter(block);
+    const Family& family = terms_.family();
+    terms_.require_decoder();
+    model_.blocks = terms_.blocks(evaluate_.integer(evaluate_("BLOCKS"), 1));
+    for (std::int64_t block = 0; block < std::ssize(model_.blocks); ++block) {
+      terms_.enter(block);
       if (const Value fault = evaluate_("FAULT"); fault.is_true()) {
-        throw InputError("{}: {}", decoder_.place(), fault.json.get<std::string>());
+        throw InputError("{}: {}", place_, fault.json.get<std::string>());
       }
-      add(family_.rules["block"]);
+      add(family.rules["block"]);
     }
-    enter(kNoBlock);
-    add(family_.rules["once"]);
+    terms_.enter(kNoBlock);
+    add(family.rules["once"]);
     model_.embedding_elements =
         evaluate_.integer(evaluate_("VOCABULARY"), 1) * evaluate_.integer(evaluate_("HIDDEN"), 1);
-    const Value doubt = family_.guess.empty() ? evaluate_("GUESSED") : Value{family_.guess};
-    if (doubt.is_true()) {
-      model_.guessed = true;
-      model_.notes.push_back("the layers are guessed: " + doubt.json.get<std::string>());
+    model_.kv_caches = kv_caches_of(model_);
+    if (!family.guess.empty()) {
+      model_.notes.push_back("the layers are guessed: " + family.guess);
     }
+    if (const Value lack = family.lack.empty() ? evaluate_("LEFT_OUT") : Value{family.lack};
+        lack.is_true()) {
+      model_.left_out.push_back({"without a rule", {lack.json}});
+      model_.notes.push_back(
+          fmt::format("the layers are guessed: {} are left out", lack.json.get<std::string>()));
+    }
+    model_.guessed = !model_.notes.empty();
     return std::move(model_);
   }
 
  private:
-  void enter(std::int64_t block) {
-    block_ = block;
-    terms_.clear();
-    own_keys_ = Json::object();
-    const std::optional<Field> by_block = decoder_.find("per_layer_config");
-    for (std::size_t digits = 1; by_block && digits <= 4; ++digits) {
-      if (const auto own = by_block->find(fmt::format("{:0{}}", block, digits))) {
-        own_keys_ = own->json();
-      }
-    }
-  }
-
-  // A key that is null has no default.
-  Value look_up(const std::string& name) {
-    if (name == "BLOCK") {
-      return {block_};
-    }
-    if (std::isupper(static_cast<unsigned char>(name.front())) != 0) {
-      const auto known = terms_.find(name);
-      return known != terms_.end() ? known->second
-                                   : terms_[name] = evaluate_(family_.rules.value(name, Json()));
-    }
-    // Either part of a multimodal config may tie the head.
-    const Json outer = name == "tie_word_embeddings" ? root_.json().value(name, Json()) : Json();
-    if (outer == true || (outer == false && !decoder_.json().contains(name))) {
-      return {outer, name};
-    }
-    for (const Json* keys : {&std::as_const(own_keys_), &decoder_.json()}) {
-      if (keys->contains(name)) {
-        return {keys->at(name), name};
-      }
-    }
-    return {family_.defaults.value(name, Json()), name, true};
-  }
-
   // Each key of `groups` says how often its layers occur: [role, N, K, bias].
   void add(const Json& groups) {
     for (const auto& group : groups.items()) {
@@ -100,34 +60,32 @@ class ConfigReader {
   void add_linear(const Json& rule, std::int64_t count) {
     const auto size = [this](const Json& of) { return evaluate_.integer(evaluate_(of), 1); };
     Linear linear{rule[0],
-                  block_,
+                  terms_.block(),
                   size(rule[1]),
                   size(rule[2]),
                   rule.size() > 3 && evaluate_.flag(evaluate_(rule[3])),
-                  count,
                   count};
     if (linear.role.starts_with("expert_")) {
       linear.copies = size("EXPERTS");
-      linear.calls = size("CHOSEN");
+      linear.routed_share =
+          static_cast<double>(size("CHOSEN")) / static_cast<double>(linear.copies);
     }
     linear.tied = linear.role == kHead && evaluate_.flag(evaluate_("TIED"));
-    model_.linears.push_back(std::move(linear));
+    if (linear.role != kHead || !evaluate_("HEADLESS").is_true()) {
+      model_.linears.push_back(std::move(linear));
+    }
   }
 
-  Field root_;
-  Field decoder_;
-  Family family_;
-  Evaluator evaluate_;
-  std::int64_t block_ = kNoBlock;
-  Json own_keys_;  // of this block
-  std::map<std::string, Value> terms_;
+  std::string place_;
+  Terms terms_;
+  const Evaluator& evaluate_;
   Model model_;
 };
 
 }  // namespace
 
 Model read_model(const Field& config, const Engine& engine) {
-  Model model = ConfigReader(config).read();
+  Model model = ConfigReader(config, engine).read();
   if (const std::optional<Scheme> scheme = read_scheme(config)) {
     model.storage = storage_for(*scheme);
     if (const std::string note = shortfall_of(*scheme); !note.empty()) {

@@ -10,10 +10,17 @@ struct StoredMatrix {
   std::string type;  // as a note names it
   bool has_kernel = false;
   double bytes = 0;  // of all its tensors
+
+  [[nodiscard]] bool has_sizes() const { return linear.n != 0; }
+
+  // For tensors that hold a matrix in a way that is not known.
+  void forget_sizes();
 };
 
-// None if they are no matrix. Only `scheme`, from the config, can tell what the shapes do not.
-std::optional<StoredMatrix> matrix_of(std::map<std::string, Tensor> tensors,
-                                      const std::optional<Scheme>& scheme);
+// Only `scheme`, from the config, can tell what the shapes do not.
+StoredMatrix matrix_of(std::map<std::string, Tensor> tensors, const std::optional<Scheme>& scheme);
+
+// Of the tensors that can hold a module's matrix, each the last part of a name.
+inline constexpr std::array kMainParts{"weight", "qweight", "weight_packed", "blocks"};
 
 }  // namespace rvvtune

@@ -173,6 +173,9 @@ class Evaluator::Parser {
       return list;
     }
     const std::string name = word();
+    if (name == "is_list") {
+      return {primary(live).json.is_array()};
+    }
     if (name == "len" || name == "size") {
       const Value argument = primary(live);
       return !live ? Value()

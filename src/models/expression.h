@@ -1,7 +1,7 @@
 // The small language of configs/families/rules.json. From the loosest binding to the tightest:
 //
 //   c ? a : b     a ?? b (b if a is null)     ||     &&     == != < <= > >= in     + -     * / %
-//   !a     a[i] a.key     12 'text' [a, b] name len(a) size(a) (a)
+//   !a     a[i] a.key     12 'text' [a, b] name len(a) size(a) is_list(a) (a)
 //
 // Values are JSON's. As in Python, 0, null and what is empty are false, || and && give one of their
 // operands, / rounds down, and + joins texts. size(a) insists on a whole number above 0. Since a

@@ -1,5 +1,6 @@
 // Joins a model's matrices into the products that an engine runs.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "formats/format.h"
@@ -42,6 +43,7 @@ struct Product {
   Storage storage;
 };
 
+// Each has the calls of all its copies, as if no router chose between them.
 // A product that lacks a part, or whose parts differ in their kernel, is not fused.
 std::vector<Product> products_of(const Model& model, const Engine& engine) {
   std::map<std::tuple<std::int64_t, std::int64_t, std::string, std::int64_t, Storage>,
@@ -52,20 +54,27 @@ std::vector<Product> products_of(const Model& model, const Engine& engine) {
                      linear.storage}];
   };
   for (std::size_t i = 0; i < model.linears.size(); ++i) {
-    if (model.linears[i].copies != 0) {
+    if (!model.linears[i].left_out) {
       parts_with(model.linears[i]).push_back(i);
     }
   }
   std::vector<Product> products;
   for (std::size_t i = 0; i < model.linears.size(); ++i) {
     const Linear& linear = model.linears[i];
-    if (linear.copies == 0) {
+    if (linear.left_out) {
       continue;
     }
     const std::vector<std::size_t>& parts = parts_with(linear);
     const std::string fused = fused_role(linear.role);
-    Layer layer{linear.role, linear.n,     linear.k,      linear.bias, linear.calls,
-                linear.tied, std::nullopt, linear.copies, linear.role, {i}};
+    Layer layer{.name = linear.role,
+                .n = linear.n,
+                .k = linear.k,
+                .bias = linear.bias,
+                .calls_per_token = linear.copies * model.runs_of(linear),
+                .tied = linear.tied,
+                .copies = linear.copies,
+                .linears = {i},
+                .routed_share = linear.routed_share};
     if (engine.fuses && fused != linear.role && parts.size() == (fused == "qkv" ? 3 : 2)) {
       if (i != parts.front()) {
         continue;
@@ -85,25 +94,6 @@ std::vector<Product> products_of(const Model& model, const Engine& engine) {
     products.push_back({layer, linear.storage});
   }
   return products;
-}
-
-// A fused qkv holds keys and values beside the queries, which are as wide as o's input.
-std::int64_t kv_elements_of(const std::vector<Linear>& linears) {
-  std::map<std::int64_t, std::int64_t> query_widths;
-  for (const Linear& linear : linears) {
-    if (linear.role == "o") {
-      query_widths[linear.block] = linear.k;
-    }
-  }
-  std::int64_t elements = 0;
-  for (const Linear& linear : linears) {
-    if (linear.role == "k" || linear.role == "v" || linear.role == "kv" || linear.role == "kv_a") {
-      elements += linear.n * std::max<std::int64_t>(1, linear.copies);
-    } else if (linear.role == "qkv" && query_widths.contains(linear.block)) {
-      elements += std::max<std::int64_t>(0, linear.n - query_widths[linear.block]);
-    }
-  }
-  return elements;
 }
 
 }  // namespace
@@ -130,11 +120,10 @@ void arrange_layers(Model& model, const Engine& engine) {
   constexpr double kMostWeights = 0x1p50;
   double weights = 0;
   model.engine = engine;
-  model.kv_elements = kv_elements_of(model.linears);
   std::map<std::tuple<std::string, std::int64_t, std::int64_t, bool, Storage>, std::size_t> places;
   for (auto& [product, storage] : products_of(model, engine)) {
     weights += static_cast<double>(product.n) * static_cast<double>(product.k) *
-               static_cast<double>(product.copies);
+               static_cast<double>(product.calls_per_token);
     if (std::max(product.n, product.k) > rvvgemm::kMaxSize || weights > kMostWeights) {
       throw InputError("{}: its sizes make {} {} x {}, which no model has", model.name,
                        product.role, product.n, product.k);
@@ -148,17 +137,21 @@ void arrange_layers(Model& model, const Engine& engine) {
     } else {
       Layer& layer = model.layers[place->second];
       layer.calls_per_token += product.calls_per_token;
+      layer.routed_share += (product.routed_share - layer.routed_share) *
+                            static_cast<double>(product.calls_per_token) /
+                            static_cast<double>(layer.calls_per_token);
       layer.copies += product.copies;
       layer.linears.insert(layer.linears.end(), product.linears.begin(), product.linears.end());
     }
   }
-  std::erase_if(model.layers, [](const Layer& layer) { return layer.calls_per_token == 0; });
   if (model.layers.empty()) {
     throw InputError("{}: it has no linear layer", model.name);
   }
   std::ranges::stable_sort(model.layers, {}, rank_of);
   std::map<std::string, int> seen;
   for (Layer& layer : model.layers) {
+    layer.calls_per_token = std::max<std::int64_t>(
+        1, std::llround(static_cast<double>(layer.calls_per_token) * layer.routed_share));
     const int count = ++seen[layer.role];
     layer.name = count == 1 ? layer.role : fmt::format("{}_{}", layer.role, count);
   }

@@ -22,7 +22,16 @@ struct Storage {
 };
 
 // How a checkpoint's tensors hold a weight. `plain` is floats or GGUF's blocks.
-enum class Encoding : std::uint8_t { unreadable, plain, int8, gptq, gptq_v2, awq, packed_rows };
+enum class Encoding : std::uint8_t {
+  unreadable,
+  plain,
+  int8,
+  gptq,
+  gptq_v2,
+  awq,
+  awq_gemv,
+  packed_rows
+};
 
 // One matrix as the model's own code or file has it, or a stack of them.
 struct Linear {
@@ -31,12 +40,13 @@ struct Linear {
   std::int64_t n = 0;
   std::int64_t k = 0;
   bool bias = false;
-  std::int64_t copies = 1;  // 0 if it is left out
-  std::int64_t calls = 1;   // of those, for a token
+  std::int64_t copies = 1;
+  double routed_share = 1;  // of the tokens, that each copy takes
   bool tied = false;
   Storage storage = {};
 
   // Only from a checkpoint.
+  bool left_out = false;
   std::int64_t expert = 0;  // where each has tensors of its own
   Encoding encoding = Encoding::unreadable;
   bool transposed = false;
@@ -55,18 +65,30 @@ struct Layer {
   std::int64_t copies = 1;                            // in memory, with the experts that do not run
   std::string role = name;
   std::vector<std::size_t> linears = {};  // its places in Model::linears
+  double routed_share = 1;                // of the tokens, that each copy takes
 
   [[nodiscard]] bool is_head() const { return name == kHead; }
 };
 
-// The linear layers of a type that has no kernel.
+// Linear layers that no time includes, because they have no kernel or cannot be read.
 struct LeftOut {
   std::string type;
-  std::vector<std::string> roles;
-  std::int64_t parameters = 0;
+  std::vector<std::string> roles = {};
+  std::optional<std::int64_t> parameters = std::nullopt;  // none if their sizes are not known
   double bytes = 0;
   double share = 0;  // of the bytes of all linear layers
 };
+
+// How a token goes through one of the decoder's blocks.
+struct Block {
+  std::int64_t runs = 1;    // each with a KV cache of its own
+  std::int64_t window = 0;  // the tokens that its attention looks back on; 0: all
+  bool own_kv = true;       // it makes keys and values, and does not read those of another block
+  bool caches = true;       // not if they go into a recurrent state, or are an image's
+};
+
+// The elements that a token adds to the KV caches, by their window.
+using Caches = std::map<std::int64_t, std::int64_t>;
 
 struct Model {
   std::string name;
@@ -77,21 +99,28 @@ struct Model {
   std::vector<Linear> linears;
   std::vector<LeftOut> left_out;
   std::optional<Storage> storage;  // of most weights; none for a config that does not say
-  std::int64_t blocks = 1;         // decoder layers
+  std::vector<Block> blocks;       // decoder layers
   std::int64_t embedding_elements = 0;
-  std::int64_t kv_elements = 0;  // that a token adds to the KV cache
+  Caches kv_caches;
 
   // Only from a checkpoint.
   bool has_weights = false;
   bool is_gguf = false;
   std::int64_t head_dim = 0;  // 0 if it is not known
   double embedding_bytes = 0;
-  double other_bytes = 0;  // of all tensors that are neither that nor in `layers`
+  std::map<std::string, double>
+      other_bytes;  // of all tensors that are neither that nor in `layers`, by what they are
 
   Engine engine = kEngines.front();
   std::vector<Layer> layers;  // in the order of a forward pass
 
   [[nodiscard]] std::int64_t linear_parameters() const;  // without those left out
+  [[nodiscard]] std::int64_t runs_of(const Linear& linear) const {
+    return linear.block == kNoBlock ? 1 : blocks.at(static_cast<std::size_t>(linear.block)).runs;
+  }
+
+  // That the engine keeps for one sequence of so many tokens.
+  [[nodiscard]] double kv_elements(std::int64_t tokens) const;
 };
 
 // From a Hugging Face config.
@@ -103,8 +132,10 @@ Model read_model(const Checkpoint& checkpoint, const std::optional<Engine>& engi
 // A preset, its name on Hugging Face, a config.json, a checkpoint, or a folder that holds either.
 Model load_model(const std::string& given, const std::optional<Engine>& engine = std::nullopt);
 
-// Fills in the model's engine, its layers and its KV cache from its linears.
+// Fills in the model's engine and its layers from its linears and its blocks.
 void arrange_layers(Model& model, const Engine& engine);
+
+Caches kv_caches_of(const Model& model);
 
 // Such as "qkv" for "k"; `role` itself if no engine fuses it.
 std::string fused_role(const std::string& role);

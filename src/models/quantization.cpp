@@ -107,6 +107,8 @@ std::optional<Scheme> read_scheme(const Field& config) {
   scheme.zero_points = flag_or(settings, "zero_point", awq) || !flag_or(settings, "sym", true) ||
                        !flag_or(settings, "symmetric", true);
   scheme.zeros_as_they_are = given->json().value("checkpoint_format", Json()) == "gptq_v2";
+  const Json version = given->json().value("version", given->json().value("format", Json()));
+  scheme.awq_gemv = version.is_string() && lower_case(version.get<std::string>()) == "gemv";
   scheme.unquantized_roles = unquantized_roles(scheme.method, *given);
   return scheme;
 }

@@ -13,6 +13,7 @@ struct Scheme {
   bool act_order = false;
   bool zero_points = false;
   bool zeros_as_they_are = false;  // GPTQ's second format; its first stores each less one
+  bool awq_gemv = false;           // AWQ's other packing, whose shapes can be those of GPTQ
   std::vector<std::string> unquantized_roles = {};
 };
 

@@ -7,14 +7,10 @@
 
 namespace rvvtune {
 
-// The tensors of one module differ only in the last part of their names, such as "weight".
-std::pair<std::string, std::string> module_and_part(const std::string& tensor_name);
-
 struct ModuleName {
-  enum class Kind : std::uint8_t { linear, embedding, other };
-
-  Kind kind = Kind::other;
   std::string role = {};
+  bool known_role = false;  // it is a key of `roles`, and not the module's own name
+  std::string stack = {};   // the words before the number of its block
   std::int64_t block = kNoBlock;
   std::optional<std::int64_t> expert = std::nullopt;
 };
@@ -23,13 +19,21 @@ class TensorNames {
  public:
   TensorNames();
 
+  // The tensors of one module differ only in the last part of their names, such as "weight".
+  [[nodiscard]] std::pair<std::string, std::string> module_and_part(
+      const std::string& tensor_name) const;
+
   [[nodiscard]] ModuleName parse(const std::string& module) const;
+
+  // Whether a word of the name matches one of the table's lists of patterns.
+  [[nodiscard]] bool is(std::string_view list, const std::string& name) const;
 
  private:
   std::map<std::string, std::string> same_as_;
+  std::map<std::string, std::string> parts_;
   std::map<std::string, std::string> roles_;  // by name
-  std::set<std::string> embeddings_;
-  std::vector<std::string> not_linear_;
+  std::map<std::string, std::vector<std::string>> patterns_;
+  mutable std::map<std::string, std::set<std::string_view>> lists_;  // that each word matches
 };
 
 }  // namespace rvvtune

@@ -26,6 +26,7 @@ std::string by_phase(const Pass& pass, const std::function<std::string(std::size
 
 std::string where_time_goes(Phase phase) {
   constexpr std::size_t kShown = 3;
+  phase.operators = phase.by_layer();
   std::ranges::stable_sort(phase.operators, std::greater(), &Operator::ns);
   std::vector<std::string> shares;
   for (std::size_t i = 0; i < std::min(kShown, phase.operators.size()); ++i) {
@@ -41,12 +42,12 @@ std::array<std::string, 3> speed_cells(const Phase* phase, int decimals) {
     return {};
   }
   const auto rate = [&](auto ns) {
-    return fmt::format("{:.{}f}", phase->tokens_per_s() * phase->ns / static_cast<double>(ns),
-                       decimals);
+    const std::optional<double> tokens_per_s = phase->tokens_per_s(static_cast<double>(ns));
+    return tokens_per_s ? fmt::format("{:.{}f}", *tokens_per_s, decimals) : "";
   };
   const TimeRange& range = phase->range_ns;
   return {fmt::format("{:.1f}", phase->ns * 1e-6), rate(phase->ns),
-          range.empty() ? "" : rate(range[1]) + " to " + rate(range[0])};
+          range.empty() || phase->partial ? "" : rate(range[1]) + " to " + rate(range[0])};
 }
 
 TextTable speed_table(const Passes& passes) {
@@ -116,7 +117,7 @@ void add_formats(Document& document, const Passes& passes) {
          fits ? (*fits ? "yes" : "NO") : "", first_ns ? duration_text(*first_ns) : "", rate, range,
          pass.quantization_error ? fmt::format("{:.2f}%", 100 * *pass.quantization_error) : ""});
     legend =
-        fmt::format("The KV cache holds {} tokens. {} The engine and the system need memory too.",
+        fmt::format("The KV cache is for {} tokens. {} The engine and the system need memory too.",
                     memory.cached_tokens,
                     memory.limit_bytes ? "The limit is " + bytes_text(*memory.limit_bytes) + "."
                                        : "Give --memory to see what fits a board.");
@@ -127,9 +128,9 @@ void add_formats(Document& document, const Passes& passes) {
 
 // The share, the roof and the kernel are those of a dtype's last config.
 TextTable operators_table(const Passes& passes) {
-  TextTable table({"dtype", "phase", "operator", ">calls", ">sglang", ">default", ">tuned",
+  TextTable table({"dtype", "phase", "operator", ">M", ">calls", ">sglang", ">default", ">tuned",
                    ">share", "of roof", passes.back().config + " kernel"},
-                  3);
+                  4);
   for (auto pass = passes.begin(); pass != passes.end(); ++pass) {
     const bool last = pass + 1 == passes.end() || pass[1].format.dtype != pass->format.dtype;
     for (std::size_t i = 0; last && i < pass->phases.size(); ++i) {
@@ -141,8 +142,9 @@ TextTable operators_table(const Passes& passes) {
           return other == nullptr ? "" : duration_text(other->phases[i].operators[layer].ns);
         };
         table.add({dtype_name(op.problem.dtype), phase.name, op.layer.name,
-                   std::to_string(op.layer.calls_per_token), time_in("sglang"), time_in("default"),
-                   time_in("tuned"), percent(op.ns / phase.ns), op.roof ? op.roof->text() : "",
+                   std::to_string(op.problem.m), std::to_string(op.calls), time_in("sglang"),
+                   time_in("default"), time_in("tuned"), percent(op.ns / phase.ns),
+                   op.roof ? op.roof->text() : "",
                    op.kernel + (op.fallback.empty() ? "" : "  FALLBACK: " + op.fallback)});
       }
     }
@@ -164,6 +166,11 @@ void add_passes(Document& document, const Report& report) {
           ? fmt::format(" and {} sequences in decode", decode->tokens)
           : "",
       kPassScope));
+  if (passes.front().phases.front().partial) {
+    document.add(
+        "Some linear layers are left out, as the notes say. These times are of the others, so they "
+        "give no rate for the model.");
+  }
   document.add(speed_table(passes));
   document.add(load_table(passes));
   document.add(operators_table(passes));

@@ -27,9 +27,10 @@ Json passes_trace(const std::vector<Pass>& passes, const std::string& title) {
                       {"args", {{"name", fmt::format("{}, {}, {}", title, dtype, pass.config)}}}});
     double start_ns = 0;
     for (const Phase& phase : pass.phases) {
-      slice(phase.name, start_ns, start_ns + phase.ns + 2, {{"tokens", phase.tokens}});
+      slice(phase.name + (phase.partial ? ", without the layers left out" : ""), start_ns,
+            start_ns + phase.ns + 2, {{"tokens", phase.tokens}, {"partial", phase.partial}});
       for (const Call& call : phase.calls) {
-        const Operator& op = phase.operators[call.layer];
+        const Operator& op = phase.operators[call.op];
         slice(op.layer.name, start_ns + call.start_ns, start_ns + call.start_ns + call.ns,
               {{"problem", describe(op.problem)},
                {"kernel", op.kernel},

@@ -76,7 +76,7 @@ Report parse_report(Json json, const std::string& origin) {
   if (const auto shard = root.find("shard")) {
     report.shard = read_shard(*shard);
   }
-  std::ranges::transform(root.list("passes"), std::back_inserter(report.passes), read_pass);
+  report.passes = read_passes(root.list("passes"), report.notes);
   json.erase("results");
   report.frame = std::move(json);
   return report;

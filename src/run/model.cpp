@@ -6,6 +6,7 @@
 #include "run/runs.h"
 #include "run/signals.h"
 #include "tuner/tuning_run.h"
+#include "workload/routing.h"
 
 namespace rvvtune {
 namespace {
@@ -26,15 +27,16 @@ std::string machine_fallback(const Machine& machine, const Problem& problem) {
   return lacks ? "no Zvfh" : "";
 }
 
+// Only the last token of a prompt goes through the head.
+std::vector<Calls> calls_in(const Phase& phase, const Layer& layer) {
+  return calls_for(layer, layer.is_head() && phase.name == "prefill" ? 1 : phase.tokens);
+}
+
 // `config` is a named one, or "tuned" for those of `table`. A layer that the table lacks for any
 // phase runs `default`, marked as a fallback.
 Pass plan_pass(const Machine& machine, const ModelRequest& request, const Format& format,
                const std::string& config, const ScheduleTable& table = {}) {
   const Target& target = machine.target;
-  const auto tuned = [&](const Problem& problem) {
-    const ScheduleRow* const row = table.find(problem);
-    return row != nullptr ? config_from(*row, target, problem) : std::nullopt;
-  };
   Pass pass{config,
             format,
             {{"prefill", request.prefill_rows(), {}},
@@ -42,30 +44,31 @@ Pass plan_pass(const Machine& machine, const ModelRequest& request, const Format
   pass.prompt_tokens = request.tokens.prompt;
   std::erase_if(pass.phases, [](const Phase& phase) { return phase.tokens == 0; });
   for (const Layer& layer : request.model.layers) {
-    const auto problem_in = [&](const Phase& phase) {
-      return problem_of(layer, format,
-                        layer.is_head() && phase.name == "prefill" ? 1 : phase.tokens, true);
+    const auto tuned = [&](const Calls& calls) {
+      const Problem problem = problem_of(layer, format, calls.rows, true);
+      const ScheduleRow* const row = table.find(problem);
+      return row != nullptr ? config_from(*row, target, problem) : std::nullopt;
     };
     const bool lacking =
         config == "tuned" && !std::ranges::all_of(pass.phases, [&](const Phase& phase) {
-          return tuned(problem_in(phase)).has_value();
+          return std::ranges::all_of(calls_in(phase, layer),
+                                     [&](const Calls& calls) { return tuned(calls).has_value(); });
         });
     for (Phase& phase : pass.phases) {
-      const Problem problem = problem_in(phase);
-      Config chosen = named_config(config == "tuned" ? "default" : config, target, problem);
-      chosen = lacking ? chosen : tuned(problem).value_or(chosen);
-      chosen.threads = request.threads.value_or(std::min(chosen.threads, target.threads));
-      chosen.placement = static_cast<int>(table.placement);  // an engine pins its threads once
-      if (config == "sglang" && problem.format().sglang_tiling == nullptr) {
-        pass.note =
-            "where SGLang has no kernel for a dtype, the sglang rows are our own config named rvv";
+      phase.partial = !request.model.left_out.empty();
+      for (const Calls& calls : calls_in(phase, layer)) {
+        const Problem problem = problem_of(layer, format, calls.rows, true);
+        Config chosen = named_config(config == "tuned" ? "default" : config, target, problem);
+        chosen = lacking ? chosen : tuned(calls).value_or(chosen);
+        chosen.threads = request.threads.value_or(std::min(chosen.threads, target.threads));
+        chosen.placement = static_cast<int>(table.placement);  // an engine pins its threads once
+        phase.operators.push_back(
+            {layer, problem, chosen,
+             lacking ? "not tuned, so default" : machine_fallback(machine, problem), calls.count});
       }
-      phase.operators.push_back(
-          {layer, problem, chosen,
-           lacking ? "not tuned, so default" : machine_fallback(machine, problem)});
     }
   }
-  pass.footprint = footprint_of(target, request.model, pass, request.context * request.batch);
+  pass.footprint = footprint_of(target, request.model, pass, request.context, request.batch);
   pass.footprint->limit_bytes = request.memory_bytes;
   return pass;
 }
@@ -75,7 +78,8 @@ Report search_layers(Session& session, const ModelRequest& request, const Format
   Selection selection{.rows = {request.batch},
                       .formats = {format},
                       .tokens = request.tokens,
-                      .decode_rows = request.batch};
+                      .decode_rows = request.batch,
+                      .rows_are_tokens = true};
   if (request.prefill_rows() != 0 && request.prefill_rows() != request.batch) {
     selection.rows.push_back(request.prefill_rows());
   }
@@ -168,10 +172,6 @@ Report run_model(Session& session, const ModelRequest& request) {
   const int most_threads = request.threads.value_or(session.target().threads);
   CostSource& source = session.start(most_threads, kVerifySeconds);
   const Chosen all = require_room_for_passes(session, request);
-  if (std::max(request.tokens.prompt, request.batch) > 1 &&
-      std::ranges::count(request.model.layers, "router", &Layer::name) != 0) {
-    session.warn("routing is left out: every token of a batch goes to the same experts");
-  }
   std::map<rvvgemm_dtype, std::optional<double>> errors;
   for (const Format& format : request.formats) {
     errors[format.dtype] =
@@ -192,16 +192,17 @@ Report run_model(Session& session, const ModelRequest& request) {
                                                     : request.report.value_or(Report());
     const ScheduleTable table = schedule_table(tuned);
     for (const std::string& config : configs) {
-      if (passes.empty() || !interrupted()) {
+      Pass pass = plan_pass(session.machine(), request, format, config,
+                            config == "tuned" ? table : ScheduleTable());
+      if (pass.exists() && (passes.empty() || !interrupted())) {
         print_progress(fmt::format("running {} {}", dtype_name(format.dtype), config),
                        static_cast<double>(passes.size()) /
                            static_cast<double>(configs.size() * request.formats.size()),
                        std::nullopt);
-        Pass& pass = passes.emplace_back(plan_pass(session.machine(), request, format, config,
-                                                   config == "tuned" ? table : ScheduleTable()));
         time_pass(session, request, pass);
         pass.quantization_error = errors[format.dtype];
         pass.add_roofs(roofs);
+        passes.push_back(std::move(pass));
       }
     }
   }

@@ -5,6 +5,7 @@
 
 #include "input/error.h"
 #include "input/words.h"
+#include "workload/routing.h"
 
 namespace rvvtune {
 namespace {
@@ -71,11 +72,20 @@ std::vector<Job> jobs_of(const Layer& layer, Wanted wanted, const Format& format
   // The prompt is shared evenly between the other batch sizes.
   const auto batches =
       static_cast<double>(std::ssize(rows) - std::ranges::count(rows, decode_rows));
-  for (const std::int64_t m : rows) {
-    jobs.push_back(
-        {layer.name, m == decode_rows ? "decode" : "prefill",
-         problem_of(layer, format, m, selection.cold),
-         calls * (m == decode_rows ? generated : prompt / batches / static_cast<double>(m))});
+  for (const std::int64_t tokens : rows) {
+    const bool routed = selection.rows_are_tokens || selection.rows.empty();
+    const std::int64_t m = routed ? calls_for(layer, tokens).front().rows : tokens;
+    Job job{
+        layer.name, tokens == decode_rows ? "decode" : "prefill",
+        problem_of(layer, format, m, selection.cold),
+        calls *
+            (tokens == decode_rows ? generated * static_cast<double>(tokens) : prompt / batches) /
+            static_cast<double>(m)};
+    if (!jobs.empty() && jobs.back().problem == job.problem) {
+      job.calls += jobs.back().calls;
+      jobs.pop_back();
+    }
+    jobs.push_back(job);
   }
   return jobs;
 }

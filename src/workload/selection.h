@@ -64,6 +64,7 @@ struct Selection {
   Engine engine = kEngines.front();
   std::int64_t decode_rows = 1;
   bool merges_twins = true;
+  bool rows_are_tokens = false;  // of which an expert gets a share; always so if `rows` is empty
 };
 
 Problem problem_of(const Layer& layer, const Format& format, std::int64_t m, bool cold);

@@ -69,14 +69,17 @@ void read_rows(const Linear& linear, const Channels& channels, WeightOperands& w
   }
 }
 
-// The three ways to pack unsigned nibbles into words, as docs/library.md gives them.
+// The four ways to pack unsigned nibbles into words. docs/library.md gives three. AWQ's GEMV packs
+// rows as compressed-tensors does, but pads each row of scales, and packs the zero points along it.
 class Nibbles {
  public:
   explicit Nibbles(const Linear& linear)
       : linear_(linear),
         by_rows_(linear.encoding == Encoding::packed_rows),
+        gemv_(linear.encoding == Encoding::awq_gemv),
         groups_(static_cast<std::int64_t>(
             rvvgemm::groups_of({0, linear.storage.group_size, linear.n, linear.k}))),
+        row_of_scales_(gemv_ ? linear.tensors.at("scales").shape.back() : groups_),
         levels_(linear, by_rows_ ? "weight_packed" : "qweight"),
         scales_(linear, by_rows_ ? "weight_scale" : "scales") {
     if (rvvgemm::format_of(linear.storage.dtype).has_zero_points) {
@@ -100,7 +103,7 @@ class Nibbles {
       }
       for (std::int64_t group = 0; group < groups_; ++group) {
         weight.scales.push_back(
-            scales_.number(by_rows_ ? n * groups_ + group : group * linear_.n + n));
+            scales_.number(by_rows_ || gemv_ ? n * row_of_scales_ + group : group * linear_.n + n));
         if (zeros_) {
           weight.zero_points.push_back(static_cast<std::uint8_t>(zero(*zeros_, n, group)));
         }
@@ -118,17 +121,23 @@ class Nibbles {
     if (linear_.encoding == Encoding::awq) {
       return along_n(levels_, k, n);
     }
-    return levels_.nibble(by_rows_ ? (n * linear_.k + k) / 8 : k / 8 * linear_.n + n, k % 8);
+    return levels_.nibble(by_rows_ || gemv_ ? (n * linear_.k + k) / 8 : k / 8 * linear_.n + n,
+                          k % 8);
   }
 
   [[nodiscard]] unsigned zero(const Elements& zeros, std::int64_t n, std::int64_t group) const {
+    if (gemv_) {
+      return zeros.nibble((n * row_of_scales_ + group) / 8, group % 8);
+    }
     return by_rows_ ? zeros.nibble(n / 8 * groups_ + group, n % 8)
                     : along_n(zeros, group, n) + (linear_.encoding == Encoding::gptq ? 1 : 0);
   }
 
   const Linear& linear_;
   bool by_rows_;
+  bool gemv_;
   std::int64_t groups_;
+  std::int64_t row_of_scales_;
   Elements levels_;
   Elements scales_;
   std::optional<Elements> zeros_;

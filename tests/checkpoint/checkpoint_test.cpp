@@ -64,9 +64,11 @@ TEST(Checkpoints, AHeaderThatLiesIsRefusedBeforeMemoryIsTaken) {
   };
   EXPECT_TRUE(refused("a.gguf", gguf_with(0, "ggjt"), "no GGUF file"));
   EXPECT_TRUE(refused("a.gguf", gguf_with(4, {0, 0, 0, 3}), "big-endian"));
-  EXPECT_TRUE(refused("a.gguf", gguf_with(11, "\x7f"), "it claims"));
-  EXPECT_TRUE(refused("a.gguf", gguf_with(27, "\x7f"), "a name has"));
-  EXPECT_TRUE(refused("a.safetensors", {0, 0, 0, 0, 1}, "larger than 100 MiB"));
+  EXPECT_TRUE(refused("a.gguf", gguf_with(11, "\x7f"), "above the limit of 262144 tensors"));
+  EXPECT_TRUE(refused("a.gguf", gguf_with(15, "\x7f"), "it claims"));
+  EXPECT_TRUE(refused("a.gguf", gguf_with(25, "\x7f"), "bytes in a name"));
+  EXPECT_TRUE(refused("a.safetensors", {0, 0, 0, 0, 1},
+                      "its header is larger than 100 MiB, which is the limit"));
   const auto with = [](const char* shape, const char* offsets) {
     return safetensors_of(fmt::format(
         R"({{"a": {{"dtype": "F32", "shape": [2], "data_offsets": [0, 8]}},
@@ -78,6 +80,24 @@ TEST(Checkpoints, AHeaderThatLiesIsRefusedBeforeMemoryIsTaken) {
   EXPECT_TRUE(refused("a.safetensors", with("[-2]", "[8, 16]"), "expected a whole number"));
   EXPECT_TRUE(refused("a.safetensors", with("[4294967296, 4294967296]", "[8, 8]"), "impossible"));
   EXPECT_TRUE(refused("a.safetensors", safetensors_of(std::string(100, '[')), "nesting"));
+}
+
+TEST(Checkpoints, GgufsKeysOnItsArchitectureAreItsConfig) {
+  const auto number = [](auto value) {
+    return std::string(reinterpret_cast<const char*>(&value), sizeof value);
+  };
+  const auto text = [&](const std::string& words) {
+    return number(std::uint64_t{words.size()}) + words;
+  };
+  const std::string header =
+      "GGUF" + number(3) + number(std::uint64_t{0}) + number(std::uint64_t{4}) +
+      text("new.attention.sliding_window_pattern") + number(9) + number(7) + text({1, 0}) +
+      text("new.block_count") + number(4) + number(2) + text("new.vision.block_count") + number(5) +
+      number(-1) + text("general.architecture") + number(8) + text("new");
+  TempFolder folder;
+  EXPECT_EQ(
+      read_checkpoint(folder.write("a.gguf", header)).config.dump(),
+      R"({"attention_sliding_window_pattern":[1,0],"block_count":2,"vision_block_count":-1,"model_type":"new"})");
 }
 
 // Any other exception fails the test, and the sanitizers watch the rest.

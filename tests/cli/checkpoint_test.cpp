@@ -53,6 +53,21 @@ TEST_F(CliOnCheckpoints, EveryReportSaysWhatIsLeftOut) {
             json_of("shapes --model ./llama")["linear_parameters"]);
 }
 
+TEST_F(CliOnCheckpoints, AModelWithLayersLeftOutHasTimesButNoRate) {
+  const std::string line = "model --model llama.gguf --tokens 2,1 --threads 1";
+  const Json passes = json_of(line)["passes"];
+  ASSERT_EQ(passes.size(), 1U);
+  EXPECT_TRUE(passes[0]["first_token_ns"].is_null());
+  for (const char* phase : {"prefill", "decode"}) {
+    EXPECT_GT(passes[0][phase]["ns"], 0);
+    EXPECT_TRUE(passes[0][phase]["tokens_per_s"].is_null());
+    EXPECT_TRUE(passes[0][phase]["bandwidth_bound_tokens_per_s"].is_null());
+  }
+  const std::string text = run(line).out;
+  EXPECT_TRUE(has(text, "they give no rate for the model"));
+  EXPECT_FALSE(has(text, "tok/s"));
+}
+
 TEST_F(CliOnCheckpoints, AFileLosesWhatQuantisingItsReferenceLoses) {
   const auto error = [this](const std::string& options) {
     const Json real = json_of("verify --shape q " + options)["results"][0]["real_weights"];
@@ -85,8 +100,8 @@ TEST_F(CliOnCheckpoints, ModelSetsFormatsSideBySide) {
       "1024,1 "
       "--batch 3 --context 100 --memory 80K --threads 1";
   const Json passes = json_of(line)["passes"];
-  ASSERT_EQ(passes.size(), 4U);
-  const Json& pass = passes[3];
+  ASSERT_EQ(passes.size(), 2U);  // SGLang has no kernel for the head
+  const Json& pass = passes[1];
   EXPECT_EQ(pass["prefill"]["tokens"], 512);
   EXPECT_GT(pass["first_token_ns"], 1.5 * pass["prefill"]["ns"].get<double>());
   EXPECT_EQ(pass["decode"]["operators"].back()["m"], 3);

@@ -5,12 +5,14 @@ namespace rvvtune::test {
 namespace {
 
 TEST(ForwardPass, CallsComeBlockByBlockAndTheHeadLast) {
-  Model model;
-  model.layers = {{"qkv", 8, 8, false, 2}, {"expert", 8, 8, false, 4}, {"lm_head", 8, 8, false, 1}};
-  model.blocks = 2;
+  Phase phase{"decode", 1, {}};
+  for (const Layer& layer : {Layer{"qkv", 8, 8, false, 2}, Layer{"expert", 8, 8, false, 4},
+                             Layer{"lm_head", 8, 8, false, 1}}) {
+    phase.operators.push_back({layer, {}, {}, ""});
+  }
   std::string order;
-  for (const Call& call : calls_in_order(model)) {
-    order += std::to_string(call.layer);
+  for (const Call& call : calls_in_order(phase, 2)) {
+    order += std::to_string(call.op);
   }
   EXPECT_EQ(order, "0110112");
 }
@@ -63,7 +65,67 @@ TEST_F(Cli, APassIsReadAsItWasWritten) {
       "vocab_size": 100, "num_hidden_layers": 1, "num_attention_heads": 2})");
   const Json passes = json_of("model --model config.json --dtype w4a8 --tokens 2,1")["passes"];
   ASSERT_EQ(passes.size(), 2U);
-  EXPECT_EQ(pass_json(read_pass(Field(passes[1], "pass"))), passes[1]);
+  EXPECT_EQ(pass_json(read_passes({Field(passes[1], "pass")}, {}).at(0)), passes[1]);
+}
+
+TEST_F(Cli, ABatchReadsTheExpertsThatItsTokensChoose) {
+  folder.write(
+      "config.json",
+      R"({"model_type": "qwen3_moe", "hidden_size": 32, "moe_intermediate_size": 32, "vocab_size": 100,
+      "num_hidden_layers": 1, "num_attention_heads": 2, "num_experts": 128, "num_experts_per_tok": 8})");
+  const Json passes = json_of(
+      "model --model config.json --dtype q4_0 --tokens 64,1 --batch 16 --trials 1 --threads 1")
+      ["passes"];
+  ASSERT_EQ(passes.size(), 2U);
+  std::string calls;
+  for (const Json& op : passes[1]["decode"]["operators"]) {
+    calls += op["layer"] == "expert_down"
+                 ? fmt::format("{} of M={}, ", op["calls"].dump(), op["m"].dump())
+                 : "";
+    EXPECT_TRUE(op["fallback"].is_null()) << op;
+  }
+  EXPECT_EQ(calls, "46 of M=2, 36 of M=1, ");  // 82 experts, and 16 * 8 rows
+}
+
+// As release 2 wrote it, with a pass named sglang for any dtype, and a rate whatever was left out.
+class CliOnAnOldPass : public Cli {
+ protected:
+  std::string exported(const std::string& format) {
+    folder.write("old.json", report.dump());
+    const Ended ended = run("export old.json --format " + format);
+    EXPECT_EQ(ended.status, 0) << ended.err;
+    return ended.out;
+  }
+
+  Json report = read_json(kFixtures / "released/2/model.json", kMostReportBytes);
+};
+
+TEST_F(CliOnAnOldPass, SglangIsShownOnlyWhereItHasEveryKernel) {
+  EXPECT_TRUE(has(exported("markdown"), "vs sglang"));
+  EXPECT_TRUE(has(exported("svg"), "bf16 sglang"));
+  for (Json& pass : report["passes"]) {
+    pass["prefill"]["operators"].back()["dtype"] = "q8_0";
+  }
+  EXPECT_FALSE(has(exported("markdown"), "vs sglang"));
+  EXPECT_FALSE(has(exported("svg"), "sglang"));
+}
+
+TEST_F(CliOnAnOldPass, ItHasNoRateIfItsNotesLeaveLayersOut) {
+  EXPECT_TRUE(has(exported("markdown"), "tok/s"));
+  report["notes"] = {
+      "iq4_xs has no kernel here, so 9.0% of the linear layers' bytes are left out, in q"};
+  EXPECT_FALSE(has(exported("markdown"), "tok/s"));
+  EXPECT_FALSE(has(exported("html"), "tokens a second"));
+}
+
+TEST_F(CliOnAnOldPass, ItsPlotShowsTheRangeThatItsTableHas) {
+  for (Json& pass : report["passes"]) {
+    pass["prefill"].erase("range_ns");
+    pass["decode"].erase("range_ns");
+  }
+  EXPECT_FALSE(has(exported("svg"), "class=\"range\""));
+  report["passes"][0]["decode"]["range_ns"] = {1000, 2000};
+  EXPECT_TRUE(has(exported("svg"), "class=\"range\""));
 }
 
 }  // namespace

@@ -139,6 +139,7 @@ TEST(ZeroPoints, TheExtremesOfLevelsAndZeroPointsAreExact) {
 }
 
 // One layer of a checkpoint, as the tool reads it. GPTQ's files have a g_idx, and AWQ's have none.
+// Its GEMV version has a row of each tensor for each channel.
 Operands operands_of(const Json& file) {
   constexpr std::size_t kN = 32;
   std::vector<NamedTensor> tensors;
@@ -147,15 +148,19 @@ Operands operands_of(const Json& file) {
         std::tuple("qzeros", "I32", kN / 8), std::tuple("scales", "F16", kN),
         std::tuple("g_idx", "I32", kK)}) {
     const std::vector<char> data = from_hex<char>(file.value(part, ""));
+    const std::size_t elements = data.size() / (dtype[0] == 'I' ? 4 : 2);
     tensors.push_back({std::string("layers.0.mlp.up_proj.") + part,
                        dtype,
-                       {data.size() / columns / (dtype[0] == 'I' ? 4 : 2), columns},
+                       file.contains("version") ? std::vector{kN, elements / kN}
+                                                : std::vector{elements / columns, columns},
                        {data.begin(), data.end()}});
   }
   TempFolder folder;
-  folder.write("config.json",
-               fmt::format(R"({{"quantization_config": {{"sym": false, "desc_act": {}}}}})",
-                           file.contains("g_idx")));
+  const Json scheme{{"sym", false},
+                    {"desc_act", file.contains("g_idx")},
+                    {"group_size", file["group_size"]},
+                    {"version", file.value("version", "gemm")}};
+  folder.write("config.json", Json{{"quantization_config", scheme}}.dump());
   const Linear linear =
       load_model(folder.write("model.safetensors", safetensors_of(tensors))).linears.at(0);
   EXPECT_EQ(linear.storage, (Storage{RVVGEMM_W4A8_ZP, file["group_size"], file.contains("g_idx")}));
@@ -168,7 +173,7 @@ Operands operands_of(const Json& file) {
 
 TEST(ZeroPoints, TensorsOfAutoGptqAndAutoAwqGiveWhatTheyDecode) {
   for (const char* const name :
-       {"gptq_g32_act_order", "gptq_g256", "gptq_by_channel", "awq_g128"}) {
+       {"gptq_g32_act_order", "gptq_g256", "gptq_by_channel", "awq_g128", "awq_gemv_g128"}) {
     const Json file = fixture(name);
     Operands operands = operands_of(file);
     expect_the_files_y(file, operands);

@@ -105,6 +105,7 @@ TEST(Models, WhatCannotBeKnownIsRefused) {
   EXPECT_TRUE(refused(R"({"attention_bias": "no"})", "attention_bias: expected true or false"));
   EXPECT_TRUE(refused(R"({"model_type": "lfm2", "layer_types": ["conv"]})", "has only 1 items"));
   EXPECT_TRUE(refused(R"({"hybrid_override_pattern": "M*"})", "hybrid_override_pattern"));
+  EXPECT_TRUE(refused(R"({"sliding_window": "64"})", "sliding_window: expected a whole number"));
   EXPECT_TRUE(refused(R"({"hidden_size": null})", "\"hidden_size\" is missing"));
   EXPECT_TRUE(refused(R"({"vocab_size": Infinity})", "\"vocab_size\" is missing"));
   EXPECT_TRUE(

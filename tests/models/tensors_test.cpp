@@ -11,7 +11,7 @@ TEST(Tensors, GiveTheSameLayersAsTheConfig) {
     EXPECT_TRUE(tensors.has_weights);
     EXPECT_EQ(rows_of(tensors), rows_of(config));
     EXPECT_EQ(tensors.linear_parameters(), config.linear_parameters()) << family;
-    EXPECT_EQ(tensors.kv_elements, config.kv_elements) << family;
+    EXPECT_EQ(tensors.kv_caches, config.kv_caches) << family;
     EXPECT_EQ(tensors.embedding_elements, config.embedding_elements) << family;
   }
 }
@@ -24,7 +24,7 @@ TEST(Tensors, GgufRunsEachApartInItsOwnDtypeAndNamesWhatIsLeftOut) {
             "up 64 32 0 2 0\ndown 32 64 0 2 0\nlm_head 40 32 0 1 1\n");
   EXPECT_EQ(model.storage, Storage{RVVGEMM_Q4_0});
   EXPECT_EQ(model.layers[5].own_storage, Storage{RVVGEMM_Q5_0});
-  EXPECT_EQ(model.kv_elements, 64);
+  EXPECT_EQ(model.kv_elements(1), 64);
   ASSERT_EQ(model.left_out.size(), 1U);
   EXPECT_EQ(model.left_out[0].bytes, 32 * 20);
   EXPECT_TRUE(

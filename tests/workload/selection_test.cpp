@@ -56,5 +56,14 @@ TEST(Selection, ANamedHeadGetsTheBatchesAfterOneRow) {
   EXPECT_EQ(selected(layers, selection), "lm_head@1x11 ");
 }
 
+TEST(Selection, AnExpertGetsItsShareOfAPrefillUnlessTheRowsAreGiven) {
+  Layer layer{"expert_up", 8, 8, false, 8};
+  layer.routed_share = 8.0 / 128;
+  Selection selection = of_shapes({"all"});
+  EXPECT_EQ(selected({layer}, selection), "expert_up@4x256 expert_up@1x80 ");
+  selection.rows = {64};
+  EXPECT_EQ(selected({layer}, selection), "expert_up@64x16 ");
+}
+
 }  // namespace
 }  // namespace rvvtune::test
