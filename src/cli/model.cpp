@@ -34,9 +34,6 @@ void parse_tuning(const ModelOptions& given, Session& session, ModelRequest& req
     throw InputError(
         "give --config for a tuned report, or --trials or --budget to tune now, but not both");
   }
-  if (given.budget && session.modelled()) {
-    throw InputError("a modelled search is bounded by trials, not by the clock; give --trials");
-  }
   if (given.config) {
     request.report = session.load_configs(*given.config);
   } else if (given.trials || session.modelled()) {

@@ -1,8 +1,23 @@
 #include "forward/timing.h"
 
 namespace rvvtune {
+namespace {
 
-void model_pass(CostSource& source, const Model& model, Pass& pass) {
+// The layers' errors have the same causes, so their ends add up. None unless each layer has one.
+TimeRange range_of(const Phase& phase) {
+  TimeRange range{0, 0};
+  for (const Operator& op : phase.operators) {
+    if (op.range_ns.empty()) {
+      return {};
+    }
+    range = {range[0] + op.range_ns[0], range[1] + op.range_ns[1]};
+  }
+  return range;
+}
+
+}  // namespace
+
+void model_pass(CostSource& source, const Model& model, const Effort& effort, Pass& pass) {
   pass.memory_bytes = engine_bytes(pass.phases.front());
   for (const Operator& op : pass.phases.front().by_layer()) {
     pass.pack_ns += static_cast<double>(op.layer.copies) * source.pack_ns(op.problem, op.config);
@@ -10,16 +25,16 @@ void model_pass(CostSource& source, const Model& model, Pass& pass) {
   for (Phase& phase : pass.phases) {
     for (Operator& op : phase.operators) {
       source.open({{op.problem}, op.config.block_n}, 0);
-      const Measurement measured = source.measure(op.problem, std::array{op.config}, {}).front();
+      const Measurement measured =
+          source.measure(op.problem, std::array{op.config}, effort).front();
       op.ns = op.benchmark_ns = static_cast<double>(op.calls) * measured.median_ns();
       op.kernel = measured.kernel;
-      // The layers' errors have the same causes, so their ends add up.
       op.range_ns = measured.modelled ? measured.modelled->range_ns : TimeRange();
-      phase.range_ns.resize(op.range_ns.size());
-      for (std::size_t end = 0; end < op.range_ns.size(); ++end) {
-        phase.range_ns[end] += op.range_ns[end] *= op.calls;
+      for (std::int64_t& end : op.range_ns) {
+        end *= op.calls;
       }
     }
+    phase.range_ns = range_of(phase);
     phase.calls = calls_in_order(phase, std::ssize(model.blocks));
     for (Call& call : phase.calls) {
       const Operator& op = phase.operators[call.op];

@@ -53,9 +53,7 @@ std::string Pass::dtypes_text() const {
 }
 
 bool Pass::exists() const {
-  const auto lacks = [](const Operator& op) {
-    return op.problem.format().sglang_tiling == nullptr;
-  };
+  const auto lacks = [](const Operator& op) { return !op.problem.has_sglang_kernel(); };
   return config != "sglang" || std::ranges::none_of(phases.front().operators, lacks);
 }
 

@@ -22,6 +22,6 @@ void run_pass(const Machine& machine, const Model& model, const std::vector<std:
               const std::vector<Effort>& efforts, Team& team, Pass& pass);
 
 // Adds up what `source` says that each call costs.
-void model_pass(CostSource& source, const Model& model, Pass& pass);
+void model_pass(CostSource& source, const Model& model, const Effort& effort, Pass& pass);
 
 }  // namespace rvvtune

@@ -3,6 +3,7 @@
 #include "forward/timing.h"
 #include "machine/memory.h"
 #include "run/console.h"
+#include "run/modelled_budget.h"
 #include "run/runs.h"
 #include "run/signals.h"
 #include "tuner/tuning_run.h"
@@ -103,7 +104,9 @@ Report search_layers(Session& session, const ModelRequest& request, const Format
       .interrupted = interrupted};
   std::optional<double> seconds = request.budget_seconds;
   if (seconds) {
-    seconds = session.source().seconds() + *seconds / static_cast<double>(request.formats.size());
+    // A model's passes come out of the budget too.
+    seconds = session.source().seconds() + *seconds * (session.modelled() ? 0.5 : 1) /
+                                               static_cast<double>(request.formats.size());
   }
   Journal none;
   Report report;
@@ -128,7 +131,8 @@ std::vector<std::size_t> copies_that_fit(const Machine& machine, const Phase& ph
 void time_pass(Session& session, const ModelRequest& request, Pass& pass) {
   constexpr double kPhaseSeconds = 6;
   if (session.modelled()) {
-    model_pass(session.source(), request.model, pass);
+    model_pass(session.source(), request.model,
+               {.stop = stop_after(session, request.budget_seconds, 1)}, pass);
     return;
   }
   Team& team = session.clock().idle_team();
@@ -172,6 +176,7 @@ Report run_model(Session& session, const ModelRequest& request) {
   const int most_threads = request.threads.value_or(session.target().threads);
   CostSource& source = session.start(most_threads, kVerifySeconds);
   const Chosen all = require_room_for_passes(session, request);
+  note_short_budget(session, request.budget_seconds, 2 * all.weights.size());  // for each phase
   std::map<rvvgemm_dtype, std::optional<double>> errors;
   for (const Format& format : request.formats) {
     errors[format.dtype] =
@@ -205,6 +210,12 @@ Report run_model(Session& session, const ModelRequest& request) {
         passes.push_back(std::move(pass));
       }
     }
+  }
+  if (session.modelled() && std::ranges::any_of(passes, [](const Pass& pass) {
+        return std::ranges::any_of(pass.phases,
+                                   [](const Phase& phase) { return phase.range_ns.empty(); });
+      })) {
+    session.warn("a rate without a range was cut short by the budget or an interruption");
   }
   Json written = Json::array();
   std::ranges::transform(passes, std::back_inserter(written), pass_json);
