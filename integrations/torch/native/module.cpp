@@ -57,6 +57,7 @@ PYBIND11_MODULE(_native, module) {
   pybind11::class_<PackedLayer>(module, "PackedLayer")
       .def(pybind11::init<const std::string&, const sglang::Tensor&, const std::string&, int>())
       .def("multiply", &PackedLayer::multiply, Unlocked())
+      .def("unpack", &PackedLayer::unpack, Unlocked())
       .def_property_readonly("bytes", &PackedLayer::bytes);
 }
 

@@ -98,6 +98,42 @@ sglang::PackedWeight pack(const Tensor& weight, const std::string& dtype, int gr
                               format->has_scales ? scales.data<float>() : nullptr, nullptr});
 }
 
+// The library has no dequantiser, but a product with the identity gives the weights of any format.
+Tensor dequantize(const rvvgemm_weight& weight) {
+  constexpr float kExactInInt8 = 127;  // the activations' scale is then 1
+  constexpr std::int64_t kRows = 256;
+  const std::int64_t n = weight.shape.n;
+  const std::int64_t k = weight.shape.k;
+  const Tensor result = Tensor::empty(DType::fp32, {n, k});
+  std::vector<float> x(static_cast<std::size_t>(kRows * k));
+  std::vector<float> y(static_cast<std::size_t>(kRows * n));
+  std::vector<std::byte> workspace;
+  rvvgemm_call call{};
+  call.n = call.y_stride = n;
+  call.k = call.x_stride = k;
+  call.x = x.data();
+  call.y = y.data();
+  call.x_type = call.y_type = RVVGEMM_TYPE_FP32;
+  for (std::int64_t first = 0; first < k; first += kRows) {
+    call.m = std::min(kRows, k - first);
+    std::ranges::fill(x, 0.0F);
+    for (std::int64_t row = 0; row < call.m; ++row) {
+      x[static_cast<std::size_t>(row * k + first + row)] = kExactInInt8;
+    }
+    require_ok(rvvgemm_workspace_size(&weight, &call, &call.workspace_bytes));
+    workspace.resize(call.workspace_bytes);
+    call.workspace = workspace.data();
+    require_ok(rvvgemm_linear(&weight, &call));
+    for (std::int64_t channel = 0; channel < n; ++channel) {
+      for (std::int64_t row = 0; row < call.m; ++row) {
+        result.data<float>()[channel * k + first + row] =
+            y[static_cast<std::size_t>(row * n + channel)] / kExactInInt8;
+      }
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 std::vector<std::string> dtype_names() {
@@ -110,6 +146,17 @@ std::vector<std::string> dtype_names() {
 PackedLayer::PackedLayer(const std::string& name, const Tensor& weight, const std::string& dtype,
                          int group_size)
     : name_(adapter::printable(name)), packed_(pack(weight, dtype, group_size)) {}
+
+Tensor PackedLayer::unpack() const {
+  const rvvgemm_shape& shape = packed_.weight.shape;
+  const DType element = std::ranges::find(kFormats, shape.dtype, &Format::dtype)->element;
+  if (sglang::bytes_of(element) == 1) {
+    return dequantize(packed_.weight);
+  }
+  Tensor rows = Tensor::empty(element, {shape.n, shape.k});
+  require_ok(rvvgemm_unpack(&packed_.weight, rows.data(), shape.k));
+  return rows;
+}
 
 void PackedLayer::multiply(const Tensor& x, const sglang::OptionalTensor& bias,
                            const Tensor& y) const {

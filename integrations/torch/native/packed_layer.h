@@ -1,4 +1,4 @@
-// The weight of one nn.Linear, quantised if need be, and packed.
+// The weight of one linear layer, quantised if need be, and packed.
 #pragma once
 
 #include <rvvgemm/sglang.h>
@@ -21,6 +21,9 @@ class PackedLayer {
   // `x` is [..., K] and `y` [..., N], both contiguous. A bias is FP32 [N].
   void multiply(const sglang::Tensor& x, const sglang::OptionalTensor& bias,
                 const sglang::Tensor& y) const;
+
+  // The [N,K] that the kernels multiply by: in its own type if that is a float, and otherwise FP32.
+  [[nodiscard]] sglang::Tensor unpack() const;
 
   [[nodiscard]] std::size_t bytes() const { return packed_.storage.nbytes(); }
 

@@ -1,7 +1,7 @@
 """librvvgemm's kernels in PyTorch.
 
 `optimize` replaces a model's linear layers. Importing the package also makes SGLang's RVV operators,
-torch.ops.sgl_kernel.*, run on these kernels.
+torch.ops.sgl_kernel.*, run on these kernels, unless SGLang has its own for another processor.
 """
 from ._linear import PackedLinear
 from ._operators import register_operators

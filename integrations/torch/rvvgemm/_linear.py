@@ -1,53 +1,48 @@
-"""The module that takes the place of an nn.Linear."""
-from typing import Any, NoReturn
-
+"""The nn.Linear that reaches a packed weight's kernel without the dispatcher."""
 import torch
 
-from ._loading import native
+from ._install import install
+from ._store import Packing
+from ._weight import PLAIN_TYPES, PackedWeight, is_kernel_operand
 
 
-class _InferenceOnly(torch.autograd.Function):
-    """Lets a model run without torch.no_grad(), and stops a backward pass."""
-
-    @staticmethod
-    def forward(_context: Any, layer: "PackedLinear", x: torch.Tensor, *_parameters: torch.Tensor | None) -> torch.Tensor:
-        return layer.multiply(x)
-
-    @staticmethod
-    def backward(_context: Any, _gradient: torch.Tensor) -> NoReturn:
-        raise RuntimeError("rvvgemm's layers are for inference, and have no gradients. "
-                           "Train the original model, and call rvvgemm.optimize afterwards.")
+def _is_observed(x: torch.Tensor) -> bool:
+    """Whether any part of PyTorch has to see the product: autograd, a tracer, a transform or a mode."""
+    return bool(torch.is_grad_enabled() or torch.compiler.is_compiling() or torch.overrides.has_torch_function_unary(x)
+                or torch._C._len_torch_dispatch_stack() or torch._C._is_tracing()
+                or torch._C._are_functorch_transforms_active() or torch.autograd.forward_ad._current_level >= 0)
 
 
-class PackedLinear(torch.nn.Module):
-    """Holds a packed copy of a linear layer's weight, and not the original."""
+class PackedLinear(torch.nn.Linear):
+    """Computes what nn.Linear does, whatever its weight and bias have become, but with less overhead for a packed weight."""
 
     def __init__(self, linear: torch.nn.Linear, dtype: str, group_size: int = 128, name: str = "linear") -> None:
-        super().__init__()
-        self.in_features, self.out_features, self.packed_dtype = linear.in_features, linear.out_features, dtype
-        self.packed = native.PackedLayer(name, linear.weight.detach().contiguous(), dtype, group_size)
-        # Neither a parameter nor a buffer, so that it stays FP32 when the model is converted.
-        self.packed_bias = None if linear.bias is None else linear.bias.detach().float().contiguous()
-        # Models ask a layer's weight for its dtype and its device, so an empty one remains.
-        self.weight = torch.nn.Parameter(linear.weight.new_empty(0), linear.weight.requires_grad)
-        self.bias = linear.bias
+        """Has a packed copy of the weight of `linear`, and shares its bias."""
+        torch.nn.Module.__init__(self)
+        self.in_features, self.out_features = linear.in_features, linear.out_features
+        self.weight = torch.nn.Parameter(linear.weight.detach().clone(), linear.weight.requires_grad)
+        self.register_parameter("bias", linear.bias)
         self.train(linear.training)
+        install([(self, "weight")], Packing(name, dtype, group_size))
 
-    def multiply(self, x: torch.Tensor) -> torch.Tensor:
-        y = x.new_empty((*x.shape[:-1], self.out_features))
-        self.packed.multiply(x.contiguous(), self.packed_bias, y)
-        return y
+    def forward(self, input: torch.Tensor) -> torch.Tensor:  # nn.Linear's name for it
+        if not torch.jit.is_scripting():
+            return self._multiply(input, self.weight, self.bias)
+        return torch.nn.functional.linear(input, self.weight, self.bias)
 
-    @torch.compiler.disable
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        return _InferenceOnly.apply(self, x, self.weight, self.bias) if torch.is_grad_enabled() else self.multiply(x)
+    def _multiply(self, x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+        if not isinstance(weight, PackedWeight):
+            return torch.nn.functional.linear(x, weight, bias)
+        if torch.is_autocast_enabled("cpu") and is_kernel_operand(x) and is_kernel_operand(weight):
+            # Autocast would unpack the weight to convert it.
+            with torch.autocast("cpu", enabled=False):
+                y = self._multiply(x.to(weight.dtype), weight, None if bias is None else bias.to(weight.dtype))
+            return y.to(torch.get_autocast_dtype("cpu"))
+        if (not _is_observed(x) and type(x) is torch.Tensor and is_kernel_operand(x)
+                and (bias is None or type(bias) in PLAIN_TYPES and bias.shape == weight.place.size[:1])):
+            return weight.store.linear(x, weight.place, bias)
+        return torch.nn.functional.linear(x, weight, bias)
 
     def extra_repr(self) -> str:
-        return f"in_features={self.in_features}, out_features={self.out_features}, dtype={self.packed_dtype}"
-
-    def __getstate__(self) -> NoReturn:
-        raise RuntimeError("rvvgemm's packed weights cannot be saved or copied. "
-                           "Save the original model, and call rvvgemm.optimize after loading it.")
-
-    def _save_to_state_dict(self, *_arguments: Any) -> NoReturn:
-        self.__getstate__()
+        weight = self._parameters.get("weight")
+        return f"{super().extra_repr()}, dtype={weight.store.packed_dtype if isinstance(weight, PackedWeight) else 'unpacked'}"

@@ -1,5 +1,6 @@
 """SGLang's seven RVV linear operators, as torch.ops.sgl_kernel.*."""
 import importlib.util
+import platform
 import warnings
 
 import torch
@@ -23,10 +24,23 @@ _SCHEMAS = {
 _library = torch.library.Library("sgl_kernel", "FRAGMENT")
 
 
+def _is_implemented(name: str) -> bool:
+    return hasattr(torch.ops.sgl_kernel, name) and any(
+        torch._C._dispatch_has_kernel_for_dispatch_key(f"sgl_kernel::{name}", key)
+        for key in ("CPU", "CompositeExplicitAutograd", "CompositeImplicitAutograd"))
+
+
 def register_operators() -> None:
     """The latest implementation wins, but a second schema is an error. So SGLang's own package goes first."""
     if importlib.util.find_spec("sgl_kernel") is not None:
-        importlib.import_module("sgl_kernel")
+        try:
+            importlib.import_module("sgl_kernel")
+        except ImportError as error:  # as of a build for CUDA, which must not stop `optimize`
+            warnings.warn(f"rvvgemm: SGLang's operators are left alone, because sgl_kernel cannot be imported: {error}")
+            return
+    # SGLang's operators for other processors have the same names but other layouts, so not one of them may be ours.
+    if not platform.machine().startswith("riscv") and any(map(_is_implemented, _SCHEMAS)):
+        return
     for name, schema in _SCHEMAS.items():
         if not hasattr(torch.ops.sgl_kernel, name):
             _library.define(name + schema)

@@ -2,20 +2,23 @@
 import collections
 import dataclasses
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import torch
 
+from ._install import Owner, install
 from ._linear import PackedLinear
 from ._loading import native
+from ._store import FLOAT_NAMES, Packing
+from ._weight import PLAIN_TYPES, PackedWeight, is_kernel_operand
 
-_FLOAT_NAMES = {torch.float32: "fp32", torch.bfloat16: "bf16", torch.float16: "fp16"}
 _GROUP_SIZES = (32, 64, 128, 256, -1)
+_WITHOUT_PRODUCTS = (torch.nn.Embedding, torch.nn.EmbeddingBag, torch.nn.LayerNorm, torch.nn.modules.conv._ConvNd)
 
 
 @dataclasses.dataclass
 class Report:
-    """What `optimize` did, by each module's name."""
+    """What `optimize` did, by the name of each layer, or of a matrix that is in none."""
 
     replaced: dict[str, str] = dataclasses.field(default_factory=dict)  # its dtype
     left: dict[str, str] = dataclasses.field(default_factory=dict)  # the reason
@@ -33,25 +36,64 @@ class Report:
 
 
 def _dtype_name(dtype: str | torch.dtype | None) -> str | None:
-    name = None if dtype is None else _FLOAT_NAMES.get(dtype, str(dtype).lower())
+    name = None if dtype is None else FLOAT_NAMES.get(dtype, str(dtype).lower())
     if name is not None and name not in native.dtype_names():
         raise ValueError(f"weights cannot be turned into {dtype}; choose from {', '.join(native.dtype_names())}")
     return name
 
 
-def _objection(linear: torch.nn.Linear) -> str | None:
-    if type(linear) is not torch.nn.Linear:
-        return f"{type(linear).__name__} may do more than nn.Linear does"
-    if linear._forward_hooks or linear._forward_pre_hooks or "forward" in vars(linear):
-        return "it has hooks, which would be lost"
-    if not linear.weight.is_cpu or linear.weight.dtype not in _FLOAT_NAMES:
-        return f"its weight is {linear.weight.dtype} on {linear.weight.device}"
+def _is_conv1d(module: torch.nn.Module) -> bool:
+    """GPT-2's linear layer, whose weight is [K,N]."""
+    return any(kind.__name__ == "Conv1D" for kind in type(module).__mro__)
+
+
+def _is_layer(module: torch.nn.Module) -> bool:
+    return isinstance(module, torch.nn.Linear) or _is_conv1d(module)
+
+
+def _overlapping(model: torch.nn.Module) -> set[int]:
+    """The ids of tensors that share memory with another. Packing one of them would part the two."""
+    spans = sorted((tensor.data_ptr(), sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride())) + 1,
+                    tensor.element_size(), id(tensor)) for tensor in (*model.parameters(), *model.buffers())
+                   if type(tensor) in PLAIN_TYPES and is_kernel_operand(tensor) and tensor.numel())
+    found, end, reaching = set(), 0, 0
+    for start, elements, element_size, key in spans:
+        if start < end:
+            found |= {key, reaching}
+        end, reaching = max((end, reaching), (start + elements * element_size, key))
+    return found
+
+
+def _objection(weight: torch.Tensor, overlapping: set[int]) -> str | None:
+    if type(weight) not in (torch.nn.Parameter, PackedWeight):
+        return f"its weight is a {type(weight).__name__}"
+    if not is_kernel_operand(weight):
+        return f"its weight is {weight.dtype} on {weight.device}, in the layout {weight.layout}"
+    if id(weight) in overlapping:
+        return "its weight shares memory with another tensor"
+    if weight._backward_hooks or weight._post_accumulate_grad_hooks:
+        return "its weight has gradient hooks, which would be lost"
     return None
+
+
+def _out_of_reach(model: torch.nn.Module) -> Iterator[tuple[str, str]]:
+    """The layers without a weight of their own, and the matrices that are no layer's weight, each with the reason."""
+    weights = {id(module._parameters.get("weight")) for module in model.modules() if _is_layer(module)}
+    for name, module in model.named_modules():
+        if _is_layer(module) and module._parameters.get("weight") is None:
+            yield name, "its weight is computed, and is no parameter"
+        if isinstance(module, _WITHOUT_PRODUCTS):
+            continue
+        for key, tensor in module.named_parameters(name, recurse=False):
+            if id(tensor) in weights or torch.nn.parameter.is_lazy(tensor) or tensor.dim() not in (2, 3):
+                continue
+            if min(tensor.shape[-2:]) > 1:
+                yield key, "a stack of matrices, as of fused experts" if tensor.dim() == 3 else "a matrix outside a linear layer"
 
 
 def optimize(model: torch.nn.Module, dtype: str | torch.dtype | None = None, *, head_dtype: str | torch.dtype | None = None,
              group_size: int = 128, skip: Iterable[str] = (), verbose: bool = True) -> Report:
-    """Replaces the nn.Linear layers of `model` in place, for inference. A tied head gets a packed copy of the embedding.
+    """Packs the weights of the linear layers of `model` in place. A tied head gets a packed copy of the embedding.
 
     dtype       fp32, bf16, fp16, w8a8, w4a8, q4_0, q5_0 or q8_0. By default each layer keeps its own.
     head_dtype  that of a Hugging Face model's head, if it is to differ.
@@ -62,35 +104,40 @@ def optimize(model: torch.nn.Module, dtype: str | torch.dtype | None = None, *, 
     dtype, head_dtype = _dtype_name(dtype), _dtype_name(head_dtype)
     if group_size not in _GROUP_SIZES:
         raise ValueError(f"group_size is {group_size!r}; choose from {_GROUP_SIZES}")
-    if isinstance(model, torch.nn.Linear):
-        raise ValueError("a lone nn.Linear cannot be replaced in place; use rvvgemm.PackedLinear(linear, dtype)")
     skipped = tuple(f".{name}" for name in ([skip] if isinstance(skip, str) else skip))
     head = model.get_output_embeddings() if hasattr(model, "get_output_embeddings") else None
 
-    # A module may have several names. Holding names alone lets each original be freed as soon as it is replaced.
-    places: dict[int, list[str]] = collections.defaultdict(list)
+    # A parameter may have several owners. Holding those alone lets each original be freed as soon as it is packed.
+    owners: dict[int, dict[str, Owner]] = collections.defaultdict(dict)
     for name, module in model.named_modules(remove_duplicate=False):
-        if isinstance(module, torch.nn.Linear):
-            places[id(module)].append(name)
+        for key in module._parameters:
+            if module._parameters[key] is not None:
+                owners[id(module._parameters[key])][name if key == "weight" else f"{name}.{key}"] = module, key
+    overlapping = _overlapping(model)
 
-    report = Report()
-    for names in places.values():
-        linear = model.get_submodule(names[0])
-        objection = "as asked" if any(f".{name}".endswith(skipped) for name in names) else _objection(linear)
-        if objection is not None:
-            report.left[names[0]] = objection
+    report = Report(left=dict(_out_of_reach(model)))
+    for places in owners.values():
+        layers = {name: module for name, (module, key) in places.items() if key == "weight" and _is_layer(module)}
+        if not layers:
             continue
-        chosen = (head_dtype if linear is head else None) or dtype or _FLOAT_NAMES[linear.weight.dtype]
+        names = sorted({module: name for name, module in reversed(layers.items())}.values())  # the first of each module
+        layer = layers[names[0]]
+        asked = any(f".{name}".endswith(skipped) for name in layers)
+        if objection := "as asked" if asked else _objection(layer.weight, overlapping):
+            report.left |= dict.fromkeys(names, objection)
+            continue
         try:
-            packed = PackedLinear(linear, chosen, group_size, names[0].rpartition(".")[2])
+            store = install(list(places.values()), Packing(
+                names[0].rpartition(".")[2] or "linear", (head_dtype if head in layers.values() else None) or dtype, group_size,
+                transposed=_is_conv1d(layer), tied=len(places) > len(layers)))
         except RuntimeError as refusal:
-            report.left[names[0]] = str(refusal)
+            report.left |= dict.fromkeys(names, str(refusal))
             continue
-        for name in names:
-            parent, _, attribute = name.rpartition(".")
-            setattr(model.get_submodule(parent), attribute, packed)
-        report.replaced[names[0]] = chosen
-        report.packed_bytes += packed.packed.bytes
+        for layer in layers.values():
+            if type(layer) is torch.nn.Linear:
+                layer.__class__ = PackedLinear
+        report.replaced |= dict.fromkeys(names, str(store.packed_dtype))
+        report.packed_bytes += store.packed.bytes
     if verbose:
         print(report, file=sys.stderr)
     return report
