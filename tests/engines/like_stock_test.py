@@ -391,8 +391,11 @@ class Graphs(Case):
             stock, ours = pair()
             graph = record(ours)
             self.assert_follows_an_edit(graph, ours, stock)
-            assert_close(torch.jit.freeze(graph)(TOKENS), stock(TOKENS))
-            self.assertRaisesRegex(RuntimeError, "rvvgemm|data pointer", torch.jit.save, graph, io.BytesIO())
+            frozen = torch.jit.freeze(graph)
+            assert_close(frozen(TOKENS), stock(TOKENS))
+            for refused in graph, frozen:
+                self.assertRaisesRegex(RuntimeError, "rvvgemm has packed", torch.jit.save, refused, io.BytesIO())
+            torch.jit.save(record(stock), io.BytesIO())
 
     def test_compile_in_one_graph(self):
         for mode, backend in (torch.no_grad, "inductor"), (torch.inference_mode, "aot_eager"), (torch.enable_grad, "aot_eager"):

@@ -5,25 +5,13 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+from . import _raw_memory
 from ._graph import new_handle, store_of
 from ._store import FLOAT_NAMES, Store, View
 
 aten, ours = torch.ops.aten, torch.ops.rvvgemm
 PLAIN_TYPES = torch.Tensor, torch.nn.Parameter
-
-
-def _guard_memory(weight: torch.Tensor) -> None:
-    """A wrapper has no memory, so C++ that passes by the dispatcher would crash. Older releases take no message."""
-    if explain := getattr(torch._C, "_set_storage_data_ptr_access_error_msg", None):
-        explain(torch.Tensor.untyped_storage(weight)._cdata,
-                "rvvgemm has packed this weight, so torch.jit.save and C++ extensions cannot read its memory. "
-                "Use the model from before rvvgemm.optimize.")
-    else:
-        torch._C._set_throw_on_mutable_data_ptr(weight)
-
-
-def _is_recording() -> bool:
-    return torch._guards.TracingContext.try_get() is not None or torch._guards.detect_fake_mode() is not None
+_FAKE_MODE = torch._C._TorchDispatchModeKey.FAKE
 
 
 class PackedWeight(torch.Tensor):
@@ -41,8 +29,8 @@ class PackedWeight(torch.Tensor):
         self: PackedWeight = torch.Tensor._make_wrapper_subclass(cls, place.size, place.stride, place.offset,
                                                                  dtype=place.dtype, device=handle.device)
         self.handle, self.place = handle, place
-        if not self.is_traced:
-            _guard_memory(self)
+        if type(handle) is torch.Tensor:
+            _raw_memory.guard(self)
         return self
 
     @staticmethod
@@ -56,7 +44,12 @@ class PackedWeight(torch.Tensor):
     @property
     def is_traced(self) -> bool:
         """Whether it only stands for a weight, while PyTorch records a graph."""
-        return type(self.handle) is not torch.Tensor
+        return type(self.handle) is not torch.Tensor or torch._C._get_dispatch_mode(_FAKE_MODE) is not None
+
+    @property
+    def _is_inspected(self) -> bool:
+        """A compiler asks for the memory only to tell which tensors share it."""
+        return self.is_traced or torch._guards.TracingContext.try_get() is not None
 
     def plain(self, *, to_write: bool = False) -> torch.Tensor:
         return ours.read(self.handle, *self.place) if self.is_traced else self.store.read(self.place, to_write=to_write)
@@ -134,10 +127,10 @@ class PackedWeight(torch.Tensor):
         return self.plain().tolist()
 
     def data_ptr(self) -> Any:
-        return 0 if _is_recording() else self.plain(to_write=True).data_ptr()
+        return 0 if self._is_inspected else self.plain(to_write=True).data_ptr()
 
     def untyped_storage(self) -> Any:
-        return super().untyped_storage() if _is_recording() else self.store.lend(self.place).untyped_storage()
+        return super().untyped_storage() if self._is_inspected else self.store.lend(self.place).untyped_storage()
 
     def numpy(self, **options: Any) -> Any:
         return self.store.lend(self.place).detach().requires_grad_(self.requires_grad).numpy(**options)

@@ -1,0 +1,35 @@
+"""Makes C++ code that reads a packed weight's memory raise an error. There is no such memory, so it would crash."""
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+_REFUSAL = ("rvvgemm has packed this weight, so torch.jit.save and C++ extensions cannot read its memory. "
+            "Use the model from before rvvgemm.optimize.")
+_refuse_access = getattr(torch._C, "_set_storage_data_ptr_access_error_msg", None)
+
+
+def guard(weight: torch.Tensor) -> None:
+    if _refuse_access is not None:
+        _refuse_access(torch.Tensor.untyped_storage(weight)._cdata, _REFUSAL)
+    else:
+        torch._C._set_throw_on_mutable_data_ptr(weight)
+        _guard_torchscript(type(weight))
+
+
+@functools.cache
+def _guard_torchscript(kind: type) -> None:
+    """Older releases of PyTorch guard only a pointer that may be written through, and torch.jit.save takes another."""
+    def checked(save: Callable[..., Any]) -> Callable[..., Any]:
+        def method(module: Any, *args: Any, **kwargs: Any) -> Any:
+            frozen = [node.t("value") for name in module._c._method_names()
+                      for node in module._c._get_method(name).graph.findAllNodes("prim::Constant")
+                      if node.hasAttribute("value") and node.kindOf("value") == "t"]
+            if any(isinstance(tensor, kind) for tensor in (*module.parameters(), *frozen)):
+                raise RuntimeError(_REFUSAL)
+            return save(module, *args, **kwargs)
+        return method
+
+    for owner in torch.jit.ScriptModule, torch.jit.RecursiveScriptModule:
+        owner.save, owner.save_to_buffer = checked(owner.save), checked(owner.save_to_buffer)
