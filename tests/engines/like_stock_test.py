@@ -424,6 +424,7 @@ class Graphs(Case):
             for model in graph, graph, ours:
                 self.assert_follows(model, stock, products=2 * len(LAYERS))
 
+    @unittest.skipIf(torch.__version__ < "2.7", "export refuses a tensor subclass")
     def test_export(self):
         for strict in False, True:
             stock, ours = pair()

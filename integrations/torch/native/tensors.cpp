@@ -20,6 +20,11 @@ std::array<py::handle, kDTypeNames.size()> dtypes;
 py::handle empty;
 py::handle frombuffer;
 
+// Interned, since Python looks any other string up the slow way, at every call.
+struct Names {
+  py::handle is_cpu, data_ptr, dtype, shape, stride;
+} names;
+
 // Lends a tensor's bytes to Python.
 struct Storage {
   sglang::Tensor tensor;
@@ -37,13 +42,13 @@ sglang::DType dtype_from(py::handle dtype) {
 }
 
 sglang::Tensor view_of(py::handle tensor) {
-  if (!tensor.attr("is_cpu").cast<bool>()) {
+  if (!tensor.attr(names.is_cpu).cast<bool>()) {
     throw std::invalid_argument("every tensor must be on the CPU");
   }
-  return sglang::Tensor::view(PyLong_AsVoidPtr(tensor.attr("data_ptr")().ptr()),
-                              dtype_from(tensor.attr("dtype")),
-                              tensor.attr("shape").cast<sglang::Tensor::Sizes>(),
-                              tensor.attr("stride")().cast<sglang::Tensor::Sizes>());
+  return sglang::Tensor::view(PyLong_AsVoidPtr(tensor.attr(names.data_ptr)().ptr()),
+                              dtype_from(tensor.attr(names.dtype)),
+                              tensor.attr(names.shape).cast<sglang::Tensor::Sizes>(),
+                              tensor.attr(names.stride)().cast<sglang::Tensor::Sizes>());
 }
 
 py::object to_torch(const sglang::Tensor& tensor) {
@@ -59,6 +64,9 @@ void bind_tensors(py::module_& module) {
     return py::object(torch.attr(name)).release();
   };
   std::ranges::transform(kDTypeNames, dtypes.begin(), from_torch);
+  const auto interned = PyUnicode_InternFromString;
+  names = {interned("is_cpu"), interned("data_ptr"), interned("dtype"), interned("shape"),
+           interned("stride")};
   empty = from_torch("empty");
   frombuffer = from_torch("frombuffer");
   py::class_<Storage>(module, "Storage", py::buffer_protocol()).def_buffer([](Storage& storage) {

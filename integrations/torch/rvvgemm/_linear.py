@@ -1,4 +1,6 @@
 """The nn.Linear that reaches a packed weight's kernel without the dispatcher."""
+from typing import Any
+
 import torch
 
 from ._install import install
@@ -7,10 +9,26 @@ from ._weight import PLAIN_TYPES, PackedWeight, is_kernel_operand
 
 
 def _is_observed(x: torch.Tensor) -> bool:
-    """Whether any part of PyTorch has to see the product: autograd, a tracer, a transform or a mode."""
-    return bool(torch.is_grad_enabled() or torch.compiler.is_compiling() or torch.overrides.has_torch_function_unary(x)
+    """Whether any part of PyTorch has to see the product: a tracer, a transform or a mode."""
+    return bool(torch.compiler.is_compiling() or torch.overrides.has_torch_function_unary(x)
                 or torch._C._len_torch_dispatch_stack() or torch._C._is_tracing()
                 or torch._C._are_functorch_transforms_active() or torch.autograd.forward_ad._current_level >= 0)
+
+
+class _Product(torch.autograd.Function):
+    """For a model that runs without torch.no_grad()."""
+
+    @staticmethod
+    def forward(context: Any, x: torch.Tensor, weight: PackedWeight, bias: torch.Tensor | None) -> torch.Tensor:
+        context.save_for_backward(x if weight.requires_grad else None, weight)
+        return weight.store.linear(x, weight.place, bias)
+
+    @staticmethod
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        (x, weight), (for_x, for_weight, for_bias) = context.saved_tensors, context.needs_input_grad
+        rows = gradient.reshape(-1, len(weight))
+        return (gradient @ weight if for_x else None, rows.T @ x.reshape(-1, weight.shape[1]) if for_weight else None,
+                rows.sum(0) if for_bias else None)
 
 
 class PackedLinear(torch.nn.Linear):
@@ -40,7 +58,7 @@ class PackedLinear(torch.nn.Linear):
             return y.to(torch.get_autocast_dtype("cpu"))
         if (not _is_observed(x) and type(x) is torch.Tensor and is_kernel_operand(x)
                 and (bias is None or type(bias) in PLAIN_TYPES and bias.shape == weight.place.size[:1])):
-            return weight.store.linear(x, weight.place, bias)
+            return _Product.apply(x, weight, bias) if torch.is_grad_enabled() else weight.store.linear(x, weight.place, bias)
         return torch.nn.functional.linear(x, weight, bias)
 
     def extra_repr(self) -> str:

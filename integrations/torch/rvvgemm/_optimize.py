@@ -13,7 +13,8 @@ from ._store import FLOAT_NAMES, Packing
 from ._weight import PLAIN_TYPES, PackedWeight, is_kernel_operand
 
 _GROUP_SIZES = (32, 64, 128, 256, -1)
-_WITHOUT_PRODUCTS = (torch.nn.Embedding, torch.nn.EmbeddingBag, torch.nn.LayerNorm, torch.nn.modules.conv._ConvNd)
+_WITHOUT_PRODUCTS = (torch.nn.Embedding, torch.nn.EmbeddingBag, torch.nn.LayerNorm, torch.nn.modules.conv._ConvNd,
+                     torch.nn.utils.parametrize.ParametrizationList)
 
 
 @dataclasses.dataclass

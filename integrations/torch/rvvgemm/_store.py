@@ -129,10 +129,10 @@ class Store:
         if view == self._matrix and x.dtype in FLOAT_NAMES:
             packed = self.packed if self._plain is None else self.settle()
             if packed is not None:
-                y = x.new_empty((*x.shape[:-1], view.size[0]))
+                y = x.new_empty(*x.shape[:-1], view.size[0])
                 packed.multiply(x.resolve_neg().contiguous(), None if bias is None else bias.float().contiguous(), y)
                 return y
-        return torch.nn.functional.linear(x, self.read(view), bias)
+        return torch.nn.functional.linear(x, self.read(view), bias).detach()  # so that it is no view
 
     def settle(self) -> Any:
         """Brings the packed form up to date and gives it, if there can be one. Frees plain values that nothing needs."""
