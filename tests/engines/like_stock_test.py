@@ -9,6 +9,7 @@ from unittest import mock
 
 import torch
 from torch import nn
+from torch._inductor import config as inductor
 from torch.nn import functional as F
 from torch.nn.utils import parametrizations, parametrize, prune
 from torch.testing import assert_close
@@ -102,7 +103,8 @@ class Reads(Case):
                  lambda w: F.linear(torch.ones(8), w[:, :8]), lambda w: torch.einsum("nk,k->n", w, w[0]),
                  lambda w: torch.addmm(w[:1, :1], torch.ones(2, len(w)), w, alpha=2), lambda w: w[[4, 1]],
                  lambda w: w.tolist(), lambda w: w[1, 2].item(), lambda w: w.detach().numpy(), torch.zeros_like,
-                 lambda w: torch.from_dlpack(w.detach()), lambda w: w.stride(), lambda w: w.new_ones(2)]
+                 lambda w: torch.from_dlpack(w.detach()), lambda w: w.stride(), lambda w: w.new_ones(2),
+                 lambda w: float(f"{w[1, 2]:.3f}")]
         for mode in torch.enable_grad, torch.inference_mode:
             for name in LAYERS:
                 for index, read in enumerate(reads):
@@ -137,16 +139,28 @@ class Reads(Case):
         self.assertIsNone(memory())
 
     def test_pytorchs_attention_and_its_fast_paths(self):
+        def encoder():
+            return nn.TransformerEncoder(nn.TransformerEncoderLayer(64, 4, 96, batch_first=True), 2)
+
         x, padding = torch.randn(2, 5, 64), torch.arange(5) >= torch.tensor([[3], [5]])
-        for make, run in [
-                (lambda: nn.TransformerEncoder(nn.TransformerEncoderLayer(64, 4, 96, batch_first=True), 2),
-                 lambda model: model(x, src_key_padding_mask=padding)),
-                (lambda: nn.MultiheadAttention(64, 4, batch_first=True), lambda model: model(x, x, x)[0]),
-                (lambda: nn.TransformerDecoderLayer(64, 4, 96), lambda model: model(x, x))]:
-            for mode in torch.no_grad, torch.enable_grad, torch.inference_mode:
+        for mode in torch.no_grad, torch.enable_grad, torch.inference_mode:
+            for make, run in [(lambda: nn.MultiheadAttention(64, 4, batch_first=True), lambda model: model(x, x, x)[0]),
+                              (lambda: nn.TransformerDecoderLayer(64, 4, 96), lambda model: model(x, x)),
+                              (encoder, lambda model: model(x))]:
                 stock, ours = pair(make=make)
                 with self.subTest(model=type(stock), mode=mode), mode():
                     assert_close(run(ours), run(stock))
+                    with torch.autocast("cpu"):
+                        assert_close(run(ours), run(stock), rtol=0.05, atol=0.05)
+            with self.subTest(mode=mode), mode():  # with nested tensors, which fail under autocast in the stock model too
+                assert_close(*(model(x, src_key_padding_mask=padding) for model in pair(make=encoder)))
+
+    @torch.no_grad()
+    def test_a_plain_parameter_cannot_take_the_memory(self):
+        stock, ours = pair()
+        with self.assertRaisesRegex(RuntimeError, "rvvgemm has packed this weight.*clone"):
+            stock.up.weight.data = ours.up.weight.data
+            stock(TOKENS)
 
     @torch.no_grad()
     def test_activations_that_the_kernels_cannot_read(self):
@@ -378,6 +392,9 @@ class Graphs(Case):
     def setUp(self):
         self.enterContext(warnings.catch_warnings(action="ignore"))
         self.addCleanup(torch.compiler.reset)
+        # Inductor would spend most of a minute on its vector headers, which our products do not use.
+        quick = {"cpp.vec_isa_ok": False, "cpp_cache_precompile_headers": False}
+        self.enterContext(inductor.patch({key: value for key, value in quick.items() if key in inductor.get_config_copy()}))
 
     def assert_follows_an_edit(self, graph, ours, stock):
         self.assert_follows(graph, stock, tokens=TOKENS + 7)

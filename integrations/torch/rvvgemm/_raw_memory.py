@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
-_REFUSAL = ("rvvgemm has packed this weight, so torch.jit.save and C++ extensions cannot read its memory. "
-            "Use the model from before rvvgemm.optimize.")
+_REFUSAL = ("rvvgemm has packed this weight, so it has no memory for torch.jit.save, a C++ extension or another tensor's .data. "
+            "Use a clone() of it, or the model from before rvvgemm.optimize.")
 _refuse_access = getattr(torch._C, "_set_storage_data_ptr_access_error_msg", None)
 
 
@@ -15,12 +15,17 @@ def guard(weight: torch.Tensor) -> None:
         _refuse_access(torch.Tensor.untyped_storage(weight)._cdata, _REFUSAL)
     else:
         torch._C._set_throw_on_mutable_data_ptr(weight)
-        _guard_torchscript(type(weight))
+        _guard_readers(type(weight))
 
 
 @functools.cache
-def _guard_torchscript(kind: type) -> None:
-    """Older releases of PyTorch guard only a pointer that may be written through, and torch.jit.save takes another."""
+def _guard_readers(kind: type) -> None:
+    """Older releases of PyTorch guard only a pointer that may be written through, so those that read need checks."""
+    def assign(parameter: torch.Tensor, values: torch.Tensor) -> None:
+        if isinstance(values, kind):
+            raise RuntimeError(_REFUSAL)
+        torch.Tensor.data.__set__(parameter, values)
+
     def checked(save: Callable[..., Any]) -> Callable[..., Any]:
         def method(module: Any, *args: Any, **kwargs: Any) -> Any:
             frozen = [node.t("value") for name in module._c._method_names()
@@ -31,5 +36,6 @@ def _guard_torchscript(kind: type) -> None:
             return save(module, *args, **kwargs)
         return method
 
+    torch.nn.Parameter.data = property(torch.Tensor.data.__get__, assign)
     for owner in torch.jit.ScriptModule, torch.jit.RecursiveScriptModule:
         owner.save, owner.save_to_buffer = checked(owner.save), checked(owner.save_to_buffer)

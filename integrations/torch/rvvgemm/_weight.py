@@ -11,6 +11,8 @@ from ._store import FLOAT_NAMES, Store, View
 
 aten, ours = torch.ops.aten, torch.ops.rvvgemm
 PLAIN_TYPES = torch.Tensor, torch.nn.Parameter
+# Autocast acts on the operators that these call, and is off in __torch_dispatch__.
+_FUSED_MODULES = aten._transformer_encoder_layer_fwd.default, aten._native_multi_head_attention.default
 _FAKE_MODE = torch._C._TorchDispatchModeKey.FAKE
 
 
@@ -82,6 +84,9 @@ class PackedWeight(torch.Tensor):
         nested = any(isinstance(argument, torch.Tensor) and argument.is_nested for argument in args)
         if not nested and (result := operator.decompose(*args, **kwargs)) is not NotImplemented:
             return result
+        if operator in _FUSED_MODULES and not any(weight.is_traced for weight in args if isinstance(weight, PackedWeight)):
+            with torch.overrides.enable_reentrant_dispatch(), torch.no_grad():
+                return _on_plain_values(operator, args, kwargs)
         if operator.is_view:
             return _view(operator, args[0], args[1:], kwargs)
         return _on_plain_values(operator, args, kwargs)
@@ -122,6 +127,9 @@ class PackedWeight(torch.Tensor):
 
     def __repr__(self, **_options: Any) -> str:
         return f"PackedWeight({self.place if self.is_traced else self.plain()})"
+
+    def __format__(self, specification: str) -> str:
+        return repr(self) if self.is_traced else format(self.plain(), specification)
 
     def tolist(self) -> Any:
         return self.plain().tolist()
