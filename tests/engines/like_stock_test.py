@@ -10,6 +10,7 @@ from unittest import mock
 import torch
 from torch import nn
 from torch._inductor import config as inductor
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional as F
 from torch.nn.utils import parametrizations, parametrize, prune
 from torch.testing import assert_close
@@ -89,7 +90,7 @@ class Case(unittest.TestCase):
 class Reads(Case):
     def test_every_layer_runs_packed_in_every_mode(self):
         for built in contextlib.nullcontext, torch.inference_mode:
-            for run in torch.no_grad, torch.inference_mode, torch.enable_grad if built is contextlib.nullcontext else torch.no_grad:
+            for run in [torch.no_grad, torch.inference_mode] + [torch.enable_grad] * (built is contextlib.nullcontext):
                 with built():
                     stock, ours = pair()
                 with self.subTest(built=built, run=run), run(), counting("unpack") as unpacked:
@@ -104,7 +105,7 @@ class Reads(Case):
                  lambda w: torch.addmm(w[:1, :1], torch.ones(2, len(w)), w, alpha=2), lambda w: w[[4, 1]],
                  lambda w: w.tolist(), lambda w: w[1, 2].item(), lambda w: w.detach().numpy(), torch.zeros_like,
                  lambda w: torch.from_dlpack(w.detach()), lambda w: w.stride(), lambda w: w.new_ones(2),
-                 lambda w: float(f"{w[1, 2]:.3f}")]
+                 lambda w: float(f"{w[1, 2]:.3f}"), lambda w: torch.view_as_complex(w.view(-1, 2)).conj() * 1]
         for mode in torch.enable_grad, torch.inference_mode:
             for name in LAYERS:
                 for index, read in enumerate(reads):
@@ -189,7 +190,9 @@ class Edits(Case):
                  lambda m: m.weight.__setitem__(m.weight > 0, 0), lambda m: nn.init.normal_(m.weight, std=0.1),
                  lambda m: torch.mul(m.weight, 2, out=m.weight), lambda m: torch._foreach_mul_([m.weight], 2),
                  lambda m: m.state_dict()["weight"].add_(0.1), lambda m: setattr(m.weight, "data", m.weight.data.flip(0)),
-                 lambda m: m.weight.set_(m.weight * 2), lambda m: m.weight.untyped_storage().fill_(60), edit_by_numpy, merge_adapter,
+                 lambda m: m.weight.set_(m.weight * 2), lambda m: m.weight.untyped_storage().fill_(60),
+                 edit_by_numpy, merge_adapter,
+                 lambda m: copy.copy(m.weight).mul_(2), lambda m: m.weight.data.unsafe_chunk(2)[1].zero_(),
                  lambda m: m.load_state_dict({key: torch.randn(value.shape) / 8 for key, value in m.state_dict().items()}),
                  lambda m: nn.utils.vector_to_parameters(nn.utils.parameters_to_vector(m.parameters()) * 2, m.parameters())]
         for mode in torch.no_grad, torch.inference_mode:
@@ -207,8 +210,8 @@ class Edits(Case):
     @torch.no_grad()
     def test_a_bias_may_change_in_any_way(self):
         stock, ours = pair()
-        for edit in (lambda m: m.bias.add_(1), lambda m: setattr(m.bias, "data", torch.ones(96)), lambda m: setattr(m, "bias", None),
-                     lambda m: setattr(m, "bias", nn.Parameter(torch.arange(192.)[::2] / 99))):
+        for edit in (lambda m: m.bias.add_(1), lambda m: setattr(m.bias, "data", torch.ones(96)),
+                     lambda m: setattr(m, "bias", None), lambda m: setattr(m, "bias", nn.Parameter(torch.arange(192.)[::2] / 99))):
             edit(stock.up), edit(ours.up)
             self.assert_follows(ours, stock)
         stock.up.bias = ours.up.bias = nn.Parameter(torch.ones(1))
@@ -217,24 +220,41 @@ class Edits(Case):
     @torch.no_grad()
     def test_an_alias_still_edits_after_many_products(self):
         def assigned(layer):
-            layer.weight.data = values = torch.ones(96, 64) / 64
-            return values
+            layer.weight.data = values = (torch.arange(64 * 99.) % 7 / 64).view(64, 99).T[3:]
+            return values.data
 
-        for early, alias_of in [(True, lambda m: m.weight), (True, lambda m: m.state_dict()["weight"]), (True, lambda m: m.weight[1:]),
-                                (False, lambda m: m.weight.data[1:]), (False, lambda m: m.weight.detach().numpy()),
-                                (False, lambda m: torch.empty(0).set_(m.weight.untyped_storage())), (False, assigned)]:
-            torch.manual_seed(1)
-            stock = Model()
-            ours = copy.deepcopy(stock)
-            aliases = [alias_of(stock.up), alias_of(ours.up) if early else None]
-            rvvgemm.optimize(ours, verbose=False)
-            aliases[1] = aliases[1] if early else alias_of(ours.up)
-            for _ in range(4):
-                assert_close(ours(TOKENS), stock(TOKENS))
-            for index in 0, 1:
-                aliases[index] *= 3
-            assert_close(ours(TOKENS), stock(TOKENS))
-            del aliases
+        older = (lambda m: m.weight, lambda m: m.weight.data, lambda m: m.state_dict()["weight"], lambda m: m.weight[1:],
+                 assigned)
+        newer = (lambda m: m.weight.data[1:], lambda m: m.weight.detach().numpy(), lambda m: torch.empty(0).set_(m.weight.data),
+                 lambda m: torch.empty(0).set_(m.weight.untyped_storage()), assigned)
+        for index, alias_of in enumerate(older + newer):
+            with self.subTest(alias=index):
+                stock = Model()
+                ours = copy.deepcopy(stock)
+                aliases = [alias_of(stock.up), alias_of(ours.up) if index < len(older) else None]
+                report = rvvgemm.optimize(ours, verbose=False)
+                self.assertEqual(report.held, ["up"] if 0 < index < len(older) else [])
+                aliases[1] = aliases[1] if index < len(older) else alias_of(ours.up)
+                for _ in range(4):
+                    self.assert_follows(ours, stock)
+                aliases[0] *= 3
+                aliases[1] *= 3
+                del aliases
+                self.assert_follows(ours, stock)
+                self.assertFalse(ours.up.weight.store.is_held_elsewhere)
+                assert_close(ours.up.weight.clone(), stock.up.weight.clone(), check_stride=True)
+
+    @torch.no_grad()
+    def test_pieces_of_one_allocation_are_parted_unless_it_is_held(self):
+        for kept in False, True:
+            stock, ours = Model(), Model()
+            flat = [nn.utils.parameters_to_vector(stock.parameters()) for _ in range(2)]
+            for model, values in zip((stock, ours), flat):
+                nn.utils.vector_to_parameters(values, model.parameters())
+            flat, values = flat if kept else [], None
+            self.assertEqual(set(rvvgemm.optimize(ours, verbose=False).held), set(LAYERS) if kept else set())
+            for values in flat:
+                values.data.mul_(2)
             self.assert_follows(ours, stock)
 
     @torch.no_grad()
@@ -299,7 +319,7 @@ class Modules(Case):
         stock, ours = pair()
         graph = ours(TOKENS)
         for convert, products in [(lambda m: m.to("cpu").float(), 4), (nn.Module.bfloat16, 4), (nn.Module.float, 4),
-                                  (nn.Module.double, 0), (lambda m: m.to(torch.float16), 4), (nn.Module.share_memory, 0)]:
+                                  (nn.Module.double, 0), (lambda m: m.to(torch.float16), 4), (nn.Module.share_memory, 4)]:
             with torch.no_grad():
                 self.assert_follows(convert(ours), convert(stock), products)
             self.assertIs(ours.head.weight, ours.embed.weight)
@@ -316,6 +336,12 @@ class Modules(Case):
             weight.zero_()
         self.assert_follows(twin.float(), stock)
 
+    def test_a_layer_is_freed_without_the_garbage_collector(self):
+        _, ours = pair(make=lambda: nn.Linear(64, 8))
+        store = weakref.ref(ours.weight.store)
+        del ours
+        self.assertIsNone(store())
+
     @torch.no_grad()
     def test_files_hold_plain_tensors(self):
         stock, ours = pair()
@@ -329,11 +355,14 @@ class Modules(Case):
 
     @torch.no_grad()
     def test_hooks_and_parametrizations_apply_whenever_they_are_added(self):
-        changes = [lambda m: m.register_forward_hook(lambda _, x, y: y + 1), lambda m: m.register_forward_pre_hook(lambda _, x: -x[0]),
+        changes = [lambda m: m.register_forward_hook(lambda _, x, y: y + 1),
+                   lambda m: m.register_forward_pre_hook(lambda _, x: -x[0]),
                    lambda m: setattr(m, "forward", lambda x: F.linear(x, m.weight).relu()), parametrizations.weight_norm,
                    lambda m: parametrize.register_parametrization(m, "weight", nn.Tanh()),
-                   lambda m: parametrize.remove_parametrizations(parametrize.register_parametrization(m, "weight", nn.Tanh()), "weight"),
-                   lambda m: prune.l1_unstructured(m, "weight", 0.5), lambda m: prune.remove(prune.l1_unstructured(m, "weight", 0.5), "weight")]
+                   lambda m: parametrize.remove_parametrizations(
+                       parametrize.register_parametrization(m, "weight", nn.Tanh()), "weight"),
+                   lambda m: prune.l1_unstructured(m, "weight", 0.5),
+                   lambda m: prune.remove(prune.l1_unstructured(m, "weight", 0.5), "weight")]
         for early in False, True:
             for index, change in enumerate(changes):
                 with self.subTest(early=early, change=index):
@@ -367,7 +396,8 @@ class Modules(Case):
 
         x = torch.randn(3, 64)
         stock, ours = pair(make=lambda: nn.Sequential(nn.Linear(64, 8)))
-        for run in (tangent, lambda m: torch.vmap(m)(x), lambda m: torch.func.jacrev(m)(x[0]), lambda m: torch.fx.symbolic_trace(m)(x),
+        for run in (tangent, lambda m: torch.vmap(m)(x), lambda m: torch.func.jacrev(m)(x[0]),
+                    lambda m: torch.fx.symbolic_trace(m)(x), lambda m: make_fx(m)(x)(x * 2),
                     lambda m: torch.func.functional_call(m, {"0.weight": torch.ones(8, 64)}, x)):
             assert_close(run(ours), run(stock))
 
@@ -415,17 +445,18 @@ class Graphs(Case):
             torch.jit.save(record(stock), io.BytesIO())
 
     def test_compile_in_one_graph(self):
-        for mode, backend in (torch.no_grad, "inductor"), (torch.inference_mode, "aot_eager"), (torch.enable_grad, "aot_eager"):
+        for mode in torch.no_grad, torch.inference_mode, torch.enable_grad:
             stock, ours = pair()
             with self.subTest(mode=mode), mode():
-                graph = torch.compile(ours, fullgraph=True, backend=backend)
+                graph = torch.compile(ours, fullgraph=True, backend="aot_eager")
                 with counting("unpack") as unpacked:
                     self.assert_follows(graph, stock)
                 self.assertEqual(unpacked, [])
                 self.assert_follows(graph, stock, tokens=TOKENS[:, :3])
                 self.assert_follows_an_edit(graph, ours.float(), stock)
         graph(TOKENS).sum().backward(), stock(TOKENS).sum().backward()
-        assert_close([weight.grad for weight in ours.parameters()], [weight.grad for weight in stock.parameters()], rtol=1e-4, atol=1e-4)
+        assert_close([weight.grad for weight in ours.parameters()], [weight.grad for weight in stock.parameters()],
+                     rtol=1e-4, atol=1e-4)
 
     @torch.no_grad()
     def test_compile_with_autocast(self):

@@ -133,14 +133,16 @@ class SmallModels(unittest.TestCase):
 class Families(unittest.TestCase):
     def test_a_sample_gives_the_stock_logits(self):
         sample = "gpt2 falcon mamba jamba rwkv mixtral gpt_oss deepseek_v3 gemma3_text bloom".split()
-        self.assertIn(f"{len(sample)} families: {len(sample)} right", run(sys.executable, REPO / "scripts/check-optimize", *sample).out)
+        out = run(sys.executable, REPO / "scripts/check-optimize", *sample).out
+        self.assertIn(f"{len(sample)} families: {len(sample)} right", out)
 
     @torch.no_grad()
     def test_transformers_can_save_resize_and_compile(self):
         tokens = torch.arange(9)[None]
         for kind, sizes, layers in [("gpt2", {"n_embd": 64, "n_head": 2}, 4 * 2 + 1),
                                     ("rwkv", {"hidden_size": 64, "rescale_every": 1}, 7 * 2 + 1)]:
-            stock = AutoModelForCausalLM.from_config(AutoConfig.for_model(kind, vocab_size=96, num_hidden_layers=2, **sizes)).eval()
+            config = AutoConfig.for_model(kind, vocab_size=96, num_hidden_layers=2, **sizes)
+            stock = AutoModelForCausalLM.from_config(config).eval()
             for weight in stock.parameters():
                 weight.normal_(std=0.1)
             ours = copy.deepcopy(stock)
@@ -163,16 +165,17 @@ class InstalledSglKernel(unittest.TestCase):
 library = torch.library.Library("sgl_kernel", "FRAGMENT")
 library.define("weight_packed_linear(Tensor mat1, Tensor mat2, Tensor? bias, bool is_vnni) -> Tensor")
 {package}""")
-            return run(sys.executable, "-c", f"import rvvgemm, torch; ops, x = torch.ops.sgl_kernel, torch.ones(1, 8).half(); {code}",
+            return run(sys.executable, "-c",
+                       f"import rvvgemm, torch; ops, x = torch.ops.sgl_kernel, torch.ones(1, 8).half(); {code}",
                        PYTHONPATH=folder + os.pathsep + os.environ["PYTHONPATH"]).out
 
     def test_its_schemas_are_kept(self):
         self.assertEqual(self.output("", "print(ops.weight_packed_linear(x, x, None, is_vnni=False).item())"), "8.0\n")
 
     def test_its_x86_operators_are_neither_replaced_nor_mixed_with_ours(self):
-        self.assertEqual(self.output('library.impl("weight_packed_linear", lambda x, *_: -x.sum(), "CPU")',
-                                     'print(ops.weight_packed_linear(x, x, None, False).item(), hasattr(ops, "convert_weight_packed"))'),
-                         "-8.0 False\n")
+        out = self.output('library.impl("weight_packed_linear", lambda x, *_: -x.sum(), "CPU")',
+                          'print(ops.weight_packed_linear(x, x, None, False).item(), hasattr(ops, "convert_weight_packed"))')
+        self.assertEqual(out, "-8.0 False\n")
 
     def test_one_that_cannot_be_imported_does_not_stop_optimize(self):
         self.assertEqual(self.output('raise ImportError("no CUDA")', "print(rvvgemm.optimize(torch.nn.Linear(8, 8)).replaced)"),

@@ -2,6 +2,7 @@
 #include <pybind11/stl.h>
 
 #include "adapter/multiply.h"
+#include "torch/native/checksum.h"
 #include "torch/native/packed_layer.h"
 #include "torch/native/tensors.h"
 
@@ -53,6 +54,7 @@ PYBIND11_MODULE(_native, module) {
   pybind11::register_local_exception_translator(raise_refusal);
   bind_tensors(module);
   bind_operators(module);
+  module.def("checksum", checksum, Unlocked());
   module.def("dtype_names", dtype_names);
   pybind11::class_<PackedLayer>(module, "PackedLayer")
       .def(pybind11::init<const std::string&, const sglang::Tensor&, const std::string&, int>())

@@ -1,8 +1,5 @@
 """Puts a packed weight in the place of a parameter."""
 import dataclasses
-import types
-from collections.abc import Callable
-from typing import Any
 
 import torch
 
@@ -10,20 +7,6 @@ from ._store import Packing, Store
 from ._weight import PackedWeight
 
 Owner = tuple[torch.nn.Module, str]  # with its name for the parameter
-
-
-def _apply(module: torch.nn.Module, convert: Callable[[torch.Tensor], torch.Tensor], *args: Any, **kwargs: Any) -> Any:
-    """For `to` and its like. nn.Module swaps an unchanged tensor subclass with itself, which fails while a graph holds it."""
-    with torch.no_grad():
-        packed = {key: weight for key, weight in module._parameters.items() if isinstance(weight, PackedWeight)}
-        converted = {id(weight): convert(weight) for weight in packed.values()}
-    unchanged = {key: weight for key, weight in packed.items() if converted[id(weight)] is weight}
-    module._parameters.update(dict.fromkeys(unchanged))
-    try:
-        return type(module)._apply(module, lambda tensor: converted[id(tensor)] if id(tensor) in converted else convert(tensor),
-                                   *args, **kwargs)
-    finally:
-        module._parameters.update(unchanged)
 
 
 def _replace(owners: list[Owner], packing: Packing) -> Store:
@@ -50,6 +33,4 @@ def install(owners: list[Owner], packing: Packing) -> Store:
     """Changes nothing if it raises a RuntimeError, which says why the weight cannot be packed."""
     store = _replace(owners, packing)
     store.settle()  # frees the original, now that nothing here refers to it
-    for module, _ in owners:
-        module._apply = types.MethodType(_apply, module)
     return store

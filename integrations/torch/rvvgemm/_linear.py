@@ -1,4 +1,6 @@
-"""The nn.Linear that reaches a packed weight's kernel without the dispatcher."""
+"""Adapts the modules that own a packed weight. An nn.Linear then reaches the kernel without the dispatcher."""
+import types
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -13,6 +15,21 @@ def _is_observed(x: torch.Tensor) -> bool:
     return bool(torch.compiler.is_compiling() or torch.overrides.has_torch_function_unary(x)
                 or torch._C._len_torch_dispatch_stack() or torch._C._is_tracing()
                 or torch._C._are_functorch_transforms_active() or torch.autograd.forward_ad._current_level >= 0)
+
+
+def _apply(module: torch.nn.Module, convert: Callable[[torch.Tensor], torch.Tensor], *args: Any, **kwargs: Any) -> Any:
+    """For `to` and its like. nn.Module swaps an unchanged tensor subclass with itself, which fails while a graph holds it."""
+    with torch.no_grad():
+        packed = {key: weight for key, weight in module._parameters.items() if isinstance(weight, PackedWeight)}
+        converted = {id(weight): convert(weight) for weight in packed.values()}
+    unchanged = {key: weight for key, weight in packed.items() if converted[id(weight)] is weight}
+    module._parameters.update(dict.fromkeys(unchanged))
+    usual = torch.nn.Linear._apply if isinstance(module, PackedLinear) else type(module)._apply
+    try:
+        return usual(module, lambda tensor: converted[id(tensor)] if id(tensor) in converted else convert(tensor),
+                     *args, **kwargs)
+    finally:
+        module._parameters.update(unchanged)
 
 
 class _Product(torch.autograd.Function):
@@ -33,6 +50,8 @@ class _Product(torch.autograd.Function):
 
 class PackedLinear(torch.nn.Linear):
     """Computes what nn.Linear does, whatever its weight and bias have become, but with less overhead for a packed weight."""
+
+    _apply = _apply
 
     def __init__(self, linear: torch.nn.Linear, dtype: str, group_size: int = 128, name: str = "linear") -> None:
         """Has a packed copy of the weight of `linear`, and shares its bias."""
@@ -64,3 +83,10 @@ class PackedLinear(torch.nn.Linear):
     def extra_repr(self) -> str:
         weight = self._parameters.get("weight")
         return f"{super().extra_repr()}, dtype={weight.store.packed_dtype if isinstance(weight, PackedWeight) else 'unpacked'}"
+
+
+def adapt(module: torch.nn.Module) -> None:
+    if type(module) is torch.nn.Linear:
+        module.__class__ = PackedLinear
+    elif not isinstance(module, PackedLinear):
+        module._apply = types.MethodType(_apply, module)

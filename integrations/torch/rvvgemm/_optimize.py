@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 import torch
 
 from ._install import Owner, install
-from ._linear import PackedLinear
+from ._linear import adapt
 from ._loading import native
+from ._sharing import overlapping_tensors, part_neighbours
 from ._store import FLOAT_NAMES, Packing
-from ._weight import PLAIN_TYPES, PackedWeight, is_kernel_operand
+from ._weight import PackedWeight, is_kernel_operand
 
 _GROUP_SIZES = (32, 64, 128, 256, -1)
 _WITHOUT_PRODUCTS = (torch.nn.Embedding, torch.nn.EmbeddingBag, torch.nn.LayerNorm, torch.nn.modules.conv._ConvNd,
@@ -24,6 +25,7 @@ class Report:
     replaced: dict[str, str] = dataclasses.field(default_factory=dict)  # its dtype
     left: dict[str, str] = dataclasses.field(default_factory=dict)  # the reason
     packed_bytes: int = 0
+    held: list[str] = dataclasses.field(default_factory=list)  # replaced, but something else still has the original
 
     def __str__(self) -> str:
         lines = [f"rvvgemm: replaced {len(self.replaced)} linear layers, which take {self.packed_bytes / 1e6:.1f} MB packed"]
@@ -33,6 +35,9 @@ class Report:
                 kinds[outcome][name.rpartition(".")[2]] += 1
             lines += [f"  {verb} {', '.join(f'{count} {kind}' for kind, count in counts.items())}: {outcome}"
                       for outcome, counts in kinds.items()]
+        if self.held:
+            lines.append(f"  something else, such as a state_dict, still holds {len(self.held)} of the original weights. "
+                         "Delete it, or each product is slowed by checking them for edits.")
         return "\n".join(lines)
 
 
@@ -50,19 +55,6 @@ def _is_conv1d(module: torch.nn.Module) -> bool:
 
 def _is_layer(module: torch.nn.Module) -> bool:
     return isinstance(module, torch.nn.Linear) or _is_conv1d(module)
-
-
-def _overlapping(model: torch.nn.Module) -> set[int]:
-    """The ids of tensors that share memory with another. Packing one of them would part the two."""
-    spans = sorted((tensor.data_ptr(), sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride())) + 1,
-                    tensor.element_size(), id(tensor)) for tensor in (*model.parameters(), *model.buffers())
-                   if type(tensor) in PLAIN_TYPES and is_kernel_operand(tensor) and tensor.numel())
-    found, end, reaching = set(), 0, 0
-    for start, elements, element_size, key in spans:
-        if start < end:
-            found |= {key, reaching}
-        end, reaching = max((end, reaching), (start + elements * element_size, key))
-    return found
 
 
 def _objection(weight: torch.Tensor, overlapping: set[int]) -> str | None:
@@ -114,7 +106,8 @@ def optimize(model: torch.nn.Module, dtype: str | torch.dtype | None = None, *, 
         for key in module._parameters:
             if module._parameters[key] is not None:
                 owners[id(module._parameters[key])][name if key == "weight" else f"{name}.{key}"] = module, key
-    overlapping = _overlapping(model)
+    overlapping = overlapping_tensors(model)
+    part_neighbours(model, overlapping)
 
     report = Report(left=dict(_out_of_reach(model)))
     for places in owners.values():
@@ -134,10 +127,10 @@ def optimize(model: torch.nn.Module, dtype: str | torch.dtype | None = None, *, 
         except RuntimeError as refusal:
             report.left |= dict.fromkeys(names, str(refusal))
             continue
-        for layer in layers.values():
-            if type(layer) is torch.nn.Linear:
-                layer.__class__ = PackedLinear
+        for module, _ in places.values():
+            adapt(module)
         report.replaced |= dict.fromkeys(names, str(store.packed_dtype))
+        report.held += names if store.is_held_elsewhere else []
         report.packed_bytes += store.packed.bytes
     if verbose:
         print(report, file=sys.stderr)

@@ -15,16 +15,16 @@ def guard(weight: torch.Tensor) -> None:
         _refuse_access(torch.Tensor.untyped_storage(weight)._cdata, _REFUSAL)
     else:
         torch._C._set_throw_on_mutable_data_ptr(weight)
-        _guard_readers(type(weight))
+        _guard_readers(weight.__class__)
 
 
 @functools.cache
 def _guard_readers(kind: type) -> None:
     """Older releases of PyTorch guard only a pointer that may be written through, so those that read need checks."""
-    def assign(parameter: torch.Tensor, values: torch.Tensor) -> None:
+    def assign(tensor: torch.Tensor, values: torch.Tensor) -> None:
         if isinstance(values, kind):
             raise RuntimeError(_REFUSAL)
-        torch.Tensor.data.__set__(parameter, values)
+        torch._C.TensorBase.data.__set__(tensor, values)
 
     def checked(save: Callable[..., Any]) -> Callable[..., Any]:
         def method(module: Any, *args: Any, **kwargs: Any) -> Any:
@@ -36,6 +36,6 @@ def _guard_readers(kind: type) -> None:
             return save(module, *args, **kwargs)
         return method
 
-    torch.nn.Parameter.data = property(torch.Tensor.data.__get__, assign)
+    torch.Tensor.data = property(torch._C.TensorBase.data.__get__, assign)
     for owner in torch.jit.ScriptModule, torch.jit.RecursiveScriptModule:
         owner.save, owner.save_to_buffer = checked(owner.save), checked(owner.save_to_buffer)

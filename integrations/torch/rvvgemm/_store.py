@@ -1,12 +1,11 @@
 """The values of one weight, which all its views share. They lie packed, plain, or both."""
+import ctypes
 import dataclasses
 import threading
 import warnings
-import weakref
 from typing import Any, NamedTuple
 
 import torch
-from torch.utils.dlpack import from_dlpack, to_dlpack
 
 from ._loading import native
 
@@ -14,8 +13,6 @@ FLOAT_NAMES = {torch.float32: "fp32", torch.bfloat16: "bf16", torch.float16: "fp
 
 # A plain copy outlasts this many products, so a weight that a model reads at every step is unpacked only once.
 _PRODUCTS_AFTER_A_READ = 2
-# How often to try again to free plain values that another tensor shares.
-_PRODUCTS_BETWEEN_RELEASES = 16
 # An edit survives if rounding errs by less than this share of it. Unrelated weights do, even in four bits.
 _MOST_ERROR_OF_AN_EDIT = 1 / 8
 
@@ -32,7 +29,7 @@ class Packing:
 
 
 class View(NamedTuple):
-    """Where a tensor's elements lie among those of the contiguous weight."""
+    """Where a tensor's elements lie among those of the whole weight."""
 
     size: tuple[int, ...]
     stride: tuple[int, ...]
@@ -43,40 +40,58 @@ class View(NamedTuple):
     def of(tensor: torch.Tensor) -> "View":
         return View(tuple(tensor.shape), tensor.stride(), tensor.storage_offset(), tensor.dtype)
 
+    @property
+    def span(self) -> int:
+        """The elements from its first to its last, with any gaps."""
+        return 1 + sum((size - 1) * stride for size, stride in zip(self.size, self.stride)) if all(self.size) else 0
 
-def _part(whole: torch.Tensor, view: View) -> torch.Tensor:
-    flat = whole.view(-1).view(view.dtype)
+
+def holders(tensor: torch.Tensor) -> int:
+    """How many tensors have its memory. PyTorch also counts the storage's Python object."""
+    storage = tensor.untyped_storage()
+    if hasattr(torch._C, "_storage_Use_Count"):
+        return int(torch._C._storage_Use_Count(storage._cdata)) - 1
+    # Older releases have that function only with CUDA. In those, the count follows the pointer to the virtual table.
+    return ctypes.c_uint32.from_address(storage._cdata + ctypes.sizeof(ctypes.c_void_p)).value - 1
+
+
+def _part(flat: torch.Tensor, view: View) -> torch.Tensor:
+    flat = flat.view(view.dtype)
     return flat.as_strided(view.size, view.stride, flat.storage_offset() + view.offset)
 
 
-def _version(tensor: torch.Tensor) -> int:
-    return 0 if tensor.is_inference() else int(tensor._version)
-
-
 class Store:
-    """A read unpacks the values, and a write marks the packed form as stale. The next product then packs them again."""
+    """A read unpacks the values, and after a write the next product packs them again.
+
+    A tensor outside the store may have the plain values too, and write to them unseen. While one does, every product checks them.
+    """
 
     def __init__(self, values: torch.Tensor, packing: Packing) -> None:
+        values = values.detach().contiguous() if 0 in values.stride() else values.detach()
         self.packing = packing
+        self.whole = View.of(values)._replace(offset=0)
         self.packed: Any = None
+        is_matrix = values.dim() == 2 and values.dtype in FLOAT_NAMES
+        self._matrix = View.of(self._turned(values))._replace(offset=0) if is_matrix else None
         self._lock = threading.RLock()
-        self._plain: torch.Tensor | None = values.detach().contiguous()
-        self._version = _version(self._plain)  # shows edits through tensors that are older than this store
-        self._stale = True
-        self._loans: weakref.WeakSet[torch.UntypedStorage] = weakref.WeakSet()  # which may be written to at any time
+        self._plain: torch.Tensor | None = values.as_strided([self.whole.span], [1]).detach()
+        self._checksum: int | None = None  # of the plain values that the packed form stands for
+        self._may_differ = True
         self._products_to_hold = 0
         self._rounded_read_as: torch.dtype | None = None  # set once an edit may build on rounded values
-        layout = torch.empty(values.shape, dtype=values.dtype, device="meta")
-        self.whole = View.of(layout)
-        self._matrix = View.of(self._turned(layout)) if values.dim() == 2 and values.dtype in FLOAT_NAMES else None
 
     @property
     def packed_dtype(self) -> str | None:
         return self.packing.dtype or FLOAT_NAMES.get(self.whole.dtype)
 
+    @property
+    def is_held_elsewhere(self) -> bool:
+        """Whether another tensor or process has the plain values."""
+        return self._plain is not None and (holders(self._plain) > 1 or self._plain.is_shared())
+
     def pack(self) -> None:
         """Packs a new store, or raises a RuntimeError with the reason."""
-        self.packed, self._stale = self._packed_as(self.packed_dtype), False
+        self.packed, self._checksum, self._may_differ = self._packed_as(self.packed_dtype), native.checksum(self._plain), False
 
     def successor(self, values: torch.Tensor) -> "Store":
         """The store for values that take the place of these."""
@@ -89,40 +104,28 @@ class Store:
         with self._lock:
             self.settle()
             store = object.__new__(Store)
-            vars(store).update(vars(self), _lock=threading.RLock(), _loans=weakref.WeakSet())
-            if self._plain is not None:
-                store._plain = self._plain.clone()
-                store._version = _version(store._plain)
+            vars(store).update(vars(self), _lock=threading.RLock(), _plain=None if self._plain is None else self._plain.clone())
             return store
 
     def read(self, view: View, *, to_write: bool = False) -> torch.Tensor:
         """Part of the plain values, and not a copy of them."""
         with self._lock:
             if self._plain is None:
-                with torch.inference_mode(False):
-                    self._plain = self._unpacked(self.packed).to(self.whole.dtype).contiguous().detach()
-                self._version = _version(self._plain)
+                self._fill(self._unpacked(self.packed))
+                self._checksum = native.checksum(self._plain)
                 if self._rounds:
                     self._rounded_read_as = self.whole.dtype
             self._products_to_hold = _PRODUCTS_AFTER_A_READ
-            self._stale |= to_write
+            self._may_differ |= to_write
             return _part(self._plain, view)
 
     def write(self, view: View, values: torch.Tensor) -> None:
         with self._lock:
             if self._plain is None and view == self.whole:  # as in load_state_dict, which needs no old values
-                with torch.inference_mode(False):
-                    self._plain = torch.empty(view.size, dtype=view.dtype, device="cpu").copy_(values.detach())
-                self._version, self._stale = _version(self._plain), True
+                self._fill(values)
+                self._checksum, self._may_differ = None, True
             else:
                 self.read(view, to_write=True).copy_(values)
-
-    def lend(self, view: View) -> torch.Tensor:
-        """For code that keeps the memory, such as NumPy. Until that lets go, PyTorch computes the products."""
-        with self._lock:
-            loan = from_dlpack(to_dlpack(self.read(self.whole, to_write=True)))  # the same memory, in a storage of its own
-            self._loans.add(loan.untyped_storage())
-        return _part(loan, view)
 
     def linear(self, x: torch.Tensor, view: View, bias: torch.Tensor | None) -> torch.Tensor:
         """F.linear, with `view` as its weight."""
@@ -139,25 +142,26 @@ class Store:
         with self._lock:
             if self._plain is None:
                 return self.packed
-            if self._loans or self._matrix is None:
+            if self._matrix is None:
                 return None
-            if self._stale or self._version != _version(self._plain):
-                self.packed, self._stale, self._version = self._repacked(), False, _version(self._plain)
+            held = self.is_held_elsewhere
+            if (held or self._may_differ) and (checksum := native.checksum(self._plain)) != self._checksum:
+                self.packed, self._checksum = self._repacked(), checksum
+            self._may_differ = held  # the holder may write, and let go, before the next product
             self._products_to_hold -= 1
-            if self.packed is not None and self._products_to_hold <= 0 and not self.packing.tied:
-                self._release(self._plain)
+            if self.packed is not None and self._products_to_hold <= 0 and not (held or self.packing.tied):
+                self._plain = None
             return self.packed
 
-    def _release(self, plain: torch.Tensor) -> None:
-        """Lets go of the plain values, and takes them back if another tensor has them too, since that may edit them."""
-        memory, place = weakref.ref(plain.untyped_storage()), View.of(plain)
-        with torch.inference_mode(plain.is_inference()):
-            plain.data = plain.new_empty(0)  # which, unlike a new tensor, keeps the version
-            if (storage := memory()) is None:
-                self._plain = None
-            else:
-                plain.data = plain.new_empty(0).set_(storage, place.offset, place.size, place.stride)
-                self._products_to_hold = _PRODUCTS_BETWEEN_RELEASES
+    def _fill(self, values: torch.Tensor) -> None:
+        with torch.inference_mode(False):
+            plain = torch.empty(self.whole.span, dtype=self.whole.dtype, device="cpu")
+            _part(plain, self.whole).copy_(values.detach())
+        self._plain = plain
+
+    @property
+    def _values(self) -> torch.Tensor:
+        return _part(self._plain, self.whole)
 
     @property
     def _rounds(self) -> bool:
@@ -170,7 +174,7 @@ class Store:
         return self._turned(packed.unpack())
 
     def _packed_as(self, dtype: str | None) -> Any:
-        return native.PackedLayer(self.packing.name, self._turned(self._plain).contiguous(), dtype, self.packing.group_size)
+        return native.PackedLayer(self.packing.name, self._turned(self._values).contiguous(), dtype, self.packing.group_size)
 
     def _repacked(self) -> Any:
         try:
@@ -184,12 +188,11 @@ class Store:
 
     def _rounded_again(self) -> Any:
         """Rounded values plus a small edit, such as a merged adapter, would round back to what they were."""
-        assert self._plain is not None
         old = self._unpacked(self.packed).to(self._rounded_read_as).to(self.whole.dtype)
-        edit = (self._plain.float() - old).norm()
+        edit = (self._values.float() - old).norm()
         if edit == 0:
             return self.packed
         packed = self._packed_as(self.packed_dtype)
-        if (self._unpacked(packed) - self._plain.float()).norm() > _MOST_ERROR_OF_AN_EDIT * edit:
+        if (self._unpacked(packed) - self._values.float()).norm() > _MOST_ERROR_OF_AN_EDIT * edit:
             raise RuntimeError("rounding it a second time would lose the edit. Edit a model before rvvgemm.optimize.")
         return packed

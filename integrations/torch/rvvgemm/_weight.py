@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
+from torch.utils.dlpack import from_dlpack, to_dlpack
 
 from . import _raw_memory
 from ._graph import new_handle, store_of
@@ -13,7 +14,9 @@ aten, ours = torch.ops.aten, torch.ops.rvvgemm
 PLAIN_TYPES = torch.Tensor, torch.nn.Parameter
 # Autocast acts on the operators that these call, and is off in __torch_dispatch__.
 _FUSED_MODULES = aten._transformer_encoder_layer_fwd.default, aten._native_multi_head_attention.default
-_FAKE_MODE = torch._C._TorchDispatchModeKey.FAKE
+# These hand on their operand's memory, though their schemas do not say so.
+_ALIASING = aten._unsafe_view, aten.set_, aten.unsafe_split, aten.unsafe_split_with_sizes
+_RECORDING_MODES = torch._C._TorchDispatchModeKey.FAKE, torch._C._TorchDispatchModeKey.PROXY
 
 
 class PackedWeight(torch.Tensor):
@@ -46,7 +49,7 @@ class PackedWeight(torch.Tensor):
     @property
     def is_traced(self) -> bool:
         """Whether it only stands for a weight, while PyTorch records a graph."""
-        return type(self.handle) is not torch.Tensor or torch._C._get_dispatch_mode(_FAKE_MODE) is not None
+        return type(self.handle) is not torch.Tensor or any(map(torch._C._get_dispatch_mode, _RECORDING_MODES))
 
     @property
     def _is_inspected(self) -> bool:
@@ -95,7 +98,7 @@ class PackedWeight(torch.Tensor):
 
     @property
     def data(self) -> Any:
-        return torch.Tensor.data.__get__(self)
+        return torch._C.TensorBase.data.__get__(self)
 
     @data.setter
     def data(self, values: torch.Tensor) -> None:
@@ -104,7 +107,7 @@ class PackedWeight(torch.Tensor):
                 raise RuntimeError(f"a packed weight of rvvgemm's is dense and on the CPU, and cannot become {values.type()}")
             with torch.inference_mode(self.is_inference()):
                 values = PackedWeight.of(self.store.successor(values))
-        torch.Tensor.data.__set__(self, values)
+        torch._C.TensorBase.data.__set__(self, values)
         self.handle, self.place = values.handle, values.place
 
     def set_(self, source: torch.Tensor) -> "PackedWeight":
@@ -115,13 +118,13 @@ class PackedWeight(torch.Tensor):
         store = self.store
         if id(store) not in memo:
             memo[id(store)] = new_handle(store.copy())
-        twin = PackedWeight(memo[id(store)], self.place).requires_grad_(self.requires_grad)
+        twin: PackedWeight = PackedWeight(memo[id(store)], self.place).requires_grad_(self.requires_grad)
         vars(twin).update(copy.deepcopy({key: value for key, value in vars(self).items() if key not in vars(twin)}, memo))
         return twin
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """Packed weights are no storage format, so a file gets the plain tensor."""
-        values = self.plain().detach()
+        values = self.plain(to_write=True).detach()  # copy.copy shares it
         kind = torch.nn.Parameter if isinstance(self, torch.nn.Parameter) else torch.Tensor.requires_grad_
         return kind(values, self.requires_grad).__reduce_ex__(protocol)
 
@@ -138,17 +141,20 @@ class PackedWeight(torch.Tensor):
         return 0 if self._is_inspected else self.plain(to_write=True).data_ptr()
 
     def untyped_storage(self) -> Any:
-        return super().untyped_storage() if self._is_inspected else self.store.lend(self.place).untyped_storage()
+        if self._is_inspected:
+            return super().untyped_storage()
+        # The same memory in a storage of its own, which counts as a holder for as long as it lives.
+        whole = self.store.whole
+        return from_dlpack(to_dlpack(self.store.read(View((whole.span,), (1,), 0, whole.dtype), to_write=True))).untyped_storage()
 
     def numpy(self, **options: Any) -> Any:
-        return self.store.lend(self.place).detach().requires_grad_(self.requires_grad).numpy(**options)
+        return self.plain(to_write=True).detach().requires_grad_(self.requires_grad).numpy(**options)
 
     def __dlpack__(self, **options: Any) -> Any:
-        return self.store.lend(self.place).detach().requires_grad_(self.requires_grad).__dlpack__(**options)
+        return self.plain(to_write=True).detach().requires_grad_(self.requires_grad).__dlpack__(**options)
 
     def share_memory_(self) -> "PackedWeight":
         self.plain().share_memory_()
-        self.handle.loan = self.untyped_storage()  # another process may write to it from now on
         return self
 
     def is_shared(self) -> Any:
@@ -184,6 +190,8 @@ def _view(operator: Any, weight: PackedWeight, args: Any, kwargs: Any) -> Any:
     with torch.inference_mode(weight.is_inference()):
         if operator is aten.t.default and len(size) == 2:  # part of every F.linear
             return PackedWeight(weight.handle, View(size[::-1], stride[::-1], offset, dtype))
+        if operator in (aten._conj.default, aten._neg_view.default):  # which a View cannot describe
+            return operator(weight.plain(to_write=True))
         layout = weight.handle.new_empty(1 << 48, dtype=dtype, device="meta").as_strided(size, stride, offset)
         return tree_map_only(torch.Tensor, lambda view: PackedWeight(weight.handle, View.of(view)),
                              operator(layout, *args, **kwargs))
@@ -196,8 +204,10 @@ def _on_plain_values(operator: Any, args: Any, kwargs: Any) -> Any:
     if written and torch.Tag.inplace_view in operator.tags:
         raise RuntimeError(f"{operator} would change the layout of a packed weight of rvvgemm's; assign to its .data instead")
     edited = {key: weight.plain(to_write=True) for key, weight in written.items()}
-    args, kwargs = tree_map_only(PackedWeight, lambda weight: edited[id(weight)] if id(weight) in edited else weight.plain(),
-                                 (args, kwargs))
+    aliasing = operator.overloadpacket in _ALIASING
+    args, kwargs = tree_map_only(
+        PackedWeight, lambda weight: edited[id(weight)] if id(weight) in edited else weight.plain(to_write=aliasing),
+        (args, kwargs))
     result = operator(*args, **kwargs)
     for key, weight in written.items():
         if weight.is_traced:
