@@ -16,14 +16,15 @@ namespace rvvtune {
 Session::Session(const Given& simulate, bool explain)
     : modelled_(simulate.has_value()),
       explain_(explain),
-      machine_(simulate ? machine_of(board_named(*simulate)) : this_machine()) {
+      machine_(simulate ? machine_of(board_named(*simulate)) : this_machine()),
+      warnings_(machine_.warnings()) {
   if (explain && !modelled_) {
     throw InputError("--explain reads the model of a board; add --simulate k1");
   }
   if (modelled_) {
     tools_ = find_tools(*machine_.board);
     auto model =
-        std::make_unique<ModelSource>(*machine_.board, *tools_, cache_folder() / "model", explain);
+        std::make_unique<ModelSource>(*machine_.board, *tools_, model_cache_folder(), explain);
     provenance_ = model->provenance();
     source_ = std::move(model);
   }
@@ -50,10 +51,6 @@ MachineKey Session::machine_key() const {
 }
 
 CostSource& Session::start(int most_threads, double verify_seconds, const OpenBlas* peer) {
-  if (!machine_.matrix_fault.empty()) {
-    warn(fmt::format("the matrix unit is not used: {}; set RVVGEMM_IME=0 for any other program",
-                     machine_.matrix_fault));
-  }
   const bool crowded = most_threads > target().threads;
   if (!machine_.thread_limit.empty()) {
     warn(fmt::format("{}, so only {} threads can run at once{}", machine_.thread_limit,
@@ -128,9 +125,7 @@ Report Session::make_report(const std::string& command, const Json& fields,
 }
 
 void require_room(const CostSource& source, const Workload& workload, double more_bytes) {
-  constexpr double kProgramBytes = 100e6;  // the references of reduced problems, and the program
-  require_memory(source.memory_for(workload) + more_bytes + kProgramBytes,
-                 describe(workload.largest()));
+  require_memory(source.memory_for(workload) + more_bytes, describe(workload.largest()));
 }
 
 }  // namespace rvvtune
