@@ -211,7 +211,8 @@ class Edits(Case):
     def test_a_bias_may_change_in_any_way(self):
         stock, ours = pair()
         for edit in (lambda m: m.bias.add_(1), lambda m: setattr(m.bias, "data", torch.ones(96)),
-                     lambda m: setattr(m, "bias", None), lambda m: setattr(m, "bias", nn.Parameter(torch.arange(192.)[::2] / 99))):
+                     lambda m: setattr(m, "bias", None),
+                     lambda m: setattr(m, "bias", nn.Parameter(torch.arange(192.)[::2] / 99))):
             edit(stock.up), edit(ours.up)
             self.assert_follows(ours, stock)
         stock.up.bias = ours.up.bias = nn.Parameter(torch.ones(1))

@@ -119,7 +119,7 @@ class PackedWeight(torch.Tensor):
         if id(store) not in memo:
             memo[id(store)] = new_handle(store.copy())
         twin: PackedWeight = PackedWeight(memo[id(store)], self.place).requires_grad_(self.requires_grad)
-        vars(twin).update(copy.deepcopy({key: value for key, value in vars(self).items() if key not in vars(twin)}, memo))
+        twin.__dict__.update(copy.deepcopy({key: value for key, value in vars(self).items() if key not in vars(twin)}, memo))
         return twin
 
     def __reduce_ex__(self, protocol: Any) -> Any:
