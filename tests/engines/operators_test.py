@@ -55,16 +55,19 @@ class Operators(unittest.TestCase):
             with self.assertRaisesRegex(RuntimeError, words):
                 OPS.weight_packed_linear(*arguments)
 
-    def test_each_dtype_replaces_a_layer(self):
+    def test_each_dtype_replaces_a_layer_whose_weight_can_be_read_and_edited(self):
         torch.manual_seed(1)
         x = torch.randn(2, 8, 160)
         for dtype, tolerance in {"fp32": 1e-6, "fp16": 1e-3, "bf16": 4e-3, "w8a8": 0.02, "q8_0": 0.02, "q5_0": 0.06,
                                  "q4_0": 0.1, "w4a8": 0.1}.items():
             model = torch.nn.Sequential(torch.nn.Linear(160, 600))
             with torch.no_grad():
-                expected = model(x)
+                expected, weight = model(x), model[0].weight.clone()
                 self.assertEqual(rvvgemm.optimize(model, dtype, verbose=False).replaced, {"0": dtype})
                 self.assertLess((model(x) - expected).norm() / expected.norm(), tolerance, dtype)
+                self.assertLess((model[0].weight - weight).norm() / weight.norm(), tolerance, dtype)
+                model[0].weight.mul_(2), model[0].bias.mul_(2)
+                self.assertLess((model(x) / 2 - expected).norm() / expected.norm(), tolerance, dtype)
 
     @torch.no_grad()
     def test_the_workers_are_pytorchs_own_threads(self):

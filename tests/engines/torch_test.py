@@ -54,10 +54,11 @@ class RealModel(unittest.TestCase):
         model = load()
         prompt = TOKENIZER("The three primary colours are", return_tensors="pt")
         expected = model.generate(**prompt, min_new_tokens=48, max_new_tokens=48, do_sample=False)
-        embedding = model.get_input_embeddings().weight.clone()
+        embedding = model.get_input_embeddings().weight.detach().clone()
         original = weakref.ref(model.model.layers[0].mlp.up_proj.weight.untyped_storage())
         report = rvvgemm.optimize(model)
         self.assertEqual((len(report.replaced), report.replaced["lm_head"], report.left), (7 * 30 + 1, "fp32", {}))
+        self.assertEqual(report.held, [])
         self.assertIsNone(original())
         self.assertEqual(model.generate(**prompt, min_new_tokens=48, max_new_tokens=48, do_sample=False).tolist(),
                          expected.tolist())

@@ -1,6 +1,6 @@
 """librvvgemm's kernels in PyTorch.
 
-`optimize` replaces a model's linear layers. Importing the package also makes SGLang's RVV operators,
+`optimize` packs the weights of a model's linear layers. Importing the package also makes SGLang's RVV operators,
 torch.ops.sgl_kernel.*, run on these kernels, unless SGLang has its own for another processor.
 """
 from ._linear import PackedLinear

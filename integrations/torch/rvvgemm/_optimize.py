@@ -36,8 +36,8 @@ class Report:
             lines += [f"  {verb} {', '.join(f'{count} {kind}' for kind, count in counts.items())}: {outcome}"
                       for outcome, counts in kinds.items()]
         if self.held:
-            lines.append(f"  something else, such as a state_dict, still holds {len(self.held)} of the original weights. "
-                         "Delete it, or each product is slowed by checking them for edits.")
+            lines.append(f"  something still holds {len(self.held)} of the original weights, such as a state_dict or an output "
+                         "with gradients. Delete it, or each product is slowed by checking them for edits.")
         return "\n".join(lines)
 
 
