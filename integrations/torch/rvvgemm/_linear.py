@@ -48,6 +48,20 @@ class _Product(torch.autograd.Function):
                 rows.sum(0) if for_bias else None)
 
 
+def _multiply(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None, direct: bool) -> torch.Tensor:
+    """F.linear. `direct` tells whether it may bypass the dispatcher."""
+    if isinstance(weight, PackedWeight) and isinstance(x, torch.Tensor) and is_kernel_operand(x):
+        if torch.is_autocast_enabled("cpu") and is_kernel_operand(weight):
+            # Autocast would unpack the weight to convert it.
+            with torch.autocast("cpu", enabled=False):
+                y = _multiply(x.to(weight.dtype), weight, None if bias is None else bias.to(weight.dtype), direct)
+            return y.to(torch.get_autocast_dtype("cpu"))
+        if direct and type(x) is torch.Tensor and (bias is None or type(bias) in PLAIN_TYPES
+                                                   and bias.shape == weight.place.size[:1]):
+            return _Product.apply(x, weight, bias) if torch.is_grad_enabled() else weight.store.linear(x, weight.place, bias)
+    return torch.nn.functional.linear(x, weight, bias)
+
+
 class PackedLinear(torch.nn.Linear):
     """Computes what nn.Linear does, whatever its weight and bias have become, but with less overhead for a packed weight."""
 
@@ -64,21 +78,14 @@ class PackedLinear(torch.nn.Linear):
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:  # nn.Linear's name for it
         if not torch.jit.is_scripting():
-            return self._multiply(input, self.weight, self.bias)
+            return self._forward(input)
         return torch.nn.functional.linear(input, self.weight, self.bias)
 
-    def _multiply(self, x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
-        if not isinstance(weight, PackedWeight):
-            return torch.nn.functional.linear(x, weight, bias)
-        if torch.is_autocast_enabled("cpu") and is_kernel_operand(x) and is_kernel_operand(weight):
-            # Autocast would unpack the weight to convert it.
-            with torch.autocast("cpu", enabled=False):
-                y = self._multiply(x.to(weight.dtype), weight, None if bias is None else bias.to(weight.dtype))
-            return y.to(torch.get_autocast_dtype("cpu"))
-        if (not _is_observed(x) and type(x) is torch.Tensor and is_kernel_operand(x)
-                and (bias is None or type(bias) in PLAIN_TYPES and bias.shape == weight.place.size[:1])):
-            return _Product.apply(x, weight, bias) if torch.is_grad_enabled() else weight.store.linear(x, weight.place, bias)
-        return torch.nn.functional.linear(x, weight, bias)
+    def _forward(self, x: torch.Tensor) -> torch.Tensor:
+        direct, own = not _is_observed(x), self._parameters
+        if direct and "weight" in own and "bias" in own:  # nn.Module's __getattr__ is slow, but tracers rely on it
+            return _multiply(x, own["weight"], own["bias"], direct)
+        return _multiply(x, self.weight, self.bias, direct)
 
     def extra_repr(self) -> str:
         weight = self._parameters.get("weight")
