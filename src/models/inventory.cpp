@@ -123,12 +123,13 @@ class Sorter {
     return best == merits.end() ? "" : best->first;
   }
 
-  // Some decoders call their blocks an encoder, and they have a head or a config that says so.
+  // Some decoders call their blocks an encoder, and they have a head over the tokens of their
+  // embedding, or a config that says so.
   void require_no_encoder(const std::string& decoder) const {
     const auto any = [this](const auto& holds) { return std::ranges::any_of(modules_, holds); };
     const std::int64_t tokens = found_.embedding ? found_.embedding->linear.n : 0;
     const bool generates = terms_.evaluator()("CAUSAL").is_true() || any([&](const Module& one) {
-                             return one.name.role == kHead &&
+                             return found_.embedding && one.name.role == kHead &&
                                     (!one.matrix.has_sizes() || 2 * one.matrix.linear.n > tokens);
                            });
     if (!generates && terms_.evaluator()("MAY_BE_ENCODER").is_true()) {

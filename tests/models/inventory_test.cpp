@@ -179,6 +179,9 @@ TEST(Inventory, EncodersAreRefused) {
   bare.with("embeddings.word_embeddings.weight", {320, 128})
       .with("encoder.layer.0.output.dense.weight", {128, 128});
   EXPECT_TRUE(refused(bare, "is part of an encoder"));
+  // One of speech has a head, but reads no tokens.
+  EXPECT_TRUE(refused(bare.without("embeddings").with("lm_head.weight", {32, 128}),
+                      "is part of an encoder"));
 }
 
 TEST(Inventory, ADecoderThatGivesEmbeddingsGetsNoHead) {
