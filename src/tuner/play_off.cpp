@@ -88,6 +88,7 @@ class ModelledPlayOff {
         standings_(standings),
         effort_(effort),
         may_stay_(default_may_stay(source.machine().target, options, standings)) {
+    usual_.reserve(standings.jobs().size());
     for (const Job& job : standings.jobs()) {
       usual_.push_back(options.baseline("default", source.machine().target, job.problem));
     }
