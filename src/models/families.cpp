@@ -60,7 +60,8 @@ void refuse_family(const Field& config, std::string_view why) {
 }
 
 void require_no_loops(const Field& config) {
-  for (const auto& item : decoder_of(config).json().items()) {
+  const Field decoder = decoder_of(config);
+  for (const auto& item : decoder.json().items()) {
     for (const Json& word : rule_table()["words_of_loops"]) {
       if (item.value().is_number() && item.value() > 1 &&
           item.key().find(word.get<std::string>()) != std::string::npos) {
