@@ -24,7 +24,7 @@ TEST(Quantizer, GgufsBlocksAreGgmlsByteForByte) {
   const Model floats = load_model(checkpoint("llama"));
   std::set<rvvgemm_dtype> seen;
   for (const Linear& theirs : load_model(checkpoint("llama.gguf")).linears) {
-    if (theirs.copies == 0 || theirs.role == "q" || theirs.role == "k") {  // left out, or reordered
+    if (theirs.left_out || theirs.role == "q" || theirs.role == "k") {  // those two are reordered
       continue;
     }
     const auto original = std::ranges::find_if(floats.linears, [&](const Linear& linear) {

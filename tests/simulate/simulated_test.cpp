@@ -1,7 +1,7 @@
 // --simulate on the real riscv64 build.
 #include "cli/process.h"
-#include "simulate/pipeline.h"
 #include "simulate/subprocess.h"
+#include "simulate/pipeline.h"
 #include "simulate/tools.h"
 
 namespace rvvtune::test {
@@ -85,12 +85,12 @@ TEST_F(Simulated, OnlyACrashOfTheEmulatorIsAVerdictOnAKernel) {
 
 TEST_F(Simulated, ASpentBudgetOrASignalLeavesOutTheRangeAndAnyUnprovenGain) {
   const std::string tune =
-      "tune --simulate k1 --model qwen --shape down --phase decode --dtype q4_0 --json";
+      "tune --simulate k1 --model qwen --shape down --phase prefill --dtype q4_0 --json";
   const Ended hurried = run(tune + " --budget 1ms");
   EXPECT_TRUE(hurried.err.starts_with("note: the budget of 0.001 s may not be kept"))
       << hurried.err;
   const pid_t child = start(tune + " --trials 1000 --output s.json");
-  wait_for_lines("s.journal", 3);
+  wait_for_lines("s.json.journal", 3);
   kill(child, SIGTERM);
   const Ended stopped = wait_for(child);
   EXPECT_EQ(std::pair(hurried.status, stopped.status), std::pair(0, 130));
