@@ -57,6 +57,15 @@ const rvvgemm_tuning* loaded_tuning() {
   return tuning;
 }
 
+std::span<const rvvgemm_race> loaded_races() {
+  const rvvgemm_tuning* const tuning = loaded_tuning();
+  if (tuning == nullptr || tuning->version != RVVGEMM_TUNING_VERSION_3) {
+    return {};
+  }
+  const auto* const raced = reinterpret_cast<const rvvgemm_tuning_v3*>(tuning);
+  return {raced->races, raced->race_count};
+}
+
 rvvgemm_layout layout_for(const rvvgemm_shape& shape) {
   rvvgemm_layout layout{};
   rvvgemm_tuned_layout(loaded_tuning(), &shape, &layout);  // packing refuses a bad shape

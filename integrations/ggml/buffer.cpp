@@ -1,37 +1,40 @@
 #include "ggml/buffer.h"
 
 #include <ggml-backend-impl.h>
+#include <sys/mman.h>
 
-#include <cstdlib>
 #include <cstring>
-#include <map>
-#include <memory>
+#include <deque>
+#include <mutex>
 #include <vector>
 
 #include "adapter/say.h"
 #include "adapter/tuning.h"
 #include "ggml/formats.h"
+#include "ggml/residence.h"
 
-namespace rvvgemm::ggml {
+namespace rvvgemm::llama {
 namespace {
 
-constexpr std::size_t kAlignment = 64;
-
+// What a tensor's `extra` points to.
 struct Contents {
+  bool stays_plain = false;
   std::size_t bytes_written = 0;
-  std::optional<PackedTensor> packed;
+  std::optional<PackedTensor> packed = std::nullopt;
 };
 
 struct Buffer {
-  std::unique_ptr<void, decltype(&std::free)> memory;
-  std::map<const void*, Contents> weights = {};  // by their data
+  std::span<std::byte> memory;
+  std::deque<Contents> contents = {};
+  std::vector<std::span<const std::byte>> sources = {};  // that the engine need not keep
+  std::once_flag loaded = {};
+  std::mutex unpacking = {};  // several contexts may share a model
 };
 
 Buffer& buffer_of(ggml_backend_buffer_t buffer) { return *static_cast<Buffer*>(buffer->context); }
 
-// A view shares the bytes of another tensor.
-const ggml_tensor& owner_of(const ggml_tensor* tensor) {
-  return *(tensor->view_src != nullptr ? tensor->view_src : tensor);
+Contents& contents_of(const ggml_tensor& tensor) {
+  return *static_cast<Contents*>(owner_of(tensor).extra);
 }
 
 std::string layer_of(std::string_view name) {
@@ -48,16 +51,19 @@ std::size_t room_for(ggml_backend_buffer_type_t /*type*/, const ggml_tensor* ten
   return std::max(packed, ggml_nbytes(tensor));
 }
 
-// Leaves the rows plain if packing refuses them. A product with them then fails, and says why.
+// If packing refuses the rows, they stay plain and ggml multiplies them.
 std::optional<PackedTensor> pack_in_place(const ggml_tensor& tensor, const void* rows) {
   const rvvgemm_shape shape = *shape_of(tensor);
   const rvvgemm_layout layout = adapter::layout_for(shape);
   const rvvgemm_source source = source_of(tensor, rows);
   PackedTensor packed{{}, layer_of(tensor.name)};
-  if (rvvgemm_pack(&shape, &layout, &source, tensor.data, room_for(nullptr, &tensor),
-                   &packed.weight) == RVVGEMM_OK) {
+  const rvvgemm_status status = rvvgemm_pack(&shape, &layout, &source, tensor.data,
+                                             room_for(nullptr, &tensor), &packed.weight);
+  if (status == RVVGEMM_OK) {
     return packed;
   }
+  adapter::say(adapter::printable(tensor.name),
+               " is left to ggml: ", rvvgemm_status_string(status));
   std::memcpy(tensor.data, rows, ggml_nbytes(&tensor));
   return std::nullopt;
 }
@@ -76,21 +82,24 @@ std::vector<std::byte> plain_copy(const ggml_tensor& tensor) {
 // more.
 void set_tensor(ggml_backend_buffer_t buffer, ggml_tensor* tensor, const void* data,
                 std::size_t offset, std::size_t size) {
-  const ggml_tensor& owner = owner_of(tensor);
-  if (buffer->usage != GGML_BACKEND_BUFFER_USAGE_WEIGHTS || !shape_of(owner)) {
-    std::memcpy(static_cast<std::byte*>(tensor->data) + offset, data, size);
-    return;
-  }
-  Contents& contents = buffer_of(buffer).weights[owner.data];
+  const ggml_tensor& owner = owner_of(*tensor);
+  Contents& contents = contents_of(owner);
   contents.bytes_written += size;
-  if (size == ggml_nbytes(&owner)) {
-    contents.packed = pack_in_place(owner, data);
-  } else if (contents.bytes_written < ggml_nbytes(&owner)) {
+  if (contents.stays_plain || contents.bytes_written < ggml_nbytes(&owner)) {
     std::memcpy(static_cast<std::byte*>(tensor->data) + offset, data, size);
+  } else if (size == ggml_nbytes(&owner)) {
+    contents.packed = pack_in_place(owner, data);
   } else {
     std::vector<std::byte> rows = plain_copy(owner);
     std::memcpy(rows.data() + tensor->view_offs + offset, data, size);
     contents.packed = pack_in_place(owner, rows.data());
+  }
+  // A tied head comes from the embedding, which the engine still looks tokens up in.
+  const std::span source(static_cast<const std::byte*>(data), size);
+  if (layer_of(owner.name) != "token_embd") {
+    release_if_mapped(buffer_of(buffer).sources.emplace_back(source));
+  } else if (!engine_locks_memory()) {
+    release_if_mapped(source);
   }
 }
 
@@ -102,54 +111,96 @@ void memset_tensor(ggml_backend_buffer_t buffer, ggml_tensor* tensor, std::uint8
 // ggml reads a weight back to save a model, or to run another operation on it elsewhere.
 void get_tensor(ggml_backend_buffer_t /*buffer*/, const ggml_tensor* tensor, void* data,
                 std::size_t offset, std::size_t size) {
-  if (const ggml_tensor& owner = owner_of(tensor); packed_form(owner) != nullptr) {
+  if (const ggml_tensor& owner = owner_of(*tensor); packed_form(owner) != nullptr) {
     std::memcpy(data, plain_copy(owner).data() + tensor->view_offs + offset, size);
   } else {
     std::memcpy(data, static_cast<const std::byte*>(tensor->data) + offset, size);
   }
 }
 
+ggml_status init_tensor(ggml_backend_buffer_t buffer, ggml_tensor* tensor) {
+  if (tensor->view_src == nullptr) {
+    tensor->extra = &buffer_of(buffer).contents.emplace_back(Contents{!shape_of(*tensor)});
+  }
+  return GGML_STATUS_SUCCESS;
+}
+
+void clear(ggml_backend_buffer_t buffer, std::uint8_t value) {
+  for (Contents& contents : buffer_of(buffer).contents) {
+    contents = {contents.stays_plain};
+  }
+  std::memset(buffer_of(buffer).memory.data(), value, buffer->size);
+}
+
 ggml_backend_buffer_t allocate(ggml_backend_buffer_type_t type, std::size_t size) {
-  void* const memory = std::aligned_alloc(kAlignment, GGML_PAD(size, kAlignment));
-  if (memory == nullptr) {
+  void* const memory =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) {
     return nullptr;
   }
+  madvise(memory, size, MADV_HUGEPAGE);  // each token goes through all of it
   ggml_backend_buffer_i functions{};
-  functions.free_buffer = [](ggml_backend_buffer_t buffer) { delete &buffer_of(buffer); };
-  functions.get_base = [](ggml_backend_buffer_t buffer) { return buffer_of(buffer).memory.get(); };
+  functions.free_buffer = [](ggml_backend_buffer_t buffer) {
+    munmap(buffer_of(buffer).memory.data(), buffer->size);
+    delete &buffer_of(buffer);
+  };
+  functions.get_base = [](ggml_backend_buffer_t buffer) -> void* {
+    return buffer_of(buffer).memory.data();
+  };
+  functions.init_tensor = init_tensor;
   functions.memset_tensor = memset_tensor;
   functions.set_tensor = set_tensor;
   functions.get_tensor = get_tensor;
-  functions.clear = [](ggml_backend_buffer_t buffer, std::uint8_t value) {
-    buffer_of(buffer).weights.clear();
-    std::memset(buffer_of(buffer).memory.get(), value, buffer->size);
-  };
-  return ggml_backend_buffer_init(type, functions, new Buffer{{memory, std::free}}, size);
+  functions.clear = clear;
+  return ggml_backend_buffer_init(type, functions,
+                                  new Buffer{{static_cast<std::byte*>(memory), size}}, size);
 }
+
+// It does not claim to be host memory, since ggml would then read packed weights as plain ones.
+// Members are set by name, since ggml adds optional ones from release to release.
+constinit ggml_backend_buffer_type our_type = [] {
+  ggml_backend_buffer_type made{};
+  made.iface.get_name = [](ggml_backend_buffer_type_t) { return "CPU_RVVGEMM"; };
+  made.iface.alloc_buffer = allocate;
+  made.iface.get_alignment = [](ggml_backend_buffer_type_t) { return std::size_t{64}; };
+  made.iface.get_alloc_size = room_for;
+  return made;
+}();
 
 }  // namespace
 
-// It does not claim to be host memory, since ggml would then read packed weights as plain ones.
-ggml_backend_buffer_type_t buffer_type(ggml_backend_dev_t device) {
-  static ggml_backend_buffer_type type = [device] {
-    ggml_backend_buffer_type made{};
-    made.iface.get_name = [](ggml_backend_buffer_type_t) { return kName; };
-    made.iface.alloc_buffer = allocate;
-    made.iface.get_alignment = [](ggml_backend_buffer_type_t) { return kAlignment; };
-    made.iface.get_alloc_size = room_for;
-    made.device = device;
-    return made;
-  }();
-  return &type;
+ggml_backend_buffer_type_t buffer_type() { return &our_type; }
+
+bool is_in_our_buffer(const ggml_tensor* tensor) {
+  const ggml_backend_buffer* const buffer = tensor != nullptr ? owner_of(*tensor).buffer : nullptr;
+  return buffer != nullptr && buffer->buft == &our_type;
 }
 
 const PackedTensor* packed_form(const ggml_tensor& tensor) {
-  if (tensor.buffer->iface.set_tensor != set_tensor) {
-    return nullptr;
-  }
-  const auto& weights = buffer_of(tensor.buffer).weights;
-  const auto found = weights.find(tensor.data);
-  return found != weights.end() && found->second.packed ? &*found->second.packed : nullptr;
+  const std::optional<PackedTensor>& packed = contents_of(tensor).packed;
+  return packed ? &*packed : nullptr;
 }
 
-}  // namespace rvvgemm::ggml
+void make_plain(const ggml_tensor& tensor) {
+  const ggml_tensor& owner = owner_of(tensor);
+  const std::scoped_lock lock(buffer_of(owner.buffer).unpacking);
+  if (packed_form(owner) != nullptr) {
+    std::memcpy(owner.data, plain_copy(owner).data(), ggml_nbytes(&owner));
+  }
+  contents_of(owner) = {.stays_plain = true};
+}
+
+// llama.cpp locks its mapping up to the last tensor that stays there, which brings ours back.
+void finish_loading(const ggml_tensor& tensor) {
+  Buffer& buffer = buffer_of(owner_of(tensor).buffer);
+  std::call_once(buffer.loaded, [&buffer] {
+    if (engine_locks_memory()) {
+      for (const std::span<const std::byte> source : buffer.sources) {
+        release_if_mapped(source);
+      }
+      lock_in_memory(buffer.memory);
+    }
+  });
+}
+
+}  // namespace rvvgemm::llama

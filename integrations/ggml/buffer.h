@@ -7,18 +7,33 @@
 
 #include <string>
 
-namespace rvvgemm::ggml {
+namespace rvvgemm::llama {
 
-inline constexpr const char* kName = "RVVGEMM";
+ggml_backend_buffer_type_t buffer_type();
 
-ggml_backend_buffer_type_t buffer_type(ggml_backend_dev_t device);
+// A view shares the bytes of another tensor.
+inline const ggml_tensor& owner_of(const ggml_tensor& tensor) {
+  return tensor.view_src != nullptr ? *tensor.view_src : tensor;
+}
+
+// `tensor` may be null.
+bool is_in_our_buffer(const ggml_tensor* tensor);
 
 struct PackedTensor {
   rvvgemm_weight weight;
   std::string layer;  // "attn_q" for "blk.7.attn_q.weight"
 };
 
-// Null for a tensor that is not packed: a LoRA adapter's, a test's, or one that packing refused.
+// The rest is for a tensor in our buffer.
+
+// Null for one that is not packed, such as one with a scale that packing refused.
 const PackedTensor* packed_form(const ggml_tensor& tensor);
 
-}  // namespace rvvgemm::ggml
+// Makes its bytes what ggml's own code expects, for good.
+void make_plain(const ggml_tensor& tensor);
+
+// For when the model has loaded. The first call for a buffer locks it if the engine locks its own,
+// and gives up the pages of the file that its weights came from.
+void finish_loading(const ggml_tensor& tensor);
+
+}  // namespace rvvgemm::llama

@@ -1,102 +1,162 @@
 #include "ggml/compute.h"
 
-#include <omp.h>
-
+#include <atomic>
+#include <mutex>
+#include <set>
+#include <utility>
 #include <vector>
 
-#include "adapter/multiply.h"
+#include "adapter/choice.h"
+#include "adapter/profile.h"
 #include "adapter/say.h"
-#include "adapter/tuning.h"
-#include "ggml/buffer.h"
-#include "ggml/formats.h"
 
-namespace rvvgemm::ggml {
+namespace rvvgemm::llama {
 namespace {
 
-rvvgemm_status multiply(const PackedTensor& packed, const ggml_tensor& x, const ggml_tensor& y) {
-  // Matrices of activations that follow each other are one batch.
-  const bool whole = ggml_is_contiguous(&x);
-  rvvgemm_call call{};
-  call.m = whole ? ggml_nrows(&x) : x.ne[1];
-  call.n = call.y_stride = y.ne[0];
-  call.k = x.ne[0];
-  call.x_type = call.y_type = RVVGEMM_TYPE_FP32;
-  call.x_stride = whole ? call.k : static_cast<std::int64_t>(x.nb[1] / sizeof(float));
-  rvvgemm_status status = RVVGEMM_OK;
-  for (std::int64_t row = 0; row < ggml_nrows(&x) && status == RVVGEMM_OK; row += call.m) {
-    const auto i2 = static_cast<std::size_t>(row / x.ne[1] % x.ne[2]);
-    const auto i3 = static_cast<std::size_t>(row / x.ne[1] / x.ne[2]);
-    call.x = static_cast<const std::byte*>(x.data) + i2 * x.nb[2] + i3 * x.nb[3];
-    call.y = static_cast<float*>(y.data) + row * call.n;
-    status = adapter::multiply(packed.layer, packed.weight, call);
-  }
-  return status;
-}
+// What the threads of one product share. It belongs to the pool's first thread, and the others find
+// it in the node's `extra`.
+struct Shared {
+  adapter::Choice choice{};
+  std::vector<std::byte> workspace;
+  std::atomic<int> with_matrix_unit;
+};
 
-// For a tensor that is not marked as a weight, and so may change between calls.
-rvvgemm_status pack_and_multiply(const ggml_tensor& w, const ggml_tensor& x, const ggml_tensor& y) {
-  const rvvgemm_shape shape = *shape_of(w);
-  const rvvgemm_layout layout = adapter::layout_for(shape);
-  const rvvgemm_source source = source_of(w, w.data);
-  std::size_t bytes = 0;
-  rvvgemm_packed_size(&shape, &layout, &bytes);
-  std::vector<std::byte> storage(bytes);
-  PackedTensor packed{{}, "(not a weight)"};
-  const rvvgemm_status status =
-      rvvgemm_pack(&shape, &layout, &source, storage.data(), bytes, &packed.weight);
-  return status != RVVGEMM_OK ? status : multiply(packed, x, y);
-}
-
-bool run(const ggml_tensor& node) {
-  if (node.op != GGML_OP_MUL_MAT || (node.flags & GGML_TENSOR_FLAG_COMPUTE) == 0) {
-    return true;
-  }
-  const ggml_tensor& w = *node.src[0];
-  const PackedTensor* const packed = packed_form(w);
-  const rvvgemm_status status = packed != nullptr ? multiply(*packed, *node.src[1], node)
-                                                  : pack_and_multiply(w, *node.src[1], node);
+void require_success(const PackedTensor& packed, rvvgemm_status status) {
   if (status != RVVGEMM_OK) {
-    adapter::say(adapter::printable(w.name), ": ", rvvgemm_status_string(status));
+    GGML_ABORT("rvvgemm: %s: %s", packed.layer.c_str(), rvvgemm_status_string(status));
   }
-  return status == RVVGEMM_OK;
+}
+
+void choose(const PackedTensor& packed, const rvvgemm_call& call, const adapter::Workers& workers,
+            Shared& shared) {
+  require_success(packed,
+                  adapter::choose(packed.layer, packed.weight, call, workers, shared.choice));
+  shared.workspace.resize(std::max(shared.workspace.size(), shared.choice.workspace_bytes));
+}
+
+bool could_use_matrix_unit(const PackedTensor& packed, const rvvgemm_call& call) {
+  static const bool is_k1 = rvvgemm_placed_cpu(RVVGEMM_PLACEMENT_COMPACT, 0) >= 0;
+  rvvgemm_schedule schedule{};
+  return is_k1 && call.m > 1 &&
+         rvvgemm_named_schedule("matrix", &packed.weight, call.m, call.x_type, &schedule) ==
+             RVVGEMM_OK &&
+         schedule.method == RVVGEMM_METHOD_MATRIX;
+}
+
+// `with_unit` is none where this product could not use the unit anyway.
+void introduce_pool(int threads, std::optional<int> with_unit) {
+  static std::mutex mutex;
+  static std::set<std::pair<int, std::optional<int>>> said;
+  static bool advised = false;
+  const std::scoped_lock lock(mutex);
+  if (!said.emplace(threads, with_unit).second) {
+    return;
+  }
+  adapter::say(
+      rvvgemm_backend_name(), " kernels; workers: ", threads,
+      with_unit ? "; workers that use the matrix unit: " + std::to_string(*with_unit) : "");
+  if (with_unit == 0 && !std::exchange(advised, true)) {
+    adapter::say("only pinned threads can use the matrix unit, so give llama.cpp --cpu-mask ",
+                 std::hex, (1U << rvvgemm_this_machine().cores) - 1, " --cpu-strict 1");
+  }
+}
+
+void run_stage(const PackedTensor& packed, rvvgemm_call call, Shared& shared, rvvgemm_stage stage,
+               int worker) {
+  call.schedule = &shared.choice.schedule;
+  call.workspace = shared.workspace.data();
+  call.workspace_bytes = shared.workspace.size();
+  if (worker < call.schedule->threads) {
+    require_success(packed, rvvgemm_linear_worker(&packed.weight, &call, stage, worker));
+  }
+}
+
+// A barrier costs as much as a small share of one row's product, so that gets by with one: the
+// first thread has chosen and prepared all before the others hear of it.
+void multiply_rows(const ggml_compute_params& pool, const PackedTensor& packed,
+                   const rvvgemm_call& call, ggml_tensor& node) {
+  const bool profiles = adapter::is_profiling();
+  const auto start = profiles ? adapter::Clock::now() : adapter::Clock::time_point();
+  const bool votes = could_use_matrix_unit(packed, call);
+  if (pool.ith == 0) {
+    thread_local Shared own;
+    node.extra = &own;
+    own.with_matrix_unit = 0;
+    if (!votes) {
+      introduce_pool(pool.nth, std::nullopt);
+      choose(packed, call, {pool.nth, false}, own);
+    }
+    for (int worker = 0; call.m == 1 && worker < own.choice.schedule.threads; ++worker) {
+      run_stage(packed, call, own, RVVGEMM_STAGE_PREPARE, worker);
+    }
+  }
+  cpu().barrier(pool.threadpool);
+  Shared& shared = *static_cast<Shared*>(node.extra);
+
+  // `default` follows the affinity of the thread that asks. So one with the unit asks for all.
+  if (votes) {
+    if (rvvgemm_thread_has_matrix_unit() != 0 && shared.with_matrix_unit++ == 0) {
+      choose(packed, call, {pool.nth, true}, shared);
+    }
+    cpu().barrier(pool.threadpool);
+    if (pool.ith == 0) {
+      introduce_pool(pool.nth, shared.with_matrix_unit);
+      if (shared.with_matrix_unit == 0) {
+        choose(packed, call, {pool.nth, false}, shared);
+      }
+    }
+    cpu().barrier(pool.threadpool);
+  }
+  if (call.m > 1) {
+    run_stage(packed, call, shared, RVVGEMM_STAGE_PREPARE, pool.ith);
+    cpu().barrier(pool.threadpool);
+  }
+  run_stage(packed, call, shared, RVVGEMM_STAGE_MULTIPLY, pool.ith);
+
+  if (profiles) {
+    cpu().barrier(pool.threadpool);
+    if (pool.ith == 0) {
+      rvvgemm_call ran = call;
+      ran.schedule = &shared.choice.schedule;
+      adapter::record_call(packed.layer, packed.weight, ran, start);
+    }
+  }
 }
 
 }  // namespace
 
-// ggml asks before a tensor has memory too. One in any other memory, such as the KV cache, is left
-// alone, since it would have to be packed for each call.
-bool supports(ggml_backend_dev_t device, const ggml_tensor* node) {
-  switch (node->op) {
-    case GGML_OP_NONE:
-    case GGML_OP_RESHAPE:
-    case GGML_OP_VIEW:
-    case GGML_OP_PERMUTE:
-    case GGML_OP_TRANSPOSE:
-      return true;
-    case GGML_OP_MUL_MAT: {
-      const ggml_tensor& w = *node->src[0];
-      const ggml_tensor& x = *node->src[1];
-      const bool is_ours = w.buffer != nullptr
-                               ? ggml_backend_buffer_get_type(w.buffer) == buffer_type(device)
-                               : (w.flags & GGML_TENSOR_FLAG_INPUT) == 0;
-      return is_ours && shape_of(w) && x.type == GGML_TYPE_F32 && x.nb[0] == sizeof(float) &&
-             x.nb[1] >= ggml_row_size(x.type, x.ne[0]) && node->type == GGML_TYPE_F32 &&
-             ggml_is_contiguous(node);
+// The second parameter is a hint that ggml has a shortcut, as for a Hadamard matrix.
+bool is_plain_product(const ggml_tensor& node) {
+  if (node.op != GGML_OP_MUL_MAT || node.op_params[1] != 0 || node.src[0]->view_src != nullptr) {
+    return false;
+  }
+  const ggml_tensor& x = *node.src[1];
+  return x.type == GGML_TYPE_F32 && x.nb[0] == sizeof(float) &&
+         x.nb[1] >= ggml_row_size(x.type, x.ne[0]) && node.type == GGML_TYPE_F32 &&
+         ggml_is_contiguous(&node) && !is_in_our_buffer(&node);
+}
+
+void multiply(const ggml_compute_params& pool, const PackedTensor& packed, ggml_tensor& node) {
+  const ggml_tensor& x = *node.src[1];
+  // Matrices of activations that follow each other are one batch.
+  const bool whole = ggml_is_contiguous(&x);
+  const std::int64_t rows = ggml_nrows(&x);
+  rvvgemm_call call{};
+  call.m = whole ? rows : x.ne[1];
+  call.n = call.y_stride = node.ne[0];
+  call.k = x.ne[0];
+  call.x_type = call.y_type = RVVGEMM_TYPE_FP32;
+  call.x_stride = whole ? call.k : static_cast<std::int64_t>(x.nb[1] / sizeof(float));
+  for (std::int64_t row = 0; row < rows; row += call.m) {
+    if (row != 0) {
+      cpu().barrier(pool.threadpool);  // the workspace is used again
     }
-    default:
-      return false;
+    const auto i2 = static_cast<std::size_t>(row / x.ne[1] % x.ne[2]);
+    const auto i3 = static_cast<std::size_t>(row / x.ne[1] / x.ne[2]);
+    call.x = static_cast<const std::byte*>(x.data) + i2 * x.nb[2] + i3 * x.nb[3];
+    call.y = static_cast<float*>(node.data) + row * call.n;
+    multiply_rows(pool, packed, call, node);
   }
 }
 
-ggml_status compute(ggml_cgraph* graph, int threads) {
-  const int usual_threads = omp_get_max_threads();
-  omp_set_num_threads(threads);
-  bool done = true;
-  for (int i = 0; i < ggml_graph_n_nodes(graph) && done; ++i) {
-    done = run(*ggml_graph_node(graph, i));
-  }
-  omp_set_num_threads(usual_threads);
-  return done ? GGML_STATUS_SUCCESS : GGML_STATUS_FAILED;
-}
-
-}  // namespace rvvgemm::ggml
+}  // namespace rvvgemm::llama

@@ -1,12 +1,15 @@
-// The back end's one operation, MUL_MAT of a weight by FP32 activations.
+// The back end's one operation, a packed weight times FP32 activations, on ggml's own threads.
 #pragma once
 
-#include <ggml-backend.h>
+#include "ggml/buffer.h"
+#include "ggml/cpu.h"
 
-namespace rvvgemm::ggml {
+namespace rvvgemm::llama {
 
-bool supports(ggml_backend_dev_t device, const ggml_tensor* node);
+// Whether `node` is such a product, if its first source is a packed weight.
+bool is_plain_product(const ggml_tensor& node);
 
-ggml_status compute(ggml_cgraph* graph, int threads);
+// Every thread of the pool calls it.
+void multiply(const ggml_compute_params& pool, const PackedTensor& packed, ggml_tensor& node);
 
-}  // namespace rvvgemm::ggml
+}  // namespace rvvgemm::llama

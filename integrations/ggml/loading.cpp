@@ -1,50 +1,33 @@
 // How the back end gets into an engine, and when it declines to.
 #include <dlfcn.h>
-#include <ggml-backend-impl.h>
-#include <omp.h>
 
 #include <string_view>
 
 #include "adapter/say.h"
 #include "adapter/setting.h"
-#include "ggml/device.h"
-#include "ggml/formats.h"
+#include "ggml/cpu.h"
+#include "ggml/extra_type.h"
+#include "ggml/taking.h"
 
-namespace rvvgemm::ggml {
+namespace rvvgemm::llama {
 namespace {
 
-// Two runtimes would have two teams, each spinning on the cores that the other needs.
-bool shares_openmp_with(ggml_backend_reg_t cpu) {
-  Dl_info file{};
-  dladdr(reinterpret_cast<void*>(cpu->iface.get_name), &file);
-  void* const library = dlopen(file.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  return dlsym(library, "omp_get_thread_num") == reinterpret_cast<void*>(omp_get_thread_num);
-}
-
-// Empty if nothing speaks against it. ggml changes its interface without changing that interface's
-// own version, so until the release is known to be ours, nothing else of ggml's is touched.
-std::string objection() {
-  const std::string version = ggml_version();
-  if (version.substr(0, version.find('-')) != RVVGEMM_GGML_VERSION) {
-    return "it was built for ggml " RVVGEMM_GGML_VERSION ", and the engine has " + version +
-           ". Build it again from the engine's sources";
+// Gives the reason if it stays out.
+std::string join_engine() {
+  if (const char* const take = adapter::setting("RVVGEMM_TAKE");
+      take != nullptr && std::string_view(take) != "all") {
+    return "RVVGEMM_TAKE can only be all";
   }
-  ggml_backend_reg* const cpu = ggml_backend_reg_by_name("CPU");
-  if (cpu == nullptr) {
-    return "the engine has not loaded ggml's CPU back end";
+  if (std::string reason = find_cpu(); !reason.empty()) {
+    return reason;
   }
-  if (!shares_openmp_with(cpu)) {
-    return "the engine has another OpenMP runtime, or none. Build both with one compiler, and ggml "
-           "with GGML_OPENMP=ON";
-  }
-  const char* const take = adapter::setting("RVVGEMM_TAKE");
-  return take == nullptr || std::string_view(take) == "all" ? "" : "RVVGEMM_TAKE can only be all";
+  return add_extra_type() ? "" : "the engine loaded it after a model; load it first";
 }
 
 bool accepts_engine() {
   static const bool accepted = [] {
-    const std::string reason = objection();
-    adapter::say("the ggml back end ", reason.empty() ? formats_taken() : "is not used: " + reason);
+    const std::string reason = join_engine();
+    adapter::say("the ggml back end ", reason.empty() ? what_is_taken() : "is not used: " + reason);
     return reason.empty();
   }();
   return accepted;
@@ -52,7 +35,7 @@ bool accepts_engine() {
 
 // A llama.cpp that is built as usual has its back ends linked in, and most of its programs then
 // ignore GGML_BACKEND_PATH. Programs that it starts inherit LD_PRELOAD, and have no ggml.
-[[gnu::constructor]] void register_if_preloaded() {
+[[gnu::constructor]] void join_if_preloaded() {
   const char* const preloaded = adapter::setting("LD_PRELOAD");
   if (preloaded == nullptr ||
       std::string_view(preloaded).find("libggml-rvvgemm") == std::string::npos ||
@@ -63,14 +46,24 @@ bool accepts_engine() {
   if (ggml_backend_reg_count() == 0) {
     adapter::say(
         "this engine loads its back ends; name this one in GGML_BACKEND_PATH, not in LD_PRELOAD");
-  } else if (accepts_engine()) {
-    ggml_backend_register(registration());
+  } else {
+    accepts_engine();
   }
 }
 
 }  // namespace
-}  // namespace rvvgemm::ggml
+}  // namespace rvvgemm::llama
 
-extern "C" int ggml_backend_score() { return rvvgemm::ggml::accepts_engine() ? 1 : 0; }
+extern "C" int ggml_backend_score() { return rvvgemm::llama::accepts_engine() ? 1 : 0; }
 
-extern "C" ggml_backend_reg_t ggml_backend_init() { return rvvgemm::ggml::registration(); }
+// It has no device, since it is part of the CPU's. Without this, ggml would log a failure.
+extern "C" ggml_backend_reg_t ggml_backend_init() {
+  static ggml_backend_reg registration = [] {
+    ggml_backend_reg made{};
+    made.api_version = GGML_BACKEND_API_VERSION;
+    made.iface.get_name = [](ggml_backend_reg_t) { return "RVVGEMM"; };
+    made.iface.get_device_count = [](ggml_backend_reg_t) { return std::size_t{0}; };
+    return made;
+  }();
+  return &registration;
+}

@@ -5,6 +5,8 @@ find_package(pybind11 REQUIRED CONFIG)
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 Python_add_library(_native MODULE ${sources})
 set_target_properties(_native PROPERTIES CXX_VISIBILITY_PRESET hidden)
+separate_arguments(openmp UNIX_COMMAND "${OpenMP_CXX_FLAGS}")
+target_compile_options(_native PRIVATE ${openmp})
 # The archives go by their files, which leaves OpenMP's runtime out. The module gets PyTorch's.
 target_link_libraries(_native PRIVATE rvvgemm_adapter pybind11::headers
   $<TARGET_FILE:rvvgemm_sglang> $<TARGET_FILE:rvvgemm>)

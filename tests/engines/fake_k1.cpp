@@ -1,7 +1,9 @@
 // Preloaded under QEMU, it makes the machine a K1: eight cores, of which the first four have the
 // matrix unit. A thread that may run on another core dies of the unit's instruction, as on the
-// board. FAKE_K1_CPUS is the mask that threads start with, in hexadecimal.
+// board. FAKE_K1_CPUS is the mask that threads start with, in hexadecimal. With FAKE_K1_SWAP, a
+// thread that ggml pins lands in the other cluster.
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -9,6 +11,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <csignal>
 #include <cstdarg>
 #include <cstdio>
@@ -90,6 +93,13 @@ extern "C" int sched_setaffinity(pid_t /*thread*/, std::size_t bytes,
   std::memcpy(&mask, cpus, sizeof mask);
   pinned_to |= CPU_COUNT_S(bytes, cpus) == 1 ? mask : 0U;
   return 0;
+}
+
+extern "C" int pthread_setaffinity_np(pthread_t /*thread*/, std::size_t bytes,
+                                      const cpu_set_t* cpus) noexcept {
+  const int status = sched_setaffinity(0, bytes, cpus);
+  mask = std::rotl(mask, std::getenv("FAKE_K1_SWAP") != nullptr ? kCores / 2 : 0);
+  return status;
 }
 
 // The library tries the unit in a kind of child that QEMU's user mode cannot start. Here the

@@ -6,10 +6,9 @@ from pathlib import Path
 import gguf
 import numpy
 
-from engines import ADAPTER, gguf_model, profile, run
+from engines import ADAPTER, BUILD, gguf_model, profile, run
 
 PROMPT = "The capital of France is Paris, and the capital of Italy is"
-FORMATS = {"f32", "f16", "bf16", "q4_0", "q5_0", "q8_0", "q4_K", "q6_K"}
 
 
 def logits(model, *options, **environment):
@@ -26,10 +25,11 @@ def distance(got, expected):
 
 class LlamaChecks:
     def assert_weights_are_ours(self, model, err):
-        """Each matrix is in our memory, once, and each kind of layer ran on our kernels."""
+        """Each matrix is in our memory, once, and each kind of layer ran on our kernels within ggml's own graph."""
         matrices = [tensor for tensor in gguf.GGUFReader(model).tensors if len(tensor.shape) == 2]
         held = float(re.search(r"RVVGEMM model buffer size = +([\d.]+) MiB", err)[1])
         self.assertAlmostEqual(held, sum(tensor.n_bytes for tensor in matrices) / 2 ** 20, delta=0.01)
+        self.assertEqual(set(re.findall(r"graph splits = (\d+)", err)), {"1"})
         self.assertEqual({row.layer for row in profile(err)} - {"(the rest)"},
                          {tensor.name.split(".")[-2] for tensor in matrices})
 
@@ -42,11 +42,7 @@ class LlamaChecks:
         self.assertEqual(got.argmax(), expected.argmax())
         self.assertLess(distance(got, expected), tolerance)
 
-    def assert_ggmls_own_test_passes(self, least_cases, *options):
-        out = run("test-backend-ops", "test", "-b", "RVVGEMM", "-o", "MUL_MAT", *options, **ADAPTER,
-                  OMP_WAIT_POLICY="passive").out
-        passed = re.findall(r"MUL_MAT\(type_a=(\w+),.*OK", out)
-        print(f"{len(passed)} cases of MUL_MAT ran on our back end", flush=True)
-        self.assertIn(f"{len(passed)}/{len(passed)} tests passed", out)
-        self.assertEqual(set(passed), FORMATS)
-        self.assertGreaterEqual(len(passed), least_cases)
+    def test_products_in_our_buffer_are_those_of_plain_ggml(self):
+        out = run("llama-bench", "--version", GGML_BACKEND_PATH=f"{BUILD}/tests/engines/libin_ggml_test.so",
+                  BACK_END=ADAPTER["GGML_BACKEND_PATH"], RVVGEMM_TAKE="all", OMP_WAIT_POLICY="passive").out
+        self.assertIn("[  PASSED  ] 50 tests", out)

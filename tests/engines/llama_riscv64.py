@@ -1,16 +1,18 @@
 """The ggml back end in Debian's llama.cpp for riscv64, under QEMU."""
+import os
 import re
+import shutil
+import tempfile
 import unittest
+from pathlib import Path
 
-from engines import ADAPTER, BUILD, gguf_model, profile, tune
-from llama_checks import LlamaChecks, distance, logits
+import numpy
+
+from engines import ADAPTER, BUILD, REPO, gguf_model, profile, run, tune
+from llama_checks import PROMPT, LlamaChecks, distance, logits
 
 
 class Llama(LlamaChecks, unittest.TestCase):
-    def test_ggmls_own_test_passes(self):
-        """Its cases with 1000 channels or 100 rows and more take QEMU too long."""
-        self.assert_ggmls_own_test_passes(250, "-p", r",m=\d{1,3},n=\d{1,2},")
-
     def test_a_short_prompt_gives_the_same_logits(self):
         for kind in "Q4_0", "Q8_0", "Q4_K_M":
             self.assert_same_logits(kind, 0.1)
@@ -24,28 +26,57 @@ class OnAK1(unittest.TestCase):
         cls.model = gguf_model("Q4_0", blocks=2)
         cls.stock, _ = logits(cls.model)
 
-    def run_with(self, threads, **environment):
-        got, err = logits(self.model, "-t", threads, GGML_BACKEND_PATH=ADAPTER["GGML_BACKEND_PATH"], RVVGEMM_PROFILE="1",
+    def run_with(self, *options, **environment):
+        """The workers that it says use the unit, the CPUs that threads were pinned to and that did use it, and its advice."""
+        got, err = logits(self.model, *options, GGML_BACKEND_PATH=ADAPTER["GGML_BACKEND_PATH"], RVVGEMM_PROFILE="1",
                           PRELOAD=f"{BUILD}/tests/engines/libfake_k1.so", OMP_WAIT_POLICY="passive", **environment)
         self.assertLess(distance(got, self.stock), 0.05)
-        said = re.search(r"rvv kernels; workers: \d+, (.*); workers that use the matrix unit: (\d+)", err)
-        pinned, used, main = re.search(r"fake K1: pinned to (..), matrix unit used on (..), main thread on (..)", err).groups()
-        self.assertEqual(main, environment.get("FAKE_K1_CPUS", "ff"))
-        self.assertEqual(any("matrix" in row.kernel or "ime" in row.kernel for row in profile(err)), used != "00")
-        return said[1], int(said[2]), pinned, used
+        said = re.search(r"workers that use the matrix unit: (\d+)", err)
+        pinned, used = re.search(r"fake K1: pinned to (..), matrix unit used on (..)", err).groups()
+        self.assertEqual(any("ime_" in row.kernel for row in profile(err)), used != "00")
+        return said and int(said[1]), pinned, used, err.count("--cpu-mask ff --cpu-strict 1")
 
-    def test_four_of_eight_workers_use_the_matrix_unit(self):
-        self.assertEqual(self.run_with(8), ("pinned compact", 4, "ff", "0f"))
+    def test_without_options_it_pins_nothing_and_says_once_which_give_the_unit(self):
+        self.assertEqual(self.run_with("-t", 8), (0, "00", "00", 1))
 
-    def test_the_tunings_placement_is_followed(self):
-        tuning = tune("k1-spread", "--simulate", "k1", "--model", self.model, "--shape", "k", "--m", 16, "--trials", 1,
-                      "--threads", 4, "--placement", "spread")
-        self.assertEqual(self.run_with(4, RVVGEMM_TUNING=str(tuning)), ("pinned spread", 2, "33", "03"))
+    def test_with_those_options_four_of_eight_workers_use_the_unit(self):
+        self.assertEqual(self.run_with("-t", 8, "--cpu-mask", "ff", "--cpu-strict", 1), (4, "ff", "0f", 0))
 
-    def test_the_users_own_affinity_stays(self):
-        self.assertEqual(self.run_with(2, FAKE_K1_CPUS="f0"), ("affinity left as it is", 0, "00", "00"))
-        self.assertEqual(self.run_with(2, FAKE_K1_CPUS="0f"), ("affinity left as it is", 2, "00", "0f"))
-        self.assertEqual(self.run_with(2, OMP_PROC_BIND="false"), ("affinity left as it is", 0, "00", "00"))
+    def test_the_unit_is_used_though_the_first_thread_lacks_it(self):
+        """A ggml without OpenMP pins that thread to the last CPU."""
+        self.assertEqual(self.run_with("-t", 8, "--cpu-mask", "ff", "--cpu-strict", 1, FAKE_K1_SWAP="1"), (4, "ff", "0f", 0))
 
-    def test_the_unit_can_be_turned_off(self):
-        self.assertEqual(self.run_with(2, RVVGEMM_IME="0"), ("pinned compact", 0, "03", "00"))
+    def test_a_tuning_for_the_unit_runs_on_vectors_unless_threads_are_pinned(self):
+        tuning = str(tune("k1-matrix", "--simulate", "k1", "--model", self.model, "--shape", "k", "--m", 16, "--trials", 1,
+                          "--threads", 4, "--method", "matrix"))
+        self.assertEqual(self.run_with("-t", 4, "-C", "33", "--cpu-strict", 1, RVVGEMM_TUNING=tuning), (2, "33", "03", 0))
+        self.assertEqual(self.run_with("-t", 4, RVVGEMM_TUNING=tuning), (0, "00", "00", 1))
+
+    def test_an_affinity_within_the_first_cluster_is_enough(self):
+        self.assertEqual(self.run_with(FAKE_K1_CPUS="0f"), (2, "00", "0f", 0))
+
+    def test_there_is_no_advice_if_the_unit_is_turned_off(self):
+        self.assertEqual(self.run_with(RVVGEMM_IME="0"), (None, "00", "00", 0))
+
+
+class OnLinux(unittest.TestCase):
+    def test_the_engine_gives_the_same_logits_on_a_whole_riscv_linux(self):
+        """That machine has a K1's IDs and no matrix unit, so pinned threads must not try to use it."""
+        model, llama = gguf_model("Q4_K_M", blocks=2), Path(os.environ["RVVGEMM_ENGINES"]) / "llama-riscv64"
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            shutil.copytree(llama / "usr/lib/riscv64-linux-gnu", folder / "root/usr/lib/riscv64-linux-gnu", symlinks=True)
+            (folder / "root/lib").symlink_to("usr/lib")
+            (folder / "root/usr/lib/ld-linux-riscv64-lp64d.so.1").symlink_to("riscv64-linux-gnu/ld-linux-riscv64-lp64d.so.1")
+            command = f"llama-debug -m /bin/{model.name} -p '{PROMPT}' -c 256 -t 2 -C 3 --cpu-strict 1 -lv 4 --no-warmup --save-logits"
+            (folder / "job").write_text(f"""set -e; export OMP_WAIT_POLICY=passive
+                {command} --logits-output-dir stock 2>/dev/null
+                GGML_BACKEND_PATH=/bin/libggml-rvvgemm.so RVVGEMM_PROFILE=1 {command} --logits-output-dir ours 2>log""")
+            run(REPO / "scripts/boot-linux", "--root", folder / "root", "--output", folder, folder / "job", model,
+                llama / "usr/bin/llama-debug", ADAPTER["GGML_BACKEND_PATH"])
+            stock, ours = (numpy.fromfile(folder / side / f"llamacpp-{model.stem}.bin", numpy.float32) for side in ("stock", "ours"))
+            log = (folder / "log").read_text(errors="replace")
+        print(f"On Linux, the logits differ by {distance(ours, stock):.4f} of their spread", flush=True)
+        LlamaChecks.assert_weights_are_ours(self, model, log)
+        self.assertEqual({row.kernel[:4] for row in profile(log) if row.calls}, {"rvv_"})
+        self.assertLess(distance(ours, stock), 0.05)

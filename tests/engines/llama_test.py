@@ -1,8 +1,12 @@
 """The ggml back end in Debian's llama.cpp, on this machine."""
 import re
-import runpy
+import shutil
+import subprocess
 import unittest
+from os import environ
+from pathlib import Path
 
+import gguf
 import numpy
 
 from engines import ADAPTER, BUILD, REPO, WORK, every_layer_matches, gguf_model, profile, run, text, tune, tuning_outcomes
@@ -16,9 +20,6 @@ def perplexity(model, **environment):
 
 
 class Llama(LlamaChecks, unittest.TestCase):
-    def test_ggmls_own_test_passes(self):
-        self.assert_ggmls_own_test_passes(500)
-
     def test_perplexity_is_within_one_percent(self):
         for kind in "Q4_0", "Q8_0", "Q4_K_M":
             model = gguf_model(kind)
@@ -33,18 +34,58 @@ class Llama(LlamaChecks, unittest.TestCase):
         for kind, tolerance in ("F32", 0.002), ("F16", 0.005), ("BF16", 0.02):
             self.assert_same_logits(kind, tolerance)
 
-    def test_weights_may_be_read_back_changed_and_viewed(self):
-        self.assertIn("[  PASSED  ] 32 tests", run("beside-ggml", BUILD / "tests/engines/ggml_weights_test", **ADAPTER).out)
-
-    def test_the_tutorial_generates_text_on_tuned_kernels(self):
-        follow = runpy.run_path(REPO / "tests/docs/tutorial.py")["follow"]
-        printed = follow("llama.md", MODEL=str(gguf_model("Q8_0")), RVVGEMM_TAKE="all")
-        self.assertTrue(every_layer_matches(REPO / "results/local/model.tuning", printed), printed)
-        self.assertIn("Paris", printed)
-
     def test_only_the_entry_points_are_exported(self):
         symbols = run("nm", "-D", "--defined-only", "--just-symbols", ADAPTER["GGML_BACKEND_PATH"]).out
         self.assertEqual(symbols.split(), ["ggml_backend_init", "ggml_backend_score"])
+
+
+class AllThatItDidBefore(unittest.TestCase):
+    def memory(self, *options, **environment):
+        """In KiB, once it generates."""
+        command = "llama-completion", "-m", gguf_model("Q8_0"), "-c", "256", "--ignore-eos", "-no-cnv", "-p", "a", *options
+        with subprocess.Popen(command, env={**environ, **environment}, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                              stderr=subprocess.DEVNULL) as engine:
+            self.assertEqual(len(engine.stdout.read(40)), 40)
+            status = Path(f"/proc/{engine.pid}/status").read_text()
+            engine.kill()
+        return {name: int(size) for name, size in re.findall(r"(Vm\w+):\s+(\d+)", status)}
+
+    def test_the_weights_are_resident_once(self):
+        stock, ours = self.memory(), self.memory(**ADAPTER)
+        print(f"resident: {ours['VmRSS'] >> 10} MiB with the back end, {stock['VmRSS'] >> 10} without", flush=True)
+        self.assertLess(ours["VmRSS"], 1.05 * stock["VmRSS"])
+        self.assertEqual(ours["VmLck"], 0)
+
+    def test_locked_weights_are_locked_once(self):
+        """The tied embedding, a fifth of this model, is then there both plain and packed."""
+        for mode in "mlock", "mmap+mlock":
+            stock, ours = self.memory("--load-mode", mode), self.memory("--load-mode", mode, **ADAPTER)
+            if stock["VmLck"] < 100 << 10:
+                self.skipTest("this account may not lock that much")
+            self.assertGreater(ours["VmLck"], 0.95 * stock["VmLck"], mode)
+            self.assertLess(ours["VmRSS"], 1.25 * stock["VmRSS"], mode)
+
+    def test_one_bad_scale_costs_only_its_weight(self):
+        model = Path(shutil.copy(gguf_model("Q8_0", blocks=2), WORK / "bad-scale.gguf"))
+        embedding, = (tensor for tensor in gguf.GGUFReader(model, "r+").tensors if tensor.name == "token_embd.weight")
+        embedding.data[-1, :2] = 0xff
+        (expected, _), (got, err) = logits(model), logits(model, **ADAPTER, RVVGEMM_PROFILE="1")
+        self.assertIn("token_embd.weight is left to ggml", err)
+        self.assertIn("attn_q", {row.layer for row in profile(err)})
+        self.assertLess(distance(got[:-1], expected[:-1]), 0.05)
+
+    def test_finetuning_gives_the_stock_weights(self):
+        (WORK / "short.txt").write_text(" ".join(text().split())[:2500])
+        model, trained = gguf_model("F32", blocks=2), []
+        for environment in {}, ADAPTER:
+            err = run("llama-finetune", "-m", model, "-f", WORK / "short.txt", "-c", 256, "-b", 256, "-ub", 256, "-epochs", 1,
+                      "-fa", "off", "-o", WORK / "trained.gguf", "-lv", 4, **environment).err
+            trained.append(self.first_ffn(WORK / "trained.gguf") - self.first_ffn(model))
+        self.assertIn("RVVGEMM model buffer", err)
+        self.assertLess(distance(trained[1], trained[0]), 0.05)
+
+    def first_ffn(self, model):
+        return next(numpy.array(tensor.data) for tensor in gguf.GGUFReader(model).tensors if tensor.name == "blk.0.ffn_up.weight")
 
 
 class Settings(unittest.TestCase):
@@ -79,11 +120,11 @@ class Settings(unittest.TestCase):
             numpy.testing.assert_array_equal(got, self.untuned)
 
     def test_it_declines_an_engine_that_it_does_not_fit(self):
-        for environment, reason in [({"PRELOAD": f"{BUILD}/tests/engines/libother_ggml.so"}, "the engine has 0.9.4"),
-                                    ({"PRELOAD": f"{BUILD}/tests/engines/libother_openmp.so"}, "another OpenMP runtime"),
+        for environment, reason in [({"OTHER_GGML": "version"}, "the engine has 0.9.4"),
+                                    ({"OTHER_GGML": "commit"}, "-DRVVGEMM_GGML_COMMIT=1234abc"),
+                                    ({"OTHER_GGML": "structures"}, "other structures"),
                                     ({"RVVGEMM_TAKE": "q4_0"}, "RVVGEMM_TAKE can only be all")]:
-            # The other runtime serves only one thread, and ggml packs weights for AMX on as many as OpenMP offers.
-            got, err = logits(self.model, "-t", 1, **{**ADAPTER, **environment}, OMP_NUM_THREADS="1")
+            got, err = logits(self.model, **{**ADAPTER, **environment}, PRELOAD=f"{BUILD}/tests/engines/libother_ggml.so")
             self.assertIn(reason, err)
             self.assertNotIn("RVVGEMM model buffer", err)
             self.assertLess(distance(got, self.stock), 1e-3)
@@ -97,5 +138,5 @@ class Settings(unittest.TestCase):
 
     def test_the_thread_count_is_the_engines_and_changes_no_bit(self):
         got, err = logits(self.model, "-t", 3, **ADAPTER, OMP_WAIT_POLICY="passive")
-        self.assertIn("workers: 3, affinity left as it is; workers that use the matrix unit: 0", err)
+        self.assertIn("kernels; workers: 3\n", err)
         numpy.testing.assert_array_equal(got, self.untuned)

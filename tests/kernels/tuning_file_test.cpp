@@ -67,6 +67,21 @@ TEST(TuningFile, IsTheSameHoweverItWasSaved) {
   }
 }
 
+TEST(TuningFile, RacesFollowTheEntriesAndChangeNoneOfThem) {
+  const std::string races = "race q4_0 0 576 1536 engine\nrace q6_k 0 8 256 ours\n";
+  expect_the_body(with_checksum(kBody + races));
+  const Loaded loaded(with_checksum(kBody + races));
+  ASSERT_EQ(loaded.tuning->version, RVVGEMM_TUNING_VERSION_3);
+  const auto& [base, found, count] = *reinterpret_cast<const rvvgemm_tuning_v3*>(loaded.tuning);
+  ASSERT_EQ(count, 2U);
+  EXPECT_EQ(std::tuple(found[0].shape.k, found[0].leave_to_engine, found[1].shape.dtype,
+                       found[1].leave_to_engine),
+            std::tuple(1536, 1, RVVGEMM_Q6_K, 0));
+  EXPECT_EQ(Loaded(with_checksum(kBody)).tuning->version, RVVGEMM_TUNING_VERSION_2);
+  EXPECT_EQ(Loaded(with_checksum(kBody + "race q4_0 0 8 32 nobody\n")).status,
+            RVVGEMM_ERROR_DAMAGED_TUNING);
+}
+
 TEST(TuningFile, NoCutAndNoChangedByteGoesUnnoticed) {
   const std::string text = with_checksum(std::regex_replace(kBody, std::regex(" *#.*\n"), "\n"));
   for (std::size_t at = 0; at + 1 < text.size(); ++at) {
@@ -77,7 +92,7 @@ TEST(TuningFile, NoCutAndNoChangedByteGoesUnnoticed) {
   }
   EXPECT_EQ(Loaded(text + text).status, RVVGEMM_ERROR_DAMAGED_TUNING);
   EXPECT_EQ(Loaded("{\"schema_version\": 1}").status, RVVGEMM_ERROR_NOT_A_TUNING);
-  EXPECT_EQ(Loaded("rvvgemm-tuning 2\nanything").status, RVVGEMM_ERROR_VERSION);
+  EXPECT_EQ(Loaded("rvvgemm-tuning 3\nanything").status, RVVGEMM_ERROR_VERSION);
 }
 
 TEST(TuningFile, ASmallBufferIsRefusedAndLeftAlone) {

@@ -1,8 +1,8 @@
 // rvvgemm._native: PackedLayer and SGLang's operators, for Python.
 #include <pybind11/stl.h>
 
-#include "adapter/multiply.h"
 #include "torch/native/checksum.h"
+#include "torch/native/multiply.h"
 #include "torch/native/packed_layer.h"
 #include "torch/native/tensors.h"
 

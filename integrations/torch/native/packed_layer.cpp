@@ -4,9 +4,9 @@
 #include <array>
 #include <stdexcept>
 
-#include "adapter/multiply.h"
 #include "adapter/say.h"
 #include "adapter/tuning.h"
+#include "torch/native/multiply.h"
 
 namespace rvvgemm::torch {
 namespace {

@@ -17,7 +17,7 @@ bool same_shape(const Shape& a, const Shape& b) {
 
 // What version 2 adds, or null.
 const rvvgemm_tuning_v2* as_v2(const rvvgemm_tuning& tuning) {
-  return tuning.version == RVVGEMM_TUNING_VERSION_2
+  return tuning.version == RVVGEMM_TUNING_VERSION_2 || tuning.version == RVVGEMM_TUNING_VERSION_3
              ? reinterpret_cast<const rvvgemm_tuning_v2*>(&tuning)
              : nullptr;
 }

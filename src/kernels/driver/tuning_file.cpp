@@ -86,14 +86,15 @@ class Words {
   bool damaged_ = false;
 };
 
-// The start of the caller's buffer. The entries follow it, and then their types of activations.
+// The start of the caller's buffer. The entries follow it, then the races, and then the entries'
+// types of activations.
 struct Parsed {
-  rvvgemm_tuning_v2 tuning{};
+  rvvgemm_tuning_v3 tuning{};
   CoreName core{};
 
   [[nodiscard]] std::size_t bytes() const {
-    return sizeof(Parsed) +
-           tuning.base.count * (sizeof(rvvgemm_tuning_entry) + sizeof(rvvgemm_type));
+    return sizeof(Parsed) + tuning.race_count * sizeof(rvvgemm_race) +
+           tuning.base.base.count * (sizeof(rvvgemm_tuning_entry) + sizeof(rvvgemm_type));
   }
 };
 
@@ -111,9 +112,13 @@ rvvgemm_type type_called(std::string_view name) {
   return found == kTypes.end() ? kUnknown : static_cast<rvvgemm_type>(found - kTypes.begin());
 }
 
+Shape read_shape(Words& words) {
+  return {dtype_called(words.next()), words.number(), words.number<std::int64_t>(),
+          words.number<std::int64_t>()};
+}
+
 rvvgemm_tuning_entry read_entry(Words& words) {
-  return {.shape = {dtype_called(words.next()), words.number(), words.number<std::int64_t>(),
-                    words.number<std::int64_t>()},
+  return {.shape = read_shape(words),
           .layout = {words.number(), words.choice(kLayoutFormatNames)},
           .m_first = words.number<std::int64_t>(),
           .m_last = words.take("any") ? INT64_MAX : words.number<std::int64_t>(),
@@ -124,9 +129,9 @@ rvvgemm_tuning_entry read_entry(Words& words) {
                                      words.number()}};
 }
 
-// With null arrays, it only checks the text and counts its entries.
-Status read(std::string_view text, Parsed& parsed, rvvgemm_tuning_entry* entries,
-            rvvgemm_type* x_types) {
+// With null arrays, it only checks the text and counts its entries and races.
+Status read(std::string_view text, Parsed& parsed, rvvgemm_tuning_entry* entries = nullptr,
+            rvvgemm_race* races = nullptr, rvvgemm_type* x_types = nullptr) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   text.remove_prefix(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
   Words words(text);
@@ -136,7 +141,7 @@ Status read(std::string_view text, Parsed& parsed, rvvgemm_tuning_entry* entries
   if (words.number() > kTuningFileVersion) {
     return RVVGEMM_ERROR_VERSION;
   }
-  rvvgemm_tuning_v2& tuning = parsed.tuning;
+  rvvgemm_tuning_v2& tuning = parsed.tuning.base;
   words.after("core").text(parsed.core);
   tuning.base = {
       .version = RVVGEMM_TUNING_VERSION_2,
@@ -152,6 +157,15 @@ Status read(std::string_view text, Parsed& parsed, rvvgemm_tuning_entry* entries
     if (entries != nullptr) {
       entries[tuning.base.count] = entry;
       x_types[tuning.base.count] = x_type;
+    }
+  }
+  parsed.tuning.races = races;
+  for (; !words.damaged() && words.take("race"); ++parsed.tuning.race_count) {
+    const rvvgemm_race race{read_shape(words), words.choice(kRaceWinnerNames)};
+    words.require(race.leave_to_engine != kUnknown);
+    tuning.base.version = RVVGEMM_TUNING_VERSION_3;
+    if (races != nullptr) {
+      races[parsed.tuning.race_count] = race;
     }
   }
   const std::uint32_t checksum = tuning_checksum(text.substr(0, text.size() - words.bytes_left()));
@@ -177,7 +191,7 @@ std::uint32_t tuning_checksum(std::string_view text) {
 
 Status parsed_tuning_size(std::string_view text, std::size_t& bytes) {
   Parsed counted;
-  const Status status = read(text, counted, nullptr, nullptr);
+  const Status status = read(text, counted);
   if (status == RVVGEMM_OK) {
     bytes = counted.bytes() + alignof(Parsed) - 1;
   }
@@ -187,7 +201,7 @@ Status parsed_tuning_size(std::string_view text, std::size_t& bytes) {
 Status parse_tuning(std::string_view text, void* buffer, std::size_t bytes,
                     const rvvgemm_tuning*& tuning) {
   Parsed counted;
-  if (const Status status = read(text, counted, nullptr, nullptr); status != RVVGEMM_OK) {
+  if (const Status status = read(text, counted); status != RVVGEMM_OK) {
     return status;
   }
   if (std::align(alignof(Parsed), counted.bytes(), buffer, bytes) == nullptr) {
@@ -195,9 +209,10 @@ Status parse_tuning(std::string_view text, void* buffer, std::size_t bytes,
   }
   auto* const parsed = new (buffer) Parsed;
   auto* const entries = reinterpret_cast<rvvgemm_tuning_entry*>(parsed + 1);
-  tuning = &parsed->tuning.base;
-  return read(text, *parsed, entries,
-              reinterpret_cast<rvvgemm_type*>(entries + counted.tuning.base.count));
+  auto* const races = reinterpret_cast<rvvgemm_race*>(entries + counted.tuning.base.base.count);
+  tuning = &parsed->tuning.base.base;
+  return read(text, *parsed, entries, races,
+              reinterpret_cast<rvvgemm_type*>(races + counted.tuning.race_count));
 }
 
 }  // namespace rvvgemm

@@ -302,6 +302,20 @@ typedef struct rvvgemm_tuning_v2 {
   rvvgemm_placement placement; /* that all entries were tuned with */
 } rvvgemm_tuning_v2;
 
+/* A tuning file also says, of each weight that was raced against the engine's own kernel, who is to
+ * multiply it. `base.base.version` is then RVVGEMM_TUNING_VERSION_3. */
+typedef struct rvvgemm_race {
+  rvvgemm_shape shape;
+  int32_t leave_to_engine; /* 0 or 1 */
+} rvvgemm_race;
+
+enum { RVVGEMM_TUNING_VERSION_3 = 3 };
+typedef struct rvvgemm_tuning_v3 {
+  rvvgemm_tuning_v2 base;
+  const rvvgemm_race* races;
+  size_t race_count;
+} rvvgemm_tuning_v3;
+
 /* For tuning headers: RVVGEMM_TUNED_NAME with a suffix. */
 #define RVVGEMM_PASTE_TOKENS(name, suffix) name##suffix
 #define RVVGEMM_PASTE(name, suffix) RVVGEMM_PASTE_TOKENS(name, suffix)

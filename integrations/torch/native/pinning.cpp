@@ -1,9 +1,11 @@
-#include "adapter/pinning.h"
+#include "torch/native/pinning.h"
 
 #include <omp.h>
 
 #include <algorithm>
 #include <array>
+#include <mutex>
+#include <set>
 
 #include "adapter/say.h"
 #include "adapter/setting.h"
@@ -68,19 +70,23 @@ PinnedTeam::~PinnedTeam() {
   }
 }
 
-void introduce_team() {
+void introduce_team(int size) {
+  static std::mutex mutex;
+  static std::set<int> sizes;
+  if (const std::scoped_lock lock(mutex); !sizes.insert(size).second) {
+    return;
+  }
   const PinnedTeam pinned;
   int with_unit = 0;
   if (rvvgemm_placed_cpu(RVVGEMM_PLACEMENT_COMPACT, 0) >= 0) {
 #pragma omp parallel default(none) reduction(+ : with_unit)
     with_unit += rvvgemm_thread_has_matrix_unit();
   }
-  // `default` asks for the unit only if the calling thread has it, and a tuning in any case.
-  const bool asked = rvvgemm_thread_has_matrix_unit() != 0 || loaded_tuning() != nullptr;
+  const bool asked = rvvgemm_thread_has_matrix_unit() != 0;  // the caller chooses the schedule
   const char* const pinning = placement() == RVVGEMM_PLACEMENT_COMPACT  ? "pinned compact"
                               : placement() == RVVGEMM_PLACEMENT_SPREAD ? "pinned spread"
                                                                         : "affinity left as it is";
-  say(rvvgemm_backend_name(), " kernels; workers: ", omp_get_max_threads(), ", ", pinning,
+  say(rvvgemm_backend_name(), " kernels; workers: ", size, ", ", pinning,
       "; workers that use the matrix unit: ", asked ? with_unit : 0);
 }
 

@@ -21,7 +21,7 @@ class PinnedTeam {
   std::optional<cpu_set_t> callers_affinity_;
 };
 
-// Says how the team is pinned, and how many of its threads use the matrix unit.
-void introduce_team();
+// Says, once for each size, how the team is pinned and how many of its threads use the matrix unit.
+void introduce_team(int size);
 
 }  // namespace rvvgemm::adapter

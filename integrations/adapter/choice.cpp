@@ -1,0 +1,66 @@
+#include "adapter/choice.h"
+
+#include <array>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "adapter/say.h"
+#include "adapter/tuning.h"
+
+namespace rvvgemm::adapter {
+namespace {
+
+void say_whether_tuned(const std::string& layer, const rvvgemm_shape& shape,
+                       rvvgemm_status status) {
+  static std::mutex mutex;
+  static std::set<std::array<std::int64_t, 5>> said;
+  const std::scoped_lock lock(mutex);
+  if (loaded_tuning() != nullptr &&
+      said.insert({shape.dtype, shape.group_size, shape.n, shape.k, status}).second) {
+    say(rvvgemm_dtype_name(shape.dtype), " N=", shape.n, " K=", shape.k, ", as in ", layer, ": ",
+        status == RVVGEMM_OK ? "matches the tuning" : rvvgemm_status_string(status));
+  }
+}
+
+}  // namespace
+
+// A token makes hundreds of calls of a few kinds, so each thread remembers its choices.
+rvvgemm_status choose(const std::string& layer, const rvvgemm_weight& weight, rvvgemm_call call,
+                      const Workers& workers, Choice& choice) {
+  thread_local std::map<std::array<std::int64_t, 10>, Choice> made;
+  const rvvgemm_shape& shape = weight.shape;
+  const std::array<std::int64_t, 10> key{shape.n,
+                                         shape.k,
+                                         call.m,
+                                         shape.dtype,
+                                         shape.group_size,
+                                         weight.layout.block_n,
+                                         weight.layout.format,
+                                         call.x_type,
+                                         workers.count,
+                                         workers.reach_matrix_unit ? 1 : 0};
+  if (const auto known = made.find(key); known != made.end()) {
+    choice = known->second;
+    return RVVGEMM_OK;
+  }
+  rvvgemm_schedule& schedule = choice.schedule;
+  const rvvgemm_status tuned = rvvgemm_tuned_schedule_for_pool(
+      loaded_tuning(), &weight, call.m, call.x_type, workers.count, &schedule);
+  // Without the unit, a schedule for it is right but slow.
+  if (tuned >= 0 && schedule.method == RVVGEMM_METHOD_MATRIX && !workers.reach_matrix_unit) {
+    const std::int32_t threads = schedule.threads;
+    rvvgemm_named_schedule("rvv", &weight, call.m, call.x_type, &schedule);
+    schedule.threads = threads;
+  }
+  call.schedule = &schedule;
+  const rvvgemm_status status =
+      tuned < 0 ? tuned : rvvgemm_workspace_size(&weight, &call, &choice.workspace_bytes);
+  if (status == RVVGEMM_OK) {
+    say_whether_tuned(layer, shape, tuned);
+    made.emplace(key, choice);
+  }
+  return status;
+}
+
+}  // namespace rvvgemm::adapter

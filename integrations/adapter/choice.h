@@ -1,0 +1,25 @@
+// The schedule of a call, and the room that it needs.
+#pragma once
+
+#include <rvvgemm.h>
+
+#include <string>
+
+namespace rvvgemm::adapter {
+
+struct Choice {
+  rvvgemm_schedule schedule;
+  std::size_t workspace_bytes;
+};
+
+struct Workers {
+  int count;
+  bool reach_matrix_unit;  // the calling thread does
+};
+
+// From the tuning, or else `default`. It says once for each kind of weight whether the tuning has
+// it. `layer` is printable, and is for that message.
+rvvgemm_status choose(const std::string& layer, const rvvgemm_weight& weight, rvvgemm_call call,
+                      const Workers& workers, Choice& choice);
+
+}  // namespace rvvgemm::adapter

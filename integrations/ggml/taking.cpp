@@ -1,0 +1,92 @@
+#include "ggml/taking.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "adapter/setting.h"
+#include "adapter/tuning.h"
+#include "ggml/cpu.h"
+#include "ggml/formats.h"
+
+namespace rvvgemm::llama {
+namespace {
+
+bool takes_all() { return adapter::setting("RVVGEMM_TAKE") != nullptr; }
+
+// Our portable kernels have neither AVX-512 nor VNNI, so there only a race can tell.
+bool ggml_goes_beyond_avx2() {
+  const auto features = cpu().function<ggml_backend_get_features_t>("ggml_backend_get_features");
+  for (const ggml_backend_feature* one = features(cpu().registration); one->name != nullptr;
+       ++one) {
+    if (const std::string_view name = one->name; name == "AVX512" || name == "AVX_VNNI") {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool usually_wins(const Format& format) {
+  const std::string_view backend = rvvgemm_backend_name();
+  return (backend == "rvv" && format.wins_on_rvv) ||
+         (backend == "portable (AVX2)" && format.wins_on_avx2 && !ggml_goes_beyond_avx2());
+}
+
+// SpacemiT's code has the matrix unit of a K3, which ours has not. Null on a K1, where both have.
+ggml_backend_buffer_type_t faster_vendor() {
+  const auto found = std::ranges::find(*cpu().extra_types, std::string_view("CPU_RISCV64_SPACEMIT"),
+                                       [](auto* type) { return ggml_backend_buft_name(type); });
+  const bool is_k1 = rvvgemm_placed_cpu(RVVGEMM_PLACEMENT_COMPACT, 0) >= 0;
+  return found == cpu().extra_types->end() || is_k1 ? nullptr : *found;
+}
+
+bool would_accept(ggml_backend_buffer_type_t type, ggml_tensor product) {
+  ggml_backend_buffer buffer{};
+  buffer.buft = type;
+  ggml_tensor w = *product.src[0];
+  w.buffer = &buffer;
+  product.src[0] = &w;
+  return ggml_backend_dev_supports_op(cpu().device, &product);
+}
+
+}  // namespace
+
+bool takes(const ggml_tensor& product) {
+  const std::optional<rvvgemm_shape> shape = shape_of(*product.src[0]);
+  if (!shape || takes_all()) {
+    return shape.has_value();
+  }
+  for (const auto& [raced, leave_to_engine] : adapter::loaded_races()) {
+    if (raced.dtype == shape->dtype && raced.n == shape->n && raced.k == shape->k) {
+      return leave_to_engine == 0;
+    }
+  }
+  ggml_backend_buffer_type* const vendor = faster_vendor();
+  return usually_wins(*format_of(product.src[0]->type)) &&
+         (vendor == nullptr || !would_accept(vendor, product));
+}
+
+std::string what_is_taken() {
+  std::string taken;
+  std::string left;
+  for (const Format& format : kFormats) {
+    (takes_all() || usually_wins(format) ? taken : left) +=
+        std::string(" ") + rvvgemm_dtype_name(format.dtype);
+  }
+  taken = taken.empty() ? " nothing" : taken;
+  if (!takes_all() && faster_vendor() != nullptr) {
+    taken += ", unless SpacemiT's code accepts the weight";
+  }
+  if (const auto races = adapter::loaded_races(); !takes_all() && !races.empty()) {
+    return "takes the " +
+           std::to_string(std::ranges::count(races, 0, &rvvgemm_race::leave_to_engine)) + " of " +
+           std::to_string(races.size()) +
+           " kinds of weight that it won in the tuning's race; of others it takes" + taken;
+  }
+  return "takes" + taken +
+         (left.empty() ? ""
+                       : "; leaves" + left +
+                             " to ggml, which may be faster here (rvvgemm-tune deploy finds out, "
+                             "and RVVGEMM_TAKE=all takes them)");
+}
+
+}  // namespace rvvgemm::llama

@@ -1,0 +1,39 @@
+#include "torch/native/multiply.h"
+
+#include <omp.h>
+
+#include <vector>
+
+#include "adapter/choice.h"
+#include "adapter/profile.h"
+#include "torch/native/pinning.h"
+
+namespace rvvgemm::adapter {
+
+rvvgemm_status multiply(const std::string& layer, const rvvgemm_weight& weight, rvvgemm_call call) {
+  const Clock::time_point start = is_profiling() ? Clock::now() : Clock::time_point();
+  // One row never uses the matrix unit, and is too short a call for three more system calls.
+  std::optional<PinnedTeam> pinned;
+  if (call.m > 1) {
+    pinned.emplace();
+  }
+  const Workers workers{omp_get_max_threads(), call.m > 1 && rvvgemm_thread_has_matrix_unit() != 0};
+  introduce_team(workers.count);
+  Choice choice{};
+  if (const rvvgemm_status status = choose(layer, weight, call, workers, choice);
+      status != RVVGEMM_OK) {
+    return status;
+  }
+  thread_local std::vector<std::byte> workspace;
+  workspace.resize(std::max(workspace.size(), choice.workspace_bytes));
+  call.schedule = &choice.schedule;
+  call.workspace = workspace.data();
+  call.workspace_bytes = workspace.size();
+  const rvvgemm_status status = rvvgemm_linear(&weight, &call);
+  if (is_profiling()) {
+    record_call(layer, weight, call, start);
+  }
+  return status;
+}
+
+}  // namespace rvvgemm::adapter
