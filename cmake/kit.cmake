@@ -1,4 +1,4 @@
-# The kit: all that --kernel needs besides a compiler, in one folder that is installed as it is.
+# The kit: all that --kernel, --peer ggml and deploy need besides a compiler, in one folder that is installed as it is.
 set(kit "${PROJECT_BINARY_DIR}/kit")
 
 add_library(rvvtune_runner STATIC src/userkernel/runner/main.cpp src/userkernel/runner/contract.cpp)
@@ -26,6 +26,17 @@ file(GENERATE OUTPUT "${kit}/compiler" CONTENT "${compiler}\n")
 foreach(header rvvgemm.h rvvgemm/tile.h)
   configure_file(src/kernels/include/${header} "${kit}/include/${header}" COPYONLY)
 endforeach()
+
+# What is built against the user's llama.cpp. The back end is one unit, which is quickest to compile.
+file(GLOB for_llama CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/integrations"
+  integrations/adapter/* integrations/ggml/* integrations/ggml_peer/*)
+foreach(name IN LISTS for_llama)
+  configure_file(integrations/${name} "${kit}/integrations/${name}" COPYONLY)
+endforeach()
+list(FILTER for_llama INCLUDE REGEX "^(adapter|ggml)/.*cpp$")
+list(TRANSFORM for_llama REPLACE ".+" "#include \"\\0\"\n")
+string(JOIN "" unit ${for_llama})
+file(GENERATE OUTPUT "${kit}/integrations/back_end.cpp" CONTENT "${unit}")
 
 foreach(main IN LISTS mains)
   set_target_properties(rvvtune_${main} PROPERTIES PREFIX "" OUTPUT_NAME ${main} ARCHIVE_OUTPUT_DIRECTORY "${kit}")

@@ -29,7 +29,7 @@ rvvtune_library(rvvtune_emulate PARTS emulate NEEDS rvvtune_base OPTIONS -O2 -fn
 # fills buffers larger than the caches, which under ASan takes minutes with no optimisation at all.
 rvvtune_library(rvvtune_measure PARTS input checkpoint models workload machine measure result
   NEEDS rvvtune_emulate OPTIONS $<$<CONFIG:Release>:-O1> $<$<CONFIG:Sanitize>:-Og>)
-rvvtune_library(rvvtune_search PARTS simulate tuner forward userkernel
+rvvtune_library(rvvtune_search PARTS simulate tuner forward userkernel llama
   NEEDS rvvtune_measure rvvtune_replay OPTIONS $<$<CONFIG:Release>:-O1>)
 rvvtune_library(rvvtune_run PARTS report compare export run NEEDS rvvtune_search OPTIONS $<$<CONFIG:Release>:-Og>)
 rvvtune_library(rvvtune_cli PARTS cli NEEDS rvvtune_run OPTIONS $<$<CONFIG:Release>:-Og>)

@@ -33,7 +33,7 @@ target_compile_options(rvvtune_test_options INTERFACE -O0)
 
 test_program(kernel_tests rvvtune_measure kernels sglang)
 
-if(RVVGEMM_GGML_SOURCE AND RVVGEMM_GGML_ROOT)
+if(RVVGEMM_GGML_SOURCE AND RVVGEMM_ENGINE_TESTS)
   add_subdirectory(engines)
 endif()
 
@@ -101,7 +101,8 @@ if(NOT CMAKE_CROSSCOMPILING)
   test_program(toy_format_test rvvtune_search toy_format)
   add_test(NAME ${build}.toy_format COMMAND toy_format_test)
   test_program(tool_tests rvvtune_run
-               input replay checkpoint models workload machine measure simulate tuner forward report compare export cli)
+               input replay checkpoint models workload machine measure result simulate tuner forward report compare export
+               llama cli)
   add_library(nan_peer SHARED cli/nan_peer/openblas.cpp)
   set_target_properties(nan_peer PROPERTIES OUTPUT_NAME openblas SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY nan_peer)
   target_compile_definitions(tool_tests PRIVATE RVVGEMM_NAN_PEER="${CMAKE_CURRENT_BINARY_DIR}/nan_peer")

@@ -4,26 +4,20 @@
 namespace rvvtune {
 namespace {
 
-struct BenchOptions : TimingOptions {
-  Given peer;
-};
-
-int bench(const BenchOptions& given) {
+int bench(const TimingOptions& given) {
   Session session(given.simulate, given.explain);
   const std::optional<int> threads = parse_threads(given.threads);
   const ConfigChoice choice(session, given.config.value_or("default"), threads);
   BenchRequest request = given.request();
-  request.peer = given.peer && choose("peer", *given.peer, {"openblas"}) == 0;
-  request.bare = given.no_verify && threads == 1 && request.repeat == 1U && !request.peer;
-  if (request.peer && given.kernel.file) {
-    throw InputError("--peer cannot go with --kernel, which races default");
-  }
+  request.openblas = given.peer.is("openblas");
+  request.bare = given.no_verify && threads == 1 && request.repeat == 1U && !given.peer.name;
   const auto [kernel, chosen] = given.choose_work(session, choice);
   // It may replace the report of --config: that is how a baseline is renewed.
   const Outputs outputs({{kTheReport, given.output}},
                         with_files_of({chosen.source.get()}, {{kTheProfile, session.profile_file()},
                                                               given.kernel.as_input()}),
                         given.json);
+  given.peer.start(session, chosen.jobs());
 
   const Report report =
       kernel ? run_sweep(session, chosen, choice, {{}, request, kernel.get(), "bench"})
@@ -37,9 +31,9 @@ int bench(const BenchOptions& given) {
 }  // namespace
 
 Command add_bench(CLI::App& command) {
-  const auto given = std::make_shared<BenchOptions>();
+  const auto given = std::make_shared<TimingOptions>();
+  given->peer.offered.emplace_back("openblas");
   given->add_to(command, "2s a problem");
-  add_given(command, "--peer", given->peer, "NAME", "openblas: time it too, interleaved");
   return [given] { return bench(*given); };
 }
 

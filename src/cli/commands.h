@@ -15,6 +15,7 @@ inline constexpr int kExitInterrupted = 130;
 using Command = std::function<int()>;
 
 Command add_tune(CLI::App& command);
+Command add_deploy(CLI::App& command);
 Command add_bench(CLI::App& command);
 Command add_sweep(CLI::App& command);
 Command add_verify(CLI::App& command);

@@ -21,7 +21,8 @@ int export_report(const ExportOptions& given) {
   const Outputs outputs({{kTheExport, given.output.value_or("-")}},
                         {{"the report itself", given.report}});
   const Report report = load_report(*given.report);
-  if (report.results.empty() && (report.passes.empty() || !format.takes_passes)) {
+  if (report.results.empty() &&
+      ((report.passes.empty() && !report.deployment) || !format.takes_passes)) {
     throw InputError(
         "{}: it has no results to export; give a report of tune, bench, sweep or merge{}",
         report.origin,
@@ -42,7 +43,8 @@ int export_report(const ExportOptions& given) {
 
 Command add_export(CLI::App& command) {
   const auto given = std::make_shared<ExportOptions>();
-  add_given(command, "REPORT", given->report, "FILE", "Of tune, bench, sweep, model or merge")
+  add_given(command, "REPORT", given->report, "FILE",
+            "Of deploy, tune, bench, sweep, model or merge")
       ->required();
   add_given(command, "--format", given->format, "NAME",
             fmt::to_string(fmt::join(export_format_names(), ", ")))

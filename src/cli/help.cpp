@@ -16,7 +16,7 @@ constexpr std::array kGroups{
           " --model --shape --phase --m --n --k --bias --engine --tokens --batch --context "
           "--memory --cache --reference "},
     Group{"The number formats", " --dtype --activations --group-size --act-order --head-dtype "},
-    Group{"The config", " --vary --config --threads --peer "},
+    Group{"The config", " --vary --config --threads --peer --llama "},
     Group{"Your own kernel", " --kernel -D "},
     Group{"The run",
           " --simulate --budget --trials --repeat --strategy --seed --start-from --shard --resume "

@@ -29,6 +29,9 @@ constexpr std::array kCommands{
                  "Search for the fastest configs, and write a report, a tuning file and a header "
                  "(the default)",
                  "tune --model model.gguf --budget 5m --output model.json", add_tune},
+    CommandEntry{"deploy",
+                 "Make llama.cpp faster for one model on this machine, and show by how much",
+                 "deploy --model model.gguf --llama ~/llama.cpp --output fast", add_deploy},
     CommandEntry{"bench", "Time one config, or your own kernel, beside the baselines",
                  "bench --m 64 --n 2048 --k 1536 --dtype fp16 --config kb=128", add_bench},
     CommandEntry{"sweep", "Vary some parameters or sizes, hold the rest, and plot the speed",

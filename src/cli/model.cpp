@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/outputs.h"
+#include "cli/peer_options.h"
 #include "machine/memory.h"
 #include "report/summary.h"
 #include "run/console.h"
@@ -11,6 +12,7 @@ namespace {
 struct ModelOptions {
   Given model;
   FormatOptions format;
+  PeerOptions peer;
   Given tokens;
   Given batch;
   Given context;
@@ -57,12 +59,13 @@ void parse_memory(const ModelOptions& given, const Session& session, ModelReques
   }
 }
 
-int model(const ModelOptions& given) {
+int model(ModelOptions given) {
   constexpr const char* kTheTrace = "the trace";
+  Session session(given.simulate);
+  given.peer.prepare(session, false, given.format);
   const Model loaded = load_model_with_notes(given.model.value_or("qwen"), given.format);
   ModelRequest request{loaded, given.format.formats(&loaded),
                        parse_tokens(given.tokens.value_or("64,16")), parse_threads(given.threads)};
-  Session session(given.simulate);
   parse_tuning(given, session, request);
   parse_memory(given, session, request);
   request.reference = load_reference(given.reference, &loaded);
@@ -71,6 +74,9 @@ int model(const ModelOptions& given) {
                                       {{"the report of --config", given.config},
                                        {kTheProfile, session.profile_file()}}),
                         given.json);
+  given.peer.start(
+      session,
+      Chosen{"", select_jobs(loaded.layers, {.rows = {1}, .formats = request.formats})}.jobs());
 
   const Report report = run_model(session, request);
   Json trace =
@@ -103,6 +109,7 @@ Command add_model(CLI::App& command) {
   add_given(command, "--budget", given->budget, "TIME",
             "Without a report: tune now, for this long");
   add_given(command, "--threads", given->threads, "N", "For every config");
+  given->peer.add_to(command);
   add_simulate(command, given->simulate);
   add_given(command, "--trace", given->trace, "FILE", "Write a Chrome trace, which Perfetto opens");
   add_given(command, "--output", given->output, "FILE", "Write the JSON");

@@ -97,6 +97,7 @@ int sweep(SweepOptions given) {
                      given.kernel.as_input(),
                      {"the report of --config", choice.is_report() ? given.config : std::nullopt}}),
       given.json);
+  given.peer.start(session, chosen.jobs());
 
   const Report report = run_sweep(session, chosen, choice, request);
   if (report.results.empty()) {

@@ -13,6 +13,7 @@ void TimingOptions::add_to(CLI::App& command, const std::string& usual_budget) {
       "default, rvv, matrix, sglang, settings such as kb=128,unroll=4,tile=6x4v, or a report");
   add_given(command, "--threads", threads, "N", "For the config and what it is compared with");
   kernel.add_to(command);
+  peer.add_to(command);
   add_given(
       command, "--repeat", repeat, "N",
       "Samples (default: enough for compare, and more until the interval is tight or time is up)");
@@ -42,6 +43,7 @@ BenchRequest TimingOptions::request() const {
 std::pair<std::unique_ptr<UserKernel>, Chosen> TimingOptions::choose_work(
     const Session& session, const ConfigChoice& choice) const {
   WorkloadOptions wanted = workload;
+  peer.prepare(session, kernel.file.has_value(), wanted.format);
   std::unique_ptr<UserKernel> built = kernel.build(session, wanted.format);
   return {std::move(built), choice.is_report() && !workload.any() ? workload.choose_jobs(choice)
                                                                   : wanted.choose_jobs()};

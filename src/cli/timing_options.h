@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/kernel_options.h"
+#include "cli/peer_options.h"
 #include "run/runs.h"
 
 namespace rvvtune {
@@ -9,6 +10,7 @@ namespace rvvtune {
 struct TimingOptions {
   WorkloadOptions workload;
   KernelOptions kernel;
+  PeerOptions peer;
   Given config;
   Given threads;
   Given repeat;

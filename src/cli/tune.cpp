@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/kernel_options.h"
+#include "cli/peer_options.h"
 #include "cli/search_options.h"
 #include "cli/tune_files.h"
 #include "run/console.h"
@@ -13,6 +14,7 @@ struct TuneOptions {
   WorkloadOptions workload;
   SearchFlags search;
   KernelOptions kernel;
+  PeerOptions peer;
   Given simulate;
   Given output;
   Given header;
@@ -50,6 +52,7 @@ int tune(const TuneOptions& given) {
   WorkloadOptions workload = given.workload;
   const Shard shard = given.shard ? parse_shard(*given.shard) : Shard{};
   Session session(given.simulate);
+  given.peer.prepare(session, given.kernel.file.has_value(), workload.format);
   const Space space = given.search.space(session.machine());
   const std::unique_ptr<UserKernel> kernel = given.kernel.build(session, workload.format);
   const Chosen whole = workload.choose_jobs();
@@ -60,6 +63,7 @@ int tune(const TuneOptions& given) {
       // Without --budget no clock bounds a modelled search, so it gives the same bytes on any
       // machine.
       session.modelled() && !given.search.budget ? std::nullopt : given.search.budget_seconds()};
+  given.peer.start(session, whole.jobs());
   if (!kernel) {
     start_tune(session, request);
   }
@@ -99,6 +103,7 @@ Command add_tune(CLI::App& command) {
             "The request whose time a layer's layout is chosen for (default: 512,128)");
   given->search.add_to(command);
   given->kernel.add_to(command);
+  given->peer.add_to(command);
   add_simulate(command, given->simulate);
   add_given(command, "--shard", given->shard, "I/N",
             "Tune only the I-th of N shares of the layers, from 1; merge joins the reports");

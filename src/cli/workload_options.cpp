@@ -69,13 +69,14 @@ std::vector<Format> FormatOptions::formats(const Model* model) const {
   std::vector<Format> formats;
   for (const rvvgemm_dtype one : dtypes) {
     const Storage storage = storage_of(one);
-    formats.push_back({one,
-                       activations ? parse_activations("activations", *activations)
-                                   : runs_on.x_type.value_or(rvvgemm::format_of(one).usual_x_type),
-                       storage.group_size, storage.act_order, !dtype,
-                       head_dtype
-                           ? std::optional(storage_of(parse_dtype("head dtype", *head_dtype)))
-                           : std::nullopt});
+    formats.push_back(
+        {one,
+         activations ? parse_activations("activations", *activations)
+                     : usual_activations.value_or(
+                           runs_on.x_type.value_or(rvvgemm::format_of(one).usual_x_type)),
+         storage.group_size, storage.act_order, !dtype,
+         head_dtype ? std::optional(storage_of(parse_dtype("head dtype", *head_dtype)))
+                    : std::nullopt});
   }
   if ((group_size || act_order) && !any_grouped) {
     throw InputError(

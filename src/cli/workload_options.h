@@ -17,6 +17,7 @@ struct FormatOptions {
   bool act_order = false;
   Given head_dtype;
   Given engine;
+  std::optional<rvvgemm_type> usual_activations;  // in place of the engine's or the dtype's
 
   void add_to(CLI::App& command);
   [[nodiscard]] bool any() const {

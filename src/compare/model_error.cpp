@@ -77,7 +77,7 @@ std::vector<ModelError> model_errors(const Report& report, CostSource& model,
     const char* const otherwise = result.search ? "tuned" : "given";
     add(result.config_name.empty() ? otherwise : result.config_name.c_str(), result.chosen);
     for (const auto& [name, baseline] : result.baselines()) {
-      if (baseline->config != result.chosen.config) {
+      if (baseline->config != result.chosen.config && is_known(baseline->config)) {
         add(name, *baseline);
       }
     }

@@ -80,6 +80,11 @@ std::string_view series_colour(std::size_t series) {
   return kColours.at(series % kColours.size());
 }
 
+std::string_view config_colour(std::string_view name) {
+  constexpr std::array<std::string_view, 4> kNames{"tuned", "sglang", "default", "ggml"};
+  return series_colour(static_cast<std::size_t>(std::ranges::find(kNames, name) - kNames.begin()));
+}
+
 Plot::Plot(std::string id, std::string title, const Frame& frame, Axis x, Axis y)
     : id_(std::move(id)),
       title_(std::move(title)),

@@ -43,6 +43,8 @@ struct Frame {
 
 // Okabe and Ito's colours, which the colour-blind can tell apart; they repeat after seven.
 std::string_view series_colour(std::size_t series);
+// Of "sglang", "default", "ggml" or "tuned". It is the same in every plot.
+std::string_view config_colour(std::string_view name);
 inline constexpr std::string_view kGuideColour = "#555";
 
 class Plot {

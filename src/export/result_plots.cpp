@@ -11,11 +11,6 @@
 namespace rvvtune {
 namespace {
 
-// The same in every plot.
-std::string_view baseline_colour(std::string_view name) {
-  return series_colour(name == "sglang" ? 1 : 2);
-}
-
 // Those that any result has.
 std::set<std::string_view> baselines_in(const std::vector<const Result*>& results) {
   std::set<std::string_view> names;
@@ -91,7 +86,7 @@ Plot roofline_of(const Report& report, const std::string& dtype,
       lowest = at.y < lowest.y ? at : lowest;
     };
     for (const auto& [name, timed] : result->baselines()) {
-      add(name, *timed, name == "sglang" ? 6 : 4.5, baseline_colour(name));
+      add(name, *timed, name == "sglang" ? 6 : 4.5, config_colour(name));
     }
     add(result->chosen.kernel, result->chosen, 3, series_colour(0));
     if (const auto bounds = time_bounds(result->chosen)) {
@@ -109,7 +104,7 @@ Plot roofline_of(const Report& report, const std::string& dtype,
                                                        : "this config, 95% interval"),
               series_colour(0));
   for (const std::string_view name : baselines_in(results)) {
-    plot.legend(name, baseline_colour(name));
+    plot.legend(name, config_colour(name));
   }
   return plot;
 }
@@ -144,14 +139,16 @@ std::vector<Plot> speed_up_plots(const Report& report) {
     return {};
   }
   std::ranges::reverse(names);
-  constexpr double kRowHeight = 30;
+  constexpr double kBarPitch = 15;
   constexpr double kRoomForLabel = 1.12;
+  const std::set<std::string_view> baselines = baselines_in(results);
+  const double bars = baselines.contains("sglang") && baselines.contains("ggml") ? 3 : 2;
   const auto rows = static_cast<double>(names.size());
   const auto longest = static_cast<double>(std::ranges::max(names, {}, &std::string::size).size());
   Plot plot("speed-up",
             fmt::format("{}, {} for {}", report.model.empty() ? "Speed-up" : report.model,
                         report.timing_name(), report.machine.core),
-            {440, kRowHeight * rows, 16 + kLetterWidth * longest, 110},
+            {440, kBarPitch * bars * rows, 16 + kLetterWidth * longest, 110},
             linear_axis(report.timing == Timing::modelled
                             ? "speed-up; whiskers: with any one assumed constant wrong"
                             : "speed-up; whiskers: 95% interval",
@@ -162,8 +159,9 @@ std::vector<Plot> speed_up_plots(const Report& report) {
     row -= 1;
     for (const auto& [name, timed] : result.baselines()) {
       const Interval gain = speed_up_over(*timed, result);
-      const double y = row + (name == "sglang" ? 0.2 : -0.2);
-      plot.bar({gain.median, y}, 11, baseline_colour(name));
+      const double from_top = name == "default" ? bars - 1 : (name == "ggml" ? bars - 2 : 0);
+      const double y = row + 0.8 * ((bars - 1) / 2 - from_top) / bars;
+      plot.bar({gain.median, y}, 11, config_colour(name));
       if (gain.low < gain.high) {
         plot.whisker({gain.low, y}, {gain.high, y}, "#000");
       }
@@ -171,8 +169,8 @@ std::vector<Plot> speed_up_plots(const Report& report) {
     }
   }
   plot.line({{1, -0.5}, {1, rows - 0.5}}, kGuideColour);
-  for (const std::string_view name : baselines_in(results)) {
-    plot.legend(fmt::format("over {}", name), baseline_colour(name));
+  for (const std::string_view name : baselines) {
+    plot.legend(fmt::format("over {}", name), config_colour(name));
   }
   return {plot};
 }

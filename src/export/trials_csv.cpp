@@ -51,7 +51,7 @@ std::string trials_csv(const Report& report) {
     if (result.trials().empty()) {
       add_timed(result.chosen, result.failed_verification());
       for (const auto& [name, timed] : result.baselines()) {
-        if (timed->config != result.chosen.config) {
+        if (timed->config != result.chosen.config && name != "ggml") {
           add_timed(*timed, false);
         }
       }

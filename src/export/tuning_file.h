@@ -9,7 +9,7 @@ namespace rvvtune {
 inline constexpr std::string_view kPartialTuningLine =
     "\n# Partial: the run was interrupted, so layers may be missing";
 
-// It holds what the tuning header does, and throws InputError where that would.
+// It holds what the tuning header does, and the races. It throws InputError where the header would.
 std::string tuning_file(const Report& report);
 
 // A sentence for each result that it leaves out.

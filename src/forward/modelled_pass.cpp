@@ -35,13 +35,7 @@ void model_pass(CostSource& source, const Model& model, const Effort& effort, Pa
       }
     }
     phase.range_ns = range_of(phase);
-    phase.calls = calls_in_order(phase, std::ssize(model.blocks));
-    for (Call& call : phase.calls) {
-      const Operator& op = phase.operators[call.op];
-      call.start_ns = phase.ns;
-      call.ns = op.ns / static_cast<double>(op.calls);
-      phase.ns += call.ns;
-    }
+    phase.add_up(std::ssize(model.blocks));
   }
 }
 

@@ -9,6 +9,17 @@ double Phase::benchmark_ns() const {
                          [](double sum, const Operator& op) { return sum + op.benchmark_ns; });
 }
 
+void Phase::add_up(std::int64_t blocks) {
+  ns = 0;
+  calls = calls_in_order(*this, blocks);
+  for (Call& call : calls) {
+    const Operator& op = operators[call.op];
+    call.start_ns = ns;
+    call.ns = op.ns / static_cast<double>(op.calls);
+    ns += call.ns;
+  }
+}
+
 std::vector<Operator> Phase::by_layer() const {
   std::vector<Operator> layers;
   for (const Operator& op : operators) {

@@ -49,6 +49,9 @@ struct Phase {
     return partial ? std::nullopt : std::optional(static_cast<double>(tokens) * 1e9 / run_ns);
   }
 
+  // Sets its time and its calls from the times of its operators.
+  void add_up(std::int64_t blocks);
+
   // One for each layer, with all its calls and its most rows.
   [[nodiscard]] std::vector<Operator> by_layer() const;
 };
@@ -71,7 +74,7 @@ struct Footprint {
 };
 
 struct Pass {
-  std::string config;  // "sglang", "default" or "tuned"
+  std::string config;  // "ggml", "sglang", "default" or "tuned"
   Format format;
   std::vector<Phase> phases;  // prefill, then decode, as far as there are tokens for them
 

@@ -16,6 +16,10 @@ static void fields(Io& io, Operator& op) {
   io("predicted_ns", op.benchmark_ns);
   io("kernel", op.kernel);
   io("config", op.config);
+  if (op.config.block_n == 0) {  // a peer's
+    io.derived("config",
+               [&] { return std::map<std::string, int>{{"threads", op.config.threads}}; });
+  }
   io("fallback", op.fallback);
   io("side_cache", op.layer.tied);
   io("roof", op.roof);

@@ -21,6 +21,10 @@ double benchmark_bytes(const Machine& machine, const Phase& phase);
 void run_pass(const Machine& machine, const Model& model, const std::vector<std::size_t>& copies,
               const std::vector<Effort>& efforts, Team& team, Pass& pass);
 
+// The pass "ggml". Each operator of `ours`, which has run, is timed in turns with the source's
+// peer, and gets its own time in the pass times their ratio. So the machine's drift cancels.
+Pass peer_pass(CostSource& source, const Model& model, const Pass& ours, const Effort& effort);
+
 // Adds up what `source` says that each call costs.
 void model_pass(CostSource& source, const Model& model, const Effort& effort, Pass& pass);
 

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <future>
 #include <span>
 
 namespace rvvtune {
@@ -47,6 +48,19 @@ void Team::form(int size) {
     thread_ids_ = std::move(found);
     placement_.reset();
   }
+}
+
+// No exception may leave a parallel region.
+void Team::rest_during(const std::function<void()>& work) {
+  std::packaged_task<void()> task(work);
+  const std::shared_future<void> done = task.get_future();
+#pragma omp parallel default(none) shared(task, done)
+  if (omp_get_thread_num() == 0) {
+    task();
+  } else {
+    done.wait();
+  }
+  done.get();
 }
 
 bool Team::sleeps() const {

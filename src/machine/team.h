@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -24,6 +25,9 @@ class Team {
   // Gives it `size` threads, and pins those that are new at the next get_ready(). libgomp ends the
   // spare threads whenever other code runs a smaller team, so call this after such code too.
   void form(int size);
+
+  // Runs `work` on the calling thread while the others sleep, and so leave their cores free.
+  static void rest_during(const std::function<void()>& work);
 
   // Whether the threads go to sleep at once between two parallel regions, where they would usually
   // spin. Every call on several threads then pays for waking them.

@@ -46,8 +46,7 @@ double bytes_to_time(const Machine& machine, const Workload& workload) {
   return std::max(rig, roofs) + std::max(Verifier::kKeptBytes, verification_bytes(least));
 }
 
-ClockSource::ClockSource(Machine machine, int team_size, double verify_seconds,
-                         const OpenBlas* peer)
+ClockSource::ClockSource(Machine machine, int team_size, double verify_seconds, PeerLibrary* peer)
     : machine_(std::move(machine)),
       conditions_("/", allowed_cpus()),
       team_size_(team_size),
@@ -60,7 +59,10 @@ RigSize ClockSource::rig_size(const Workload& workload) const {
 }
 
 double ClockSource::memory_for(const Workload& workload) const {
-  return bytes_to_time(machine_, workload);
+  // In a process of its own, a peer holds the weights twice: plain, and in its own layout.
+  const RigSize size = rig_size(workload);
+  const bool apart = peer_ != nullptr && !peer_->shares_our_threads();
+  return bytes_to_time(machine_, workload) + (apart ? 2 * size.total_bytes() : 0);
 }
 
 double ClockSource::estimate_ns(const Problem& problem) {
@@ -103,6 +105,9 @@ std::int64_t ClockSource::slice_within(const Problem& problem, double call_ns, s
 void ClockSource::open(const Workload& workload, double search_seconds) {
   rig_.reset();
   slices_.clear();
+  if (peer_ != nullptr) {
+    peer_->close();
+  }
   for (const Problem& problem : search_seconds > 0 ? workload.problems : std::vector<Problem>()) {
     slices_[problem] = slice_within(
         problem,
@@ -147,13 +152,22 @@ std::int64_t ClockSource::measured_n(const Problem& problem, std::span<const Con
                       panel_pair * machine_.target.threads);
 }
 
-double ClockSource::time_peer(const Problem& problem, int threads) {
-  const auto size = static_cast<int>(team_.thread_ids().size());
-  const double ns = rig_->time_foreign(
-      problem, threads,
-      [&](const rvvgemm_call& call, const void* weights) { peer_->run(call, weights, threads); });
-  team_.form(size);  // it may have chosen fewer threads than it was given
-  return ns;
+double ClockSource::time_peer(const Contender& peer, std::int64_t n, const Contender& ours) {
+  constexpr double kShortCallNs = 2e6;
+  const auto time = [&] { return peer_->time_call(peer.problem.with_n(n), peer.config, *rig_); };
+  double ns = 0;
+  if (peer_->shares_our_threads()) {
+    const auto size = static_cast<int>(team_.thread_ids().size());
+    ns = time();
+    team_.form(size);  // it may have chosen fewer threads than it was given
+  } else {
+    Team::rest_during([&] { ns = time(); });
+    // A short call would otherwise pay for the other process's use of the cores.
+    if (ns < kShortCallNs) {
+      time_scaled(ours.problem, std::min(n, ours.problem.n), ours.config);
+    }
+  }
+  return std::round(ns * static_cast<double>(peer.problem.n) / static_cast<double>(n));
 }
 
 // Starting and stopping the counters takes microseconds, so short calls are counted many at a time.
@@ -191,31 +205,42 @@ Measurement ClockSource::measure_bare(const Problem& problem, const Config& conf
 
 std::vector<Measurement> ClockSource::interleave(const Problem& problem,
                                                  std::span<const Config> configs,
-                                                 const Effort& effort, bool with_peer) {
-  std::vector<Contender> ours;
+                                                 const Effort& effort) {
+  std::vector<Contender> contenders;
   for (const Config& config : configs) {
-    ours.push_back({problem, config});
+    contenders.push_back({problem, config});
   }
-  return interleave(ours, measured_n(problem, configs, effort), effort, with_peer);
+  if (effort.peer) {
+    contenders.push_back({problem, *effort.peer, true});
+  }
+  return interleave(contenders, measured_n(problem, configs, effort), effort);
 }
 
 std::vector<Measurement> ClockSource::measure_each(std::span<const Contender> contenders,
                                                    const Effort& effort) {
-  return interleave(contenders, rvvgemm::kMaxSize, effort, false);
+  return interleave(contenders, rvvgemm::kMaxSize, effort);
 }
 
-// The peer comes last, with the problem and the threads of the first.
-std::vector<Measurement> ClockSource::interleave(std::span<const Contender> ours,
-                                                 std::int64_t most_n, const Effort& effort,
-                                                 bool with_peer) {
-  const auto at = [&](std::size_t index) -> const Contender& { return ours[index % ours.size()]; };
-  const auto n_of = [&](std::size_t index) { return std::min(most_n, at(index).problem.n); };
+// The first contender is ours.
+std::vector<Measurement> ClockSource::interleave(std::span<const Contender> contenders,
+                                                 std::int64_t most_n, const Effort& effort) {
+  std::vector<Measurement> measurements;
+  for (const auto& [problem, config, by_peer] : contenders) {
+    const std::int64_t n = std::min(most_n, problem.n);
+    std::string kernel = by_peer ? "" : kernel_of(machine_.target, problem, config);
+    if (by_peer) {
+      Team::rest_during([&, one = Contender{problem.with_n(n), config}] {
+        kernel = peer_->open(one.problem, one.config);
+      });
+    }
+    measurements.push_back({config, kernel, {}, n, {}});
+  }
   const auto time = [&](std::size_t index) {
-    const auto& [problem, config] = at(index);
-    return index == ours.size() ? time_peer(problem, config.threads)
-                                : time_scaled(problem, n_of(index), config);
+    const Contender& one = contenders[index];
+    const std::int64_t n = measurements[index].timed_n;
+    return one.by_peer ? time_peer(one, n, contenders.front())
+                       : time_scaled(one.problem, n, one.config);
   };
-  const std::size_t contenders = ours.size() + (with_peer ? 1 : 0);
 
   // Rounds that are not kept, until clocks, branch predictors and workspaces have settled.
   constexpr double kWarmUpShare = 0.05;
@@ -224,7 +249,7 @@ std::vector<Measurement> ClockSource::interleave(std::span<const Contender> ours
   Effort timed = effort;
   if (!machine_.emulated) {
     do {
-      for (std::size_t index = 0; index < contenders && watch.seconds() < effort.seconds / 4;
+      for (std::size_t index = 0; index < contenders.size() && watch.seconds() < effort.seconds / 4;
            ++index) {
         time(index);
       }
@@ -233,58 +258,54 @@ std::vector<Measurement> ClockSource::interleave(std::span<const Contender> ours
     timed.seconds -= 2 * watch.seconds();
   }
 
-  std::vector<YardstickLog> yardsticks(machine_.emulated ? 0 : ours.size());
+  std::vector<YardstickLog> yardsticks(contenders.size());
+  const auto has_yardstick = [&](const Contender& one) {
+    return !machine_.emulated && !one.by_peer;
+  };
   const WaitLog waits(team_.thread_ids());
   auto samples = sample_in_rounds(
-      contenders, timed,
+      contenders.size(), timed,
       [&](std::size_t index) {
         const double ns = time(index);
-        if (index < yardsticks.size()) {
-          const Contender& one = ours[index];
+        if (const Contender& one = contenders[index]; has_yardstick(one)) {
           yardsticks[index].after_call(
-              ns * static_cast<double>(n_of(index)) / static_cast<double>(one.problem.n),
+              ns * static_cast<double>(measurements[index].timed_n) /
+                  static_cast<double>(one.problem.n),
               [&] { return rig_->read_yardstick(machine_.target, one.problem, one.config); });
         }
         return ns;
       },
       [this] { return seconds(); });
 
-  std::vector<Measurement> measurements(contenders);
-  for (std::size_t index = 0; index < contenders; ++index) {
-    const auto& [problem, config] = at(index);
+  for (std::size_t index = 0; index < contenders.size(); ++index) {
+    const Contender& one = contenders[index];
     Measurement& measurement = measurements[index];
     measurement.samples_ns = std::move(samples[index]);
-    measurement.timed_n = n_of(index);
-    if (index < yardsticks.size()) {
+    if (has_yardstick(one)) {
       Yardstick& yardstick = measurement.yardstick.emplace(yardsticks[index].typical());
-      yardstick.waited = waits.share(static_cast<std::size_t>(config.threads));
+      yardstick.waited = waits.share(static_cast<std::size_t>(one.config.threads));
     }
-    if (index < ours.size()) {
-      measurement.config = config;
-      measurement.kernel = kernel_of(machine_.target, problem, config);
+    if (!one.by_peer) {
       measurement.counters = effort.stop()
                                  ? no_counts("the run was interrupted before they were read")
-                                 : count(problem, measurement, effort);
-    } else {
-      measurement.config.threads = config.threads;
-      measurement.kernel = problem.m == 1 ? "sgemv" : "sgemm";
+                                 : count(one.problem, measurement, effort);
     }
   }
   return measurements;
 }
 
-// A peer on fewer threads than the team would end the others at every call. So the team shrinks to
-// the peer's size meanwhile, and a baseline that needs more threads is timed afterwards.
+// A peer on fewer of our threads than the team has would end the others at every call. So the team
+// shrinks to the peer's size meanwhile, and a baseline that needs more threads is timed afterwards.
 std::vector<Measurement> ClockSource::measure(const Problem& problem,
                                               std::span<const Config> configs,
                                               const Effort& effort) {
   if (effort.bare) {
     return {measure_bare(problem, configs.front())};
   }
-  if (peer_ == nullptr) {
-    return interleave(problem, configs, effort, false);
+  if (!effort.peer || !peer_->shares_our_threads()) {
+    return interleave(problem, configs, effort);
   }
-  const int size = configs.front().threads > 1 ? configs.front().threads : team_size_;
+  const int size = effort.peer->threads > 1 ? effort.peer->threads : team_size_;
   std::vector<Config> beside;
   std::vector<Config> afterwards;
   for (const Config& config : configs) {
@@ -293,12 +314,13 @@ std::vector<Measurement> ClockSource::measure(const Problem& problem,
   Effort part = effort;
   part.seconds /= afterwards.empty() ? 1 : 2;
   team_.form(size);
-  std::vector<Measurement> found = interleave(problem, beside, part, true);
+  std::vector<Measurement> found = interleave(problem, beside, part);
   const Measurement of_peer = found.back();
   found.pop_back();
   team_.form(team_size_);
   if (!afterwards.empty()) {
-    std::ranges::move(interleave(problem, afterwards, part, false), std::back_inserter(found));
+    part.peer.reset();
+    std::ranges::move(interleave(problem, afterwards, part), std::back_inserter(found));
   }
   std::vector<Measurement> ordered;
   ordered.reserve(configs.size() + 1);

@@ -7,7 +7,7 @@
 #include "machine/conditions.h"
 #include "machine/stopwatch.h"
 #include "measure/cost_source.h"
-#include "measure/openblas.h"
+#include "measure/peer.h"
 #include "measure/rig.h"
 
 namespace rvvtune {
@@ -17,10 +17,8 @@ double bytes_to_time(const Machine& machine, const Workload& workload);
 
 class ClockSource final : public CostSource {
  public:
-  // With a peer, measure() gives one more measurement than it has configs: the peer's, on the first
-  // config's threads. `verify_seconds` is roughly what one reference may take.
-  ClockSource(Machine machine, int team_size, double verify_seconds,
-              const OpenBlas* peer = nullptr);
+  // `verify_seconds` is roughly what one reference may take.
+  ClockSource(Machine machine, int team_size, double verify_seconds, PeerLibrary* peer = nullptr);
 
   [[nodiscard]] Timing timing() const override {
     return machine_.emulated ? Timing::emulated : Timing::measured;
@@ -57,13 +55,13 @@ class ClockSource final : public CostSource {
                           const Effort& effort);
   double time_scaled(const Problem& problem, std::int64_t n, const Config& config,
                      Counters* counters = nullptr);
-  double time_peer(const Problem& problem, int threads);
+  double time_peer(const Contender& peer, std::int64_t n, const Contender& ours);
   std::vector<Count> count(const Problem& problem, const Measurement& timed, const Effort& effort);
   Measurement measure_bare(const Problem& problem, const Config& config);
   std::vector<Measurement> interleave(const Problem& problem, std::span<const Config> configs,
-                                      const Effort& effort, bool with_peer);
-  std::vector<Measurement> interleave(std::span<const Contender> ours, std::int64_t most_n,
-                                      const Effort& effort, bool with_peer);
+                                      const Effort& effort);
+  std::vector<Measurement> interleave(std::span<const Contender> contenders, std::int64_t most_n,
+                                      const Effort& effort);
 
   Stopwatch watch_;
   Machine machine_;
@@ -71,7 +69,7 @@ class ClockSource final : public CostSource {
   int team_size_;
   Team team_;
   Verifier verifier_;
-  const OpenBlas* peer_;
+  PeerLibrary* peer_;
   std::unique_ptr<Rig> rig_;
   std::map<Problem, double> estimates_;
   std::map<Problem, std::int64_t> slices_;

@@ -55,6 +55,11 @@ Config make_config(const rvvgemm_layout& layout, const rvvgemm_schedule& schedul
 Config named_config(std::string_view name, const Target& target, const Problem& problem,
                     std::optional<int> threads = std::nullopt);
 
+// ggml gives every product all the threads that the engine has.
+inline Config ggml_config(const Target& target, std::optional<int> threads, int placement) {
+  return {.threads = threads.value_or(target.threads), .placement = placement};
+}
+
 // The values of RVV_L1_CACHE_KB that are searched, and SGLang's kernel in a build with one of them.
 inline constexpr std::array kSglangL1Kibs{4, 8, 16, 32, 64, 128, 256};
 Config sglang_built_with(int l1_kib, const Target& target, const Problem& problem, int threads);

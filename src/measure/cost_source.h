@@ -81,6 +81,8 @@ struct Effort {
   bool may_slice = false;  // a slice of N is timed where the least rounds would not fit otherwise
   bool bare = false;       // nothing runs but the samples: no warm-up, yardstick or counted call
   std::function<bool()> stop = [] { return false; };  // a model heeds nothing else
+  std::optional<Config> peer =
+      std::nullopt;  // then measure() ends with the peer's time, on its threads
 };
 
 // Roughly what a model takes to time and verify one layer of an LLM. No budget cuts that.
@@ -99,6 +101,9 @@ struct Workload {
 struct Contender {
   Problem problem;
   Config config;
+  bool by_peer = false;
+
+  bool operator==(const Contender&) const = default;
 };
 
 // For a caller that survives a kernel's crash by starting again.
@@ -147,8 +152,8 @@ class CostSource {
   virtual std::vector<Measurement> measure_each(std::span<const Contender> contenders,
                                                 const Effort& effort) {
     std::vector<Measurement> found;
-    for (const auto& [problem, config] : contenders) {
-      found.push_back(measure(problem, {&config, 1}, effort).front());
+    for (const Contender& one : contenders) {
+      found.push_back(measure(one.problem, {&one.config, 1}, effort).front());
     }
     return found;
   }

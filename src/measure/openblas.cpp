@@ -62,6 +62,12 @@ void OpenBlas::run(const rvvgemm_call& call, const void* weights, int threads) c
   omp_set_num_threads(team);
 }
 
+double OpenBlas::time_call(const Problem& problem, const Config& config, Rig& rig) {
+  return rig.time_foreign(
+      problem, config.threads,
+      [&](const rvvgemm_call& call, const void* weights) { run(call, weights, config.threads); });
+}
+
 Verdict OpenBlas::verify(const Problem& problem, int threads) const {
   constexpr std::int64_t kMostChannels = 256;
   const Problem checked = problem.with_n(std::min(problem.n, kMostChannels));

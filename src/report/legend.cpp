@@ -23,6 +23,7 @@ constexpr std::array kTerms{
          "GB/s: the bytes of the weight, X and Y, each counted once, over the time."},
     Term{"vs sglang", In::heading, "vs sglang: the speed-up over SGLang's kernel."},
     Term{"vs default", In::heading, "vs default: the speed-up over our untuned choice."},
+    Term{"vs ggml", In::heading, "vs ggml: the speed-up over llama.cpp's own fastest kernel."},
     Term{"t)", In::any_cell, "(8t): that baseline ran on 8 threads."},
     Term{"of roof", In::heading,
          "of roof: the share reached of the nearer limit, which is the multipliers' or memory's."},

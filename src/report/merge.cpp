@@ -112,6 +112,7 @@ Json common_fields(const std::vector<Report>& reports) {
       source.erase(shared);
     }
   }
+  json.erase("deployment");  // it was of one report's tuning
   json.update({{"command", "merge"},
                {"shard", nullptr},
                {"interrupted", interrupted},

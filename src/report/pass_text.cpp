@@ -53,7 +53,7 @@ std::array<std::string, 3> speed_cells(const Phase* phase, int decimals) {
 TextTable speed_table(const Passes& passes) {
   TextTable table(
       {"dtype", "config", ">prefill ms", ">tok/s", ">range", ">decode ms", ">tok/s", ">range",
-       ">bus allows", ">vs sglang", ">vs default",
+       ">bus allows", ">vs ggml", ">vs sglang", ">vs default",
        passes.front().phase("decode") != nullptr ? "decode's time goes to" : "the time goes to"},
       2);
   for (const Pass& pass : passes) {
@@ -71,7 +71,8 @@ TextTable speed_table(const Passes& passes) {
     const Phase& last = pass.phases.back();
     const bool bound = last.name == "decode" && last.bus_tokens_per_s;
     row.insert(row.end(), {bound ? fmt::format("{:.2f}", *last.bus_tokens_per_s) : "",
-                           gain("sglang", pass.config != "sglang"),
+                           gain("ggml", pass.config != "ggml"),
+                           gain("sglang", pass.config != "sglang" && pass.config != "ggml"),
                            gain("default", pass.config == "tuned"), where_time_goes(last)});
     table.add(row);
   }
@@ -83,6 +84,9 @@ TextTable load_table(const Passes& passes) {
                    ">pass over sum"},
                   2);
   for (const Pass& pass : passes) {
+    if (pass.config == "ggml") {
+      continue;
+    }
     const auto sum = [&](std::size_t i) { return duration_text(pass.phases[i].benchmark_ns()); };
     const auto ratio = [&](std::size_t i) {
       return fmt::format("{:.2f}", pass.phases[i].ns / pass.phases[i].benchmark_ns());
@@ -128,8 +132,8 @@ void add_formats(Document& document, const Passes& passes) {
 
 // The share, the roof and the kernel are those of a dtype's last config.
 TextTable operators_table(const Passes& passes) {
-  TextTable table({"dtype", "phase", "operator", ">M", ">calls", ">sglang", ">default", ">tuned",
-                   ">share", "of roof", passes.back().config + " kernel"},
+  TextTable table({"dtype", "phase", "operator", ">M", ">calls", ">ggml", ">sglang", ">default",
+                   ">tuned", ">share", "of roof", passes.back().config + " kernel"},
                   4);
   for (auto pass = passes.begin(); pass != passes.end(); ++pass) {
     const bool last = pass + 1 == passes.end() || pass[1].format.dtype != pass->format.dtype;
@@ -142,9 +146,9 @@ TextTable operators_table(const Passes& passes) {
           return other == nullptr ? "" : duration_text(other->phases[i].operators[layer].ns);
         };
         table.add({dtype_name(op.problem.dtype), phase.name, op.layer.name,
-                   std::to_string(op.problem.m), std::to_string(op.calls), time_in("sglang"),
-                   time_in("default"), time_in("tuned"), percent(op.ns / phase.ns),
-                   op.roof ? op.roof->text() : "",
+                   std::to_string(op.problem.m), std::to_string(op.calls), time_in("ggml"),
+                   time_in("sglang"), time_in("default"), time_in("tuned"),
+                   percent(op.ns / phase.ns), op.roof ? op.roof->text() : "",
                    op.kernel + (op.fallback.empty() ? "" : "  FALLBACK: " + op.fallback)});
       }
     }

@@ -38,9 +38,9 @@ TextTable table_of(const Sweep& sweep, const std::vector<const Result*>& series)
                                   ? std::string(1, static_cast<char>(std::toupper(varied.name[0])))
                                   : varied.name));
   }
-  headings.insert(headings.end(),
-                  {">time", ">GFLOP/s", ">change", "interval", "kernel", ">L1 reads", ">DRAM reads",
-                   ">DRAM writes", ">IPC", ">MAC/cycle", ">L1D misses", ">L2 misses"});
+  headings.insert(headings.end(), {">time", ">GFLOP/s", ">change", "interval", ">vs ggml", "kernel",
+                                   ">L1 reads", ">DRAM reads", ">DRAM writes", ">IPC", ">MAC/cycle",
+                                   ">L1D misses", ">L2 misses"});
   TextTable table(headings, sweep.varied.size());
   for (const Result* const result : series) {
     std::vector<std::string> row;
@@ -51,8 +51,8 @@ TextTable table_of(const Sweep& sweep, const std::vector<const Result*>& series)
     const Measurement& timed = result->chosen;
     for (const auto& cells :
          {std::vector{time_cell(timed), fmt::format("{:.2f}", result->gflops(timed.median_ns()))},
-          change_cells(*result), std::vector{timed.kernel}, traffic_cells(timed),
-          counter_cells(timed)}) {
+          change_cells(*result), std::vector{speed_up_cell(*result, result->ggml), timed.kernel},
+          traffic_cells(timed), counter_cells(timed)}) {
       row.insert(row.end(), cells.begin(), cells.end());
     }
     table.add(row);
@@ -73,13 +73,6 @@ std::string held_in(const std::vector<const Result*>& series) {
     }
   }
   return fmt::to_string(fmt::join(held, " "));
-}
-
-// The line of the compiler's words that says the most.
-std::string first_error(const std::string& words) {
-  const std::size_t error = std::min(words.find("error"), words.find("undefined reference"));
-  const std::size_t start = error == std::string::npos ? 0 : error;
-  return words.substr(start, words.find('\n', start) - start);
 }
 
 }  // namespace

@@ -72,6 +72,8 @@ Report parse_report(Json json, const std::string& origin) {
   read("roofs", report.roofs);
   read("sweep", report.sweep);
   read("user_kernel", report.user_kernel);
+  read("ggml", report.ggml);
+  read("deployment", report.deployment);
   read.required("results", report.results);
   if (const auto shard = root.find("shard")) {
     report.shard = read_shard(*shard);

@@ -3,6 +3,7 @@
 
 #include "forward/pass.h"
 #include "report/shard.h"
+#include "result/deployment.h"
 
 namespace rvvtune {
 
@@ -51,6 +52,8 @@ struct Report {
   std::vector<Pass> passes;
   std::optional<Sweep> sweep;
   std::optional<KernelRecord> user_kernel;
+  std::string ggml;  // the version and the commit of the one that was raced
+  std::optional<Deployment> deployment;
   std::vector<Result> results;
   Json frame;  // all of its JSON but the results, which is what gets written
 

@@ -5,14 +5,6 @@
 namespace rvvtune {
 namespace {
 
-std::string speed_up_cell(const Result& result, const std::optional<Measurement>& baseline) {
-  if (!baseline) {
-    return "";
-  }
-  return fmt::format("{:.2f}x ({}t)", baseline->median_ns() / result.chosen.median_ns(),
-                     baseline->config.threads);
-}
-
 std::string verified_cell(const Result& result) {
   if (result.verified == true) {
     return "yes";
@@ -108,10 +100,10 @@ std::string peer_cell(const Result& result) {
 }
 
 TextTable times_table(const Report& report) {
-  TextTable table(
-      {"layer", "phase", ">M", ">N", ">K", "dtype", ">time", ">range", ">GFLOP/s", ">GB/s",
-       ">vs sglang", ">vs default", ">vs OpenBLAS", "of roof", ">compute", ">memory", ">packing"},
-      3);
+  TextTable table({"layer", "phase", ">M", ">N", ">K", "dtype", ">time", ">range", ">GFLOP/s",
+                   ">GB/s", ">vs sglang", ">vs default", ">vs ggml", ">vs OpenBLAS", "of roof",
+                   ">compute", ">memory", ">packing"},
+                  3);
   for (const Result& result : report.results) {
     const Problem& problem = result.problem;
     const std::optional<Modelled>& modelled = result.chosen.modelled;
@@ -121,7 +113,8 @@ TextTable times_table(const Report& report) {
                fmt::format("{:.2f}", result.gflops(result.chosen.median_ns())),
                fmt::format("{:.2f}", problem.operand_bytes() / result.chosen.median_ns()),
                speed_up_cell(result, result.sglang), speed_up_cell(result, result.default_config),
-               peer_cell(result), result.roof ? result.roof->text() : "",
+               speed_up_cell(result, result.ggml), peer_cell(result),
+               result.roof ? result.roof->text() : "",
                modelled ? duration_text(static_cast<double>(modelled->compute_ns)) : "",
                modelled ? duration_text(static_cast<double>(modelled->memory_ns)) : "",
                result.pack_ns ? duration_text(*result.pack_ns) : ""});
@@ -192,6 +185,14 @@ std::string time_cell(const Measurement& timed) {
                      50 * median_interval(timed.samples_ns).relative_width());
 }
 
+std::string speed_up_cell(const Result& result, const std::optional<Measurement>& baseline) {
+  if (!baseline) {
+    return "";
+  }
+  return fmt::format("{:.2f}x ({}t)", baseline->median_ns() / result.chosen.median_ns(),
+                     baseline->config.threads);
+}
+
 std::optional<Interval> time_bounds(const Measurement& timed) {
   if (timed.modelled && !timed.modelled->range_ns.empty()) {
     const TimeRange& range = timed.modelled->range_ns;
@@ -239,9 +240,13 @@ std::string timing_line(Timing timing, const MachineKey& machine) {
 
 Document summary_of(const Report& report) {
   Document document;
-  if (!report.results.empty() || !report.passes.empty()) {
+  if (!report.results.empty() || !report.passes.empty() || report.deployment) {
     document.add(timing_line(report.timing, report.machine));
     document.end_paragraph();
+  }
+  if (report.deployment) {
+    add_deployment(document, report);
+    return document;
   }
   if (!report.passes.empty()) {
     add_passes(document, report);
@@ -251,6 +256,7 @@ Document summary_of(const Report& report) {
     document.add(times_table(report));
     document.add(configs_table(report));
     add_counters(document, report);
+    document.add(races_text(report));
   }
   if (report.user_kernel) {
     add_kernel_points(document, *report.user_kernel);

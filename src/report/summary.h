@@ -16,6 +16,9 @@ std::string name_of(const Result& result);
 // Such as "5.10 ms +-0.4%".
 std::string time_cell(const Measurement& timed);
 
+// Such as "1.24x (8t)"; empty without a baseline.
+std::string speed_up_cell(const Result& result, const std::optional<Measurement>& baseline);
+
 // The model's range or the median's interval, where the tables show one.
 std::optional<Interval> time_bounds(const Measurement& timed);
 
@@ -33,7 +36,11 @@ struct Series {
 std::vector<Series> series_of(const Report& report);
 std::string value_of(const Result& result, const Varied& varied);
 
-// The summary's parts for a sweep, a user's kernel and a forward pass.
+// Which weights a tuning leaves to ggml; empty if none was raced.
+std::string races_text(const Report& report);
+
+// The summary's parts for a deployment, a sweep, a user's kernel and a forward pass.
+void add_deployment(Document& document, const Report& report);
 void add_points(Document& document, const Report& report);
 void add_kernel_points(Document& document, const KernelRecord& record);
 void add_passes(Document& document, const Report& report);

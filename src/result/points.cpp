@@ -58,4 +58,10 @@ const KernelPoint* KernelRecord::winner() const {
   return best != points.end() && best->speed_up ? &*best : nullptr;
 }
 
+std::string first_error(const std::string& words) {
+  const std::size_t error = std::min(words.find("error"), words.find("undefined reference"));
+  const std::size_t start = error == std::string::npos ? 0 : error;
+  return words.substr(start, words.find('\n', start) - start);
+}
+
 }  // namespace rvvtune

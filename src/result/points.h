@@ -119,4 +119,7 @@ void fields(Io& io, KernelRecord& record) {
   io("points", record.points);
 }
 
+// The line of a compiler's words that says the most.
+std::string first_error(const std::string& words);
+
 }  // namespace rvvtune

@@ -52,6 +52,9 @@ std::vector<std::pair<std::string_view, const Measurement*>> Result::baselines()
   if (default_config) {
     present.emplace_back("default", &*default_config);
   }
+  if (ggml) {
+    present.emplace_back("ggml", &*ggml);
+  }
   return present;
 }
 

@@ -56,6 +56,7 @@ struct Result : Job {
   Measurement chosen;
   std::optional<Measurement> default_config;
   std::optional<Measurement> sglang;
+  std::optional<Measurement> ggml;  // the engine's own kernel, whose config has only its threads
   std::optional<bool> verified;
   bool skipped_verification = false;
   std::optional<Verdict> verdict;
@@ -83,7 +84,7 @@ struct Result : Job {
     return search ? search->trials : std::span<const Trial>();
   }
 
-  // Those that it has of "sglang" and "default", by name.
+  // Those that it has of "sglang", "default" and "ggml", by name.
   [[nodiscard]] std::vector<std::pair<std::string_view, const Measurement*>> baselines() const;
 };
 

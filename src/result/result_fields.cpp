@@ -206,6 +206,11 @@ void fields(Io& io, Result& result) {
   const auto timed = [&result](Io& inner, Measurement& one) {
     timed_fields(inner, one, result.problem);
   };
+  const auto timed_peer = [&timed](Io& inner, Measurement& one) {
+    timed(inner, one);
+    inner.derived("config",
+                  [&] { return std::map<std::string, int>{{"threads", one.config.threads}}; });
+  };
   io("layer", result.layer);
   io("phase", result.phase);
   fields(io, result.problem);
@@ -224,6 +229,7 @@ void fields(Io& io, Result& result) {
   io.object("baselines", present, [&](Io& baselines, bool) {
     baselines.object("default", result.default_config, timed);
     baselines.object("sglang", result.sglang, timed);
+    baselines.object("ggml", result.ggml, timed_peer);
   });
   // Releases 1 and 2 wrote one of our own configs under that name.
   if constexpr (Io::kReads) {
@@ -239,10 +245,7 @@ void fields(Io& io, Result& result) {
     inner("threads", peer.timed.config.threads);
     inner("verified", peer.verified);
     inner.if_set("failure", peer.failure);
-    timed(inner, peer.timed);
-    inner.derived("config", [&] {
-      return std::map<std::string, int>{{"threads", peer.timed.config.threads}};
-    });
+    timed_peer(inner, peer.timed);
   });
   inline_fields(io, "trials", result.search, [&](SearchRecord& search) {
     io("kept_default", search.kept_default);

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "measure/openblas.h"
 #include "run/console.h"
 #include "run/modelled_budget.h"
 #include "run/runs.h"
@@ -54,20 +55,15 @@ std::vector<BenchCase> cases_of(const Chosen& chosen, const ConfigChoice& choice
   return cases;
 }
 
-OpenBlas load_peer(const std::vector<BenchCase>& cases, Session& session) {
-  if (session.modelled()) {
-    throw InputError(
-        "--peer is timed on this machine, so it cannot go with --simulate; with scripts/run, add "
-        "--native");
-  }
+std::unique_ptr<OpenBlas> load_openblas(const std::vector<BenchCase>& cases, Session& session) {
   for (const BenchCase& one : cases) {
     if (one.asked.problem.format().stored != RVVGEMM_TYPE_FP32 ||
         one.asked.problem.x_type != RVVGEMM_TYPE_FP32) {
       throw InputError("--peer openblas has FP32 only; give --dtype fp32");
     }
   }
-  OpenBlas peer;
-  if (!peer.uses_openmp() && cases.front().configs.front().threads > 1) {
+  auto peer = std::make_unique<OpenBlas>();
+  if (!peer->uses_openmp() && cases.front().configs.front().threads > 1) {
     session.warn(
         "this OpenBLAS has its own threads, which compete with ours; install libopenblas0-openmp");
   }
@@ -75,14 +71,16 @@ OpenBlas load_peer(const std::vector<BenchCase>& cases, Session& session) {
 }
 
 Result run_case(CostSource& source, const BenchCase& one, const Effort& effort, bool verify,
-                const std::optional<OpenBlas>& peer, const std::optional<Roofs>& roofs) {
+                const OpenBlas* peer, const std::optional<Roofs>& roofs) {
   Result result = one.asked;
   const Config& config = one.configs.front();
   result.pack_ns = source.pack_ns(result.problem, config);
   const auto verdict = verify ? std::optional(source.verify(result.problem, config)) : std::nullopt;
   // Before the samples, which mend the team if the peer has changed it.
   const std::string failure =
-      peer && verify ? peer->verify(result.problem, config.threads).comparison.first_failure : "";
+      peer != nullptr && verify
+          ? peer->verify(result.problem, config.threads).comparison.first_failure
+          : "";
   source.open(one.workload(), 0);
   const std::vector<Measurement> all = source.measure(result.problem, one.configs, effort);
   result.chosen = all.front();
@@ -92,8 +90,10 @@ Result run_case(CostSource& source, const BenchCase& one, const Effort& effort, 
   if (one.sglang_place) {
     result.sglang = all[*one.sglang_place];
   }
-  if (peer) {
+  if (peer != nullptr) {
     result.peer = {"openblas", peer->build(), verify && failure.empty(), failure, all.back()};
+  } else if (effort.peer) {
+    result.ggml = all.back();
   }
   result.complete(verdict, roofs);
   return result;
@@ -111,8 +111,7 @@ Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& cho
                 .least_rounds = request.repeat.value_or(session.least_samples(cases.size())),
                 .most_rounds = request.repeat.value_or(Effort().most_rounds),
                 .bare = request.bare};
-  const std::optional<OpenBlas> peer =
-      request.peer ? std::optional(load_peer(cases, session)) : std::nullopt;
+  const std::unique_ptr<OpenBlas> peer = request.openblas ? load_openblas(cases, session) : nullptr;
 
   std::set<int> counts;
   int most_threads = 1;
@@ -123,7 +122,7 @@ Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& cho
   }
   constexpr double kVerifySeconds = 1;
   constexpr double kRoofSeconds = 0.3;
-  CostSource& source = session.start(most_threads, kVerifySeconds, peer ? &*peer : nullptr);
+  CostSource& source = session.start(most_threads, kVerifySeconds, peer.get());
   for (const BenchCase& one : cases) {
     require_room(source, one.workload(), source.exact() ? 0 : one.asked.problem.weight_bytes());
   }
@@ -141,7 +140,13 @@ Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& cho
       }
       effort.stop = stop_after(session, request.budget_seconds,
                                static_cast<double>(results.size() + 1) / count);
-      results.push_back(run_case(source, one, effort, request.verify, peer, roofs));
+      const Config& config = one.configs.front();
+      if (peer) {
+        effort.peer = {.threads = config.threads};
+      } else if (session.races_ggml()) {
+        effort.peer = ggml_config(session.target(), one.asked.threads, config.placement);
+      }
+      results.push_back(run_case(source, one, effort, request.verify, peer.get(), roofs));
     }
   }
   return session.make_report(

@@ -173,6 +173,7 @@ Chosen require_room_for_passes(Session& session, const ModelRequest& request) {
 
 Report run_model(Session& session, const ModelRequest& request) {
   constexpr double kVerifySeconds = 0.05;
+  constexpr double kPeerSeconds = 0.5;  // for each operator
   const int most_threads = request.threads.value_or(session.target().threads);
   CostSource& source = session.start(most_threads, kVerifySeconds);
   const Chosen all = require_room_for_passes(session, request);
@@ -196,6 +197,7 @@ Report run_model(Session& session, const ModelRequest& request) {
     const Report tuned = searches && !interrupted() ? search_layers(session, request, format)
                                                     : request.report.value_or(Report());
     const ScheduleTable table = schedule_table(tuned);
+    const std::ptrdiff_t first = std::ssize(passes);
     for (const std::string& config : configs) {
       Pass pass = plan_pass(session.machine(), request, format, config,
                             config == "tuned" ? table : ScheduleTable());
@@ -209,6 +211,17 @@ Report run_model(Session& session, const ModelRequest& request) {
         pass.add_roofs(roofs);
         passes.push_back(std::move(pass));
       }
+    }
+    if (session.races_ggml() && !interrupted()) {
+      print_progress(fmt::format("racing ggml in {}", dtype_name(format.dtype)), 1, std::nullopt);
+      const Config& ours = passes.back().phases.front().operators.front().config;
+      const Effort effort{.seconds = kPeerSeconds,
+                          .least_rounds = kLeastForInterval,
+                          .may_slice = true,
+                          .stop = interrupted,
+                          .peer = ggml_config(session.target(), request.threads, ours.placement)};
+      passes.insert(passes.begin() + first,
+                    peer_pass(source, request.model, passes.back(), effort));
     }
   }
   if (session.modelled() && std::ranges::any_of(passes, [](const Pass& pass) {

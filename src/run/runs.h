@@ -10,7 +10,7 @@ struct BenchRequest {
   std::optional<std::size_t> repeat;
   std::optional<double> budget_seconds;
   bool verify = true;
-  bool peer = false;
+  bool openblas = false;
   bool bare =
       false;  // the form for profilers: one call, and nothing else that a profile would show
 };

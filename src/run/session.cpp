@@ -50,7 +50,12 @@ MachineKey Session::machine_key() const {
   return read_machine_key(Field(json, "this machine"));
 }
 
-CostSource& Session::start(int most_threads, double verify_seconds, const OpenBlas* peer) {
+const EngineFacts& Session::race_ggml(const Kit& kit, const Installation& llama) {
+  ggml_ = std::make_unique<GgmlPeer>(kit, llama, machine_);
+  return ggml_->facts();
+}
+
+CostSource& Session::start(int most_threads, double verify_seconds, PeerLibrary* other_peer) {
   const bool crowded = most_threads > target().threads;
   if (!machine_.thread_limit.empty()) {
     warn(fmt::format("{}, so only {} threads can run at once{}", machine_.thread_limit,
@@ -60,7 +65,8 @@ CostSource& Session::start(int most_threads, double verify_seconds, const OpenBl
     warn(fmt::format("{} threads share the {} allowed cores", most_threads, target().threads));
   }
   if (!modelled_) {
-    source_ = std::make_unique<ClockSource>(machine_, most_threads, verify_seconds, peer);
+    source_ = std::make_unique<ClockSource>(machine_, most_threads, verify_seconds,
+                                            ggml_ ? ggml_.get() : other_peer);
   }
   if (source_->timing() == Timing::measured && !crowded && clock().team_sleeps()) {
     warn(
@@ -117,6 +123,9 @@ Report Session::make_report(const std::string& command, const Json& fields,
       {"build", build_json()},
       {"interrupted", interrupted()},
       {"warnings", warnings_}};
+  if (ggml_) {
+    json["ggml"] = ggml_->build();
+  }
   json.update(fields);
   json["results"] = Json::array();
   Report report = parse_report(std::move(json), "this run");

@@ -1,6 +1,7 @@
 // What the commands that time things share: the machine, its source of costs and a report's frame.
 #pragma once
 
+#include "llama/ggml_peer.h"
 #include "measure/clock_source.h"
 #include "report/report.h"
 #include "userkernel/user_kernel.h"
@@ -25,7 +26,11 @@ class Session {
   [[nodiscard]] Json build_json() const;
   [[nodiscard]] MachineKey machine_key() const;
 
-  CostSource& start(int most_threads, double verify_seconds, const OpenBlas* peer = nullptr);
+  // Before start(), which then has the engine's kernels as its peer.
+  const EngineFacts& race_ggml(const Kit& kit, const Installation& llama);
+  [[nodiscard]] bool races_ggml() const { return ggml_ != nullptr; }
+
+  CostSource& start(int most_threads, double verify_seconds, PeerLibrary* other_peer = nullptr);
 
   // Builds a user's tile for this machine. Its points have sources of their own, so it needs no
   // start().
@@ -55,6 +60,7 @@ class Session {
   std::optional<Tools> tools_;
   Json provenance_ = Json::object();
   Machine machine_;
+  std::unique_ptr<GgmlPeer> ggml_;
   std::unique_ptr<CostSource> source_;
   std::vector<std::string> warnings_;
 };

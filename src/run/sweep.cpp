@@ -13,25 +13,26 @@ struct Lineup {
   std::vector<Result> points;  // so far with their configs alone
   std::vector<Contender> contenders;
 
-  std::size_t place_of(const Problem& problem, const Config& config) {
-    const auto found = std::ranges::find_if(contenders, [&](const Contender& one) {
-      return one.problem == problem && one.config == config;
-    });
+  std::size_t place_of(const Contender& one) {
+    const auto found = std::ranges::find(contenders, one);
     const auto place = static_cast<std::size_t>(found - contenders.begin());
-    contenders.insert(contenders.end(), found == contenders.end() ? 1 : 0, {problem, config});
+    contenders.insert(contenders.end(), found == contenders.end() ? 1 : 0, one);
     return place;
   }
 
   void add(const Result& point, const Config& reference) {
-    place_of(point.problem, reference);
-    place_of(point.problem, point.chosen.config);
+    place_of({point.problem, reference});
+    place_of({point.problem, point.chosen.config});
+    if (point.ggml) {
+      place_of({point.problem, point.ggml->config, true});
+    }
     points.push_back(point);
   }
 
   [[nodiscard]] Workload workload() const {
     Workload all{{contenders.front().problem}};
     Problem& bound = all.problems.front();
-    for (const auto& [problem, config] : contenders) {
+    for (const auto& [problem, config, by_peer] : contenders) {
       bound.m = std::max(bound.m, problem.m);
       bound.n = std::max(bound.n, problem.n);
       bound.k = std::max(bound.k, problem.k);
@@ -158,6 +159,12 @@ class Sweeper {
       result.point->settings.insert(macros.begin(), macros.end());
       try {
         result.chosen.config = config_at(problem, point);
+        if (const Config& own = result.chosen.config; session_.races_ggml()) {
+          result.ggml.emplace().config =
+              ggml_config(session_.target(),
+                          point.contains("threads") ? own.threads : choice_.threads_for(problem),
+                          own.placement);
+        }
         lineup.add(result, reference_config(problem));
       } catch (const InputError& error) {
         skipped_.push_back(
@@ -206,10 +213,13 @@ class Sweeper {
     const std::vector<Measurement> timed = source.measure_each(lineup.contenders, effort);
     for (std::size_t index = 0; index < lineup.points.size(); ++index) {
       Result& result = lineup.points[index];
-      const std::size_t own = lineup.place_of(result.problem, result.chosen.config);
+      const std::size_t own = lineup.place_of({result.problem, result.chosen.config});
       const std::size_t other =
-          sizes_only_ ? 0 : lineup.place_of(result.problem, reference_config(result.problem));
+          sizes_only_ ? 0 : lineup.place_of({result.problem, reference_config(result.problem)});
       result.chosen = timed[own];
+      if (result.ggml) {
+        result.ggml = timed[lineup.place_of({result.problem, result.ggml->config, true})];
+      }
       if (own != other) {
         result.point->time_ratio =
             time_ratio(result.problem, timed[own], lineup.contenders[other].problem, timed[other]);

@@ -65,10 +65,14 @@ Json search_json(const TuneRequest& request) {
 
 // The budget is not part of what the trials depend on, so a run can be given more.
 Json run_json(const Session& session, const TuneRequest& request) {
-  return {{"machine", session.machine_json()},
-          {"build", session.build_json()},
-          {"problems", problems_json(own_share(request))},
-          {"search", search_json(request)}};
+  Json run = {{"machine", session.machine_json()},
+              {"build", session.build_json()},
+              {"problems", problems_json(own_share(request))},
+              {"search", search_json(request)}};
+  if (session.races_ggml()) {
+    run["peer"] = "ggml";
+  }
+  return run;
 }
 
 // It fills in the request's roofs.
@@ -80,6 +84,7 @@ std::vector<Result> search_on(CostSource& source, const Session& session, TuneRe
   const Chosen chosen = own_share(request);
   SearchOptions& options = request.options;
   options.least_samples = session.least_samples(request.whole.jobs().size());
+  options.races_ggml = session.races_ggml();
   if (!options.roofs) {
     options.roofs = source.roofs(chosen.dtypes(), thread_counts_of(request, session.target()),
                                  std::min(usual_seconds(request) / 25, 1.0));

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "driver/walk.h"
+#include "machine/subprocess.h"
 #include "result/result.h"
 #include "simulate/range.h"
-#include "simulate/subprocess.h"
 
 namespace rvvtune {
 namespace {

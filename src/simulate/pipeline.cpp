@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "input/error.h"
-#include "simulate/subprocess.h"
+#include "machine/subprocess.h"
 
 namespace rvvtune {
 namespace {

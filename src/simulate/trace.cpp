@@ -7,7 +7,7 @@
 #include "emulate/vmadot.h"
 #include "input/error.h"
 #include "input/json.h"
-#include "simulate/subprocess.h"
+#include "machine/subprocess.h"
 
 namespace rvvtune {
 namespace {

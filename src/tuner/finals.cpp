@@ -13,10 +13,11 @@ struct Final {
   std::optional<Measurement> winner;  // `default`, if the search has none
   std::optional<Measurement> default_config;
   std::optional<Measurement> sglang;
+  std::optional<Measurement> ggml;
 };
 
 Final time_final(CostSource& source, const Problem& problem, const std::optional<Config>& winner,
-                 const SearchOptions& options, const Effort& effort) {
+                 const SearchOptions& options, Effort effort) {
   const Target& target = source.machine().target;
   const Config usual = options.baseline("default", target, problem);
   const Config sglang =
@@ -30,13 +31,18 @@ Final time_final(CostSource& source, const Problem& problem, const std::optional
   if (configs.empty()) {
     return {};
   }
+  if (options.races_ggml) {
+    effort.peer =
+        ggml_config(target, options.baseline_threads, static_cast<int>(options.placement));
+  }
   const std::vector<Measurement> all = source.measure(problem, configs, effort);
   const auto of = [&all](const Config& config) {
     const auto found = std::ranges::find(all, config, &Measurement::config);
     return found == all.end() ? std::nullopt : std::optional(*found);
   };
   return {of(winner.value_or(usual)), of(usual),
-          problem.has_sglang_kernel() ? of(sglang) : std::nullopt};
+          problem.has_sglang_kernel() ? of(sglang) : std::nullopt,
+          effort.peer ? std::optional(all.back()) : std::nullopt};
 }
 
 }  // namespace
@@ -100,6 +106,7 @@ std::vector<Result> run_finals(CostSource& source, const Standings& standings,
     result.chosen = *final.winner;
     result.default_config = final.default_config;
     result.sglang = final.sglang;
+    result.ggml = final.ggml;
     result.threads = options.baseline_threads;
     result.search = {stays, source.sampled_n(result.problem), 0, standings.trials(job)};
   }

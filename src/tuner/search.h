@@ -22,6 +22,7 @@ struct SearchOptions {
   Placement placement = Placement::compact;   // of every config: see placement.h
   std::size_t least_samples = 1;              // of each config in the finals
   std::optional<Roofs> roofs = std::nullopt;  // for the results
+  bool races_ggml = false;                    // in the finals, as the source's peer
 
   // "default" or "sglang", as this run times it.
   [[nodiscard]] Config baseline(std::string_view name, const Target& target,

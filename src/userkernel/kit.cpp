@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "simulate/subprocess.h"
+#include "machine/subprocess.h"
 
 namespace rvvtune {
 namespace {
@@ -17,7 +17,7 @@ std::vector<std::string> lines_of(const std::filesystem::path& path) {
   return lines;
 }
 
-std::filesystem::path find_kit(const std::optional<Tools>& tools) {
+std::filesystem::path find_kit(const std::optional<Tools>& tools, std::string_view needs) {
   const std::filesystem::path installed =
       (tools ? std::filesystem::path(tools->program).parent_path() : support_folder()) / "kit";
   for (const std::filesystem::path& folder :
@@ -27,29 +27,33 @@ std::filesystem::path find_kit(const std::optional<Tools>& tools) {
     }
   }
   throw InputError(
-      "--kernel needs the libraries in {}; install the whole package, or run it from a checkout",
+      "{} needs the libraries in {}; install the whole package, or run it from a checkout", needs,
       installed.string());
 }
 
 // The kit names the compiler that made it. An unpacked cross compiler needs its own root.
-std::vector<std::string> find_compiler(const std::filesystem::path& kit) {
+std::vector<std::string> find_compiler(const std::filesystem::path& kit, bool native,
+                                       std::string_view needs) {
   const std::string name = lines_of(kit / "compiler").at(0);
   std::vector<std::vector<std::string>> candidates;
   for (const std::filesystem::path& root : toolchain_folders()) {
     candidates.push_back({root / "usr/bin" / name, "--sysroot=" + root.string()});
   }
   candidates.push_back({name});
+  std::string wanted = name;
+  if (native) {
+    candidates.push_back({"c++"});
+  }
   if (const char* const named = std::getenv("RVVGEMM_CXX"); named != nullptr && *named != '\0') {
-    candidates = {{named}};
+    candidates = {{wanted = named}};
   }
   for (const std::vector<std::string>& candidate : candidates) {
     if (run_process({candidate.front(), "--version"}).status == 0) {
       return candidate;
     }
   }
-  throw InputError(
-      "--kernel needs a compiler, and {} does not run; install it, or set $RVVGEMM_CXX",
-      candidates.back().front());
+  throw InputError("{} needs a compiler, and {} does not run; install it, or set $RVVGEMM_CXX",
+                   needs, wanted);
 }
 
 // A compiler has one exit status for a fault in the source and for one of the machine, so only its
@@ -73,20 +77,33 @@ bool machine_failed_compiler(const Finished& finished) {
 
 }  // namespace
 
-Kit::Kit(const std::optional<Tools>& tools)
-    : folder_(find_kit(tools)), simulates_(tools.has_value()), compiler_(find_compiler(folder_)) {}
+Kit::Kit(const std::optional<Tools>& tools, std::string_view needs)
+    : folder_(find_kit(tools, needs)),
+      simulates_(tools.has_value()),
+      compiler_(find_compiler(folder_, !simulates_, needs)) {}
 
-void Kit::run_compiler(const char* flags_file, const std::vector<std::string>& words) const {
+void Kit::run_compiler(const std::vector<std::string>& words, const char* flags_file) const {
   std::vector<std::string> command{"env", "LC_ALL=C"};
   command.insert(command.end(), compiler_.begin(), compiler_.end());
   command.insert(command.end(), words.begin(), words.end());
-  std::ranges::move(lines_of(folder_ / flags_file), std::back_inserter(command));
+  if (flags_file != nullptr) {
+    std::ranges::move(lines_of(folder_ / flags_file), std::back_inserter(command));
+  }
   if (const Finished finished = run_process(command); finished.status != 0) {
     if (machine_failed_compiler(finished)) {
       throw_failure_of(compiler_.front(), finished);
     }
     throw KernelFault(KernelStatus::not_compiled, finished.err);
   }
+}
+
+void Kit::build_module(const std::string& source, const std::filesystem::path& module,
+                       const std::vector<std::string>& options) const {
+  std::vector<std::string> words{
+      "-std=c++20", "-shared", "-fPIC", "-I",   folder_ / "include", "-I", integration(""),
+      "-L",         folder_,   "-o",    module, integration(source)};
+  words.insert(words.end(), options.begin(), options.end());
+  run_compiler(words);
 }
 
 void Kit::build(const std::string& file, const Settings& macros,
@@ -99,10 +116,10 @@ void Kit::build(const std::string& file, const Settings& macros,
   for (const auto& [name, value] : macros) {
     words.push_back(fmt::format("-D{}={}", name, value));
   }
-  run_compiler("compile-flags", words);
+  run_compiler(words, "compile-flags");
   const auto link = [&](const std::string& program) {
-    run_compiler("link-flags",
-                 {"-o", folder / program, object, folder_ / (program + ".a"), "-L", folder_});
+    run_compiler({"-o", folder / program, object, folder_ / (program + ".a"), "-L", folder_},
+                 "link-flags");
   };
   link("runner");
   if (simulates_) {

@@ -1,4 +1,4 @@
-// Compiles a user's tile, and links it with the library and a main that came with this program.
+// Compiles code on the user's machine, and links it with the libraries that came with this program.
 #pragma once
 
 #include "result/points.h"
@@ -16,8 +16,18 @@ struct KernelFault : std::runtime_error {
 class Kit {
  public:
   // For this machine, or with a simulation's tools for riscv64. $RVVGEMM_CXX names the compiler.
-  // Throws InputError if that or the kit is missing.
-  explicit Kit(const std::optional<Tools>& tools);
+  // Throws InputError, with the option or command that `needs` it, if that or the kit is missing.
+  Kit(const std::optional<Tools>& tools, std::string_view needs);
+
+  // The copy of a file of integrations/.
+  [[nodiscard]] std::filesystem::path integration(const std::string& name) const {
+    return folder_ / "integrations" / name;
+  }
+
+  // A shared object from one of those, for any core of this architecture. It throws as build()
+  // does.
+  void build_module(const std::string& source, const std::filesystem::path& module,
+                    const std::vector<std::string>& options) const;
 
   // Makes `runner` in `folder`, and for a simulation `probe` too. Throws KernelFault with the
   // compiler's words.
@@ -25,7 +35,7 @@ class Kit {
              const std::filesystem::path& folder) const;
 
  private:
-  void run_compiler(const char* flags_file, const std::vector<std::string>& words) const;
+  void run_compiler(const std::vector<std::string>& words, const char* flags_file = nullptr) const;
 
   std::filesystem::path folder_;
   bool simulates_;

@@ -1,10 +1,7 @@
 // A runner, as a child process.
 #pragma once
 
-#include <sys/types.h>
-
-#include <cstdio>
-
+#include "machine/conversation.h"
 #include "userkernel/messages.h"
 
 namespace rvvtune {
@@ -13,9 +10,6 @@ class RunnerProcess {
  public:
   // What the child prints goes to stderr.
   explicit RunnerProcess(const std::vector<std::string>& command);
-  RunnerProcess(const RunnerProcess&) = delete;
-  RunnerProcess& operator=(const RunnerProcess&) = delete;
-  ~RunnerProcess();
 
   // Throws KernelFault if the tile ends the child, and std::runtime_error if anything else does.
   Answer ask(const Request& request);
@@ -26,8 +20,7 @@ class RunnerProcess {
  private:
   [[noreturn]] void explain_death(Verb during);
 
-  pid_t child_ = 0;
-  FILE* socket_ = nullptr;
+  Conversation runner_;
 };
 
 }  // namespace rvvtune

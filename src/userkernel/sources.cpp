@@ -47,7 +47,7 @@ std::vector<Measurement> RunnerSource::measure(const Problem& problem,
 std::vector<Measurement> RunnerSource::measure_each(std::span<const Contender> contenders,
                                                     const Effort& effort) {
   Request request{.verb = Verb::measure_each, .effort = effort};
-  for (const auto& [problem, config] : contenders) {
+  for (const auto& [problem, config, by_peer] : contenders) {
     request.problems.push_back(problem);
     request.configs.push_back(config);
   }

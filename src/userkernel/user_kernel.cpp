@@ -65,7 +65,7 @@ UserKernel::UserKernel(const std::string& file, std::vector<Varied> macros, Mach
       tools_(std::move(tools)),
       explain_(explain),
       say_(std::move(say)),
-      kit_(tools_),
+      kit_(tools_, "--kernel"),
       record_{file, {}} {
   const std::string text = read_file(file, kMostSettingsBytes);
   for (const Varied& macro : macros_) {

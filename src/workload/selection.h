@@ -60,7 +60,7 @@ struct Selection {
   bool decode = true;
   std::vector<Format> formats{Format{}};
   bool cold = true;
-  Tokens tokens;
+  Tokens tokens = {};
   Engine engine = kEngines.front();
   std::int64_t decode_rows = 1;
   bool merges_twins = true;

@@ -71,6 +71,24 @@ TEST_F(Cli, OpenBlasIsTimedAndVerifiedInTheSameRun) {
   }
 }
 
+TEST_F(Cli, GgmlAsAPeerNamesWhatItLacks) {
+  std::filesystem::create_directories(folder / "ggml/src/ggml-cpu");
+  folder.write("ggml/src/ggml-cpu/traits.h", "");
+  for (const auto& [options, cause] :
+       {std::pair("--dtype w8a8", "ggml has no w8a8"),
+        std::pair("--activations bf16", "give --activations fp32"),
+        std::pair("", "$LLAMA_SOURCE is not set"),
+        std::pair("--llama nowhere", "apt-get source ggml"),
+        std::pair("--llama ggml", "llama-bench is neither on the PATH")}) {
+    for (const std::string command : {"bench", "sweep --vary kb=32,64", "tune", "model"}) {
+      const Ended ended =
+          run("PATH=/nonexistent LLAMA_SOURCE= " + command + " --peer ggml " + options);
+      EXPECT_EQ(ended.status, 2);
+      EXPECT_TRUE(has(ended.err, cause)) << command << ended.err;
+    }
+  }
+}
+
 TEST_F(Cli, TuningLmHeadHoldsLittleMoreThanItsColdCopies) {
 #if defined(__SANITIZE_ADDRESS__)
   GTEST_SKIP() << "ASan holds memory of its own";

@@ -1,6 +1,6 @@
 // --simulate on the real riscv64 build.
 #include "cli/process.h"
-#include "simulate/subprocess.h"
+#include "machine/subprocess.h"
 #include "simulate/pipeline.h"
 #include "simulate/tools.h"
 

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,21 @@ struct Finished {
   int status;  // 127 if it could not start, kSignalled + the signal if one ended it
   std::string out;
   std::string err;
+};
+
+// For a child's input or output. It needs no reader while the child writes, as a pipe would.
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view text = {});
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile();
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] std::string text() const;
+
+ private:
+  int descriptor_;
 };
 
 // `command[0]` is looked up in PATH. No shell reads any of it. `descriptors` become the child's 0,
@@ -34,8 +50,13 @@ int wait_for(pid_t child);
 std::string describe_status(int status);
 
 // Runs a command to its end. Throws std::runtime_error if a signal from outside ended it, since its
-// output then says nothing about its input.
-Finished run_process(const std::vector<std::string>& command, std::string_view input = {});
+// output then says nothing about its input. `watch` is called with the child many times a second,
+// and if that throws, the child is killed.
+Finished run_process(const std::vector<std::string>& command, std::string_view input = {},
+                     const std::function<void(pid_t)>& watch = nullptr);
+
+// Of a talkative program's log: the last line that holds `sign`, or else the last of all.
+std::string last_line_of(const std::string& log, std::string_view sign);
 
 // Throws std::runtime_error, with the status and the start of its stderr.
 [[noreturn]] void throw_failure_of(std::string_view what, const Finished& finished);

@@ -1,4 +1,4 @@
-#include "simulate/subprocess.h"
+#include "machine/subprocess.h"
 
 #include <spawn.h>
 #include <sys/mman.h>
@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstring>
 #include <system_error>
+#include <thread>
 
 #include "input/error.h"
 #include "input/json.h"
@@ -19,30 +20,37 @@ namespace {
 
 bool is_signal(int status) { return status > kSignalled && status < kSignalled + NSIG; }
 
-// A file in memory needs no reader while the child writes, as a pipe would.
-class MemoryFile {
- public:
-  explicit MemoryFile(std::string_view text = {})
-      : descriptor_(memfd_create("rvvgemm-tune", MFD_CLOEXEC)) {
-    if (descriptor_ < 0 ||
-        (!text.empty() && pwrite(descriptor_, text.data(), text.size(), 0) != std::ssize(text))) {
-      throw std::system_error(errno, std::generic_category(), "memfd_create");
+void watch_until_end(pid_t child, const std::function<void(pid_t)>& watch) {
+  using std::chrono::milliseconds;
+  try {
+    siginfo_t ended{};
+    for (milliseconds pause(2); ended.si_pid == 0; pause = std::min(2 * pause, milliseconds(50))) {
+      watch(child);
+      std::this_thread::sleep_for(pause);
+      waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOHANG | WNOWAIT);
     }
+  } catch (...) {
+    kill(-child, SIGKILL);
+    wait_for(child);
+    throw;
   }
-  MemoryFile(const MemoryFile&) = delete;
-  MemoryFile& operator=(const MemoryFile&) = delete;
-  ~MemoryFile() { close(descriptor_); }
-
-  [[nodiscard]] int descriptor() const { return descriptor_; }
-  [[nodiscard]] std::string text() const {
-    return read_file(fmt::format("/proc/self/fd/{}", descriptor_), kMostReportBytes);
-  }
-
- private:
-  int descriptor_;
-};
+}
 
 }  // namespace
+
+MemoryFile::MemoryFile(std::string_view text)
+    : descriptor_(memfd_create("rvvgemm-tune", MFD_CLOEXEC)) {
+  if (descriptor_ < 0 ||
+      (!text.empty() && pwrite(descriptor_, text.data(), text.size(), 0) != std::ssize(text))) {
+    throw std::system_error(errno, std::generic_category(), "memfd_create");
+  }
+}
+
+MemoryFile::~MemoryFile() { close(descriptor_); }
+
+std::string MemoryFile::text() const {
+  return read_file(fmt::format("/proc/self/fd/{}", descriptor_), kMostReportBytes);
+}
 
 int start_process(const std::vector<std::string>& command, const std::vector<int>& descriptors,
                   pid_t& child) {
@@ -84,7 +92,8 @@ std::string describe_status(int status) {
                            : fmt::format("status {}", status);
 }
 
-Finished run_process(const std::vector<std::string>& command, std::string_view input) {
+Finished run_process(const std::vector<std::string>& command, std::string_view input,
+                     const std::function<void(pid_t)>& watch) {
   constexpr int kNotStarted = 127;
   const std::array<MemoryFile, 3> streams{MemoryFile(input), MemoryFile(), MemoryFile()};
   pid_t child = 0;
@@ -96,11 +105,20 @@ Finished run_process(const std::vector<std::string>& command, std::string_view i
   if (error != 0) {
     return {kNotStarted, "", std::generic_category().message(error)};
   }
+  if (watch) {
+    watch_until_end(child, watch);
+  }
   const Finished finished{wait_for(child), streams[1].text(), streams[2].text()};
   if (is_signal(finished.status) && !is_crash(finished.status)) {
     throw_failure_of(command.front(), finished);
   }
   return finished;
+}
+
+std::string last_line_of(const std::string& log, std::string_view sign) {
+  const std::size_t within = std::min(log.rfind(sign), log.find_last_not_of('\n'));
+  const std::size_t start = log.rfind('\n', within) + 1;
+  return log.substr(start, log.find('\n', start) - start);
 }
 
 void throw_failure_of(std::string_view what, const Finished& finished) {

@@ -1,0 +1,95 @@
+#include "llama/installation.h"
+
+#include <unistd.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "input/error.h"
+
+namespace rvvtune {
+namespace {
+
+std::string variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool is_program(const std::filesystem::path& file) {
+  return access(file.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(file);
+}
+
+// Empty if the PATH has none with it.
+std::filesystem::path folder_with(const std::string& program) {
+  std::istringstream path(variable("PATH"));
+  for (std::string folder; std::getline(path, folder, ':');) {
+    if (!folder.empty() && is_program(std::filesystem::path(folder) / program)) {
+      return std::filesystem::absolute(folder);
+    }
+  }
+  return {};
+}
+
+std::string version_in(const std::filesystem::path& ggml) {
+  std::ifstream file(ggml / "CMakeLists.txt");
+  std::vector<int> parts;
+  for (std::string word; parts.size() < 3 && file >> word;) {
+    if (int part = 0; word.starts_with("set(GGML_VERSION_") && file >> part) {
+      parts.push_back(part);
+    }
+  }
+  return fmt::to_string(fmt::join(parts, "."));
+}
+
+}  // namespace
+
+void Installation::require(const std::string& program) const {
+  if (!is_program(programs / program) && folder_with(program).empty()) {
+    throw InputError(
+        "llama.cpp's {} is neither on the PATH nor in {}; build it there, or install Debian's "
+        "llama.cpp-tools and llama.cpp-examples",
+        program, programs.string());
+  }
+}
+
+std::vector<std::string> Installation::stock_command() const {
+  std::vector<std::string> command{
+      "env", "-u", "RVVGEMM_TAKE", "-u", "RVVGEMM_TUNING", "-u", "RVVGEMM_PROFILE"};
+  for (const char* const name : {"GGML_BACKEND_PATH", "LD_PRELOAD"}) {
+    if (variable(name).find(kBackEndFile) != std::string::npos) {
+      command.insert(command.end(), {"-u", name});
+    }
+  }
+  command.push_back(fmt::format("PATH={}:{}", programs.string(), variable("PATH")));
+  return command;
+}
+
+Installation find_llama(const Given& folder) {
+  constexpr const char* kRemedy =
+      "name the folder that your llama.cpp was built from; for Debian's packages, apt-get source "
+      "ggml makes it";
+  const std::string named = folder.value_or(variable("LLAMA_SOURCE"));
+  if (named.empty()) {
+    throw InputError(
+        "llama.cpp's sources are needed, and $LLAMA_SOURCE is not set. With --llama, {}", kRemedy);
+  }
+  const std::filesystem::path root = std::filesystem::absolute(named);
+  Installation found;
+  found.ggml = std::filesystem::exists(root / "ggml/src") ? root / "ggml" : root;
+  if (!std::filesystem::exists(found.ggml / "src/ggml-cpu/traits.h")) {
+    throw InputError("{} holds the sources of neither llama.cpp nor ggml. With --llama, {}", named,
+                     kRemedy);
+  }
+  found.source_version = version_in(found.ggml);
+  // What was built in that folder is sure to be from those sources.
+  found.programs = root / "build/bin";
+  if (const std::filesystem::path installed = folder_with("llama-bench");
+      !is_program(found.programs / "llama-bench") && !installed.empty()) {
+    found.programs = installed;
+    found.on_path = true;
+  }
+  found.require("llama-bench");
+  return found;
+}
+
+}  // namespace rvvtune

@@ -1,0 +1,107 @@
+#include "run/deploy.h"
+
+#include "export/tuning_file.h"
+#include "llama/launcher.h"
+#include "report/destination.h"
+#include "result/races.h"
+#include "run/console.h"
+#include "run/engine_race.h"
+#include "run/runs.h"
+#include "run/signals.h"
+
+namespace rvvtune {
+namespace {
+
+constexpr double kTuningShare = 0.4;
+
+// Work on anything else is of no use.
+void keep_work_only_for(const std::filesystem::path& work, const Json& job) {
+  const std::filesystem::path file = work / "job.json";
+  if (const std::string text = json_text(job, 1);
+      !std::filesystem::exists(file) || read_file(file, kMostSettingsBytes) != text) {
+    std::filesystem::remove(work / "journal");
+    std::filesystem::remove(work / kDeployedTuning);
+    Destination(file).write(text);
+  }
+}
+
+Json job_of(const Session& session, const DeployRequest& request, const Launcher& launcher) {
+  Json problems = Json::array();
+  for (const Job& job : request.chosen.jobs()) {
+    problems.emplace_back(problem_json(job.problem))["calls"] = job.calls;
+  }
+  return {{"machine", session.machine_json()},
+          {"build", session.build_json()},
+          {"engine", launcher.engine_checksum()},
+          {"model", request.chosen.model},
+          {"tokens", {request.tokens.prompt, request.tokens.generated}},
+          {"problems", problems}};
+}
+
+// Rounds count only for the tuning that they ran on.
+void save_tuning(const std::filesystem::path& work, const std::string& text) {
+  const std::filesystem::path file = work / kDeployedTuning;
+  if (!std::filesystem::exists(file) || read_file(file, kMostSettingsBytes) != text) {
+    std::filesystem::remove(work / kRaceFile);
+    Destination(file).write(text);
+  }
+}
+
+}  // namespace
+
+Deployed run_deploy(const DeployRequest& request, const Kit& kit) {
+  const Stopwatch watch;
+  const std::filesystem::path& work = request.work;
+  auto session = std::make_unique<Session>();
+  const Machine machine = session->machine();
+
+  print_note(fmt::format("1/4 Building the back end for the llama.cpp in {}",
+                         request.llama.programs.string()));
+  const EngineFacts facts = session->race_ggml(kit, request.llama);
+  const Launcher launcher(kit, request.llama, facts);
+  if (facts.linked_in && work.string().find_first_of(":;") != std::string::npos) {
+    throw InputError(
+        "this llama.cpp cannot preload a file whose path holds : or ;, so give another --output");
+  }
+  const RaceRequest race{request.llama, request.model_file, work, work / kDeployedLauncher,
+                         machine};
+  std::filesystem::create_directories((work / kDeployedBackEnd).parent_path());
+  build_back_end(kit, request.llama, facts.commit, work / kDeployedBackEnd);
+  Destination(race.launcher).write(launcher.text(true, std::nullopt));
+  require_both_work(race);
+
+  print_note("2/4 Tuning each kind of weight, and racing it against ggml");
+  keep_work_only_for(work, job_of(*session, request, launcher));
+  const TuneRequest tune{
+      request.chosen, std::nullopt, Space(machine), {}, kTuningShare * request.budget_seconds};
+  start_tune(*session, tune);
+  Report report =
+      run_tune(*session, tune, work / "journal", std::filesystem::exists(work / "journal"));
+  session.reset();  // the engine is to have the memory and the cores
+
+  Deployment found{launcher.loading(), request.tokens};
+  Deployed deployed;
+  const bool takes_any =
+      std::ranges::count(races_of(report.results), false, &WeightRace::leave_to_engine) != 0;
+  if (!interrupted() && std::ranges::count(report.results, true, &Result::verified) != 0) {
+    save_tuning(work, deployed.files[kDeployedTuning] = tuning_file(report));
+    found = race_engines(race, found, request.budget_seconds - watch.seconds());
+  }
+  found.judge();
+  if (interrupted() || !takes_any) {
+    found.faster = false;
+    found.verdict = fmt::format(
+        "{}, so run gives the stock engine.",
+        interrupted() ? "It was interrupted" : "ggml is at least as fast for every weight");
+  }
+  report.frame.update({{"command", report.command = "deploy"},
+                       {"interrupted", report.interrupted = interrupted()},
+                       {"deployment", json_of(report.deployment = found)}});
+  deployed.files[kDeployedBackEnd] = read_file(work / kDeployedBackEnd, kMostReportBytes);
+  deployed.files[kDeployedLauncher] = launcher.text(found.faster, found.ours);
+  deployed.files[kDeployedReport] = report_text(report);
+  deployed.report = std::move(report);
+  return deployed;
+}
+
+}  // namespace rvvtune
