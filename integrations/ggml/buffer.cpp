@@ -62,8 +62,9 @@ std::optional<PackedTensor> pack_in_place(const ggml_tensor& tensor, const void*
   if (status == RVVGEMM_OK) {
     return packed;
   }
-  adapter::say(adapter::printable(tensor.name),
-               " is left to ggml: ", rvvgemm_status_string(status));
+  adapter::say(adapter::printable(tensor.name), " is left to ggml: ",
+               status == RVVGEMM_ERROR_SCALE ? "one of its scales is not finite"
+                                             : rvvgemm_status_string(status));
   std::memcpy(tensor.data, rows, ggml_nbytes(&tensor));
   return std::nullopt;
 }

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <cstring>
-#include <fstream>
 
 #include "machine/subprocess.h"
 #include "machine/sysfs.h"
@@ -10,14 +9,13 @@
 namespace rvvtune {
 namespace {
 
-// The program may be the child of a script. The kernel's account at a child's end would start from
-// the memory of this process.
-double peak_resident_bytes(pid_t process) {
+// The kernel's account at a child's end would start from the memory of this process.
+double peak_resident_bytes(pid_t child) {
   constexpr double kKib = 1024;
-  double peak = kKib * keyed_number(fmt::format("/proc/{}/status", process), "VmHWM:").value_or(0);
-  std::ifstream children(fmt::format("/proc/{0}/task/{0}/children", process));
-  for (pid_t child = 0; children >> child;) {
-    peak = std::max(peak, peak_resident_bytes(child));
+  double peak = 0;
+  for (const pid_t process : family_of(child)) {
+    peak = std::max(
+        peak, kKib * keyed_number(fmt::format("/proc/{}/status", process), "VmHWM:").value_or(0));
   }
   return peak;
 }

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "machine/subprocess.h"
 #include "machine/sysfs.h"
 
 namespace rvvtune {
@@ -32,6 +33,19 @@ double busy_seconds(const std::filesystem::path& root, const std::vector<int>& c
     }
   }
   return ticks / static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
+// A peer may run in a child.
+double own_seconds() {
+  double seconds = 0;
+  for (const pid_t process : family_of(getpid())) {
+    clockid_t clock = 0;
+    if (timespec used{};
+        clock_getcpuclockid(process, &clock) == 0 && clock_gettime(clock, &used) == 0) {
+      seconds += static_cast<double>(used.tv_sec) + 1e-9 * static_cast<double>(used.tv_nsec);
+    }
+  }
+  return seconds;
 }
 
 }  // namespace
@@ -61,7 +75,7 @@ Conditions read_conditions(const std::filesystem::path& root, const std::vector<
   conditions.wall_seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
   conditions.busy_seconds = busy_seconds(root, cpus);
-  conditions.own_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+  conditions.own_seconds = own_seconds();
   return conditions;
 }
 

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <system_error>
 #include <thread>
 
@@ -85,6 +86,17 @@ int wait_for(pid_t child) {
   int status = 0;
   waitpid(child, &status, 0);
   return WIFEXITED(status) ? WEXITSTATUS(status) : kSignalled + WTERMSIG(status);
+}
+
+std::vector<pid_t> family_of(pid_t process) {
+  std::vector<pid_t> family{process};
+  for (std::size_t next = 0; next < family.size(); ++next) {
+    std::ifstream children(fmt::format("/proc/{0}/task/{0}/children", family[next]));
+    for (pid_t child = 0; children >> child;) {
+      family.push_back(child);
+    }
+  }
+  return family;
 }
 
 std::string describe_status(int status) {

@@ -46,6 +46,9 @@ bool is_crash(int status);
 // that program's signal in the same way.
 int wait_for(pid_t child);
 
+// A process, and all that descend from its main thread. A program may be the child of a script.
+std::vector<pid_t> family_of(pid_t process);
+
 // "status 1", or the name of the signal.
 std::string describe_status(int status);
 

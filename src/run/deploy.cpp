@@ -12,7 +12,7 @@
 namespace rvvtune {
 namespace {
 
-constexpr double kTuningShare = 0.4;
+constexpr double kTuningShare = 0.3;
 
 // Work on anything else is of no use.
 void keep_work_only_for(const std::filesystem::path& work, const Json& job) {

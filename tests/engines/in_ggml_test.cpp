@@ -8,8 +8,10 @@
 #include <ggml-cpu/traits.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
 #include <random>
+#include <span>
 
 ggml::cpu::extra_buffer_type::~extra_buffer_type() = default;
 
@@ -70,13 +72,17 @@ Floats result_of(const Build& build, ggml_tensor* w, int threads) {
   ggml_backend* backend = cpu.get();
   const ggml_backend_sched_ptr scheduler(
       ggml_backend_sched_new(&backend, nullptr, 1, 64, false, false));
-  ggml_backend_sched_alloc_graph(scheduler.get(), graph);
-  for (ggml_tensor* leaf = ggml_get_first_tensor(context.get()); leaf != nullptr;
-       leaf = ggml_get_next_tensor(context.get(), leaf)) {
-    if (leaf->op == GGML_OP_NONE) {
-      ggml_backend_tensor_set(leaf, random_rows(leaf->type, leaf->ne[0], ggml_nrows(leaf)).data(),
-                              0, ggml_nbytes(leaf));
+  std::vector<ggml_tensor*> inputs;
+  for (ggml_tensor* tensor = ggml_get_first_tensor(context.get()); tensor != nullptr;
+       tensor = ggml_get_next_tensor(context.get(), tensor)) {
+    if (tensor->op == GGML_OP_NONE) {
+      ggml_set_input(inputs.emplace_back(tensor));
     }
+  }
+  ggml_backend_sched_alloc_graph(scheduler.get(), graph);
+  for (ggml_tensor* const input : inputs) {
+    ggml_backend_tensor_set(input, random_rows(input->type, input->ne[0], ggml_nrows(input)).data(),
+                            0, ggml_nbytes(input));
   }
   EXPECT_EQ(ggml_backend_sched_graph_compute(scheduler.get(), graph), GGML_STATUS_SUCCESS);
   Floats result(static_cast<std::size_t>(ggml_nelements(y)));
