@@ -5,11 +5,13 @@
 
 #include <cstring>
 #include <deque>
+#include <memory>
 #include <mutex>
 #include <vector>
 
 #include "adapter/say.h"
 #include "adapter/tuning.h"
+#include "ggml/embedding.h"
 #include "ggml/formats.h"
 #include "ggml/residence.h"
 
@@ -21,12 +23,13 @@ struct Contents {
   bool stays_plain = false;
   std::size_t bytes_written = 0;
   std::optional<PackedTensor> packed = std::nullopt;
+  std::span<const std::byte> mapped_source = {};  // the same bytes in the model's file
+  std::unique_ptr<StandIn> stand_in = nullptr;
 };
 
 struct Buffer {
   std::span<std::byte> memory;
   std::deque<Contents> contents = {};
-  std::vector<std::span<const std::byte>> sources = {};  // that the engine need not keep
   std::once_flag loaded = {};
   std::mutex unpacking = {};  // several contexts may share a model
 };
@@ -81,11 +84,12 @@ std::vector<std::byte> plain_copy(const ggml_tensor& tensor) {
 
 // A weight may arrive in pieces. It is packed once they add up to its size, and again after any
 // more.
-void set_tensor(ggml_backend_buffer_t buffer, ggml_tensor* tensor, const void* data,
+void set_tensor(ggml_backend_buffer_t /*buffer*/, ggml_tensor* tensor, const void* data,
                 std::size_t offset, std::size_t size) {
   const ggml_tensor& owner = owner_of(*tensor);
   Contents& contents = contents_of(owner);
   contents.bytes_written += size;
+  contents.stand_in.reset();
   if (contents.stays_plain || contents.bytes_written < ggml_nbytes(&owner)) {
     std::memcpy(static_cast<std::byte*>(tensor->data) + offset, data, size);
   } else if (size == ggml_nbytes(&owner)) {
@@ -95,12 +99,10 @@ void set_tensor(ggml_backend_buffer_t buffer, ggml_tensor* tensor, const void* d
     std::memcpy(rows.data() + tensor->view_offs + offset, data, size);
     contents.packed = pack_in_place(owner, rows.data());
   }
-  // A tied head comes from the embedding, which the engine still looks tokens up in.
   const std::span source(static_cast<const std::byte*>(data), size);
-  if (layer_of(owner.name) != "token_embd") {
-    release_if_mapped(buffer_of(buffer).sources.emplace_back(source));
-  } else if (!engine_locks_memory()) {
-    release_if_mapped(source);
+  if (release_if_mapped(source) && size == ggml_nbytes(&owner) && contents.packed) {
+    contents.mapped_source = source;
+    contents.stand_in = std::make_unique<StandIn>(data, contents.packed->weight);
   }
 }
 
@@ -196,8 +198,8 @@ void finish_loading(const ggml_tensor& tensor) {
   Buffer& buffer = buffer_of(owner_of(tensor).buffer);
   std::call_once(buffer.loaded, [&buffer] {
     if (engine_locks_memory()) {
-      for (const std::span<const std::byte> source : buffer.sources) {
-        release_if_mapped(source);
+      for (const Contents& contents : buffer.contents) {
+        release_if_mapped(contents.mapped_source);
       }
       lock_in_memory(buffer.memory);
     }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "ggml/compute.h"
+#include "ggml/embedding.h"
 #include "ggml/taking.h"
 
 namespace rvvgemm::llama {
@@ -27,6 +28,9 @@ class Operations final : public ggml::cpu::tensor_traits {
   }
 
   bool compute_forward(ggml_compute_params* pool, ggml_tensor* node) override {
+    if (node->op == GGML_OP_GET_ROWS) {
+      return look_up_rows(*pool, *node);
+    }
     const PackedTensor* const packed =
         is_in_our_buffer(node->src[0]) ? packed_form(*node->src[0]) : nullptr;
     if (packed != nullptr) {
@@ -56,7 +60,9 @@ class ExtraType final : public ggml::cpu::extra_buffer_type {
   }
 
   ggml::cpu::tensor_traits* get_tensor_traits(const ggml_tensor* node) override {
-    return std::ranges::any_of(node->src, is_in_our_buffer) ? &operations_ : nullptr;
+    const bool may_be_ours =
+        node->op == GGML_OP_GET_ROWS || std::ranges::any_of(node->src, is_in_our_buffer);
+    return may_be_ours ? &operations_ : nullptr;
   }
 
   Operations operations_;

@@ -30,16 +30,21 @@ bool lies_in_shared_file(std::uintptr_t first, std::uintptr_t end) {
 
 }  // namespace
 
-void release_if_mapped(std::span<const std::byte> bytes) {
+bool release_if_mapped(std::span<const std::byte> bytes) {
   const auto page = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
   const auto address = reinterpret_cast<std::uintptr_t>(bytes.data());
   const std::uintptr_t first = (address + page - 1) / page * page;
   const std::uintptr_t end = (address + bytes.size()) / page * page;
-  if (first < end && lies_in_shared_file(first, end)) {
-    auto* const pages = const_cast<std::byte*>(bytes.data()) + (first - address);
-    munlock(pages, end - first);
-    madvise(pages, end - first, MADV_DONTNEED);
+  if (first >= end || !lies_in_shared_file(first, end)) {
+    return false;
   }
+  auto* const pages = const_cast<std::byte*>(bytes.data()) + (first - address);
+  munlock(pages, end - first);
+  // A fault maps up to 2 MiB of a file, but only within one mapping. Other advice makes these pages
+  // a mapping of their own, so that a read beside them does not bring them back.
+  madvise(pages, end - first, MADV_RANDOM);
+  madvise(pages, end - first, MADV_DONTNEED);
+  return true;
 }
 
 // A library may lock a page or two for its keys.

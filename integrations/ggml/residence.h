@@ -7,8 +7,8 @@
 namespace rvvgemm::llama {
 
 // Gives up the whole pages of `bytes`, if they are a read-only view of a file. They come back from
-// the file if anything reads them.
-void release_if_mapped(std::span<const std::byte> bytes);
+// the file if anything reads them. False if they are not.
+bool release_if_mapped(std::span<const std::byte> bytes);
 
 bool engine_locks_memory();
 

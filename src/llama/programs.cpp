@@ -9,15 +9,14 @@
 namespace rvvtune {
 namespace {
 
-// The kernel's account at a child's end would start from the memory of this process.
-double peak_resident_bytes(pid_t child) {
+double resident_bytes(pid_t child) {
   constexpr double kKib = 1024;
-  double peak = 0;
+  double most = 0;
   for (const pid_t process : family_of(child)) {
-    peak = std::max(
-        peak, kKib * keyed_number(fmt::format("/proc/{}/status", process), "VmHWM:").value_or(0));
+    most = std::max(
+        most, kKib * keyed_number(fmt::format("/proc/{}/status", process), "VmRSS:").value_or(0));
   }
-  return peak;
+  return most;
 }
 
 }  // namespace
@@ -60,10 +59,10 @@ EnginePrograms::Ran EnginePrograms::run(const std::string& program,
   options.insert(options.begin(), {program, "-m", model_});
   options.insert(options.begin(), prefix_.begin(), prefix_.end());
   options.insert(options.end(), more.begin(), more.end());
-  double peak = 1;
+  std::vector<double> resident{1};
   const Finished finished = run_process(options, {}, [&](pid_t child) {
     check_in_();
-    peak = std::max(peak, peak_resident_bytes(child));
+    resident.push_back(std::max(resident_bytes(child), 1.0));
   });
   if (finished.status != 0) {
     throw InputError("{} ended with {} on {}, {}: \"{}\". {}", program,
@@ -80,7 +79,8 @@ EnginePrograms::Ran EnginePrograms::run(const std::string& program,
         ours_ ? "did not use our back end" : "loads our back end by itself, so it is not stock",
         last_line_of(finished.err, "rvvgemm"));
   }
-  return {finished.out, peak};
+  // Early on the model is loading, and has pages of its file mapped that it is about to give up.
+  return {finished.out, std::ranges::max(std::span(resident).subspan(resident.size() / 2))};
 }
 
 void EnginePrograms::require_working() const {

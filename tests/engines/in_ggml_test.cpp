@@ -7,6 +7,8 @@
 #include <ggml-cpp.h>
 #include <ggml-cpu/traits.h>
 #include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -214,6 +216,32 @@ TEST_P(Weight, GoesBackToGgmlOnceAViewOfItIsUsed) {
   });
   twins.set();
   twins.expect_ggmls_result(times_rows(1));
+}
+
+// The file is emptied behind the mapping's back, so only the packed copy has the rows.
+TEST_P(Weight, ServesTheRowsOfItsMappedSourceUntilItChanges) {
+  const std::size_t size = twins.rows.size();
+  const int file = memfd_create("model", 0);
+  ASSERT_EQ(write(file, twins.rows.data(), size), size);
+  void* const mapped = mmap(nullptr, size, PROT_READ, MAP_SHARED, file, 0);
+  twins.set();
+  ggml_backend_tensor_set(twins.ours, mapped, 0, size);
+  ASSERT_EQ(pwrite(file, Bytes(size).data(), size, 0), size);
+
+  const ggml_context_ptr context = new_context();
+  const ggml_backend_buffer_ptr buffer(ggml_backend_cpu_buffer_from_ptr(mapped, size));
+  ggml_tensor* const table = ggml_dup_tensor(context.get(), twins.plain);
+  ggml_backend_tensor_alloc(buffer.get(), table, mapped);
+  const Build look_up = [](ggml_context* graph, ggml_tensor* w) {
+    ggml_tensor* const keys = ggml_new_tensor_1d(graph, GGML_TYPE_F32, w->ne[1]);
+    return ggml_get_rows(graph, w, ggml_argsort(graph, keys, GGML_SORT_ORDER_ASC));
+  };
+  const Floats expected = result_of(look_up, twins.plain, 1);
+  EXPECT_EQ(result_of(look_up, table, 3), expected);
+  twins.set(0, 1);
+  EXPECT_EQ(result_of(look_up, table, 3), Floats(expected.size()));
+  munmap(mapped, size);
+  close(file);
 }
 
 TEST_P(Weight, IsLeftToGgmlIfAScaleIsNotFinite) {

@@ -29,7 +29,7 @@ class LlamaChecks:
         matrices = [tensor for tensor in gguf.GGUFReader(model).tensors if len(tensor.shape) == 2]
         held = float(re.search(r"RVVGEMM model buffer size = +([\d.]+) MiB", err)[1])
         self.assertAlmostEqual(held, sum(tensor.n_bytes for tensor in matrices) / 2 ** 20, delta=0.01)
-        self.assertEqual(set(re.findall(r"graph splits = (\d+)", err)), {"1"})
+        self.assertEqual(set(re.findall(r"graph.*splits = (\d+)", err)), {"1"})
         self.assertEqual({row.layer for row in profile(err)} - {"(the rest)"},
                          {tensor.name.split(".")[-2] for tensor in matrices})
 
@@ -45,4 +45,4 @@ class LlamaChecks:
     def test_products_in_our_buffer_are_those_of_plain_ggml(self):
         out = run("llama-bench", "--version", GGML_BACKEND_PATH=f"{BUILD}/tests/engines/libin_ggml_test.so",
                   BACK_END=ADAPTER["GGML_BACKEND_PATH"], RVVGEMM_TAKE="all", OMP_WAIT_POLICY="passive").out
-        self.assertIn("[  PASSED  ] 50 tests", out)
+        self.assertIn("[  PASSED  ] 58 tests", out)

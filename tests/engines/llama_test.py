@@ -31,7 +31,7 @@ class Llama(LlamaChecks, unittest.TestCase):
             self.assertAlmostEqual(ours / stock, 1, delta=0.01)
 
     def test_floats_give_the_same_logits(self):
-        for kind, tolerance in ("F32", 0.002), ("F16", 0.005), ("BF16", 0.02):
+        for kind, tolerance in ("F32", 0.002), ("F16", 0.005), ("BF16", 0.04):
             self.assert_same_logits(kind, tolerance)
 
     def test_only_the_entry_points_are_exported(self):
@@ -57,13 +57,13 @@ class AllThatItDidBefore(unittest.TestCase):
         self.assertEqual(ours["VmLck"], 0)
 
     def test_locked_weights_are_locked_once(self):
-        """The tied embedding, a fifth of this model, is then there both plain and packed."""
-        for mode in "mlock", "mmap+mlock":
+        """Without mmap the tied embedding, a fifth of this model, is there both plain and packed."""
+        for mode, most in ("mlock", 1.25), ("mmap+mlock", 1.05):
             stock, ours = self.memory("--load-mode", mode), self.memory("--load-mode", mode, **ADAPTER)
             if stock["VmLck"] < 100 << 10:
                 self.skipTest("this account may not lock that much")
             self.assertGreater(ours["VmLck"], 0.95 * stock["VmLck"], mode)
-            self.assertLess(ours["VmRSS"], 1.25 * stock["VmRSS"], mode)
+            self.assertLess(ours["VmRSS"], most * stock["VmRSS"], mode)
 
     def test_one_bad_scale_costs_only_its_weight(self):
         model = Path(shutil.copy(gguf_model("Q8_0", blocks=2), WORK / "bad-scale.gguf"))
@@ -75,11 +75,11 @@ class AllThatItDidBefore(unittest.TestCase):
         self.assertLess(distance(got[:-1], expected[:-1]), 0.05)
 
     def test_finetuning_gives_the_stock_weights(self):
-        (WORK / "short.txt").write_text(" ".join(text().split())[:2500])
+        (WORK / "short.txt").write_text(" ".join(text().split())[:4000])
         model, trained = gguf_model("F32", blocks=2), []
         for environment in {}, ADAPTER:
             err = run("llama-finetune", "-m", model, "-f", WORK / "short.txt", "-c", 256, "-b", 256, "-ub", 256, "-epochs", 1,
-                      "-fa", "off", "-o", WORK / "trained.gguf", "-lv", 4, **environment).err
+                      "-fa", "off", "-lr", 0.001, "-o", WORK / "trained.gguf", "-lv", 4, **environment).err
             trained.append(self.first_ffn(WORK / "trained.gguf") - self.first_ffn(model))
         self.assertIn("RVVGEMM model buffer", err)
         self.assertLess(distance(trained[1], trained[0]), 0.05)

@@ -149,6 +149,16 @@ TEST(Unpacking, GivesBackTheSourceOrRefuses) {
               format.has_scales ? RVVGEMM_ERROR_DTYPE : RVVGEMM_OK);
     EXPECT_EQ(rows == given.operands.weight.data, !format.has_scales) << format.name;
     EXPECT_LT(rvvgemm_unpack(&given.weight, rows.data(), given.source.stride - 1), 0);
+    if (!format.has_scales) {
+      std::vector<std::byte> last(rows.size() / 70 * 7);
+      const auto unpack_from = [&](std::int64_t first) {
+        return rvvgemm_unpack_rows(&given.weight, first, 7, last.data(), given.source.stride);
+      };
+      EXPECT_EQ(unpack_from(63), RVVGEMM_OK);
+      EXPECT_TRUE(std::ranges::equal(last, std::span(rows).last(last.size()))) << format.name;
+      EXPECT_EQ(unpack_from(64), RVVGEMM_ERROR_SIZE);
+      EXPECT_EQ(unpack_from(-1), RVVGEMM_ERROR_SIZE);
+    }
   }
 }
 

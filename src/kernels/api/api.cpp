@@ -71,7 +71,13 @@ rvvgemm_status rvvgemm_pack_with_zero_points(const rvvgemm_shape* shape,
 }
 
 rvvgemm_status rvvgemm_unpack(const rvvgemm_weight* weight, void* data, int64_t stride) {
-  return any_null(weight, data) ? RVVGEMM_ERROR_NULL : unpack(*weight, data, stride);
+  return any_null(weight, data) ? RVVGEMM_ERROR_NULL
+                                : unpack(*weight, 0, weight->shape.n, data, stride);
+}
+
+rvvgemm_status rvvgemm_unpack_rows(const rvvgemm_weight* weight, int64_t first, int64_t count,
+                                   void* data, int64_t stride) {
+  return any_null(weight, data) ? RVVGEMM_ERROR_NULL : unpack(*weight, first, count, data, stride);
 }
 
 rvvgemm_status rvvgemm_quantize_weight(const rvvgemm_shape* shape, const rvvgemm_source* floats,

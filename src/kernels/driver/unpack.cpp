@@ -3,7 +3,8 @@
 
 namespace rvvgemm {
 
-Status unpack(const Weight& weight, void* data, std::int64_t stride) {
+Status unpack(const Weight& weight, std::int64_t first, std::int64_t count, void* data,
+              std::int64_t stride) {
   if (!is_sealed(weight)) {
     return RVVGEMM_ERROR_WEIGHT;
   }
@@ -11,16 +12,20 @@ Status unpack(const Weight& weight, void* data, std::int64_t stride) {
   if (format.has_scales) {
     return RVVGEMM_ERROR_DTYPE;
   }
+  if (first < 0 || count < 0 || count > weight.shape.n - first) {
+    return RVVGEMM_ERROR_SIZE;
+  }
   if (stride < format.row_elements(weight.shape.k) || stride > kMaxSize) {
     return RVVGEMM_ERROR_STRIDE;
   }
   const auto block_n = static_cast<std::size_t>(weight.layout.block_n);
   const std::size_t byte_stride = format.in_planes() ? block_n : 1;
-  for (std::size_t n = 0; n < static_cast<std::size_t>(weight.shape.n); ++n) {
+  for (std::size_t row = 0; row < static_cast<std::size_t>(count); ++row) {
+    const std::size_t n = static_cast<std::size_t>(first) + row;
     const auto* in = static_cast<const std::uint8_t*>(weight.data) +
                      n / block_n * weight.panel_stride + n % block_n * format.lane_bytes();
     auto* out = static_cast<std::uint8_t*>(data) +
-                n * static_cast<std::size_t>(stride) * type_info(format.stored).bytes;
+                row * static_cast<std::size_t>(stride) * type_info(format.stored).bytes;
     for (std::size_t block = 0; block < format.blocks(weight.shape.k); ++block) {
       for (std::size_t byte = 0; byte < format.block_bytes; ++byte) {
         const std::uint8_t flips = format.in_planes() ? format.flips[byte] : 0;

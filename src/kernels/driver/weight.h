@@ -13,7 +13,8 @@ Weight make_weight(const Shape& shape, const Layout& layout, const void* data = 
 Status pack(const Target& target, const Shape& shape, const Layout& layout, const Source& source,
             void* buffer, std::size_t bytes, Weight& weight);
 
-Status unpack(const Weight& weight, void* data, std::int64_t stride);
+Status unpack(const Weight& weight, std::int64_t first, std::int64_t count, void* data,
+              std::int64_t stride);
 
 // Reading all scales of a W4A8 weight is a sixteenth to a quarter of the traffic of a decode call.
 enum class Scales : std::uint8_t { unchecked, checked_when_packed };

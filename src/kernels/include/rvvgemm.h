@@ -160,6 +160,10 @@ rvvgemm_status rvvgemm_pack_with_zero_points(const rvvgemm_shape* shape,
  * source. It is slow, and is only for floats and GGUF's blocks, which have no separate scales. */
 rvvgemm_status rvvgemm_unpack(const rvvgemm_weight* weight, void* data, int64_t stride);
 
+/* The same for `count` rows from `first`, as for looking tokens up in a tied head. */
+rvvgemm_status rvvgemm_unpack_rows(const rvvgemm_weight* weight, int64_t first, int64_t count,
+                                   void* data, int64_t stride);
+
 /* Quantises FP32, BF16 or FP16 weights into the `data`, `stride` and `scales` of a source for
  * `shape`; `scales` may be null if the dtype has none. Q4_0, Q5_0 and Q8_0 come out byte for byte
  * as from ggml. W8A8 and W4A8 scale the largest magnitude of a channel or a group to 127 or 7, and
