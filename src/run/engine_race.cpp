@@ -27,7 +27,7 @@ class EngineRace {
   // Both sides try the same, on a short request. The first few are tried whatever they take.
   void choose_threads(Deployment& found, double until_seconds) const {
     constexpr Tokens kShort{128, 16};
-    constexpr std::size_t kAlwaysTried = 4;
+    constexpr std::size_t kAlwaysTried = 6;
     constexpr int kMostPasses = 5;
     const Tokens tokens{std::min(found.tokens.prompt, kShort.prompt),
                         std::min(found.tokens.generated, kShort.generated)};
@@ -36,9 +36,8 @@ class EngineRace {
     };
     const std::vector<Threading> all = threadings_for(request_.machine);
     std::array<std::vector<ThreadTrial>, 2> trials;
-    for (std::size_t turn = 0;
-         turn < kMostPasses * all.size() &&
-         (turn < std::min(kAlwaysTried, all.size()) || watch_.seconds() < until_seconds);
+    for (std::size_t turn = 0; turn < kMostPasses * all.size() &&
+                               (turn < kAlwaysTried || watch_.seconds() < until_seconds);
          ++turn) {
       const std::size_t index = turn % all.size();
       print_progress(fmt::format("trying {} threads", all[index].threads),

@@ -41,9 +41,58 @@ class RowTile {
   }
 
  private:
-  // exact[channel] = the products of the part from weight `first` on.
-  [[gnu::always_inline]] static void multiply_part(const Plane* planes, const std::int16_t* x,
-                                                   size_t first, std::int32_t* exact) {
+  static constexpr size_t kWidth = Block::level(0).low.width + Block::level(0).high.width;
+
+  // exact[channel] = the products of the part from weight `first` on. Levels narrower than a byte
+  // are multiplied as bytes, which takes half the instructions. That needs them unsigned, so the
+  // sums start at minus their bias times the activations. They may wrap on the way, but after a run
+  // they fit.
+  [[gnu::always_inline]] static void multiply_bytes(const Plane* planes, const std::int16_t* x,
+                                                    const std::int8_t* x_bytes, size_t first,
+                                                    std::int32_t* exact) {
+    constexpr int kBias = 1 << (kWidth - 1);
+    constexpr size_t kRun = 256 / kBias;
+    auto* const out = reinterpret_cast<__m256i*>(exact);
+#pragma GCC unroll 2
+    for (size_t run = first; run < first + Part::kK; run += kRun) {
+      asm("" : "+r"(planes));  // or GCC keeps planes that a later run uses, and spills them
+      __m128i x_sum{};
+      for (size_t k = run; k < run + kRun; k += 8) {
+        x_sum = _mm_add_epi16(x_sum, _mm_loadu_si128(reinterpret_cast<const __m128i*>(x + k)));
+      }
+      x_sum = _mm_add_epi16(x_sum, _mm_srli_si128(x_sum, 8));
+      x_sum = _mm_add_epi16(x_sum, _mm_srli_si128(x_sum, 4));
+      const __m256i biases = _mm256_slli_epi16(
+          _mm256_broadcastw_epi16(_mm_add_epi16(x_sum, _mm_srli_si128(x_sum, 2))), kWidth - 1);
+      __m256i sums[2]{};  // of the channels from 0 and 16 on, and of those from 8 and 24 on
+#pragma GCC unroll 16
+      for (size_t k = run; k < run + kRun; k += 2) {
+        const auto one = __m256i(numbers_at(planes, Block::level(k), 0) ^ (kBias * kEachByte));
+        const auto next = __m256i(numbers_at(planes, Block::level(k + 1), 0) ^ (kBias * kEachByte));
+        const __m256i x_pair = _mm256_broadcastw_epi16(_mm_loadu_si16(x_bytes + k));
+        sums[0] = _mm256_add_epi16(sums[0],
+                                   _mm256_maddubs_epi16(_mm256_unpacklo_epi8(one, next), x_pair));
+        sums[1] = _mm256_add_epi16(sums[1],
+                                   _mm256_maddubs_epi16(_mm256_unpackhi_epi8(one, next), x_pair));
+        asm("" : "+x"(sums[0]), "+x"(sums[1]));
+      }
+#pragma GCC unroll 4
+      for (size_t i = 0; i < 4; ++i) {
+        const __m256i own = _mm256_sub_epi16(sums[i % 2], biases);
+        const __m128i half = i < 2 ? _mm256_castsi256_si128(own) : _mm256_extracti128_si256(own, 1);
+        __m256i wide = _mm256_cvtepi16_epi32(half);
+        if constexpr (Block::kHasMins) {  // its levels have no bias
+          wide = _mm256_add_epi32(wide, _mm256_srai_epi32(biases, 16));
+        }
+        _mm256_storeu_si256(
+            out + i, run == first ? wide : _mm256_add_epi32(wide, _mm256_loadu_si256(out + i)));
+      }
+    }
+  }
+
+  // The same for levels of a whole byte.
+  [[gnu::always_inline]] static void multiply_words(const Plane* planes, const std::int16_t* x,
+                                                    size_t first, std::int32_t* exact) {
     __m256i sums[4]{};  // of even and odd channels, from 0 and 16 on and then from 8 and 24 on
     Part::for_each_pair(
         planes, first, [&](size_t k, Plane one, Plane next) __attribute__((always_inline)) {
@@ -73,23 +122,36 @@ class RowTile {
   [[gnu::always_inline]] static void add_block(const Plane* planes, const std::int16_t* x,
                                                const float* x_scales, Prefetch& lines,
                                                float* sums) {
-    std::int32_t total[kStripN]{};
-    float mins[kStripN]{};
+    std::int32_t total[kStripN];  // GCC would clear these with a slow `rep stos`
+    float mins[kStripN];
+    std::int8_t x_bytes[Block::kK];
+    for (size_t k = 0; kWidth < 8 && k < Block::kK; k += 16) {
+      const auto* const words = reinterpret_cast<const __m128i*>(x + k);
+      _mm_storeu_si128(reinterpret_cast<__m128i*>(x_bytes + k),
+                       _mm_packs_epi16(_mm_loadu_si128(words), _mm_loadu_si128(words + 1)));
+    }
+    asm("" : "+m"(x_bytes));  // or GCC picks each pair out of a register
 #pragma GCC unroll 16
     for (size_t first = 0; first < Block::kK; first += Part::kK) {
       if (first % kSlabK == 0) {
         prefetch_burst(lines, 0);
       }
       std::int32_t exact[kStripN];
-      multiply_part(planes, x, first, exact);
+      if constexpr (kWidth < 8) {
+        multiply_bytes(planes, x, x_bytes, first, exact);
+      } else {
+        multiply_words(planes, x, first, exact);
+      }
       const Plane scales = Part::scales(planes, first);
       for (size_t lane = 0; lane < kStripN; ++lane) {
-        total[lane] += exact[lane] * (Part::kScaled ? number(scales, lane) : 1);
+        total[lane] = (first == 0 ? 0 : total[lane]) +
+                      exact[lane] * (Part::kScaled ? number(scales, lane) : 1);
       }
       if constexpr (Block::kHasMins) {
         const Plane own = Part::mins(planes, first);
         for (size_t lane = 0; lane < kStripN; ++lane) {
-          mins[lane] += static_cast<float>(number(own, lane)) * x_scales[first / kSlabK * 2 + 1];
+          mins[lane] = (first == 0 ? 0 : mins[lane]) +
+                       static_cast<float>(number(own, lane)) * x_scales[first / kSlabK * 2 + 1];
         }
       }
     }
