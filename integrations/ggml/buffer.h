@@ -13,6 +13,7 @@ ggml_backend_buffer_type_t buffer_type();
 
 // A view shares the bytes of another tensor.
 inline const ggml_tensor& owner_of(const ggml_tensor& tensor) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no tensor is a temporary
   return tensor.view_src != nullptr ? *tensor.view_src : tensor;
 }
 

@@ -13,6 +13,7 @@ namespace {
 // ggml calls work_size() for each node before it runs a graph, and compute_forward() on each
 // thread.
 class Operations final : public ggml::cpu::tensor_traits {
+ public:
   // A weight that anything else reads or writes, as training and views do, becomes ggml's again.
   // Any product may therefore end up there, so ggml is told to reserve its own room for it.
   bool work_size(int /*threads*/, const ggml_tensor* node, std::size_t& /*bytes*/) override {
@@ -41,6 +42,7 @@ class Operations final : public ggml::cpu::tensor_traits {
 };
 
 class ExtraType final : public ggml::cpu::extra_buffer_type {
+ public:
   // llama.cpp first asks where to put a weight, with a buffer that holds nothing. Once the weight
   // is here, it can do all that it could in ggml's own memory.
   bool supports_op(ggml_backend_dev_t device, const ggml_tensor* node) override {
@@ -65,6 +67,7 @@ class ExtraType final : public ggml::cpu::extra_buffer_type {
     return may_be_ours ? &operations_ : nullptr;
   }
 
+ private:
   Operations operations_;
 };
 

@@ -106,6 +106,7 @@ class ModelledPlayOff {
       }
       std::vector<Config> configs;
       std::vector<Duel> duels;
+      duels.reserve(usual_.size());
       for (std::size_t job = 0; job < usual_.size(); ++job) {
         duels.push_back(duel_of(job, configs.emplace_back(safest_on(layout, job))));
       }

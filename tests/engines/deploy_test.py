@@ -23,7 +23,8 @@ def tool(*words, **environment):
 
 def check_schema(path):
     """With Debian's Python, which has jsonschema."""
-    run("/usr/bin/python3", "-c", "import json, sys, jsonschema; jsonschema.validate(*(json.load(open(p)) for p in sys.argv[1:]))",
+    run("/usr/bin/python3", "-c",
+        "import json, sys, jsonschema; jsonschema.validate(*(json.load(open(p)) for p in sys.argv[1:]))",
         path, REPO / "docs/report.schema.json")
 
 
@@ -43,8 +44,9 @@ class Peer(unittest.TestCase):
 
     def test_bench_times_each_format_in_turns_with_ours(self):
         results = self.report("bench", *SMALL, "--dtype", "fp32,fp16,bf16,q4_0,q5_0,q8_0,q4_k,q6_k")["results"]
-        self.assertEqual([(one["baselines"]["ggml"]["kernel"].split("_cpu")[0].removesuffix("_amx"), len(one["baselines"]["ggml"]["samples_ns"]))
-                          for one in results], [("ggml_" + one["dtype"], 3) for one in results])
+        self.assertEqual([(one["baselines"]["ggml"]["kernel"].split("_cpu")[0].removesuffix("_amx"),
+                           len(one["baselines"]["ggml"]["samples_ns"])) for one in results],
+                         [("ggml_" + one["dtype"], 3) for one in results])
 
     def test_each_point_of_a_sweep_meets_ggml_on_its_own_threads(self):
         results = self.report("sweep", *SMALL, "--dtype", "q4_0", "--vary", "threads=1,2")["results"]
@@ -65,7 +67,8 @@ class Peer(unittest.TestCase):
         path.write_text(json.dumps(report))
         run("rvvgemm-tune", "export", path, "--format", "tuning", "--output", WORK / "raced.tuning")
         for take, layers in ("", 1), ("all", 8):
-            _, err = logits(model, **{**ADAPTER, "RVVGEMM_TAKE": take}, RVVGEMM_TUNING=str(WORK / "raced.tuning"), RVVGEMM_PROFILE="1")
+            _, err = logits(model, **{**ADAPTER, "RVVGEMM_TAKE": take}, RVVGEMM_TUNING=str(WORK / "raced.tuning"),
+                            RVVGEMM_PROFILE="1")
             ran = {row.layer for row in profile(err) if row.calls}
             self.assertEqual((len(ran), "ffn_down" in ran), (layers, True))
 
@@ -88,7 +91,8 @@ class Deploy(unittest.TestCase):
         return json.loads((self.folder / "report.json").read_text())["deployment"]
 
     def said_by_run(self, path, **environment):
-        return run(self.folder / "run", "llama-completion", "-m", self.model, "-no-cnv", "-p", "a", "-n", 1, PATH=path, **environment).err
+        return run(self.folder / "run", "llama-completion", "-m", self.model, "-no-cnv", "-p", "a", "-n", 1,
+                   PATH=path, **environment).err
 
     def test_the_tutorial_ends_with_text_and_a_table_to_paste(self):
         follow = runpy.run_path(REPO / "tests/docs/tutorial.py")["follow"]
@@ -99,8 +103,8 @@ class Deploy(unittest.TestCase):
 
     def test_an_interrupted_run_carries_on_and_then_run_serves_until_an_upgrade(self):
         path, race = self.engine_where_ours_takes(0.5), self.folder / ".rvvgemm-unfinished/race.json"
-        with subprocess.Popen(["rvvgemm-tune", *map(str, self.words)], env={**os.environ, "PATH": path}, stdout=subprocess.DEVNULL,
-                              stderr=subprocess.DEVNULL) as deploy:
+        with subprocess.Popen(["rvvgemm-tune", *map(str, self.words)], env={**os.environ, "PATH": path},
+                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as deploy:
             while deploy.poll() is None and not (race.exists() and json.loads(race.read_text())["ours"]["runs"]):
                 time.sleep(0.01)
             deploy.send_signal(signal.SIGINT)
@@ -163,7 +167,8 @@ class Deploy(unittest.TestCase):
         for name in "src", "include":
             (older / name).symlink_to(Path(os.environ["LLAMA_SOURCE"]) / name)
         (older / "CMakeLists.txt").write_text("set(GGML_VERSION_MAJOR 0)\nset(GGML_VERSION_MINOR 9)\nset(GGML_VERSION_PATCH 7)\n")
-        for environment, remedy in [({"RVVGEMM_CXX": "no-such"}, "deploy needs a compiler"), ({"LLAMA_SOURCE": ""}, "With --llama"),
+        for environment, remedy in [({"RVVGEMM_CXX": "no-such"}, "deploy needs a compiler"),
+                                    ({"LLAMA_SOURCE": ""}, "With --llama"),
                                     ({"PATH": str(Path(shutil.which("rvvgemm-tune")).parent)}, "llama.cpp-tools"),
                                     ({"LLAMA_SOURCE": str(older)}, "are those of 0.9.7"),
                                     ({"PATH": script(self.here / "bin/llama-bench", "seq 9")}, "-DBUILD_SHARED_LIBS=ON")]:

@@ -68,13 +68,15 @@ class OnLinux(unittest.TestCase):
             shutil.copytree(llama / "usr/lib/riscv64-linux-gnu", folder / "root/usr/lib/riscv64-linux-gnu", symlinks=True)
             (folder / "root/lib").symlink_to("usr/lib")
             (folder / "root/usr/lib/ld-linux-riscv64-lp64d.so.1").symlink_to("riscv64-linux-gnu/ld-linux-riscv64-lp64d.so.1")
-            command = f"llama-debug -m /bin/{model.name} -p '{PROMPT}' -c 256 -t 2 -C 3 --cpu-strict 1 -lv 4 --no-warmup --save-logits"
+            command = (f"llama-debug -m /bin/{model.name} -p '{PROMPT}' -c 256 -t 2 -C 3 --cpu-strict 1 -lv 4 "
+                       "--no-warmup --save-logits")
             (folder / "job").write_text(f"""set -e; export OMP_WAIT_POLICY=passive
                 {command} --logits-output-dir stock 2>/dev/null
                 GGML_BACKEND_PATH=/bin/libggml-rvvgemm.so RVVGEMM_PROFILE=1 {command} --logits-output-dir ours 2>log""")
             run(REPO / "scripts/boot-linux", "--root", folder / "root", "--output", folder, folder / "job", model,
                 llama / "usr/bin/llama-debug", ADAPTER["GGML_BACKEND_PATH"])
-            stock, ours = (numpy.fromfile(folder / side / f"llamacpp-{model.stem}.bin", numpy.float32) for side in ("stock", "ours"))
+            stock, ours = (numpy.fromfile(folder / side / f"llamacpp-{model.stem}.bin", numpy.float32)
+                           for side in ("stock", "ours"))
             log = (folder / "log").read_text(errors="replace")
         print(f"On Linux, the logits differ by {distance(ours, stock):.4f} of their spread", flush=True)
         LlamaChecks.assert_weights_are_ours(self, model, log)

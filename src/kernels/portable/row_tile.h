@@ -44,9 +44,8 @@ class RowTile {
   static constexpr size_t kWidth = Block::level(0).low.width + Block::level(0).high.width;
 
   // exact[channel] = the products of the part from weight `first` on. Levels narrower than a byte
-  // are multiplied as bytes, which takes half the instructions. That needs them unsigned, so the
-  // sums start at minus their bias times the activations. They may wrap on the way, but after a run
-  // they fit.
+  // are multiplied as bytes, which takes half the instructions. That needs them unsigned, so their
+  // bias is taken off each run's sums. Those may wrap on the way, but then they fit.
   [[gnu::always_inline]] static void multiply_bytes(const Plane* planes, const std::int16_t* x,
                                                     const std::int8_t* x_bytes, size_t first,
                                                     std::int32_t* exact) {
