@@ -1,6 +1,8 @@
 """The ggml back end in Debian's llama.cpp for riscv64, under QEMU."""
+import json
 import os
 import re
+import shlex
 import shutil
 import tempfile
 import unittest
@@ -57,6 +59,25 @@ class OnAK1(unittest.TestCase):
 
     def test_there_is_no_advice_if_the_unit_is_turned_off(self):
         self.assertEqual(self.run_with(RVVGEMM_IME="0"), (None, "00", "00", 0))
+
+
+class OnABoard(unittest.TestCase):
+    def test_deploy_stays_on_the_board_and_its_report_comes_back(self):
+        """The board is a folder here. Its programs run under QEMU, and its compiler is the cross compiler."""
+        model, engines = gguf_model("Q4_0", blocks=1), Path(os.environ["RVVGEMM_ENGINES"])
+        emulator = shlex.split((engines / "llama-riscv64/launchers/llama-bench").read_text())[1:4]
+        with tempfile.TemporaryDirectory() as name:
+            home = Path(name)
+            (home / ".cache").symlink_to(engines.parents[1])
+            (home / "ssh").write_text(f'for command; do :; done; HOME={home} sh -c "$command"')
+            print(run(REPO / "scripts/on-boards", "board", "deploy", "--model", model, "--llama", os.environ["LLAMA_SOURCE"],
+                      "--tokens", "4,1", "--budget", "10s", "--output", home / "fast",
+                      RVVGEMM_SSH=f"sh {home}/ssh", RVVGEMM_LAUNCHER=shlex.join(emulator)).out, flush=True)
+            report = (home / "fast/report.json").read_text()
+            self.assertEqual((home / "rvvgemm-deployed/fast/report.json").read_text(), report)
+            self.assertTrue(os.access(home / "rvvgemm-deployed/fast/run", os.X_OK))
+        self.assertEqual(json.loads(report)["timing"], "emulated")
+        self.assertLess(json.loads(report)["deployment"]["logit_distance"], 0.05)
 
 
 class OnLinux(unittest.TestCase):

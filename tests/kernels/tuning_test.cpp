@@ -66,7 +66,7 @@ TEST_F(Tuning, AKernelThatIsGoneGivesDefault) {
 }
 
 TEST_F(Tuning, ANewerHeaderIsAnError) {
-  tuning.version = RVVGEMM_TUNING_VERSION_2 + 1;
+  tuning.version = RVVGEMM_TUNING_VERSION_3 + 1;
   rvvgemm_layout layout{};
   EXPECT_EQ(rvvgemm_tuned_layout(&tuning, &given.shape, &layout), RVVGEMM_ERROR_VERSION);
 }
