@@ -13,6 +13,17 @@ std::vector<double> values_of(const EngineSide& side, const RunFigure& figure) {
   return values;
 }
 
+void swap_if_faster(EngineSide& best, EngineSide& other, Threading EngineSide::* threads,
+                    double EngineRun::* time) {
+  if (best.*threads != other.*threads && !best.runs.empty() &&
+      Deployment::typical(other, time) < Deployment::typical(best, time)) {
+    std::swap(best.*threads, other.*threads);
+    for (std::size_t round = 0; round < best.runs.size(); ++round) {
+      std::swap(best.runs[round].*time, other.runs[round].*time);
+    }
+  }
+}
+
 std::string objection_to(const Deployment& found) {
   if (found.logits_disagree()) {
     return "With the back end, the engine gives other logits";
@@ -47,6 +58,10 @@ Interval Deployment::memory_ratio() const {
 bool Deployment::logits_disagree() const { return logit_distance > kMostLogitDistance; }
 
 void Deployment::judge() {
+  if (stock_runner_up) {
+    swap_if_faster(stock, *stock_runner_up, &EngineSide::prefill, &EngineRun::prefill_ns);
+    swap_if_faster(stock, *stock_runner_up, &EngineSide::decode, &EngineRun::decode_ns);
+  }
   const std::string objection = objection_to(*this);
   faster = objection.empty();
   verdict = faster ? "Ours is faster, so run uses the back end."
@@ -100,15 +115,19 @@ void fields(Io& io, Deployment& deployment) {
   });
   io("stock", deployment.stock);
   io("ours", deployment.ours);
+  io("stock_runner_up", deployment.stock_runner_up);
   if constexpr (Io::kReads) {
     const auto is_whole = [&tokens = deployment.tokens](const EngineRun& run) {
       return (run.prefill_ns > 0) == (tokens.prompt > 0) &&
              (run.decode_ns > 0) == (tokens.generated > 0) && run.request_ns() > 0 &&
              run.resident_bytes > 0;
     };
-    if (deployment.stock.runs.size() != deployment.ours.runs.size() ||
-        !std::ranges::all_of(deployment.stock.runs, is_whole) ||
-        !std::ranges::all_of(deployment.ours.runs, is_whole)) {
+    const auto pairs_up = [&](const EngineSide& side) {
+      return side.runs.size() == deployment.ours.runs.size() &&
+             std::ranges::all_of(side.runs, is_whole);
+    };
+    if (!pairs_up(deployment.ours) || !pairs_up(deployment.stock) ||
+        !pairs_up(deployment.stock_runner_up.value_or(deployment.stock))) {
       throw InputError("{}: both sides must have as many runs, each with its times and its memory",
                        io.field.place());
     }

@@ -22,7 +22,7 @@ struct Threading {
 struct EngineRun {
   double prefill_ns = 0;
   double decode_ns = 0;
-  double resident_bytes = 0;  // the most at any time
+  double resident_bytes = 0;  // the most once the model has loaded
 
   [[nodiscard]] double request_ns() const { return prefill_ns + decode_ns; }
 };
@@ -44,6 +44,9 @@ struct Deployment {
       std::nullopt;     // its RMS, over the logits' standard deviation
   bool faster = false;  // so `run` uses the back end
   std::string verdict = {};
+  // Short trials can misjudge threads. So where ours differ, the stock engine is timed on those
+  // too.
+  std::optional<EngineSide> stock_runner_up = std::nullopt;
 
   // These three are for a deployment with at least one round, and a figure that is not 0.
   [[nodiscard]] static double typical(const EngineSide& side, const RunFigure& figure);
@@ -52,7 +55,7 @@ struct Deployment {
 
   [[nodiscard]] bool logits_disagree() const;
 
-  // Sets `faster` and `verdict`.
+  // Gives `stock` the faster of its two settings in each phase, and sets `faster` and `verdict`.
   void judge();
 };
 

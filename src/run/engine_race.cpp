@@ -57,6 +57,9 @@ class EngineRace {
     }
     found.stock = best_threads(trials.front(), false);
     found.ours = best_threads(trials.back(), request_.machine.target.matrix.cpus != 0);
+    if (found.ours.prefill != found.stock.prefill || found.ours.decode != found.stock.decode) {
+      found.stock_runner_up = found.ours;
+    }
   }
 
   void compare_logits(Deployment& found) const {
@@ -82,13 +85,19 @@ class EngineRace {
       print_progress(fmt::format("round {}", round + 1), spent == 0 ? 0 : spent / (spent + left),
                      spent == 0 ? std::nullopt : std::optional(left));
       const Stopwatch one;
-      std::array<EngineRun, 2> runs;
-      for (const bool ours : {round % 2 == 0, round % 2 != 0}) {
-        const EngineSide& side = ours ? found.ours : found.stock;
-        runs[ours ? 1 : 0] = (ours ? ours_ : stock_).time(found.tokens, side.prefill, side.decode);
+      Deployment next = found;  // an interruption leaves whole rounds
+      std::vector sides{&next.stock, &next.ours};
+      if (next.stock_runner_up) {
+        sides.push_back(&*next.stock_runner_up);
       }
-      found.stock.runs.push_back(runs.front());
-      found.ours.runs.push_back(runs.back());
+      if (round % 2 == 0) {
+        std::ranges::reverse(sides);
+      }
+      for (EngineSide* const side : sides) {
+        side->runs.push_back(
+            (side == &next.ours ? ours_ : stock_).time(found.tokens, side->prefill, side->decode));
+      }
+      found = next;
       save(found);
       round_seconds = one.seconds();
     }

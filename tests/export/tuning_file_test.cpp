@@ -51,5 +51,17 @@ TEST(TuningFileExport, TheReleasedOneOpensWhole) {
   EXPECT_EQ(tuning.count, 14);
 }
 
+TEST(TuningFileExport, TheReleasedOneWithRacesOpensWhole) {
+  const rvvgemm_tuning& tuning =
+      as_the_library_reads(read_file(kFixtures / "released/3/deploy.tuning", kMostSettingsBytes));
+  ASSERT_EQ(tuning.version, RVVGEMM_TUNING_VERSION_3);
+  const auto& raced = reinterpret_cast<const rvvgemm_tuning_v3&>(tuning);
+  const std::span races(raced.races, raced.race_count);
+  EXPECT_EQ(tuning.count, 26);
+  ASSERT_EQ(races.size(), 7);
+  EXPECT_EQ(std::ranges::count(races, 0, &rvvgemm_race::leave_to_engine), 6);
+  EXPECT_EQ(std::ranges::find(races, 1, &rvvgemm_race::leave_to_engine)->shape.dtype, RVVGEMM_Q4_K);
+}
+
 }  // namespace
 }  // namespace rvvtune::test

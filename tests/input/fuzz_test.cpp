@@ -89,7 +89,8 @@ class Fuzz : public testing::Test {
 };
 
 TEST_F(Fuzz, Reports) {
-  for (const char* name : {"1/report.json", "1/measured.json", "2/sweep.json", "2/model.json"}) {
+  for (const char* name :
+       {"1/report.json", "1/measured.json", "2/sweep.json", "2/model.json", "3/deploy.json"}) {
     const Report sound = load_report(kFixtures / "released" / name);
     std::vector<std::function<void(const Report&)>> uses{
         [](const Report& report) { static_cast<void>(summary_of(report).text()); },

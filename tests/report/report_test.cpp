@@ -67,7 +67,8 @@ TEST(MachineKey, ACoreThatGotANameMatchesItsOldReportsAndNoOtherCore) {
 
 // Without the text that they were read from, they are written from their typed fields alone.
 TEST(ResultJson, ReleasedResultsLoseNothingOnTheirWayThroughTheType) {
-  for (const char* name : {"1/report.json", "1/measured.json", "2/report.json", "2/sweep.json"}) {
+  for (const char* name :
+       {"1/report.json", "1/measured.json", "2/report.json", "2/sweep.json", "3/deploy.json"}) {
     for (Result result : load_report(kFixtures / "released" / name).results) {
       const Json read = std::exchange(result.as_read, Json());
       EXPECT_EQ(nlohmann::json::diff(nlohmann::json(read), nlohmann::json(json_of(result))).dump(),

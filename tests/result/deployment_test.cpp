@@ -37,6 +37,17 @@ TEST(Deployment, OursIsUsedOnlyIfItIsRightAndReliablyFasterAndKeepsDecode) {
   }
 }
 
+TEST(Deployment, AGainThatTheStockEngineGetsFromOurThreadsIsNotOurs) {
+  Deployment found = deployment_with(1, 0.5);
+  found.stock_runner_up = found.ours;
+  found.stock_runner_up->runs.assign(6, {2e9, 0.5e9, 2e8});
+  found.judge();
+  EXPECT_FALSE(found.faster);
+  EXPECT_EQ(found.speed_up(&EngineRun::request_ns).median, 1);
+  EXPECT_EQ(found.stock.prefill, Threading{8});
+  EXPECT_EQ(found.stock.decode, found.ours.decode);
+}
+
 TEST(Deployment, TheIntervalOfTwoEqualEnginesHoldsOneNineteenTimesInTwenty) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
   std::lognormal_distribution<double> noise(0, 0.2);
