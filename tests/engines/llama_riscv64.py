@@ -65,7 +65,7 @@ class OnABoard(unittest.TestCase):
     def test_deploy_stays_on_the_board_and_its_report_comes_back(self):
         """The board is a folder here. Its programs run under QEMU, and its compiler is the cross compiler."""
         model, engines = gguf_model("Q4_0", blocks=1), Path(os.environ["RVVGEMM_ENGINES"])
-        emulator = shlex.split((engines / "llama-riscv64/launchers/llama-bench").read_text())[1:4]
+        emulator = shlex.split((engines / "llama-riscv64/launchers/llama-bench").read_text())[2:5]
         with tempfile.TemporaryDirectory() as name:
             home = Path(name)
             (home / ".cache").symlink_to(engines.parents[1])
