@@ -57,7 +57,7 @@ make_ggml_without_openmp() {
   mkdir "$1/launchers"
   cp "$debian/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2" "$1" # away from Debian's back ends
   for launcher in "$debian"/launchers/llama-*; do
-    sed "s|'[^']*/ld-linux[^']*' '--library-path' '|'$1/ld-linux-x86-64.so.2' '--library-path' '$1/src:|" "$launcher" |
+    sed "s|'[^']*/ld-linux[^']*' '--library-path' '|'$1/ld-linux-x86-64.so.2' '--library-path' \"\${LD_LIBRARY_PATH:+\$LD_LIBRARY_PATH:}\"'$1/src:|" "$launcher" |
       install /dev/stdin "$1/launchers/${launcher##*/}"
   done
 }

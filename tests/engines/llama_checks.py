@@ -27,7 +27,7 @@ class LlamaChecks:
     def assert_weights_are_ours(self, model, err):
         """Each matrix is in our memory, once, and each kind of layer ran on our kernels within ggml's own graph."""
         matrices = [tensor for tensor in gguf.GGUFReader(model).tensors if len(tensor.shape) == 2]
-        held = float(re.search(r"RVVGEMM model buffer size = +([\d.]+) MiB", err)[1])
+        held = float(re.findall(r"RVVGEMM model buffer size = +([\d.]+) MiB", err)[-1])
         self.assertAlmostEqual(held, sum(tensor.n_bytes for tensor in matrices) / 2 ** 20, delta=0.01)
         self.assertEqual(set(re.findall(r"graph.*splits = (\d+)", err)), {"1"})
         self.assertEqual({row.layer for row in profile(err)} - {"(the rest)"},
