@@ -9,10 +9,16 @@ const std::string kTwoWeights = "--m 1,8 --n 64 --k 96 --dtype fp32,w8a8 --cache
 TEST_F(Cli, CompareGatesAReplayOfTheBaseline) {
   Json base =
       json_of("bench --m 8 --n 64 --k 96 --cache warm --threads 1 --repeat 20 --output base.json");
-  const Json again = json_of("bench --config base.json --repeat 20 --output new.json");
+  Json again = json_of("bench --config base.json --repeat 20");
   EXPECT_EQ(again["results"][0]["threads"], 1);
   EXPECT_EQ(again["results"][0]["calls"], base["results"][0]["calls"]);
   EXPECT_GT(again["results"][0]["yardstick"]["core_rate"], 0);
+
+  // The verdicts must not depend on what else this machine is doing, so the yardsticks go.
+  base["results"][0].erase("yardstick");
+  again["results"][0].erase("yardstick");
+  folder.write("base.json", base.dump());
+  folder.write("new.json", again.dump());
   EXPECT_EQ(json_of("compare base.json new.json --threshold 1000%")["cases"].size(), 1U);
 
   for (Json& sample : base["results"][0]["samples_ns"]) {

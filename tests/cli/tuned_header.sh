@@ -39,13 +39,14 @@ run_c() {
 
 # Each release's example runs, built against its own rvvgemm.h and against today's, with its own tuning
 # header and with a new one. Each entry of its headers is found, once they name this machine.
-for release in "$here"/../fixtures/released/*/; do
+for example in "$here"/../fixtures/released/*/tuned_linear.c; do
+  release=${example%/*}
   mkdir -p "$work/old"
   cp "$release/qwen.h" "$work/old/tuned.h"
   builds=("$release $work/old")
   ((${#emulator[@]} > 0)) || builds+=("$include $work/old" "$include $work") # each takes 7 s under QEMU
   for folders in "${builds[@]}"; do
-    [[ $(run_c "$release/tuned_linear.c" -I"${folders% *}" -I"${folders##* }" | grep -c 'output is 1536$') == 2 ]]
+    [[ $(run_c "$example" -I"${folders% *}" -I"${folders##* }" | grep -c 'output is 1536$') == 2 ]]
   done
   for header in report.h qwen.h; do
     run_c "$here/use_released_header.c" -I"$include" -DHEADER="\"$(realpath "$release/$header")\""
