@@ -102,7 +102,7 @@ void set_tensor(ggml_backend_buffer_t /*buffer*/, ggml_tensor* tensor, const voi
   const std::span source(static_cast<const std::byte*>(data), size);
   if (release_if_mapped(source) && size == ggml_nbytes(&owner) && contents.packed) {
     contents.mapped_source = source;
-    contents.stand_in = std::make_unique<StandIn>(data, contents.packed->weight);
+    contents.stand_in = std::make_unique<StandIn>(owner.name, data, contents.packed->weight);
   }
 }
 

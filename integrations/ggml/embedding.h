@@ -8,10 +8,10 @@
 
 namespace rvvgemm::llama {
 
-// While it lives, `packed` stands in for the read-only rows at `source`.
+// While it lives, `packed` stands in for the tensor `name`, whose rows are read-only at `source`.
 class StandIn {
  public:
-  StandIn(const void* source, const rvvgemm_weight& packed);
+  StandIn(const char* name, const void* source, const rvvgemm_weight& packed);
   StandIn(const StandIn&) = delete;
   StandIn& operator=(const StandIn&) = delete;
   ~StandIn();

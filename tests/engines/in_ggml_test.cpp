@@ -224,6 +224,7 @@ TEST_P(Weight, ServesTheRowsOfItsMappedSourceUntilItChanges) {
   const int file = memfd_create("model", 0);
   ASSERT_EQ(write(file, twins.rows.data(), size), size);
   void* const mapped = mmap(nullptr, size, PROT_READ, MAP_SHARED, file, 0);
+  ggml_set_name(twins.ours, "table");
   twins.set();
   ggml_backend_tensor_set(twins.ours, mapped, 0, size);
   ASSERT_EQ(pwrite(file, Bytes(size).data(), size, 0), size);
@@ -237,6 +238,9 @@ TEST_P(Weight, ServesTheRowsOfItsMappedSourceUntilItChanges) {
     return ggml_get_rows(graph, w, ggml_argsort(graph, keys, GGML_SORT_ORDER_ASC));
   };
   const Floats expected = result_of(look_up, twins.plain, 1);
+  ggml_set_name(table, "another model's, mapped where the source was");
+  EXPECT_EQ(result_of(look_up, table, 3), Floats(expected.size()));
+  ggml_set_name(table, "table");
   EXPECT_EQ(result_of(look_up, table, 3), expected);
   twins.set(0, 1);
   EXPECT_EQ(result_of(look_up, table, 3), Floats(expected.size()));
