@@ -138,7 +138,7 @@ else()
     set_tests_properties(${build}.linux.${job} PROPERTIES LABELS long COST 50 RESOURCE_LOCK linux TIMEOUT 1200)
   endfunction()
   test_on_linux(like_a_k1)
-  test_on_linux(small_board --harts 2 --memory 512M --cpu sscofpmf=false)
+  test_on_linux(small_board --harts 2 --memory 544M --cpu sscofpmf=false)
 
   # The tool again with worse tiles, which the linker takes before the library's.
   add_executable(rvvgemm-tune-worse simulate/worse/tiles.cpp)

@@ -1,10 +1,10 @@
 # shellcheck shell=sh
-# A job for two cores without Sscofpmf, and 512 MB of memory.
+# A job for two cores without Sscofpmf, and 544 MB of memory. What is free varies by 16 MB from boot to boot.
 # shellcheck source=tests/linux/expect.sh
 . /bin/expect.sh
 tool=rvvgemm-tune
 
-# Y takes two thirds of the memory, so there is no room for a copy.
+# Y takes over half of the free memory, so there is no room for a copy.
 expect 'tuning: t.tuning.*exit 0' "$tool tune --m 512 --n 262144 --k 8 --trials 1 --budget 1s --output t.json"
 expect 'needs .* GB of memory.*exit 2' "$tool tune --model qwen --shape lm_head --m 768 --budget 1s"
 
