@@ -97,7 +97,6 @@ Machine this_machine(const std::filesystem::path& root) {
   const rvvgemm_machine identity = rvvgemm_this_machine();
   Machine machine;
   machine.core = identity.core;
-  machine.former_core = rvvgemm::this_cpu().former_core.data();
   machine.cores = identity.cores;
   machine.matrix_fault = set_up_matrix_unit();
   machine.target = rvvgemm::this_target();
@@ -130,7 +129,6 @@ Machine machine_of(const Board& board) {
   std::vector<int> cpus(static_cast<std::size_t>(board.cores));
   std::iota(cpus.begin(), cpus.end(), 0);
   return {.core = board.core,
-          .former_core = board.core,
           .cores = board.cores,
           .rvv = rvvgemm::RvvVersion::v1_0,
           .target = pinned_to(board.target(), cpus),
@@ -143,26 +141,22 @@ Machine machine_of(const Board& board) {
 
 Json machine_json(const Machine& machine) {
   const auto known = [](std::size_t bytes) { return bytes == 0 ? Json() : Json(bytes); };
-  Json json = {{"core", machine.core},
-               {"cores", machine.cores},
-               {"rvv", rvv_name(machine.rvv)},
-               {"vlen", machine.target.rvv() ? machine.target.vlen : 0},
-               {"zvfh", machine.target.features.has(rvvgemm::Feature::zvfh)},
-               {"zvfbfwma", machine.target.features.has(rvvgemm::Feature::zvfbfwma)},
-               {"ime", machine.target.features.has(rvvgemm::Feature::ime)},
-               {"ime_cpus", cpus_in(machine.target.matrix.cpus)},
-               {"back_end", rvvgemm::backend(machine.target).name},
-               {"extensions", machine.extensions},
-               {"emulated", machine.emulated},
-               {"l1d_bytes", known(machine.topology.l1d_bytes)},
-               {"l2_bytes", known(machine.topology.l2_bytes)},
-               {"last_level_bytes", known(machine.topology.last_level_bytes)},
-               {"clusters", machine.topology.clusters},
-               {"usable_threads", machine.target.threads}};
-  if (machine.former_core != machine.core) {
-    json["former_core"] = machine.former_core;
-  }
-  return json;
+  return {{"core", machine.core},
+          {"cores", machine.cores},
+          {"rvv", rvv_name(machine.rvv)},
+          {"vlen", machine.target.rvv() ? machine.target.vlen : 0},
+          {"zvfh", machine.target.features.has(rvvgemm::Feature::zvfh)},
+          {"zvfbfwma", machine.target.features.has(rvvgemm::Feature::zvfbfwma)},
+          {"ime", machine.target.features.has(rvvgemm::Feature::ime)},
+          {"ime_cpus", cpus_in(machine.target.matrix.cpus)},
+          {"back_end", rvvgemm::backend(machine.target).name},
+          {"extensions", machine.extensions},
+          {"emulated", machine.emulated},
+          {"l1d_bytes", known(machine.topology.l1d_bytes)},
+          {"l2_bytes", known(machine.topology.l2_bytes)},
+          {"last_level_bytes", known(machine.topology.last_level_bytes)},
+          {"clusters", machine.topology.clusters},
+          {"usable_threads", machine.target.threads}};
 }
 
 Json cpuinfo_json(std::string_view text, std::string_view origin) {

@@ -16,7 +16,6 @@ namespace rvvtune {
 
 struct Machine {
   std::string core;
-  std::string former_core;  // see rvvgemm::CpuFacts
   int cores = 0;
   rvvgemm::RvvVersion rvv = rvvgemm::RvvVersion::none;
   rvvgemm::Target

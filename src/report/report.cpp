@@ -14,7 +14,6 @@ MachineKey read_machine_key(const Field& machine) {
   read("cores", key.cores);
   read("board_profile", key.board_profile);
   read("model_version", key.model_version);
-  read("former_core", key.former_core);
   return key;
 }
 
@@ -28,10 +27,7 @@ static void fields(Io& io, Build& build) {
 
 // Two cores that have names now are told apart, though both were "unknown" once.
 bool MachineKey::operator==(const MachineKey& other) const {
-  const auto was_called = [](const MachineKey& now, const MachineKey& then) {
-    return !now.former_core.empty() && now.former_core == then.core;
-  };
-  return (core == other.core || was_called(*this, other) || was_called(other, *this)) &&
+  return (rvvgemm::is_same_core(core, other.core) || rvvgemm::is_same_core(other.core, core)) &&
          std::tie(vlen, cores, board_profile, model_version) ==
              std::tie(other.vlen, other.cores, other.board_profile, other.model_version);
 }

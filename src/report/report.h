@@ -17,8 +17,6 @@ struct MachineKey {
   std::string board_profile;  // of a modelled report, as is the next
   int model_version = 0;
 
-  std::string former_core;  // what version 1.0 called the core, if that was something else
-
   bool operator==(const MachineKey& other) const;
 
   // What --simulate was given, without a file's folder.

@@ -88,8 +88,13 @@ TEST(Cpuinfo, ACoreThatGotANameKeepsItsFormerOne) {
   }
   const rvvgemm::CpuFacts facts = parser.finish();
   EXPECT_STREQ(facts.core.data(), "T-Head C920v2");
-  EXPECT_TRUE(facts.is_called("unknown") && facts.is_called("T-Head C920v2"));
-  EXPECT_FALSE(facts.is_called("T-Head C908"));
+  for (const char* const stored : {"unknown", "thead,c920", "T-Head C920v2"}) {
+    EXPECT_TRUE(rvvgemm::is_same_core(facts.core.data(), stored)) << stored;
+  }
+  for (const char* const stored : {"T-Head C908", "sifive,p550"}) {
+    EXPECT_FALSE(rvvgemm::is_same_core(facts.core.data(), stored)) << stored;
+  }
+  EXPECT_FALSE(rvvgemm::is_same_core("T-Head C908", "unknown"));
 }
 
 TEST(Conditions, WhatHappensOnlyInTheMiddleOfARunWarns) {

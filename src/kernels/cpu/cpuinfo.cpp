@@ -16,24 +16,24 @@ struct KnownCore {
   std::uint64_t arch;
   std::string_view maker;
   std::string_view model;
-  Features hidden = {};      // it has these, though vendor kernels leave them out of the ISA string
-  bool named_in_v1 = false;  // otherwise version 1.0 called it by its "uarch" line, or "unknown"
+  Features hidden = {};  // it has these, though vendor kernels leave them out of the ISA string
+  std::string_view in_uarch = {};               // see is_same_core
   std::optional<Caches> caches = std::nullopt;  // where vendor kernels leave them out of sysfs
 };
 
 // Linux's tools/perf/pmu-events/arch/riscv/mapfile.csv has the IDs of those from the C920v2 on.
 constexpr std::array kKnownCores{
-    KnownCore{0x710, 0x8000000058000001, "SpacemiT", "X60", {Feature::zvfh}, true, Caches{}},
-    KnownCore{0x710, 0x8000000058000002, "SpacemiT", "X100", {Feature::zvfh}, true},
-    KnownCore{0x710, 0x8000000041000002, "SpacemiT", "A100", {Feature::zvfh}, true},
-    KnownCore{kTHead, 0x8000000009140d00, "T-Head", "C908", {Feature::zvfh}, true},
-    KnownCore{0x489, 0x8000000000000007, "SiFive", "U74", {}, true},
-    KnownCore{kTHead, 0x80000000090c0d00, "T-Head", "C920v2"},
-    KnownCore{0x489, 0x8000000000000008, "SiFive", "P550"},
-    KnownCore{0x67e, 0x80000000db000080, "StarFive", "Dubhe-80"},
-    KnownCore{0x67e, 0x80000000db000090, "StarFive", "Dubhe-90"},
-    KnownCore{0x31e, 0x8000000000008a45, "Andes", "AX45"},
-    KnownCore{0x602, 3, "OpenHW", "CVA6"},
+    KnownCore{0x710, 0x8000000058000001, "SpacemiT", "X60", {Feature::zvfh}, {}, Caches{}},
+    KnownCore{0x710, 0x8000000058000002, "SpacemiT", "X100", {Feature::zvfh}},
+    KnownCore{0x710, 0x8000000041000002, "SpacemiT", "A100", {Feature::zvfh}},
+    KnownCore{kTHead, 0x8000000009140d00, "T-Head", "C908", {Feature::zvfh}},
+    KnownCore{0x489, 0x8000000000000007, "SiFive", "U74"},
+    KnownCore{kTHead, 0x80000000090c0d00, "T-Head", "C920v2", {}, "c920"},
+    KnownCore{0x489, 0x8000000000000008, "SiFive", "P550", {}, "p550"},
+    KnownCore{0x67e, 0x80000000db000080, "StarFive", "Dubhe-80", {}, "dubhe-80"},
+    KnownCore{0x67e, 0x80000000db000090, "StarFive", "Dubhe-90", {}, "dubhe-90"},
+    KnownCore{0x31e, 0x8000000000008a45, "Andes", "AX45", {}, "ax45"},
+    KnownCore{0x602, 3, "OpenHW", "CVA6", {}, "cva6"},
 };
 
 std::string_view trim(std::string_view text) {
@@ -70,6 +70,13 @@ void add_kind(CoreName& name, const KnownCore* known, std::string_view own_name)
 }
 
 }  // namespace
+
+bool is_same_core(std::string_view now, std::string_view stored) {
+  return now == stored || std::ranges::any_of(kKnownCores, [&](const KnownCore& core) {
+           return !core.in_uarch.empty() && now.ends_with(core.model) &&
+                  (stored == "unknown" || stored.find(core.in_uarch) != std::string_view::npos);
+         });
+}
 
 std::string_view cpuinfo_value(std::string_view line, std::string_view key) {
   const std::size_t colon = line.find(':');
@@ -122,7 +129,6 @@ void CpuinfoParser::end_hart() {
   const bool is_known = known != kKnownCores.end();
   x60_harts_ += is_known && known->model == "X60" ? 1 : 0;
   add_kind(facts_.core, is_known ? known : nullptr, hart_.name.data());
-  add_kind(facts_.former_core, is_known && known->named_in_v1 ? known : nullptr, hart_.name.data());
 
   if (hart_.has_isa) {
     // T-Head's cores with the draft extension all report marchid 0.
@@ -151,9 +157,7 @@ CpuFacts CpuinfoParser::finish() {
   // other count of cores, some are offline or hidden, and their numbers cannot be trusted.
   constexpr int kK1Cores = 8;
   facts_.matrix_cpus = x60_harts_ == kK1Cores && facts_.harts == kK1Cores ? 0b1111 : 0;
-  for (CoreName* name : {&facts_.core, &facts_.former_core}) {
-    append(*name, name->front() == '\0' ? "unknown" : "");
-  }
+  append(facts_.core, facts_.core.front() == '\0' ? "unknown" : "");
   return facts_;
 }
 

@@ -24,7 +24,6 @@ struct Caches {
 
 struct CpuFacts {
   CoreName core{};
-  CoreName former_core{};  // what version 1.0 called it, which files from then hold
   int harts = 0;
   int harts_with_isa = 0;
   RvvVersion rvv = RvvVersion::none;
@@ -32,10 +31,6 @@ struct CpuFacts {
   Features listed;                // of those, the ones that the kernel names
   std::optional<Caches> caches;   // if the core is known
   std::uint64_t matrix_cpus = 0;  // a bit for each CPU that has the matrix unit
-
-  [[nodiscard]] bool is_called(std::string_view name) const {
-    return name == core.data() || name == former_core.data();
-  }
 };
 
 // Takes the text a line at a time, since the library may not allocate room for all of it.
@@ -62,6 +57,9 @@ class CpuinfoParser {
   int x60_harts_ = 0;
   CpuFacts facts_;
 };
+
+// For what reads a stored file. Release 1 called some cores by their "uarch" line, or "unknown".
+bool is_same_core(std::string_view now, std::string_view stored);
 
 // The value of a "key : value" line, if the key is `key`; otherwise empty.
 std::string_view cpuinfo_value(std::string_view line, std::string_view key);

@@ -122,7 +122,7 @@ void assume_matrix_unit(const MatrixUnit& unit) { detected() = with_matrix_unit(
 // QEMU calls its core "qemu". Before 8.1 it shows the host's cpuinfo, which has no ISA string.
 bool is_emulated() {
 #if defined(__riscv)
-  return this_cpu().is_called("qemu") || this_cpu().harts_with_isa == 0;
+  return this_cpu().core.data() == std::string_view("qemu") || this_cpu().harts_with_isa == 0;
 #else
   return false;
 #endif

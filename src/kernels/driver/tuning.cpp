@@ -67,7 +67,7 @@ Status check_tuning(const Target& target, const rvvgemm_tuning& tuning) {
   }
   const rvvgemm_machine machine = this_machine(target);
   const bool same = tuning.machine.vlen == machine.vlen && tuning.machine.cores == machine.cores &&
-                    this_cpu().is_called(tuning.machine.core);
+                    is_same_core(machine.core, tuning.machine.core);
   return same ? RVVGEMM_OK : RVVGEMM_UNTUNED_MACHINE;
 }
 
