@@ -25,6 +25,22 @@ void say_whether_tuned(const std::string& layer, const rvvgemm_shape& shape,
 
 }  // namespace
 
+const char* const kUnitName = "the matrix unit";
+
+bool classes_are_known() {
+  static const bool known = rvvgemm_placed_cpu(RVVGEMM_PLACEMENT_COMPACT, 0) >= 0;
+  return known;
+}
+
+bool thread_has_unit() { return rvvgemm_thread_has_matrix_unit() != 0; }
+
+bool could_use_unit(const rvvgemm_weight& weight, const rvvgemm_call& call) {
+  rvvgemm_schedule schedule{};
+  return classes_are_known() && call.m > 1 &&
+         rvvgemm_named_schedule("matrix", &weight, call.m, call.x_type, &schedule) == RVVGEMM_OK &&
+         schedule.method == RVVGEMM_METHOD_MATRIX;
+}
+
 // A token makes hundreds of calls of a few kinds, so each thread remembers its choices.
 rvvgemm_status choose(const std::string& layer, const rvvgemm_weight& weight, rvvgemm_call call,
                       const Workers& workers, Choice& choice) {
@@ -39,7 +55,7 @@ rvvgemm_status choose(const std::string& layer, const rvvgemm_weight& weight, rv
                                          weight.layout.format,
                                          call.x_type,
                                          workers.count,
-                                         workers.reach_matrix_unit ? 1 : 0};
+                                         workers.reach_unit ? 1 : 0};
   if (const auto known = made.find(key); known != made.end()) {
     choice = known->second;
     return RVVGEMM_OK;
@@ -48,7 +64,7 @@ rvvgemm_status choose(const std::string& layer, const rvvgemm_weight& weight, rv
   const rvvgemm_status tuned = rvvgemm_tuned_schedule_for_pool(
       loaded_tuning(), &weight, call.m, call.x_type, workers.count, &schedule);
   // Without the unit, a schedule for it is right but slow.
-  if (tuned >= 0 && schedule.method == RVVGEMM_METHOD_MATRIX && !workers.reach_matrix_unit) {
+  if (tuned >= 0 && schedule.method == RVVGEMM_METHOD_MATRIX && !workers.reach_unit) {
     const std::int32_t threads = schedule.threads;
     rvvgemm_named_schedule("rvv", &weight, call.m, call.x_type, &schedule);
     schedule.threads = threads;

@@ -12,9 +12,15 @@ struct Choice {
   std::size_t workspace_bytes;
 };
 
+// Some classes of cores have a unit that others lack, and only a thread pinned there may use it.
+extern const char* const kUnitName;
+bool classes_are_known();
+bool thread_has_unit();
+bool could_use_unit(const rvvgemm_weight& weight, const rvvgemm_call& call);
+
 struct Workers {
   int count;
-  bool reach_matrix_unit;  // the calling thread does
+  bool reach_unit;  // the calling thread does
 };
 
 // From the tuning, or else `default`. It says once for each kind of weight whether the tuning has

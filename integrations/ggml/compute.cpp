@@ -18,7 +18,7 @@ namespace {
 struct Shared {
   adapter::Choice choice{};
   std::vector<std::byte> workspace;
-  std::atomic<int> with_matrix_unit;
+  std::atomic<int> with_unit;
 };
 
 void require_success(const PackedTensor& packed, rvvgemm_status status) {
@@ -34,15 +34,6 @@ void choose(const PackedTensor& packed, const rvvgemm_call& call, const adapter:
   shared.workspace.resize(std::max(shared.workspace.size(), shared.choice.workspace_bytes));
 }
 
-bool could_use_matrix_unit(const PackedTensor& packed, const rvvgemm_call& call) {
-  static const bool is_k1 = rvvgemm_placed_cpu(RVVGEMM_PLACEMENT_COMPACT, 0) >= 0;
-  rvvgemm_schedule schedule{};
-  return is_k1 && call.m > 1 &&
-         rvvgemm_named_schedule("matrix", &packed.weight, call.m, call.x_type, &schedule) ==
-             RVVGEMM_OK &&
-         schedule.method == RVVGEMM_METHOD_MATRIX;
-}
-
 // `with_unit` is none where this product could not use the unit anyway.
 void introduce_pool(int threads, std::optional<int> with_unit) {
   static std::mutex mutex;
@@ -52,12 +43,14 @@ void introduce_pool(int threads, std::optional<int> with_unit) {
   if (!said.emplace(threads, with_unit).second) {
     return;
   }
-  adapter::say(
-      rvvgemm_backend_name(), " kernels; workers: ", threads,
-      with_unit ? "; workers that use the matrix unit: " + std::to_string(*with_unit) : "");
+  adapter::say(rvvgemm_backend_name(), " kernels; workers: ", threads,
+               with_unit ? std::string("; workers that use ") + adapter::kUnitName + ": " +
+                               std::to_string(*with_unit)
+                         : "");
   if (with_unit == 0 && !std::exchange(advised, true)) {
-    adapter::say("only pinned threads can use the matrix unit, so give llama.cpp --cpu-mask ",
-                 std::hex, (1U << rvvgemm_this_machine().cores) - 1, " --cpu-strict 1");
+    adapter::say("only pinned threads can use ", adapter::kUnitName,
+                 ", so give llama.cpp --cpu-mask ", std::hex,
+                 (1U << rvvgemm_this_machine().cores) - 1, " --cpu-strict 1");
   }
 }
 
@@ -77,11 +70,11 @@ void multiply_rows(const ggml_compute_params& pool, const PackedTensor& packed,
                    const rvvgemm_call& call, ggml_tensor& node) {
   const bool profiles = adapter::is_profiling();
   const auto start = profiles ? adapter::Clock::now() : adapter::Clock::time_point();
-  const bool votes = could_use_matrix_unit(packed, call);
+  const bool votes = adapter::could_use_unit(packed.weight, call);
   if (pool.ith == 0) {
     thread_local Shared own;
     node.extra = &own;
-    own.with_matrix_unit = 0;
+    own.with_unit = 0;
     if (!votes) {
       introduce_pool(pool.nth, std::nullopt);
       choose(packed, call, {pool.nth, false}, own);
@@ -95,13 +88,13 @@ void multiply_rows(const ggml_compute_params& pool, const PackedTensor& packed,
 
   // `default` follows the affinity of the thread that asks. So one with the unit asks for all.
   if (votes) {
-    if (rvvgemm_thread_has_matrix_unit() != 0 && shared.with_matrix_unit++ == 0) {
+    if (adapter::thread_has_unit() && shared.with_unit++ == 0) {
       choose(packed, call, {pool.nth, true}, shared);
     }
     cpu().barrier(pool.threadpool);
     if (pool.ith == 0) {
-      introduce_pool(pool.nth, shared.with_matrix_unit);
-      if (shared.with_matrix_unit == 0) {
+      introduce_pool(pool.nth, shared.with_unit);
+      if (shared.with_unit == 0) {
         choose(packed, call, {pool.nth, false}, shared);
       }
     }

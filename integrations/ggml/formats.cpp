@@ -1,31 +1,48 @@
 #include "ggml/formats.h"
 
-#include <algorithm>
+#include <strings.h>
+
+#include <string>
 
 namespace rvvgemm::llama {
 
-const Format* format_of(ggml_type type) {
-  const auto* const found = std::ranges::find(kFormats, type, &Format::type);
-  return found == kFormats.end() ? nullptr : found;
+// ggml has "f16" for our "fp16", and "q4_K".
+const std::map<ggml_type, rvvgemm_dtype>& dtypes() {
+  static const auto all = [] {
+    std::map<ggml_type, rvvgemm_dtype> found;
+    for (rvvgemm_dtype dtype = 0; rvvgemm_dtype_name(dtype) != nullptr; ++dtype) {
+      std::string name = rvvgemm_dtype_name(dtype);
+      name.erase(1, name.starts_with("fp") ? 1 : 0);
+      for (int index = 0; index < GGML_TYPE_COUNT; ++index) {
+        const char* const own = ggml_type_name(static_cast<ggml_type>(index));
+        if (own != nullptr && strcasecmp(own, name.c_str()) == 0) {
+          found[static_cast<ggml_type>(index)] = dtype;
+        }
+      }
+    }
+    return found;
+  }();
+  return all;
 }
 
 std::optional<rvvgemm_shape> shape_of(const ggml_tensor& tensor) {
-  const Format* const format = format_of(tensor.type);
-  if (format == nullptr || tensor.op != GGML_OP_NONE || tensor.view_src != nullptr ||
+  if (!dtypes().contains(tensor.type) || tensor.op != GGML_OP_NONE || tensor.view_src != nullptr ||
       tensor.ne[2] != 1 || tensor.ne[3] != 1 || !ggml_is_contiguous(&tensor)) {
     return std::nullopt;
   }
-  const rvvgemm_shape shape{format->dtype, 0, tensor.ne[1], tensor.ne[0]};
+  const rvvgemm_shape shape{dtypes().at(tensor.type), 0, tensor.ne[1], tensor.ne[0]};
   rvvgemm_layout layout{};
   const bool valid = rvvgemm_named_layout("default", &shape, &layout) == RVVGEMM_OK;
   return valid ? std::optional(shape) : std::nullopt;
 }
 
 rvvgemm_source source_of(const ggml_tensor& tensor, const void* data) {
-  const rvvgemm_type stored = format_of(tensor.type)->stored;
-  const std::int64_t stride =
-      stored == RVVGEMM_TYPE_BLOCKS ? static_cast<std::int64_t>(tensor.nb[1]) : tensor.ne[0];
-  return {data, stored, stride, nullptr, nullptr};
+  if (ggml_is_quantized(tensor.type)) {
+    return {data, RVVGEMM_TYPE_BLOCKS, static_cast<std::int64_t>(tensor.nb[1]), nullptr, nullptr};
+  }
+  const rvvgemm_type half = tensor.type == GGML_TYPE_F16 ? RVVGEMM_TYPE_FP16 : RVVGEMM_TYPE_BF16;
+  return {data, tensor.type == GGML_TYPE_F32 ? RVVGEMM_TYPE_FP32 : half, tensor.ne[0], nullptr,
+          nullptr};
 }
 
 }  // namespace rvvgemm::llama

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "adapter/choice.h"
 #include "adapter/setting.h"
 #include "adapter/tuning.h"
 #include "ggml/cpu.h"
@@ -25,18 +26,19 @@ bool ggml_goes_beyond_avx2() {
   return false;
 }
 
-bool usually_wins(const Format& format) {
+// Whether neither prefill nor decode loses to ggml's own code. docs/engines.md has the figures.
+bool usually_wins(ggml_type type) {
+  constexpr std::int64_t kShortBlock = 32;
   const std::string_view backend = rvvgemm_backend_name();
-  return (backend == "rvv" && format.wins_on_rvv) ||
-         (backend == "portable (AVX2)" && format.wins_on_avx2 && !ggml_goes_beyond_avx2());
+  return backend == "rvv" || (backend == "portable (AVX2)" && ggml_blck_size(type) == kShortBlock &&
+                              !ggml_goes_beyond_avx2());
 }
 
-// SpacemiT's code has the matrix unit of a K3, which ours has not. Null on a K1, where both have.
+// SpacemiT's code uses the units of all its chips, and ours only of those that the library knows.
 ggml_backend_buffer_type_t faster_vendor() {
   const auto found = std::ranges::find(*cpu().extra_types, std::string_view("CPU_RISCV64_SPACEMIT"),
                                        [](auto* type) { return ggml_backend_buft_name(type); });
-  const bool is_k1 = rvvgemm_placed_cpu(RVVGEMM_PLACEMENT_COMPACT, 0) >= 0;
-  return found == cpu().extra_types->end() || is_k1 ? nullptr : *found;
+  return found == cpu().extra_types->end() || adapter::classes_are_known() ? nullptr : *found;
 }
 
 bool would_accept(ggml_backend_buffer_type_t type, ggml_tensor product) {
@@ -61,16 +63,16 @@ bool takes(const ggml_tensor& product) {
     }
   }
   ggml_backend_buffer_type* const vendor = faster_vendor();
-  return usually_wins(*format_of(product.src[0]->type)) &&
+  return usually_wins(product.src[0]->type) &&
          (vendor == nullptr || !would_accept(vendor, product));
 }
 
 std::string what_is_taken() {
   std::string taken;
   std::string left;
-  for (const Format& format : kFormats) {
-    (takes_all() || usually_wins(format) ? taken : left) +=
-        std::string(" ") + rvvgemm_dtype_name(format.dtype);
+  for (const auto& [type, dtype] : dtypes()) {
+    (takes_all() || usually_wins(type) ? taken : left) +=
+        std::string(" ") + rvvgemm_dtype_name(dtype);
   }
   taken = taken.empty() ? " nothing" : taken;
   if (!takes_all() && faster_vendor() != nullptr) {

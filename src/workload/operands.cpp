@@ -60,9 +60,12 @@ std::vector<std::byte> random_blocks(const rvvgemm::WeightFormat& format, std::i
                                      std::uint64_t seed) {
   std::vector<std::byte> blocks = random_elements(bytes, RVVGEMM_TYPE_UINT8, Role::weight, seed);
   for (std::size_t block = 0; block < blocks.size(); block += format.block_bytes) {
-    for (const std::size_t scale : format.block_scales) {
-      std::byte& upper = blocks[block + scale + 1];
-      upper = (upper & std::byte{0x8f}) | std::byte{0x10};
+    for (const auto [type, byte] : format.factors) {
+      if (type == rvvgemm::Factor::Type::fp16) {
+        blocks[block + byte + 1] = (blocks[block + byte + 1] & std::byte{0x8f}) | std::byte{0x10};
+      } else if (type == rvvgemm::Factor::Type::power_of_two) {
+        blocks[block + byte] = (blocks[block + byte] & std::byte{1}) | std::byte{0x76};
+      }
     }
   }
   return blocks;

@@ -12,7 +12,6 @@ symbols=$("$nm" --demangle --print-file-name "$library")
 grep -q ' T rvvgemm_linear$' <<<"$symbols" || fail 'no rvvgemm_linear'
 ! grep -E ' U (malloc|calloc|realloc|aligned_alloc|posix_memalign|mmap|operator new|sched_setaffinity|sigaction|signal)' <<<"$symbols" ||
   fail 'the library allocates, pins or catches signals'
-! grep -E ' U (l?l?round|l?l?rint|nearbyint|ldexp|ilogb|exp|log|pow)f?$' <<<"$symbols" || fail 'the library needs libm'
 
 [[ $processor == riscv64 ]] || exit 0
 

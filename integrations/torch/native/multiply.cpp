@@ -12,12 +12,12 @@ namespace rvvgemm::adapter {
 
 rvvgemm_status multiply(const std::string& layer, const rvvgemm_weight& weight, rvvgemm_call call) {
   const Clock::time_point start = is_profiling() ? Clock::now() : Clock::time_point();
-  // One row never uses the matrix unit, and is too short a call for three more system calls.
+  // One row never depends on its core's class, and is too short a call for three more system calls.
   std::optional<PinnedTeam> pinned;
   if (call.m > 1) {
     pinned.emplace();
   }
-  const Workers workers{omp_get_max_threads(), call.m > 1 && rvvgemm_thread_has_matrix_unit() != 0};
+  const Workers workers{omp_get_max_threads(), call.m > 1 && thread_has_unit()};
   introduce_team(workers.count);
   Choice choice{};
   if (const rvvgemm_status status = choose(layer, weight, call, workers, choice);

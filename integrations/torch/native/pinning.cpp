@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 
+#include "adapter/choice.h"
 #include "adapter/say.h"
 #include "adapter/setting.h"
 #include "adapter/tuning.h"
@@ -34,7 +35,7 @@ std::optional<rvvgemm_placement> placement() {
   static const auto chosen = []() -> std::optional<rvvgemm_placement> {
     rvvgemm_placement tuned = RVVGEMM_PLACEMENT_COMPACT;
     rvvgemm_tuned_placement(loaded_tuning(), &tuned);
-    const bool pins = rvvgemm_placed_cpu(tuned, 0) >= 0 && !user_has_set_affinity();
+    const bool pins = classes_are_known() && !user_has_set_affinity();
     return pins ? std::optional(tuned) : std::nullopt;
   }();
   return chosen;
@@ -78,16 +79,16 @@ void introduce_team(int size) {
   }
   const PinnedTeam pinned;
   int with_unit = 0;
-  if (rvvgemm_placed_cpu(RVVGEMM_PLACEMENT_COMPACT, 0) >= 0) {
+  if (classes_are_known()) {
 #pragma omp parallel default(none) reduction(+ : with_unit)
-    with_unit += rvvgemm_thread_has_matrix_unit();
+    with_unit += thread_has_unit() ? 1 : 0;
   }
-  const bool asked = rvvgemm_thread_has_matrix_unit() != 0;  // the caller chooses the schedule
+  const bool asked = thread_has_unit();  // the caller chooses the schedule
   const char* const pinning = placement() == RVVGEMM_PLACEMENT_COMPACT  ? "pinned compact"
                               : placement() == RVVGEMM_PLACEMENT_SPREAD ? "pinned spread"
                                                                         : "affinity left as it is";
-  say(rvvgemm_backend_name(), " kernels; workers: ", size, ", ", pinning,
-      "; workers that use the matrix unit: ", asked ? with_unit : 0);
+  say(rvvgemm_backend_name(), " kernels; workers: ", size, ", ", pinning, "; workers that use ",
+      kUnitName, ": ", asked ? with_unit : 0);
 }
 
 }  // namespace rvvgemm::adapter

@@ -1,4 +1,4 @@
-// Pins OpenMP's team on a K1, where only a pinned thread may use the matrix unit.
+// Pins OpenMP's team on a chip whose classes of cores the library knows.
 #pragma once
 
 #include <sched.h>
@@ -21,7 +21,8 @@ class PinnedTeam {
   std::optional<cpu_set_t> callers_affinity_;
 };
 
-// Says, once for each size, how the team is pinned and how many of its threads use the matrix unit.
+// Says, once for each size, how the team is pinned and how many of its threads use their core's
+// unit.
 void introduce_team(int size);
 
 }  // namespace rvvgemm::adapter

@@ -96,22 +96,39 @@ rvvgemm_status rvvgemm_describe(const rvvgemm_shape* shape, const rvvgemm_layout
                   Scales::unchecked, *weight);
 }
 
+rvvgemm_status rvvgemm_multiply_workspace_size(const rvvgemm_products* products,
+                                               const rvvgemm_call* call, size_t* bytes) {
+  return any_null(products, call, bytes) ? RVVGEMM_ERROR_NULL
+                                         : workspace_size(this_target(), *products, *call, *bytes);
+}
+
+rvvgemm_status rvvgemm_multiply(const rvvgemm_products* products, const rvvgemm_call* call) {
+  return any_null(products, call) ? RVVGEMM_ERROR_NULL : linear(this_target(), *products, *call);
+}
+
+rvvgemm_status rvvgemm_multiply_worker(const rvvgemm_products* products, const rvvgemm_call* call,
+                                       rvvgemm_stage stage, int32_t worker) {
+  return any_null(products, call) ? RVVGEMM_ERROR_NULL
+                                  : linear_worker(this_target(), *products, *call, stage, worker);
+}
+
 rvvgemm_status rvvgemm_workspace_size(const rvvgemm_weight* weight, const rvvgemm_call* call,
                                       size_t* bytes) {
-  if (any_null(weight, call, bytes)) {
-    return RVVGEMM_ERROR_NULL;
-  }
-  return workspace_size(this_target(), *weight, *call, *bytes);
+  return any_null(weight, call, bytes)
+             ? RVVGEMM_ERROR_NULL
+             : workspace_size(this_target(), OneProduct(*weight, *call), *call, *bytes);
 }
 
 rvvgemm_status rvvgemm_linear(const rvvgemm_weight* weight, const rvvgemm_call* call) {
-  return any_null(weight, call) ? RVVGEMM_ERROR_NULL : linear(this_target(), *weight, *call);
+  return any_null(weight, call) ? RVVGEMM_ERROR_NULL
+                                : linear(this_target(), OneProduct(*weight, *call), *call);
 }
 
 rvvgemm_status rvvgemm_linear_worker(const rvvgemm_weight* weight, const rvvgemm_call* call,
                                      rvvgemm_stage stage, int32_t worker) {
-  return any_null(weight, call) ? RVVGEMM_ERROR_NULL
-                                : linear_worker(this_target(), *weight, *call, stage, worker);
+  return any_null(weight, call)
+             ? RVVGEMM_ERROR_NULL
+             : linear_worker(this_target(), OneProduct(*weight, *call), *call, stage, worker);
 }
 
 rvvgemm_status rvvgemm_kernel_name(const rvvgemm_weight* weight, const rvvgemm_call* call,
@@ -120,7 +137,7 @@ rvvgemm_status rvvgemm_kernel_name(const rvvgemm_weight* weight, const rvvgemm_c
     return RVVGEMM_ERROR_NULL;
   }
   Plan plan{};
-  const Status status = plan_call(this_target(), *weight, *call, plan);
+  const Status status = plan_call(this_target(), OneProduct(*weight, *call), *call, plan);
   if (status == RVVGEMM_OK) {
     std::ranges::copy(kernel_name(plan), name);
   }
@@ -168,10 +185,15 @@ rvvgemm_machine rvvgemm_this_machine(void) { return this_machine(this_target());
 
 const char* rvvgemm_backend_name(void) { return backend(this_target()).name; }
 
-int32_t rvvgemm_thread_has_matrix_unit(void) { return this_target().matrix.serves(0) ? 1 : 0; }
+int32_t rvvgemm_thread_has_matrix_unit(void) {
+  const Target target = this_target();
+  return target.class_has(target.chip.class_of_worker(0), {Feature::ime}) ? 1 : 0;
+}
 
 int32_t rvvgemm_placed_cpu(rvvgemm_placement placement, int32_t worker) {
-  return placed_cpu(this_cpu(), placement, worker);
+  return indexes(placement, kPlacementNames)
+             ? this_cpu().chip.placed_cpu(this_target().vlen, placement, worker)
+             : -1;
 }
 
 rvvgemm_status rvvgemm_parsed_tuning_size(const char* text, size_t text_bytes, size_t* bytes) {

@@ -27,7 +27,8 @@ const char* rvvgemm_status_string(rvvgemm_status status) {
     case RVVGEMM_ERROR_WORKSPACE:
       return "the workspace is smaller than rvvgemm_workspace_size says";
     case RVVGEMM_ERROR_WEIGHT:
-      return "the weight was packed for another dtype, shape or layout";
+      return "the weight was packed for another dtype, shape or layout, or differs in those or in "
+             "its permutation from the other products' weights";
     case RVVGEMM_ERROR_GROUP_SIZE:
       return "the group size must be 32, 64, 128, 256 or -1 for W4A8, and 0 otherwise";
     case RVVGEMM_ERROR_SCALE:
@@ -40,7 +41,8 @@ const char* rvvgemm_status_string(rvvgemm_status status) {
     case RVVGEMM_ERROR_BLOCK_N:
       return "block_n must be a multiple of 8 from 8 to 1024";
     case RVVGEMM_ERROR_METHOD:
-      return "this machine has no such method for this dtype and these activations";
+      return "this machine has no such method for this dtype and these activations; plain takes no "
+             "list of products with float weights";
     case RVVGEMM_ERROR_TILE:
       return "this method has no tile of these rows and this LMUL";
     case RVVGEMM_ERROR_MB:
@@ -60,19 +62,21 @@ const char* rvvgemm_status_string(rvvgemm_status status) {
     case RVVGEMM_ERROR_VERSION:
       return "the tuning is of a newer version than this library";
     case RVVGEMM_ERROR_BLOCKS:
-      return "K must be a multiple of the block: 32 for Q4_0, Q5_0 and Q8_0, and 256 for Q4_K and "
-             "Q6_K";
+      return "K must be a multiple of the weights in one of this dtype's blocks: 32 or 256";
     case RVVGEMM_ERROR_ZERO_POINT:
       return "W4A8_ZP, and no other dtype, is packed by rvvgemm_pack_with_zero_points, with zero "
              "points from 0 to 16";
     case RVVGEMM_ERROR_QUANTIZER:
-      return "only FP32, BF16 and FP16 weights can be quantised, and not to Q4_K, Q6_K or W4A8_ZP";
+      return "only FP32, BF16 and FP16 weights can be quantised, and not to W4A8_ZP or to blocks "
+             "of 256";
     case RVVGEMM_ERROR_NOT_FINITE:
       return "a weight is NaN or infinite";
     case RVVGEMM_ERROR_NOT_A_TUNING:
       return "this is no tuning file; rvvgemm-tune export REPORT --format table writes one";
     case RVVGEMM_ERROR_DAMAGED_TUNING:
       return "the tuning file was cut short or changed; export it from its report again";
+    case RVVGEMM_ERROR_ROWS:
+      return "there must be at least one product, and each of its rows must lie within X and Y";
     default:
       return "unknown status";
   }

@@ -18,11 +18,11 @@ enum class Sums : std::uint8_t {
 
 // The sizes in which one inner loop comes. A tile is `mr` rows by `nr` = LMUL * VLEN / 32 channels.
 struct Loop {
-  Operand operand;
-  Sums sums;
-  std::size_t kr;                     // values of k in a step
-  std::array<int, kLmuls.size()> mr;  // the most, by LMUL; 0 where there is no such tile
-  int max_unroll;
+  Operand operand = Operand::f32;
+  Sums sums = Sums::f32;
+  std::size_t kr = 1;                      // values of k in a step
+  std::array<int, kLmuls.size()> mr = {};  // the most, by LMUL; 0 where there is no such tile
+  int max_unroll = 1;
   bool twin = false;  // has a 1x8v tile that spans two panels
   XSums x_sums = XSums::none;
 
@@ -50,54 +50,62 @@ struct Loop {
   }
 };
 
-// What a worker runs in place of a kernel's own routines, if it has the matrix unit.
-struct MatrixRoutines {
-  StageFn stage = nullptr;  // into slabs of int8
+// What a worker runs in place of a kernel's own routines, if its class of cores has the unit that
+// they need. Both kinds of routine give the same bits. Its slabs hold single bytes, and between K
+// tiles it keeps the sums of kMaxTileRows rows for each tile.
+struct Variant {
+  Features unit = {};
+  StageFn stage = nullptr;
   const TileTable* tiles = nullptr;
-  // About how many times as fast they are on a whole board. Both kinds of core wait as long for
-  // their caches, so this is well below the ratio of their instructions.
+  // About how many times as fast it is on a whole board. Both kinds of core wait as long for their
+  // caches, so this is well below the ratio of their instructions.
   std::size_t lead = 0;
   std::size_t part_n = 0;  // a tile goes through its activations once for each so many channels
+  double (*peak)(std::size_t rounds) = nullptr;  // as Probes::multiply
 };
 
 // One way to run one format. Its routines are null in a build for another processor, which can
 // still plan for it.
 struct Kernel {
-  const char* name;
-  rvvgemm_dtype dtype;
-  rvvgemm_method method;
-  Loop loop;
-  const TileTable* tiles;
+  rvvgemm_dtype dtype = 0;
+  rvvgemm_method method = 0;
+  Loop loop = {};
+  const TileTable* tiles = nullptr;
   UnpackFn unpack = nullptr;     // if it is staged
+  StageFn stage = nullptr;       // in place of `unpack`, if it reads slabs
   std::size_t staged_bytes = 0;  // of one weight as staged in L1
   Types x_types = kAnyType;
-  Features needs = {};      // beyond those of its back end
-  StageFn stage = nullptr;  // in place of `unpack`, if it reads slabs
-  MatrixRoutines matrix = {};
+  Features needs = {};  // beyond those of its back end
+  Variant variant = {};
 
   [[nodiscard]] constexpr bool reads_slabs() const {
     return staged_bytes != 0 && loop.kr == kSlabK;
   }
-  [[nodiscard]] constexpr bool uses_matrix_unit() const { return matrix.lead != 0; }
+  [[nodiscard]] constexpr bool has_variant() const { return variant.lead != 0; }
 };
 
-constexpr Kernel slab_kernel(const char* name, rvvgemm_dtype dtype, const Loop& loop,
-                             const TileTable* tiles, StageFn stage, std::size_t level_bytes) {
-  return {name, dtype, RVVGEMM_METHOD_SLABS, loop, tiles, nullptr, level_bytes, kAnyType,
-          {},   stage};
+// One list of rows from several.
+template <std::size_t... Sizes>
+constexpr auto joined(const std::array<Kernel, Sizes>&... lists) {
+  std::array<Kernel, (Sizes + ...)> all{};
+  auto next = all.begin();
+  ((next = std::copy(lists.begin(), lists.end(), next)), ...);
+  return all;
 }
 
+// One without routines only adds rows to another.
 struct Backend {
-  const char* name;
+  const char* name = nullptr;
+  const char* prefix;  // of its kernels' names
   Features needs;
   std::span<const Kernel> kernels;  // the first that suits is taken
-  const SharedRoutines* routines;
+  const SharedRoutines* routines = nullptr;
 
   // For `default`.
-  int byte_panel_lmul;      // the width of a panel whose blocks are single bytes; others get LMUL 4
-  int staged_blocks_in_l1;  // one such share of L1 is a staged block; others take half
-  int unroll;
-  int prefetch;  // where blocks are reused, or their planes are read out of order
+  int byte_panel_lmul = 0;  // the width of a panel whose blocks are single bytes; others get LMUL 4
+  int staged_blocks_in_l1 = 0;  // one such share of L1 is a staged block; others take half
+  int unroll = 0;
+  int prefetch = 0;  // where blocks are reused, or their planes are read out of order
 };
 
 }  // namespace rvvgemm

@@ -129,7 +129,7 @@ struct TileArgs {
   GroupScales w_scales;  // unless they are in the blocks or the slabs
   const float* x_scales;
 
-  // Before the last K tile, a tile of the matrix unit keeps its sums in an order of its own.
+  // Before the last K tile, a variant's tile keeps its sums in an order of its own.
   bool last_k_tile = true;
 };
 
@@ -166,11 +166,6 @@ struct Probes {
   double (*multiply)(rvvgemm_dtype dtype, std::size_t rounds);
   // Reads a multiple of 4096 bytes, as 1, 2 or 4 streams.
   void (*read)(const std::byte* data, std::size_t bytes, std::size_t streams);
-};
-
-// For a thread that has the matrix unit. Elsewhere they raise SIGILL.
-struct MatrixProbes {
-  double (*multiply)(std::size_t rounds);  // as Probes::multiply
 };
 
 // Those that all kernels of a back end share.

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 
 namespace rvvgemm {
@@ -17,13 +18,12 @@ struct KnownCore {
   std::string_view maker;
   std::string_view model;
   Features hidden = {};  // it has these, though vendor kernels leave them out of the ISA string
-  std::string_view in_uarch = {};               // see is_same_core
-  std::optional<Caches> caches = std::nullopt;  // where vendor kernels leave them out of sysfs
+  std::string_view in_uarch = {};  // see is_same_core
 };
 
 // Linux's tools/perf/pmu-events/arch/riscv/mapfile.csv has the IDs of those from the C920v2 on.
 constexpr std::array kKnownCores{
-    KnownCore{0x710, 0x8000000058000001, "SpacemiT", "X60", {Feature::zvfh}, {}, Caches{}},
+    KnownCore{0x710, 0x8000000058000001, "SpacemiT", "X60", {Feature::zvfh}},
     KnownCore{0x710, 0x8000000058000002, "SpacemiT", "X100", {Feature::zvfh}},
     KnownCore{0x710, 0x8000000041000002, "SpacemiT", "A100", {Feature::zvfh}},
     KnownCore{kTHead, 0x8000000009140d00, "T-Head", "C908", {Feature::zvfh}},
@@ -127,7 +127,10 @@ void CpuinfoParser::end_hart() {
     return core.vendor == hart_.vendor && core.arch == hart_.arch;
   });
   const bool is_known = known != kKnownCores.end();
-  x60_harts_ += is_known && known->model == "X60" ? 1 : 0;
+  if (const auto cpu = static_cast<std::size_t>(facts_.harts - 1);
+      is_known && cpu < models_.size()) {
+    models_[cpu] = known->model;
+  }
   add_kind(facts_.core, is_known ? known : nullptr, hart_.name.data());
 
   if (hart_.has_isa) {
@@ -142,7 +145,6 @@ void CpuinfoParser::end_hart() {
     if (facts_.harts_with_isa++ == 0) {
       facts_.rvv = rvv;
       facts_.features = facts_.listed = present;
-      facts_.caches = is_known ? known->caches : std::nullopt;
     }
     facts_.rvv = std::min(facts_.rvv, rvv);
     facts_.features.keep_only(rvv == RvvVersion::v1_0 ? present : Features());
@@ -151,12 +153,19 @@ void CpuinfoParser::end_hart() {
   hart_ = {};
 }
 
-CpuFacts CpuinfoParser::finish() {
+bool CpuinfoParser::is_chip(const Chip& chip) const {
+  bool same = std::popcount(chip.cpus_with({})) == facts_.harts;
+  for (int cpu = 0; same && cpu < facts_.harts; ++cpu) {
+    same = models_[static_cast<std::size_t>(cpu)] == chip.classes[chip.class_of_cpu(cpu)].model;
+  }
+  return same;
+}
+
+CpuFacts CpuinfoParser::finish(std::span<const Chip> chips) {
   end_hart();
-  // All eight cores of a K1 have the same IDs, and most kernels do not list the unit. With any
-  // other count of cores, some are offline or hidden, and their numbers cannot be trusted.
-  constexpr int kK1Cores = 8;
-  facts_.matrix_cpus = x60_harts_ == kK1Cores && facts_.harts == kK1Cores ? 0b1111 : 0;
+  for (const Chip& chip : chips) {
+    facts_.chip = is_chip(chip) ? chip : facts_.chip;
+  }
   append(facts_.core, facts_.core.front() == '\0' ? "unknown" : "");
   return facts_;
 }

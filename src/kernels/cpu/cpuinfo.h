@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "cpu/features.h"
+#include "cpu/chip.h"
 
 namespace rvvgemm {
 
@@ -15,29 +15,21 @@ enum class RvvVersion : std::uint8_t { none, v0_7_1, v1_0 };
 using CoreName =
     std::array<char, 96>;  // null-terminated; kinds of core in a chip are joined by "+"
 
-// By default the K1's.
-struct Caches {
-  std::uint32_t l1d_bytes = 32 << 10;
-  std::uint32_t l2_bytes = 512 << 10;
-  std::uint32_t cores_per_l2 = 4;
-};
-
 struct CpuFacts {
   CoreName core{};
   int harts = 0;
   int harts_with_isa = 0;
   RvvVersion rvv = RvvVersion::none;
-  Features features;              // that every hart has
-  Features listed;                // of those, the ones that the kernel names
-  std::optional<Caches> caches;   // if the core is known
-  std::uint64_t matrix_cpus = 0;  // a bit for each CPU that has the matrix unit
+  Features features;  // that every hart has
+  Features listed;    // of those, the ones that the kernel names
+  Chip chip;
 };
 
 // Takes the text a line at a time, since the library may not allocate room for all of it.
 class CpuinfoParser {
  public:
   void read_line(std::string_view line);
-  [[nodiscard]] CpuFacts finish();
+  [[nodiscard]] CpuFacts finish(std::span<const Chip> chips = known_chips());
 
  private:
   struct Hart {
@@ -52,9 +44,10 @@ class CpuinfoParser {
 
   void read_isa(std::string_view isa);
   void end_hart();
+  [[nodiscard]] bool is_chip(const Chip& chip) const;
 
   Hart hart_;
-  int x60_harts_ = 0;
+  std::array<std::string_view, 64> models_{};  // by CPU; empty where the core is not known
   CpuFacts facts_;
 };
 

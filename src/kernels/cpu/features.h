@@ -9,7 +9,7 @@
 namespace rvvgemm {
 
 // `avx2` includes FMA and F16C, and `rvv` is version 1.0. `ime` is SpacemiT's matrix unit, which
-// only some cores of a chip have (matrix_unit.h).
+// only some classes of cores have (chip.h).
 enum class Feature : std::uint8_t { avx2, rvv, zvfh, zvfbfwma, ime };
 
 inline constexpr std::array kFeatureNames{"avx2", "v", "zvfh", "zvfbfwma", "ime"};

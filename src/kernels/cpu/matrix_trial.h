@@ -6,6 +6,9 @@
 
 namespace rvvgemm {
 
+// The unit's tile of 4 x 8 x 4 is that of this VLEN alone.
+inline constexpr int kMatrixVlen = 256;
+
 // c[i][j] += the sum of a[i][k] * b[j][k], for i and j below 4 and k below 8.
 using MultiplyTile = void (*)(const std::int8_t* a, const std::int8_t* b, std::int32_t* c);
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -63,9 +64,9 @@ Target detect() {
   Features features = this_cpu().features;
   features.add({Feature::rvv});
   features.add(listed_by_hwprobe());
-  const Target by_ids = with_matrix_unit({features, vlen}, {this_cpu().matrix_cpus});
-  trial = try_matrix_unit(by_ids.matrix.cpus, ime::multiply_tile);
-  return with_matrix_unit(by_ids, {trial.passed_cpus});
+  const Target by_ids = on_chip({features, vlen}, this_cpu().chip);
+  trial = try_matrix_unit(by_ids.chip.cpus_with({Feature::ime}), ime::multiply_tile);
+  return on_chip(by_ids, with_unit_only_on(by_ids.chip, {Feature::ime}, trial.passed_cpus));
 }
 
 #elif defined(__x86_64__)
@@ -88,10 +89,8 @@ Target detect() { return {}; }
 
 Target detect_with_caches() {
   Target target = detect();
-  const std::optional<Caches> known = this_cpu().caches;
-  if (!is_emulated()) {
-    target.caches =
-        known ? *known : read_caches("/sys/devices/system/cpu/cpu0/cache").value_or(Caches());
+  if (this_cpu().chip.cpus_with({}) == 0 && !is_emulated()) {
+    target.caches = read_caches("/sys/devices/system/cpu/cpu0/cache").value_or(Caches());
   }
   return target;
 }
@@ -103,13 +102,46 @@ Target& detected() {
 
 }  // namespace
 
-Target with_matrix_unit(Target target, const MatrixUnit& unit) {
-  const bool usable =
-      unit.cpus != 0 && target.rvv() && target.vlen == kMatrixVlen && !matrix_unit_is_turned_off();
+Target on_chip(Target target, const Chip& chip) {
   target.features.remove({Feature::ime});
-  target.features.add(usable ? Features{Feature::ime} : Features());
-  target.matrix = usable ? unit : MatrixUnit();
+  target.chip = chip;
+  bool first = true;
+  for (CoreClass& one : target.chip.classes) {
+    if (!target.rvv() || one.vlen != kMatrixVlen || target.vlen != kMatrixVlen ||
+        matrix_unit_is_turned_off()) {
+      one.units.remove({Feature::ime});
+    }
+    if (one.cpus == 0 || one.vlen != target.vlen) {
+      continue;
+    }
+    target.features.add(one.units);
+    Caches& least = target.caches;
+    const std::uint32_t l1d_bytes =
+        std::min(one.caches.l1d_bytes, first ? UINT32_MAX : least.l1d_bytes);
+    least = first || one.caches.l2_bytes < least.l2_bytes ? one.caches : least;
+    least.l1d_bytes = l1d_bytes;
+    first = false;
+  }
   return target;
+}
+
+bool matrix_unit_is_turned_off() {
+  static const bool off = [] {
+    const char* const value = std::getenv("RVVGEMM_IME");
+    return value != nullptr && std::string_view(value) == "0";
+  }();
+  return off;
+}
+
+Chip with_unit_only_on(Chip chip, Features unit, CpuSet cpus) {
+  for (CoreClass& one : chip.classes) {
+    if ((one.cpus & cpus) == 0) {
+      one.units.remove(unit);
+    } else if (one.units.has(unit)) {
+      one.cpus &= cpus;
+    }
+  }
+  return chip;
 }
 
 const MatrixTrial& matrix_trial() {
@@ -117,7 +149,7 @@ const MatrixTrial& matrix_trial() {
   return trial;
 }
 
-void assume_matrix_unit(const MatrixUnit& unit) { detected() = with_matrix_unit(detected(), unit); }
+void assume_chip(const Chip& chip) { detected() = on_chip(detected(), chip); }
 
 // QEMU calls its core "qemu". Before 8.1 it shows the host's cpuinfo, which has no ISA string.
 bool is_emulated() {

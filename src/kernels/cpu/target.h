@@ -5,18 +5,22 @@
 
 #include "cpu/cpuinfo.h"
 #include "cpu/matrix_trial.h"
-#include "cpu/matrix_unit.h"
 
 namespace rvvgemm {
 
 struct Target {
-  Features features;
-  int vlen = 256;   // the portable back end has vectors of eight floats on every machine
-  int threads = 1;  // the OpenMP team
-  Caches caches = {};
-  MatrixUnit matrix = {};  // counts only with Feature::ime
+  Features features;   // with the units that any class has
+  int vlen = 256;      // the portable back end has vectors of eight floats on every machine
+  int threads = 1;     // the OpenMP team
+  Caches caches = {};  // the smallest of any class
+  Chip chip = {};
 
   [[nodiscard]] constexpr bool rvv() const { return features.has(Feature::rvv); }
+
+  // Whether a thread of that class may use the unit, on a plan for this VLEN.
+  [[nodiscard]] constexpr bool class_has(std::size_t index, Features unit) const {
+    return chip.classes[index].units.has(unit) && chip.classes[index].vlen == vlen;
+  }
 
   // 32-bit lanes in a group of `lmul` registers.
   [[nodiscard]] constexpr std::size_t lanes(int lmul) const {
@@ -31,15 +35,21 @@ inline constexpr int kMaxVlen = 1024;
 // each time: the SpacemiT K3 has cores of VLEN 256 and of VLEN 1024.
 Target this_target();
 
-// `target` with this unit in place of its own, or with none if it cannot use it.
-Target with_matrix_unit(Target target, const MatrixUnit& unit);
+// `target` on this chip in place of its own, without the units that it cannot use.
+Target on_chip(Target target, const Chip& chip);
+
+// RVVGEMM_IME=0, as the process first found it.
+bool matrix_unit_is_turned_off();
 
 // What this_target() found when it tried the unit that the cores' IDs promise.
 const MatrixTrial& matrix_trial();
 
-// Replaces the unit that this_target() found. It is for a program that emulates the unit or may not
+// Replaces the chip that this_target() found. It is for a program that emulates a unit or may not
 // run on its cores, and that has started no thread yet.
-void assume_matrix_unit(const MatrixUnit& unit);
+void assume_chip(const Chip& chip);
+
+// `chip`, where of the CPUs that have `unit` only those in `cpus` count.
+Chip with_unit_only_on(Chip chip, Features unit, CpuSet cpus);
 
 // Whether a plan made for `target` holds on the calling thread's core.
 bool describes_this_core(const Target& target);

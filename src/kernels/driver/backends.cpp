@@ -7,8 +7,6 @@
 
 namespace rvvgemm {
 
-[[gnu::weak]] std::span<const Kernel> extra_kernels() { return {}; }
-
 const Backend& backend(const Target& target) {
   // The one list of back ends, the best first. The last needs nothing.
   static constexpr std::array kBackends{&rvv::kBackend,
@@ -20,7 +18,9 @@ const Backend& backend(const Target& target) {
       kBackends, [&](const Backend* one) { return target.features.has(one->needs); });
 }
 
-const MatrixProbes& matrix_probes() { return ime::kProbes; }
+const Backend& backend_with(const Target& target, rvvgemm_method method) {
+  return method == RVVGEMM_METHOD_MATRIX ? rvv::ime::kBackend : backend(target);
+}
 
 const Kernel* find_kernel(const Target& target, rvvgemm_dtype dtype, rvvgemm_method method,
                           rvvgemm_type x_type) {
@@ -36,13 +36,14 @@ const Kernel* find_kernel(const Target& target, rvvgemm_dtype dtype, rvvgemm_met
   if (method == RVVGEMM_METHOD_USER) {
     return user_kernel() != nullptr ? find_in({user_kernel(), 1}) : nullptr;
   }
-  for (const std::span<const Kernel> kernels :
-       {backend(target).kernels, ime::kKernels, extra_kernels()}) {
-    if (const Kernel* const found = find_in(kernels); found != nullptr) {
-      return found;
-    }
-  }
-  return nullptr;
+  const Backend& own = backend_with(target, method);
+  return target.features.has(own.needs) ? find_in(own.kernels) : nullptr;
+}
+
+const Variant* find_variant(const Target& target, rvvgemm_dtype dtype) {
+  const Kernel* const kernel =
+      find_kernel(target, dtype, RVVGEMM_METHOD_MATRIX, format_of(dtype).usual_x_type);
+  return kernel != nullptr ? &kernel->variant : nullptr;
 }
 
 }  // namespace rvvgemm

@@ -7,14 +7,14 @@ namespace rvvgemm {
 
 const Backend& backend(const Target& target);
 
-const MatrixProbes& matrix_probes();
+// The one whose rows have that method.
+const Backend& backend_with(const Target& target, rvvgemm_method method);
 
 // Null if this target cannot run `dtype` by `method` on such activations.
 const Kernel* find_kernel(const Target& target, rvvgemm_dtype dtype, rvvgemm_method method,
                           rvvgemm_type x_type);
 
-// The library's own definition is weak and empty. A program that defines this function adds its
-// rows after those of every back end.
-std::span<const Kernel> extra_kernels();
+// The fastest routines that any class of its cores has for `dtype`. Null if all have the same.
+const Variant* find_variant(const Target& target, rvvgemm_dtype dtype);
 
 }  // namespace rvvgemm

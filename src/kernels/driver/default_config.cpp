@@ -79,7 +79,7 @@ int choose_kb(const Target& target, const Shape& shape, const Layout& layout, co
       target.caches.l1d_bytes /
       static_cast<std::size_t>(kernel.staged_bytes != 0 ? backend(target).staged_blocks_in_l1 : 2);
   // The workers that count are those with the matrix unit, and they stage single bytes.
-  const std::size_t staged_bytes = kernel.uses_matrix_unit() ? 1 : kernel.staged_bytes;
+  const std::size_t staged_bytes = kernel.has_variant() ? 1 : kernel.staged_bytes;
   const auto k_in_block = static_cast<int>(
       staged_bytes != 0 ? bytes / staged_bytes : bytes * format.block_k / format.block_bytes);
   const int multiple = kb_unit(kernel, shape);
@@ -141,7 +141,9 @@ Schedule matrix_schedule(const Target& target, const Shape& shape, const Layout&
 // and an engine that has not pinned it has hardly pinned the others.
 Schedule default_schedule(const Target& target, const Shape& shape, const Layout& layout,
                           std::int64_t m, rvvgemm_type x_type) {
-  const bool pays = m >= kLeastMatrixRows && !target.matrix.emulated && target.matrix.serves(0);
+  const bool pays = m >= kLeastMatrixRows && !target.chip.emulated &&
+                    target.features.has(Feature::ime) &&
+                    target.class_has(target.chip.class_of_worker(0), {Feature::ime});
   return (pays ? matrix_schedule : rvv_schedule)(target, shape, layout, m, x_type);
 }
 

@@ -8,58 +8,35 @@
 #include "cpu/fork.h"
 #include "driver/sharing.h"
 #include "driver/steps.h"
-#include "driver/tuning.h"
-#include "driver/weight.h"
 
 namespace rvvgemm {
 namespace {
 
-Status check_buffers(const Plan& plan, const Weight& weight, const rvvgemm_call& call) {
-  const bool needs_scales = call.x_type == RVVGEMM_TYPE_UINT8;
-  if (weight.data == nullptr || call.x == nullptr || call.y == nullptr ||
-      (needs_scales && call.x_scales == nullptr)) {
-    return RVVGEMM_ERROR_NULL;
-  }
-  if (call.x_stride < call.k || call.x_stride > kMaxSize || call.y_stride < call.n ||
-      call.y_stride > kMaxSize) {
-    return RVVGEMM_ERROR_STRIDE;
-  }
-  if (!aligned(call.x, type_info(call.x_type).bytes) ||
-      !aligned(call.y, type_info(call.y_type).bytes) || !aligned(call.bias, sizeof(float)) ||
-      !aligned(call.x_scales, sizeof(float))) {
-    return RVVGEMM_ERROR_ALIGNMENT;
-  }
-  const bool enough = call.workspace != nullptr && call.workspace_bytes >= plan.workspace_bytes;
-  return enough ? RVVGEMM_OK : RVVGEMM_ERROR_WORKSPACE;
-}
-
-// Leaves plan.m at 0 when there is nothing to do.
-Status check_call(const Target& target, const Weight& weight, const rvvgemm_call& call,
-                  Plan& plan) {
-  const Status status = plan_call(target, weight, call, plan);
-  return status != RVVGEMM_OK || plan.m == 0 ? status : check_buffers(plan, weight, call);
-}
-
 class Work {
  public:
-  Work(const Plan& plan, const Weight& weight, const rvvgemm_call& call)
-      : plan_(plan), weight_(weight), call_(call), routines_(routines_for(plan, call.y_type)) {}
+  Work(const Plan& plan, const Products& products, const rvvgemm_call& call)
+      : plan_(plan),
+        products_(products.items),
+        call_(call),
+        routines_(routines_for(plan, call.y_type)) {}
 
   void prepare(std::size_t worker, std::size_t workers) const {
     if (worker == 0 && plan_.shares_work()) {
       *sharing() = {};
     }
-    Steps steps(plan_, routines_, weight_, call_, worker);
+    Steps steps(plan_, routines_, products_, call_, worker);
     walk_prepare(plan_, worker, workers, steps);
   }
 
   void multiply(std::size_t worker) const {
-    const bool fast = plan_.kernel->uses_matrix_unit() && plan_.target.matrix.serves(worker);
-    const Routines routines = fast ? routines_for(plan_, call_.y_type, true) : routines_;
-    Steps steps(plan_, routines, weight_, call_, worker);
+    const bool asks = plan_.kernel->has_variant() || !plan_.target.chip.has_equal_speeds();
+    const std::size_t own = asks ? plan_.target.chip.class_of_worker(worker) : Chip::kNoClass;
+    const Routines routines =
+        plan_.runs_variant(own) ? routines_for(plan_, call_.y_type, true) : routines_;
+    Steps steps(plan_, routines, products_, call_, worker);
     const auto walk = [&](const Share& share) { walk_multiply(plan_, share, steps); };
     if (plan_.shares_work()) {
-      take_work(plan_, *sharing(), fast, walk);
+      take_work(plan_, *sharing(), own, walk);
     } else {
       walk(equal_share(plan_.units(), worker, plan_.workers()));
     }
@@ -71,7 +48,7 @@ class Work {
   }
 
   const Plan& plan_;
-  const Weight& weight_;
+  const Product* products_;
   const rvvgemm_call& call_;
   Routines routines_;
 };
@@ -120,58 +97,21 @@ bool run_on_team(const Target& target, const Plan& plan, const Work& work) {
 
 }  // namespace
 
-Status plan_call(const Target& target, const Weight& weight, const rvvgemm_call& call, Plan& plan) {
-  if (!is_sealed(weight) || call.n != weight.shape.n || call.k != weight.shape.k) {
-    return RVVGEMM_ERROR_WEIGHT;
-  }
-  if (!kFloatTypes.has(call.y_type)) {
-    return RVVGEMM_ERROR_DTYPE;
-  }
-  Schedule schedule{};
-  if (call.schedule != nullptr) {
-    schedule = *call.schedule;
-  } else if (const Status status = tuned_schedule(target, built_in_tuning(), weight.shape,
-                                                  weight.layout, call.m, call.x_type, schedule);
-             status < 0) {
-    return status;
-  }
-  return make_plan(target, weight.shape, weight.layout, call.m, call.x_type, schedule, plan);
-}
-
-Status workspace_size(const Target& target, const Weight& weight, const rvvgemm_call& call,
-                      std::size_t& bytes) {
-  // `default` follows the caller's affinity, which may change before the call.
-  const bool either = call.schedule == nullptr && target.features.has(Feature::ime);
-  std::size_t most = 0;
-  for (std::uint64_t first_worker_has_unit = 0; first_worker_has_unit <= (either ? 1 : 0);
-       ++first_worker_has_unit) {
-    Target pinned = target;
-    pinned.matrix.workers = first_worker_has_unit;
-    Plan plan{};
-    if (const Status status = plan_call(pinned, weight, call, plan); status != RVVGEMM_OK) {
-      return status;
-    }
-    most = std::max(most, plan.workspace_bytes);
-  }
-  bytes = most;
-  return RVVGEMM_OK;
-}
-
-Status linear(const Target& target, const Weight& weight, const rvvgemm_call& call) {
+Status linear(const Target& target, const Products& products, const rvvgemm_call& call) {
   Plan plan{};
-  if (const Status status = check_call(target, weight, call, plan);
-      status != RVVGEMM_OK || plan.m == 0) {
+  if (const Status status = check_call(target, products, call, plan);
+      status != RVVGEMM_OK || plan.units() == 0) {
     return status;
   }
   const DefaultFloatMode mode;
-  const Work work(plan, weight, call);
+  const Work work(plan, products, call);
   if (plan.workers() == 1 || team_was_lost_in_fork() || !run_on_team(target, plan, work)) {
     run_in_turn(plan, work);
   }
   return RVVGEMM_OK;
 }
 
-Status linear_worker(const Target& target, const Weight& weight, const rvvgemm_call& call,
+Status linear_worker(const Target& target, const Products& products, const rvvgemm_call& call,
                      rvvgemm_stage stage, std::int32_t worker) {
   if (call.schedule == nullptr) {
     return RVVGEMM_ERROR_NULL;
@@ -181,12 +121,12 @@ Status linear_worker(const Target& target, const Weight& weight, const rvvgemm_c
     return RVVGEMM_ERROR_THREADS;
   }
   Plan plan{};
-  if (const Status status = check_call(target, weight, call, plan);
-      status != RVVGEMM_OK || plan.m == 0) {
+  if (const Status status = check_call(target, products, call, plan);
+      status != RVVGEMM_OK || plan.units() == 0) {
     return status;
   }
   const DefaultFloatMode mode;
-  const Work work(plan, weight, call);
+  const Work work(plan, products, call);
   if (stage == RVVGEMM_STAGE_PREPARE) {
     work.prepare(static_cast<std::size_t>(worker), plan.workers());
   } else {

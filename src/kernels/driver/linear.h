@@ -1,19 +1,13 @@
-// Checks a call and runs its workers. The C API passes this machine's target; tests pass others.
+// Runs a call's workers.
 #pragma once
 
-#include "driver/plan.h"
+#include "driver/call.h"
 
 namespace rvvgemm {
 
-// Reads only the sizes, types and schedule of `call`.
-Status plan_call(const Target& target, const Weight& weight, const rvvgemm_call& call, Plan& plan);
+Status linear(const Target& target, const Products& products, const rvvgemm_call& call);
 
-Status workspace_size(const Target& target, const Weight& weight, const rvvgemm_call& call,
-                      std::size_t& bytes);
-
-Status linear(const Target& target, const Weight& weight, const rvvgemm_call& call);
-
-Status linear_worker(const Target& target, const Weight& weight, const rvvgemm_call& call,
+Status linear_worker(const Target& target, const Products& products, const rvvgemm_call& call,
                      rvvgemm_stage stage, std::int32_t worker);
 
 // rvvgemm_quantize_rows, with floors.

@@ -70,7 +70,7 @@ void pack_scales(const PackRoutines& routines, const Shape& shape, const Layout&
     std::copy_n(in, n, out);
     return;
   }
-  const TransposeFn transpose = routines.transpose(RVVGEMM_TYPE_FP32, RVVGEMM_TYPE_FP32);
+  const TransposeFn transpose = routines.transpose(sizeof(float));
   for (std::size_t n0 = 0; n0 < n; n0 += block_n) {
     transpose({reinterpret_cast<const std::byte*>(in + n0 * groups), groups * sizeof(float),
                std::min(block_n, n - n0), groups, reinterpret_cast<std::byte*>(out + n0 * groups),

@@ -17,7 +17,7 @@ bool within(std::int32_t value, int least, int most) { return value >= least && 
 Status check_schedule(const Plan& plan) {
   const Schedule& schedule = plan.schedule;
   const Kernel* const kernel = plan.kernel;
-  if (kernel == nullptr) {
+  if (kernel == nullptr || (plan.picks_rows() && kernel->loop.operand == Operand::in_place)) {
     return RVVGEMM_ERROR_METHOD;
   }
   if (!within(schedule.tile_rows, 1, kernel->loop.max_rows(schedule.lmul))) {
@@ -41,7 +41,7 @@ Status check_schedule(const Plan& plan) {
   return within(schedule.threads, 1, kMaxThreads) ? RVVGEMM_OK : RVVGEMM_ERROR_THREADS;
 }
 
-// The K1's L2 evicts at random, so weights that stream through it push out some of whatever is
+// The X60's L2 evicts at random, so weights that stream through it push out some of whatever is
 // reused, and partial sums must then be written back as well. Both are kept far below its size: a
 // span of packed activations takes an eighth, as do the sums of the bands of all its cores.
 void cut_into_spans(Plan& plan) {
@@ -56,6 +56,20 @@ void cut_into_spans(Plan& plan) {
   plan.span_k = ceil_div(k_tiles, spans) * plan.kb;
   const std::size_t panels = share / plan.target.caches.cores_per_l2 / plan.panel_sums_bytes;
   plan.band_panels = spans == 1 ? 1 : std::min(std::max<std::size_t>(2, panels), plan.panels);
+  // Picking a block's rows costs about a twentieth of a panel, so a worker takes several.
+  constexpr std::size_t kPanelsAPick = 4;
+  plan.most_taken = std::max(plan.band_panels, plan.picks_rows() ? kPanelsAPick : 1);
+}
+
+void cut_into_row_blocks(Plan& plan) {
+  const auto mb = static_cast<std::size_t>(plan.schedule.mb);
+  std::size_t tallest = plan.picks_rows() ? 0 : plan.m;
+  plan.row_blocks = ceil_div(tallest, mb);
+  for (const Product& product : plan.picking) {
+    tallest = std::max(tallest, static_cast<std::size_t>(product.m));
+    plan.row_blocks += ceil_div(static_cast<std::size_t>(product.m), mb);
+  }
+  plan.mb = std::clamp<std::size_t>(tallest, 1, mb);
 }
 
 void lay_out_x_scales(Plan& plan) {
@@ -67,28 +81,35 @@ void lay_out_x_scales(Plan& plan) {
       plan.x_scale_floats * (plan.x_scale_k == 0 ? 1 : ceil_div(plan.k, plan.x_scale_k));
 }
 
-// A tile on slabs has room for all its lanes, and one of the matrix unit for all its rows too.
+// A tile on slabs has room for all its lanes, and one with a variant for all its rows too.
 void lay_out_sums(Plan& plan) {
   const std::size_t tiles = ceil_div(plan.mb, static_cast<std::size_t>(plan.schedule.tile_rows));
   plan.sums_stride =
       sizeof(float) *
       (plan.kernel->reads_slabs() ? plan.target.lanes(plan.schedule.lmul) : plan.strip_n);
   plan.strip_sums_bytes =
-      plan.sums_stride * (plan.kernel->uses_matrix_unit() ? tiles * kMaxTileRows : plan.mb);
+      plan.sums_stride * (plan.kernel->has_variant() ? tiles * kMaxTileRows : plan.mb);
   plan.panel_sums_bytes = ceil_div(plan.panel_n, plan.strip_n) * plan.strip_sums_bytes;
 }
 
 void lay_out_workspace(Plan& plan) {
-  const std::size_t x_bytes = plan.m * round_up(plan.k, plan.kb) * plan.x_bytes + kLookAheadBytes;
-  const std::size_t x_scales_bytes = plan.m * plan.x_scales_a_row * sizeof(float);
+  const auto x_bytes = [&plan](std::size_t rows) {
+    return round_up(rows * round_up(plan.k, plan.kb) * plan.x_bytes + kLookAheadBytes, kCacheLine);
+  };
+  const auto x_scales_bytes = [&plan](std::size_t rows) {
+    return round_up(rows * plan.x_scales_a_row * sizeof(float), kCacheLine);
+  };
   // Tiles load a little past the end.
   const std::size_t staged_bytes =
       plan.kernel->reads_slabs() ? (plan.kb / kSlabK + 1) * Slab{plan.kernel->staged_bytes}.size *
                                        plan.target.lanes(plan.schedule.lmul)
                                  : (plan.kb + 1) * plan.panel_n * plan.kernel->staged_bytes;
-  plan.x_scales_offset = round_up(x_bytes, kCacheLine);
-  plan.sharing_offset = round_up(plan.x_scales_offset + x_scales_bytes, kCacheLine);
-  plan.workers_offset = plan.sharing_offset + (plan.shares_work() ? kCacheLine : 0);
+  plan.x_scales_offset = x_bytes(plan.m);
+  plan.sharing_offset = plan.x_scales_offset + x_scales_bytes(plan.m);
+  plan.picked_offset = plan.sharing_offset + (plan.shares_work() ? kCacheLine : 0);
+  plan.picked_scales_offset = plan.picks_rows() ? x_bytes(plan.mb) : 0;
+  plan.picked_bytes = plan.picks_rows() ? plan.picked_scales_offset + x_scales_bytes(plan.mb) : 0;
+  plan.workers_offset = plan.picked_offset + plan.workers() * plan.picked_bytes;
   plan.staged_offset = round_up(plan.band_panels * plan.panel_sums_bytes, kCacheLine);
   const std::size_t run_bytes =
       static_cast<std::size_t>(plan.schedule.tile_rows) * plan.run_k * plan.x_bytes;
@@ -118,7 +139,8 @@ int kb_unit(const Kernel& kernel, const Shape& shape) {
 }
 
 Status make_plan(const Target& target, const Shape& shape, const Layout& layout, std::int64_t m,
-                 rvvgemm_type x_type, const Schedule& schedule, Plan& plan) {
+                 rvvgemm_type x_type, const Schedule& schedule, Plan& plan,
+                 std::span<const Product> picking) {
   if (const Status status = check_batch(shape, m, x_type); status != RVVGEMM_OK) {
     return status;
   }
@@ -129,6 +151,7 @@ Status make_plan(const Target& target, const Shape& shape, const Layout& layout,
   plan.format = &format_of(shape.dtype);
   plan.kernel = find_kernel(target, shape.dtype, schedule.method, x_type);
   plan.x_type = x_type;
+  plan.picking = picking;
   if (const Status status = check_schedule(plan); status != RVVGEMM_OK) {
     return status;
   }
@@ -136,7 +159,7 @@ Status make_plan(const Target& target, const Shape& shape, const Layout& layout,
   plan.m = static_cast<std::size_t>(m);
   plan.n = static_cast<std::size_t>(shape.n);
   plan.k = static_cast<std::size_t>(shape.k);
-  plan.mb = std::clamp<std::size_t>(plan.m, 1, static_cast<std::size_t>(schedule.mb));
+  cut_into_row_blocks(plan);
   plan.kb = std::min(static_cast<std::size_t>(schedule.kb),
                      round_up(plan.k, static_cast<std::size_t>(kb_unit(*plan.kernel, shape))));
 
@@ -145,7 +168,6 @@ Status make_plan(const Target& target, const Shape& shape, const Layout& layout,
   plan.panel_n = static_cast<std::size_t>(layout.block_n) * (plan.twin ? 2 : 1);
   plan.strip_n = std::min(plan.panel_n, target.lanes(schedule.lmul));
   plan.panels = ceil_div(plan.n, plan.panel_n);
-  plan.row_blocks = ceil_div(plan.m, plan.mb);
   lay_out_sums(plan);
   lay_out_x_scales(plan);
 
@@ -159,7 +181,11 @@ Status make_plan(const Target& target, const Shape& shape, const Layout& layout,
 std::array<char, RVVGEMM_NAME_BYTES> kernel_name(const Plan& plan) {
   const Schedule& schedule = plan.schedule;
   std::array<char, RVVGEMM_NAME_BYTES> name{};
-  static_cast<void>(std::snprintf(name.data(), name.size(), "%s_%dx%dv_u%d", plan.kernel->name,
+  const char* const method = kMethodNames[static_cast<std::size_t>(schedule.method)];
+  const bool own = schedule.method == RVVGEMM_METHOD_USER;
+  static_cast<void>(std::snprintf(name.data(), name.size(), "%s_%s%s%s_%dx%dv_u%d",
+                                  own ? method : backend_with(plan.target, schedule.method).prefix,
+                                  plan.format->name, own ? "" : "_", own ? "" : method,
                                   schedule.tile_rows, schedule.lmul, schedule.unroll));
   return name;
 }

@@ -1,5 +1,5 @@
 // A checked problem and config, with the sizes that follow from them. Free of any ISA and of all
-// pointers, so a plan for a board can be made on any machine.
+// operands, so a plan for a board can be made on any machine.
 #pragma once
 
 #include "driver/backends.h"
@@ -11,6 +11,13 @@ inline constexpr int kMaxKb = 65536;
 inline constexpr int kMaxPrefetch = 1024;
 inline constexpr int kMaxThreads = 1024;
 
+using Product = rvvgemm_product;
+using Products = rvvgemm_products;
+
+inline std::span<const Product> items_of(const Products& products) {
+  return {products.items, static_cast<std::size_t>(products.count)};
+}
+
 struct Plan {
   Target target;
   Shape shape;
@@ -20,7 +27,11 @@ struct Plan {
   const Kernel* kernel;
   rvvgemm_type x_type;
 
-  std::size_t m;
+  // The products, unless there is one and it takes every row. X is then prepared row by row, and a
+  // worker picks the rows of each block that it multiplies.
+  std::span<const Product> picking;
+
+  std::size_t m;  // rows of X
   std::size_t n;
   std::size_t k;
   std::size_t mb;  // these two are the schedule's, or less for a small problem
@@ -34,17 +45,21 @@ struct Plan {
   std::size_t panel_n;  // channels in a panel
   std::size_t strip_n;  // channels in a tile
   std::size_t panels;
-  std::size_t row_blocks;
+  std::size_t row_blocks;   // of all products
   std::size_t run_k;        // the range of K in which a tile's rows are prepared; a multiple of kb
   std::size_t span_k;       // the range of K whose activations stay in L2; a multiple of kb
   std::size_t band_panels;  // panels that take their turn at one span before the next span
+  std::size_t most_taken;   // units that a worker takes at once, where they are shared
 
   // The workspace, from its first cache line: packed activations, their scales, the line through
-  // which workers share work, then for each worker the partial sums of a band and a staged block.
-  // Until it multiplies, a worker gathers activations in its part.
+  // which workers share work, each worker's picked rows, then for each worker the partial sums of a
+  // band and a staged block. Until it multiplies, a worker gathers activations in its part.
   std::size_t x_bytes;  // of one packed activation; 0 if they are read in place
   std::size_t x_scales_offset;
   std::size_t sharing_offset;
+  std::size_t picked_offset;
+  std::size_t picked_bytes;  // of one worker: activations, then their scales
+  std::size_t picked_scales_offset;
   std::size_t workers_offset;
   std::size_t worker_bytes;
   std::size_t sums_stride;  // from a row's sums to the next
@@ -57,8 +72,21 @@ struct Plan {
   [[nodiscard]] bool staged() const { return kernel->staged_bytes != 0; }
   [[nodiscard]] bool stages_blocks() const { return staged() && !kernel->reads_slabs(); }
   [[nodiscard]] std::size_t units() const { return row_blocks * panels; }  // of work
-  [[nodiscard]] bool shares_work() const { return kernel->uses_matrix_unit() && workers() > 1; }
+  [[nodiscard]] bool picks_rows() const { return !picking.empty(); }
+  [[nodiscard]] bool shares_work() const {
+    return workers() > 1 &&
+           (kernel->has_variant() || picks_rows() || !target.chip.has_equal_speeds());
+  }
   [[nodiscard]] std::size_t workers() const { return static_cast<std::size_t>(schedule.threads); }
+
+  // These two are for a worker on that class of cores. A pace has no unit.
+  [[nodiscard]] bool runs_variant(std::size_t core_class) const {
+    return kernel->has_variant() && target.class_has(core_class, kernel->variant.unit);
+  }
+  [[nodiscard]] std::size_t pace(std::size_t core_class) const {
+    return target.chip.classes[core_class].speed *
+           (runs_variant(core_class) ? kernel->variant.lead : 1);
+  }
 };
 
 Status check_batch(const Shape& shape, std::int64_t m, rvvgemm_type x_type);
@@ -68,7 +96,8 @@ int kb_unit(const Kernel& kernel, const Shape& shape);
 
 // For a checked shape and layout.
 Status make_plan(const Target& target, const Shape& shape, const Layout& layout, std::int64_t m,
-                 rvvgemm_type x_type, const Schedule& schedule, Plan& plan);
+                 rvvgemm_type x_type, const Schedule& schedule, Plan& plan,
+                 std::span<const Product> picking = {});
 
 // Whether a 1x8v tile of this loop reads two panels of this layout at once.
 bool spans_two_panels(const Target& target, const Layout& layout, const Loop& loop);

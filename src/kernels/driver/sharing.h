@@ -1,6 +1,6 @@
-// How workers share the units of a call where only some have the matrix unit. Equal shares would
-// leave those waiting for the others, so each takes more work as it finishes. None waits for
-// another, and they may run one after another in any order.
+// How workers share the units of a call, where some are faster than others or some units are
+// larger. Equal shares would leave some waiting, so each takes more work as it finishes. None waits
+// for another, and they may run one after another in any order.
 #pragma once
 
 #include <atomic>
@@ -9,33 +9,44 @@
 
 namespace rvvgemm {
 
-// How many of the `left` units a worker takes next, or 0 if it is done. `fast_workers` counts those
-// with the unit that have started, which stop only when nothing is left.
-inline std::size_t units_to_take(const Plan& plan, std::size_t left, bool fast,
-                                 std::size_t fast_workers) {
-  if (!fast && fast_workers != 0) {
-    // It leaves to them what they would finish before it has done one unit.
-    return left > fast_workers * (plan.kernel->matrix.lead - 1) ? 1 : 0;
+// The workers that have started, by their class of cores.
+using Started = std::array<std::size_t, Chip::kMostClasses + 1>;
+
+// How many of the `left` units a worker of class `own` takes next, or 0 if it is done. The fastest
+// that have started stop only when nothing is left.
+inline std::size_t units_to_take(const Plan& plan, std::size_t left, std::size_t own,
+                                 const Started& started) {
+  std::size_t ahead = 0;
+  for (std::size_t other = 0; other < started.size(); ++other) {
+    ahead += started[other] == 0
+                 ? 0
+                 : started[other] * (std::max(plan.pace(other), plan.pace(own)) - plan.pace(own));
   }
-  return std::min(left, std::clamp<std::size_t>(left / plan.workers(), 1, plan.band_panels));
+  if (ahead != 0) {
+    // It leaves to the faster ones what they would finish before it has done one unit.
+    return left * plan.pace(own) > ahead ? 1 : 0;
+  }
+  return std::min(left, std::clamp<std::size_t>(left / plan.workers(), 1, plan.most_taken));
 }
 
 // It lives in the workspace, and PREPARE resets it.
 struct Sharing {
   std::size_t next_unit;
-  std::size_t fast_workers;
+  Started started;
 };
+static_assert(sizeof(Sharing) <= kCacheLine);
 
 // Calls visit(share) for all that this worker takes.
 template <class Visit>
-void take_work(const Plan& plan, Sharing& sharing, bool fast, const Visit& visit) {
+void take_work(const Plan& plan, Sharing& sharing, std::size_t own, const Visit& visit) {
   constexpr auto kOrder = std::memory_order_relaxed;  // no unit reads what another writes
   const std::atomic_ref next_unit(sharing.next_unit);
-  const std::atomic_ref fast_workers(sharing.fast_workers);
-  fast_workers.fetch_add(fast ? 1 : 0, kOrder);
+  std::atomic_ref(sharing.started[own]).fetch_add(1, kOrder);
   for (std::size_t begin = next_unit.load(kOrder); begin < plan.units();) {
-    const std::size_t count =
-        units_to_take(plan, plan.units() - begin, fast, fast_workers.load(kOrder));
+    Started started{};
+    std::ranges::transform(sharing.started, started.begin(),
+                           [](std::size_t& count) { return std::atomic_ref(count).load(kOrder); });
+    const std::size_t count = units_to_take(plan, plan.units() - begin, own, started);
     if (count == 0) {
       return;
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "driver/weight.h"
 
@@ -20,19 +21,30 @@ std::size_t log2(int power_of_two) {
   return static_cast<std::size_t>(std::countr_zero(static_cast<unsigned>(power_of_two)));
 }
 
+std::size_t row_at(const std::int32_t* map, std::size_t index) {
+  return map == nullptr ? index : static_cast<std::size_t>(map[index]);
+}
+
+// Activations that come quantised have the caller's scales, which nothing writes.
+float* x_scales_of(const Plan& plan, const rvvgemm_call& call) {
+  return call.x_type == RVVGEMM_TYPE_UINT8
+             ? const_cast<float*>(call.x_scales)
+             : reinterpret_cast<float*>(workspace_of(call) + plan.x_scales_offset);
+}
+
 }  // namespace
 
 std::byte* workspace_of(const rvvgemm_call& call) {
   return next_line(static_cast<std::byte*>(call.workspace));
 }
 
-Routines routines_for(const Plan& plan, rvvgemm_type y_type, bool has_matrix_unit) {
+Routines routines_for(const Plan& plan, rvvgemm_type y_type, bool of_variant) {
   const SharedRoutines& shared = *backend(plan.target).routines;
   const Kernel& kernel = *plan.kernel;
   const Operand operand = kernel.loop.operand;
   const Features features = plan.target.features;
   const std::size_t unroll = log2(plan.schedule.unroll);
-  const TileTable& table = has_matrix_unit ? *kernel.matrix.tiles : *kernel.tiles;
+  const TileTable& table = of_variant ? *kernel.variant.tiles : *kernel.tiles;
   return {
       .prepare = operand == Operand::in_place
                      ? nullptr
@@ -41,15 +53,16 @@ Routines routines_for(const Plan& plan, rvvgemm_type y_type, bool has_matrix_uni
       .tiles = plan.twin ? table.twins[unroll] : table.tiles[log2(plan.schedule.lmul) - 1][unroll],
       .finish = shared.finish(features, y_type, kernel.loop.sums == Sums::i32),
       .copy = shared.copy,
-      .stage = has_matrix_unit ? kernel.matrix.stage : kernel.stage,
+      .stage = of_variant ? kernel.variant.stage : kernel.stage,
   };
 }
 
-Steps::Steps(const Plan& plan, const Routines& routines, const Weight& weight,
+Steps::Steps(const Plan& plan, const Routines& routines, const Product* products,
              const rvvgemm_call& call, std::size_t worker)
     : plan_(plan),
       routines_(routines),
-      weight_(weight),
+      products_(products),
+      weight_(*products->weight),
       call_(call),
       w_bytes_(plan.format->lane_bytes()),
       block_shift_(log2(static_cast<int>(plan.format->block_k))),
@@ -57,18 +70,18 @@ Steps::Steps(const Plan& plan, const Routines& routines, const Weight& weight,
       panel_scales_(plan.format->has_scales ? groups_of(plan.shape) * plan.panel_n : 0),
       x_stride_(static_cast<std::size_t>(call.x_stride) * type_info(call.x_type).bytes),
       padded_k_(round_up(plan.k, plan.kb)),
-      panel_stride_(weight.panel_stride * (plan.twin ? 2 : 1)),
-      packed_x_(workspace_of(call)),
-      x_scales_(reinterpret_cast<float*>(packed_x_ + plan.x_scales_offset)),
-      sums_(packed_x_ + plan.workers_offset + worker * plan.worker_bytes),
+      panel_stride_(weight_.panel_stride * (plan.twin ? 2 : 1)),
+      prepared_{workspace_of(call), x_scales_of(plan, call)},
+      picked_(prepared_.x + plan.picked_offset + worker * plan.picked_bytes),
+      sums_(prepared_.x + plan.workers_offset + worker * plan.worker_bytes),
       staged_(sums_ + plan.staged_offset) {
   args_.x_stride = x_stride_;
   args_.w_stride =
-      plan.stages_blocks() ? plan.panel_n * plan.kernel->staged_bytes : weight.row_stride;
+      plan.stages_blocks() ? plan.panel_n * plan.kernel->staged_bytes : weight_.row_stride;
   args_.sums_stride = plan.sums_stride;
   args_.group_size = plan.group_k;
   args_.group_stride =
-      plan.stages_blocks() ? args_.group_size * args_.w_stride : weight.group_stride;
+      plan.stages_blocks() ? args_.group_size * args_.w_stride : weight_.group_stride;
   args_.w_scales.pitch = plan.panel_n;
   // As an unsigned number, the size of a whole channel's group is longer than any K.
   args_.w_scales.shift = static_cast<std::size_t>(
@@ -80,18 +93,26 @@ inline std::size_t Steps::offset_of(std::size_t panel, std::size_t k) const {
   return group_header_ == 0 ? rows : rows + (k / args_.group_size + 1) * group_header_;
 }
 
-inline const std::byte* Steps::weights_at(std::size_t panel, std::size_t k) const {
-  return static_cast<const std::byte*>(weight_.data) + offset_of(panel, k);
+inline const std::byte* Steps::weights_of(const Block& block) const {
+  return static_cast<const std::byte*>(products_[block.product].weight->data);
 }
 
-inline std::byte* Steps::packed_x_at(const RowBlock& rows, std::size_t k0) const {
-  return packed_x_ + (rows.m0 * padded_k_ + k0 * rows.rows) * plan_.x_bytes;
+inline Steps::PackedRows Steps::prepared(std::size_t m0) const {
+  return {prepared_.x + m0 * padded_k_ * plan_.x_bytes,
+          prepared_.scales + m0 * plan_.x_scales_a_row};
 }
 
-// The scales of a tile that starts at row `m0` lie together, group by group, so that it finds those
-// of a group in one cache line.
-inline float* Steps::x_scales_at(std::size_t m0, const RowTile& tile, std::size_t entry) const {
-  return x_scales_ + m0 * plan_.x_scales_a_row + entry * plan_.x_scale_floats * tile.rows;
+inline std::byte* Steps::x_at(const PackedRows& packed, const RowBlock& rows,
+                              std::size_t k0) const {
+  return packed.x + k0 * rows.rows * plan_.x_bytes;
+}
+
+// The scales of a tile lie together, group by group, so that it finds those of a group in one cache
+// line.
+inline float* Steps::x_scales_at(const PackedRows& packed, const RowTile& tile,
+                                 std::size_t entry) const {
+  return packed.scales + tile.row0 * plan_.x_scales_a_row +
+         entry * plan_.x_scale_floats * tile.rows;
 }
 
 inline std::byte* Steps::sums_of(const Block& block, const Strip& strip) const {
@@ -99,7 +120,7 @@ inline std::byte* Steps::sums_of(const Block& block, const Strip& strip) const {
 }
 
 inline std::size_t Steps::sums_row(const RowTile& tile) const {
-  return plan_.kernel->uses_matrix_unit() ? tile.index * kMaxTileRows : tile.row0;
+  return plan_.kernel->has_variant() ? tile.index * kMaxTileRows : tile.row0;
 }
 
 // The rows of a tile share cache lines. So they take turns at a short run of K, whose lines stay in
@@ -108,6 +129,7 @@ inline std::size_t Steps::sums_row(const RowTile& tile) const {
 // there.
 void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
   const std::size_t m0 = rows.m0 + tile.row0;
+  const PackedRows packed = prepared(rows.m0);
   const std::size_t cell = plan_.kernel->loop.cell_elements(plan_.schedule.unroll) * plan_.x_bytes;
   const std::size_t row_bytes = plan_.kb * plan_.x_bytes;
   const bool gathers = plan_.gathered_bytes != 0 && tile.rows > 1;
@@ -127,7 +149,7 @@ void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
                    .sums = plan_.kernel->loop.x_sums,
                    .floors = floors_for(weight_)};
   const auto place_of = [&](std::size_t k0) {
-    return packed_x_at(rows, k0) + tile.row0 * row_bytes;
+    return x_at(packed, rows, k0) + tile.row0 * row_bytes;
   };
   const auto prepare_rows = [&](std::size_t k0, std::size_t k) {
     const std::size_t skipped = permuted ? 0 : k0 * type_info(plan_.x_type).bytes;
@@ -136,7 +158,7 @@ void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
     args.k = k;
     args.out = gathers ? sums_ : place_of(k0);
     for (std::size_t row = 0; row < tile.rows; ++row, args.out += cell) {
-      args.scales = quantized ? x_scales_at(m0, tile, entry) + row : nullptr;
+      args.scales = quantized ? x_scales_at(packed, tile, entry) + row : nullptr;
       args.x = static_cast<const std::byte*>(call_.x) + (m0 + row) * x_stride_ + skipped;
       routines_.prepare(args);
     }
@@ -157,14 +179,50 @@ void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
   }
 }
 
+// A lone row was prepared as a tile wants it. Several are copied into each other's cells.
+[[gnu::noinline]] void Steps::pick(const RowBlock& rows) {
+  const Product& product = products_[rows.product];
+  if (&product == std::exchange(picked_product_, &product) && rows.m0 == picked_m0_) {
+    return;
+  }
+  picked_m0_ = rows.m0;
+  const auto source_of = [&](std::size_t row) {
+    return prepared(row_at(product.x_rows, rows.m0 + row));
+  };
+  if (rows.rows == 1) {
+    current_ = source_of(0);
+    return;
+  }
+  current_ = {picked_, reinterpret_cast<float*>(picked_ + plan_.picked_scales_offset)};
+  const PackRoutines& packing = backend(plan_.target).routines->packing;
+  const std::size_t cell_k = plan_.kernel->loop.cell_elements(plan_.schedule.unroll);
+  const std::size_t cell = cell_k * plan_.x_bytes;
+  const TransposeFn spread_cells = packing.transpose(cell);
+  const TransposeFn spread_scales = packing.transpose(sizeof(float));
+  for_each_row_tile(rows, [&](const RowTile& tile) {
+    for (std::size_t row = 0; row < tile.rows; ++row) {
+      const PackedRows from = source_of(tile.row0 + row);
+      for (std::size_t k0 = 0; k0 < plan_.k; k0 += plan_.kb) {
+        spread_cells({from.x + k0 * plan_.x_bytes, 0, 1,
+                      std::min(plan_.kb, round_up(plan_.k - k0, kSlabK)) / cell_k,
+                      x_at(current_, rows, k0) + tile.row0 * plan_.kb * plan_.x_bytes + row * cell,
+                      tile.rows * cell});
+      }
+      spread_scales({reinterpret_cast<const std::byte*>(from.scales), 0, 1, plan_.x_scales_a_row,
+                     reinterpret_cast<std::byte*>(x_scales_at(current_, tile, 0) + row),
+                     tile.rows * sizeof(float)});
+    }
+  });
+}
+
 void Steps::unpack(const Block& block) const {
-  const std::byte* const in = weights_at(block.panel, block.k0);
+  const std::byte* const in = weights_of(block) + offset_of(block.panel, block.k0);
   if (block_shift_ != 0 || args_.group_size != 0) {
     const std::size_t run = args_.group_size != 0 ? args_.group_size : block.k;
     for (std::size_t k = 0; k < block.k; k += run) {
-      routines_.unpack({weights_at(block.panel, block.k0 + k), weight_.row_stride,
-                        ((std::min(run, block.k - k) - 1) >> block_shift_) + 1, plan_.panel_n,
-                        staged_ + k * args_.w_stride, args_.w_stride});
+      routines_.unpack({weights_of(block) + offset_of(block.panel, block.k0 + k),
+                        weight_.row_stride, ((std::min(run, block.k - k) - 1) >> block_shift_) + 1,
+                        plan_.panel_n, staged_ + k * args_.w_stride, args_.w_stride});
     }
   } else if (plan_.layout.format == RVVGEMM_FORMAT_TRANSPOSED) {
     const std::size_t columns = std::min(plan_.panel_n, plan_.n - block.panel * plan_.panel_n);
@@ -185,7 +243,7 @@ void Steps::unpack(const Block& block) const {
   const std::size_t ahead = static_cast<std::size_t>(plan_.schedule.prefetch) * row;
   const std::size_t last = offset_of(block.panel, block.stream_end - 1) + weight_.row_stride - row;
   const auto line_at = [&](std::size_t k) {
-    return next_line(static_cast<const std::byte*>(weight_.data) +
+    return next_line(weights_of(block) +
                      std::min(offset_of(block.panel, k + k_ahead) + ahead, last));
   };
   const std::byte* const begin = line_at(block.k0);
@@ -198,10 +256,16 @@ void Steps::unpack(const Block& block) const {
 }
 
 void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) {
+  if (plan_.picks_rows()) {
+    pick(rows);
+  } else {
+    current_ = prepared(rows.m0);
+  }
   TileArgs& args = args_;
   const std::size_t lane = strip.index * plan_.strip_n;
-  args.w = plan_.stages_blocks() ? staged_ + lane * plan_.kernel->staged_bytes
-                                 : weights_at(block.panel, block.k0) + lane * w_bytes_;
+  args.w = plan_.stages_blocks()
+               ? staged_ + lane * plan_.kernel->staged_bytes
+               : weights_of(block) + offset_of(block.panel, block.k0) + lane * w_bytes_;
   args.twin_offset = plan_.twin && 2 * strip.columns > plan_.panel_n ? weight_.panel_stride : 0;
   args.look_ahead = plan_.staged() || offset_of(block.panel, block.k0 + block.k) +
                                               args.twin_offset + 2 * weight_.row_stride <=
@@ -214,7 +278,7 @@ void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) 
   const bool in_place = plan_.x_bytes == 0;
   const std::byte* const x =
       in_place ? static_cast<const std::byte*>(call_.x) + rows.m0 * x_stride_ + block.k0 * w_bytes_
-               : packed_x_at(rows, block.k0);
+               : x_at(current_, rows, block.k0);
   const std::size_t x_pitch = in_place ? x_stride_ : plan_.kb * plan_.x_bytes;
   std::byte* const sums = sums_of(block, strip);
   const std::byte* const start = block.k0 == 0 ? kZeros.data() : sums;
@@ -223,8 +287,9 @@ void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) 
   if (args.group_size != 0) {
     entry = block.k0 / plan_.x_scale_k;
     args.w_scales.first = block.k0 / args.group_size;
-    args.w_scales.rows =
-        panel_scales_ == 0 ? nullptr : weight_.scales + block.panel * panel_scales_ + lane;
+    args.w_scales.rows = panel_scales_ == 0 ? nullptr
+                                            : products_[block.product].weight->scales +
+                                                  block.panel * panel_scales_ + lane;
   }
   if (plan_.kernel->reads_slabs()) {
     routines_.stage({args.w, args.w_stride, args.k, args.columns, args.group_size,
@@ -247,7 +312,7 @@ void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) 
     args.start = start + sums_row(tile) * args.start_stride;
     args.sums = sums + sums_row(tile) * args.sums_stride;
     if (args.group_size != 0) {
-      args.x_scales = x_scales_at(rows.m0 + tile.row0, tile, entry);
+      args.x_scales = x_scales_at(current_, tile, entry);
     }
     if (share != 0) {
       args.prefetch.begin = args.prefetch.end;
@@ -261,23 +326,29 @@ void Steps::finish(const RowBlock& rows, const Block& block, const Strip& strip)
   const std::size_t y_bytes = type_info(call_.y_type).bytes;
   const std::size_t y_stride = static_cast<std::size_t>(call_.y_stride) * y_bytes;
   const bool scaled = plan_.kernel->loop.sums == Sums::i32;
-  const float* const x_scales = call_.x_type == RVVGEMM_TYPE_UINT8 ? call_.x_scales : x_scales_;
-  const auto finish_rows = [&](const RowTile& tile) {
-    const std::size_t m0 = rows.m0 + tile.row0;
-    routines_.finish({.sums = sums_of(block, strip) + sums_row(tile) * args_.sums_stride,
+  const Product& product = products_[block.product];
+  const auto finish_rows = [&](const RowTile& tile, std::size_t first, std::size_t count) {
+    const std::size_t y_row = row_at(product.y_rows, rows.m0 + tile.row0 + first);
+    routines_.finish({.sums = sums_of(block, strip) + (sums_row(tile) + first) * args_.sums_stride,
                       .sums_stride = args_.sums_stride,
-                      .rows = tile.rows,
+                      .rows = count,
                       .columns = strip.columns,
-                      .bias = call_.bias == nullptr ? nullptr : call_.bias + strip.n0,
-                      .w_scales = scaled ? weight_.scales + strip.n0 : nullptr,
-                      .x_scales = scaled ? x_scales + m0 : nullptr,
-                      .y = static_cast<std::byte*>(call_.y) + m0 * y_stride + strip.n0 * y_bytes,
+                      .bias = product.bias == nullptr ? nullptr : product.bias + strip.n0,
+                      .w_scales = scaled ? product.weight->scales + strip.n0 : nullptr,
+                      .x_scales = scaled ? current_.scales + tile.row0 + first : nullptr,
+                      .y = static_cast<std::byte*>(call_.y) + y_row * y_stride + strip.n0 * y_bytes,
                       .y_stride = y_stride});
   };
-  if (plan_.kernel->uses_matrix_unit() && rows.short_rows < kMaxTileRows) {
-    for_each_row_tile(rows, finish_rows);  // their sums have gaps between them
+  // Rows go together unless Y or their sums have gaps between them.
+  const bool mapped = product.y_rows != nullptr;
+  if (mapped || (plan_.kernel->has_variant() && rows.short_rows < kMaxTileRows)) {
+    for_each_row_tile(rows, [&](const RowTile& tile) {
+      for (std::size_t row = 0; row < (mapped ? tile.rows : 1); ++row) {
+        finish_rows(tile, row, mapped ? 1 : tile.rows);
+      }
+    });
   } else {
-    finish_rows({0, 0, rows.rows});
+    finish_rows({0, 0, rows.rows}, 0, rows.rows);
   }
 }
 

@@ -11,10 +11,6 @@
 namespace rvvgemm {
 namespace {
 
-bool same_shape(const Shape& a, const Shape& b) {
-  return a.n == b.n && a.k == b.k && a.dtype == b.dtype && a.group_size == b.group_size;
-}
-
 // What version 2 adds, or null.
 const rvvgemm_tuning_v2* as_v2(const rvvgemm_tuning& tuning) {
   return tuning.version == RVVGEMM_TUNING_VERSION_2 || tuning.version == RVVGEMM_TUNING_VERSION_3
@@ -121,18 +117,6 @@ Status tuned_placement(const Target& target, const rvvgemm_tuning* tuning,
   const bool applies = status == RVVGEMM_OK && v2 != nullptr;
   placement = applies ? v2->placement : RVVGEMM_PLACEMENT_COMPACT;
   return status == RVVGEMM_OK && !applies ? RVVGEMM_UNTUNED_PLACEMENT : status;
-}
-
-std::int32_t placed_cpu(const CpuFacts& cpu, rvvgemm_placement placement, std::int32_t worker) {
-  if (cpu.matrix_cpus == 0 || worker < 0 || !indexes(placement, kPlacementNames)) {
-    return -1;
-  }
-  const auto cores_per_l2 = static_cast<std::int32_t>(cpu.caches->cores_per_l2);
-  const std::int32_t clusters = cpu.harts / cores_per_l2;
-  const std::int32_t place = worker % cpu.harts;
-  return placement == RVVGEMM_PLACEMENT_COMPACT
-             ? place
-             : place % clusters * cores_per_l2 + place / clusters;
 }
 
 }  // namespace rvvgemm

@@ -28,6 +28,4 @@ Status tuned_schedule(const Target& target, const rvvgemm_tuning* tuning, const 
 Status tuned_placement(const Target& target, const rvvgemm_tuning* tuning,
                        rvvgemm_placement& placement);
 
-std::int32_t placed_cpu(const CpuFacts& cpu, rvvgemm_placement placement, std::int32_t worker);
-
 }  // namespace rvvgemm

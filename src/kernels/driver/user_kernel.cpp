@@ -1,7 +1,6 @@
 #include "driver/user_kernel.h"
 
 #include <bit>
-#include <cstdio>
 
 #include "backend/tile_table.h"
 
@@ -15,7 +14,7 @@ namespace user {
 namespace {
 
 constexpr Loop kEveryTile{
-    Operand::f32, Sums::f32, 1, {kMaxTileRows, kMaxTileRows, kMaxTileRows}, 1};
+    .operand = Operand::f32, .sums = Sums::f32, .mr = {kMaxTileRows, kMaxTileRows, kMaxTileRows}};
 
 struct Calls {
   template <int Rows, int Lmul, int Unroll>
@@ -49,18 +48,13 @@ class Row {
   }
 
   [[nodiscard]] const Kernel* kernel() const {
-    return kernel_.name != nullptr ? &kernel_ : nullptr;
+    return kernel_.tiles != nullptr ? &kernel_ : nullptr;
   }
 
   // What it needs follows from the flags that it is compiled with (../CMakeLists.txt).
   void describe(const user::Tile& tile, bool on_rvv) {
     const WeightFormat& format = format_of(tile.dtype);
-    static_cast<void>(std::snprintf(name_.data(), name_.size(), "user_%s", format.name));
-    kernel_ = {name_.data(),
-               tile.dtype,
-               RVVGEMM_METHOD_USER,
-               {Operand::f32, Sums::f32, 1, {}, 1},
-               &user::kTiles};
+    kernel_ = {.dtype = tile.dtype, .method = RVVGEMM_METHOD_USER, .tiles = &user::kTiles};
     kernel_.loop
         .mr[static_cast<std::size_t>(std::countr_zero(static_cast<unsigned>(tile.lmul)) - 1)] =
         tile.rows;
@@ -83,7 +77,6 @@ class Row {
   }
 
  private:
-  std::array<char, 16> name_{};
   Kernel kernel_{};
 };
 

@@ -1,7 +1,7 @@
 // The one loop nest. It turns a plan and a worker into steps, and knows no ISA and no pointer:
 // execution, the simulator and the tests of the cache rules all visit it.
 //
-//   for each row block of mb rows              workers split (row block, panel) pairs,
+//   for each row block of each product         workers split (row block, panel) pairs,
 //     for each band of panels                  panel fastest
 //       for each span of K                     its packed activations stay in L2
 //         for each panel of the band           one unit-stride stream of weights
@@ -21,19 +21,33 @@ namespace rvvgemm {
 
 // Rows cut into tiles as evenly as can be: 64 rows in tiles of at most 7 are four 7s and six 6s.
 struct RowBlock {
-  std::size_t m0;
+  std::size_t product;
+  std::size_t m0;  // among the product's rows
   std::size_t rows;
   std::size_t tiles;
   std::size_t short_rows;
   std::size_t tall_tiles;  // these come first, and have one row more
-
-  RowBlock(const Plan& plan, std::size_t index)
-      : m0(index * plan.mb),
-        rows(std::min(plan.mb, plan.m - m0)),
-        tiles(ceil_div(rows, static_cast<std::size_t>(plan.schedule.tile_rows))),
-        short_rows(rows / tiles),
-        tall_tiles(rows % tiles) {}
 };
+
+// At most `most` of `m` rows, from row index * most on.
+inline RowBlock cut_rows(const Plan& plan, std::size_t m, std::size_t most, std::size_t index,
+                         std::size_t product = 0) {
+  const std::size_t rows = std::min(most, m - index * most);
+  const std::size_t tiles = ceil_div(rows, static_cast<std::size_t>(plan.schedule.tile_rows));
+  return {product, index * most, rows, tiles, rows / tiles, rows % tiles};
+}
+
+// The row blocks of all products count together.
+inline RowBlock row_block(const Plan& plan, std::size_t index) {
+  for (std::size_t product = 0; product < plan.picking.size(); ++product) {
+    const auto m = static_cast<std::size_t>(plan.picking[product].m);
+    if (index * plan.mb < m) {
+      return cut_rows(plan, m, plan.mb, index, product);
+    }
+    index -= ceil_div(m, plan.mb);
+  }
+  return cut_rows(plan, plan.m, plan.mb, index);
+}
 
 struct RowTile {
   std::size_t index;
@@ -43,6 +57,7 @@ struct RowTile {
 
 // One K tile of one panel.
 struct Block {
+  std::size_t product;
   std::size_t panel;
   std::size_t slot;  // the panel's place in its band
   std::size_t k0;
@@ -90,8 +105,9 @@ void walk_prepare(const Plan& plan, std::size_t worker, std::size_t workers, Vis
     return;
   }
   std::size_t turn = 0;
-  for (std::size_t index = 0; index < plan.row_blocks; ++index) {
-    const RowBlock rows(plan, index);
+  const std::size_t most = plan.picks_rows() ? 1 : plan.mb;
+  for (std::size_t index = 0; index * most < plan.m; ++index) {
+    const RowBlock rows = cut_rows(plan, plan.m, most, index);
     for_each_row_tile(rows, [&](const RowTile& tile) {
       if (turn == worker) {
         visitor.prepare(rows, tile);
@@ -122,14 +138,15 @@ void walk_block(const Plan& plan, const RowBlock& rows, const Block& block, Visi
 template <class Visitor>
 void walk_multiply(const Plan& plan, const Share& share, Visitor& visitor) {
   for (std::size_t unit = share.begin; unit < share.end;) {
-    const RowBlock rows(plan, unit / plan.panels);
+    const RowBlock rows = row_block(plan, unit / plan.panels);
     const std::size_t first = unit % plan.panels;
     const std::size_t band = std::min({plan.band_panels, plan.panels - first, share.end - unit});
     for (std::size_t span = 0; span < plan.k; span += plan.span_k) {
       const std::size_t span_end = std::min(plan.k, span + plan.span_k);
       for (std::size_t slot = 0; slot < band; ++slot) {
         for (std::size_t k0 = span; k0 < span_end; k0 += plan.kb) {
-          const Block block{first + slot, slot, k0, std::min(plan.kb, span_end - k0), span_end};
+          const Block block{rows.product, first + slot, slot, k0, std::min(plan.kb, span_end - k0),
+                            span_end};
           walk_block(plan, rows, block, visitor);
         }
       }

@@ -22,7 +22,7 @@ std::uint64_t seal_of(const Weight& weight) {
       weight.layout.block_n, weight.layout.format, weight.data_bytes, weight.panel_stride,
       weight.group_stride, weight.row_stride, address(weight.data), address(weight.scales),
       address(weight.permutation));
-  return seal & ~kOfSglangOperator;
+  return seal;
 }
 
 // Marks one window of values at a time, so that the stack suffices for any length.
@@ -60,20 +60,20 @@ Weight make_weight(const Shape& shape, const Layout& layout, const void* data, c
                 .row_stride = geometry.row_stride,
                 .scales = scales,
                 .permutation = permutation,
-                .seal = 0};
+                .seal = 0,
+                .sglang_floors = 0};
   weight.seal = seal_of(weight);
   return weight;
 }
 
-bool is_sealed(const Weight& weight) {
-  return (weight.seal & ~kOfSglangOperator) == seal_of(weight);
-}
+bool is_sealed(const Weight& weight) { return weight.seal == seal_of(weight); }
 
 bool has_finite_blocks(const Target& target, const WeightFormat& format, const std::byte* first,
                        std::size_t count, std::size_t block_stride, std::size_t byte_stride) {
-  return std::ranges::all_of(format.block_scales, [&](std::size_t byte) {
-    return backend(target).routines->packing.all_finite_halves(first + (byte + 1) * byte_stride,
-                                                               block_stride, count);
+  return std::ranges::all_of(format.factors, [&](const Factor& factor) {
+    return factor.type != Factor::Type::fp16 ||
+           backend(target).routines->packing.all_finite_halves(
+               first + (factor.byte + 1) * byte_stride, block_stride, count);
   });
 }
 

@@ -26,12 +26,8 @@ Status describe(const Target& target, const Shape& shape, const Layout& layout, 
 // Whether it is still as make_weight left it.
 bool is_sealed(const Weight& weight);
 
-// SGLang's operators keep SGLang's floors on the activations' scales, and nothing else has any. The
-// public struct has no field for that, so this bit of the seal says it.
-inline constexpr std::uint64_t kOfSglangOperator = 1;
-
 inline ScaleFloors floors_for(const Weight& weight) {
-  if ((weight.seal & kOfSglangOperator) == 0) {
+  if (weight.sglang_floors == 0) {
     return {};
   }
   return weight.shape.group_size == 0 ? kSglangRowFloors : kSglangGroupFloors;

@@ -27,16 +27,12 @@ double half_value(std::uint16_t bits) {
   return (bits & 0x8000U) != 0 ? -size : size;
 }
 
-// To nearest even, for a magnitude below 2^22. The library calls nothing of libm's, since programs
-// written for its first release do not link that.
-int rounded(float value) { return static_cast<int>(value + 0x1.8p23F - 0x1.8p23F); }
-
 // A fraction that rounds up to 2048 carries into the exponent, and from the last one to infinity.
 std::uint32_t half_bits(float value) {
-  const int exponent = std::max(-14, (std::bit_cast<int>(value) >> 23 & 255) - 127);
-  const int fraction = rounded(std::abs(value) * std::bit_cast<float>((137 - exponent) << 23));
-  const int size = std::min(0x7c00, ((exponent + 14) << 10) + fraction);
-  return static_cast<std::uint32_t>(size) | (std::signbit(value) ? 0x8000U : 0U);
+  const float size = std::min(std::abs(value), 0x1p16F);
+  const int exponent = std::ilogb(std::max(size, 0x1p-14F));
+  const long bits = ((exponent + 14) << 10) + std::lrint(std::ldexp(size, 10 - exponent));
+  return static_cast<std::uint32_t>(bits) | (std::signbit(value) ? 0x8000U : 0U);
 }
 
 }  // namespace
@@ -66,7 +62,7 @@ void store_element(void* data, rvvgemm_type type, std::size_t index, float value
   } else if (type == RVVGEMM_TYPE_FP16) {
     bits = half_bits(value);
   } else if (type != RVVGEMM_TYPE_FP32) {
-    bits = static_cast<std::uint32_t>(rounded(value));
+    bits = static_cast<std::uint32_t>(std::lrint(value));
   }
   if (type == RVVGEMM_TYPE_INT4) {
     bits = raw_element<std::uint8_t>(data, index / 2) | (bits & 15U) << (index % 2 * 4);

@@ -48,6 +48,16 @@ struct SglangTiling {
   bool whole_panels;  // its threads split panels, and not pairs of a row tile and a panel
 };
 
+// A float inside one of GGUF's blocks, which starts at `byte`.
+struct Factor {
+  // A power of two is one byte: its exponent plus kExponentBias.
+  enum class Type : std::uint8_t { none, fp16, power_of_two };
+  static constexpr int kExponentBias = 128;
+
+  Type type = Type::none;
+  std::size_t byte = 0;
+};
+
 struct PanelJob;
 struct RowJob;
 
@@ -64,9 +74,9 @@ struct WeightFormat {
 
   bool has_scales = false;  // FP32, beside the blocks: one for each group, or else for the channel
   std::span<const int> group_sizes = {};
-  bool has_zero_points = false;                    // packed, they open each group_k rows of a panel
-  std::span<const std::size_t> block_scales = {};  // where a block has FP16 scales of its own
-  std::span<const std::uint8_t> flips = {};        // the bits that packing inverts in such a block
+  bool has_zero_points = false;              // packed, they open each group_k rows of a panel
+  std::array<Factor, 2> factors = {};        // of one of GGUF's blocks: its scale and its min
+  std::span<const std::uint8_t> flips = {};  // the bits that packing inverts in such a block
   bool takes_permutation = false;
   bool takes_transposed = false;
   std::int64_t max_k = kMaxSize;
@@ -97,8 +107,8 @@ struct WeightFormat {
     return shape.group_size == kWholeChannel ? kMaxGroupSize
                                              : std::min(shape.group_size, kMaxGroupSize);
   }
-  // Blocks with scales of their own are packed in planes (blocks.h).
-  [[nodiscard]] bool in_planes() const { return !block_scales.empty(); }
+  // GGUF's blocks are packed in planes (blocks.h).
+  [[nodiscard]] bool in_planes() const { return stored == RVVGEMM_TYPE_BLOCKS; }
   // In a packed row, from a channel to the next.
   [[nodiscard]] std::size_t lane_bytes() const { return in_planes() ? 1 : block_bytes; }
   // Every K is a multiple of this.
@@ -119,6 +129,10 @@ struct WeightFormat {
   }
 };
 
+constexpr bool same_shape(const Shape& a, const Shape& b) {
+  return a.n == b.n && a.k == b.k && a.dtype == b.dtype && a.group_size == b.group_size;
+}
+
 // Of a channel; 1 if it has none.
 constexpr std::size_t groups_of(const Shape& shape) {
   return shape.group_size <= 0 ? 1 : static_cast<std::size_t>((shape.k - 1) / shape.group_size + 1);
@@ -128,14 +142,11 @@ constexpr std::size_t group_at(const Shape& shape, std::size_t k) {
   return shape.group_size <= 0 ? 0 : k / static_cast<std::size_t>(shape.group_size);
 }
 
+inline constexpr rvvgemm_dtype kMostFormats = 32;
+
 // Null for an unknown ID. IDs count up from 0 without a gap.
 const WeightFormat* find_format(rvvgemm_dtype id);
 
 inline const WeightFormat& format_of(rvvgemm_dtype known_id) { return *find_format(known_id); }
-
-// The library's own definition is weak and empty. A program that defines this function adds its
-// formats, with the IDs from kBuiltInFormats on.
-std::span<const WeightFormat> extra_formats();
-inline constexpr rvvgemm_dtype kBuiltInFormats = 11;
 
 }  // namespace rvvgemm

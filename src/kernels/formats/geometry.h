@@ -3,8 +3,8 @@
 // Channel n is lane n % block_n of panel n / block_n. A panel is one run of memory, and so is any
 // range of k in it. Lanes beyond N are zero.
 //
-//   panel 0                                    panel 1
-//   | k0: n0 n1 .. n31 | k1: n0 n1 .. n31 | .. | k0: n32 .. n63 | ..
+//   panel 0                                      panel 1
+//   | k=0: n0 n1 .. n31 | k=1: n0 n1 .. n31 | .. | k=0: n32 .. n63 | ..
 //     a packed row
 //
 // Each lane of a packed row is one block of the weight's format, which may hold several values of

@@ -5,7 +5,7 @@
 
 namespace rvvgemm {
 
-// out[column][row] = in[row][column], widened to FP32 where the types differ. Strides are in bytes.
+// out[column][row] = in[row][column]. Strides are in bytes.
 struct TransposeArgs {
   const std::byte* in;
   std::size_t in_stride;
@@ -20,7 +20,8 @@ using TransposeFn = void (*)(const TransposeArgs&);
 
 // A back end's.
 struct PackRoutines {
-  TransposeFn (*transpose)(rvvgemm_type from, rvvgemm_type to);
+  TransposeFn (*transpose)(std::size_t element_bytes);  // 1, 2, 4 or 8
+  TransposeFn (*transpose_to_fp32)(rvvgemm_type from);  // BF16 or FP16
   bool (*all_finite)(const float* values, std::size_t count);
   // FP16 values by their upper bytes, which hold the exponent and lie `stride` apart.
   bool (*all_finite_halves)(const std::byte* upper, std::size_t stride, std::size_t count);
@@ -46,9 +47,12 @@ struct PanelJob {
 // These are for a format whose blocks are single elements. The first packs `rows` from `row` on.
 inline void pack_rows(const PanelJob& job, std::size_t row, std::size_t rows, std::byte* out,
                       const std::uint8_t* flips = nullptr) {
-  job.routines.transpose(job.source_type, format_of(job.shape.dtype).stored)(
-      {job.in + row * type_info(job.source_type).bytes, job.in_stride, job.channels,
-       std::min(rows, job.geometry.rows - row), out, job.geometry.row_stride, flips});
+  const std::size_t bytes = type_info(job.source_type).bytes;
+  const TransposeFn transpose = job.source_type == format_of(job.shape.dtype).stored
+                                    ? job.routines.transpose(bytes)
+                                    : job.routines.transpose_to_fp32(job.source_type);
+  transpose({job.in + row * bytes, job.in_stride, job.channels,
+             std::min(rows, job.geometry.rows - row), out, job.geometry.row_stride, flips});
 }
 
 // 64 packed rows stay in L1 while they are written, and take whole cache lines of each source row.

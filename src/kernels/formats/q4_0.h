@@ -5,16 +5,15 @@
 
 namespace rvvgemm {
 
-struct Q40Block : BlockBase {
+template <>
+struct BlockTraits<RVVGEMM_Q4_0> : BlockDefaults {
+  static constexpr const char* kName = "q4_0";
   static constexpr std::size_t kK = 32;
   static constexpr std::size_t kBytes = 18;
-  static constexpr std::array<std::size_t, 1> kScales{0};
+  static constexpr Factor kScale{Factor::Type::fp16, 0};
+  static constexpr Coding kLevels = Coding::centred;
 
   static constexpr Bits level(std::size_t k) { return {{2 + k % 16, k / 16 * 4, 4}}; }
-
-  static double value(FileBlock block, std::size_t k) {
-    return block.half(0) * (block.number(level(k)) - 8);
-  }
 };
 
 }  // namespace rvvgemm

@@ -7,27 +7,27 @@
 
 namespace rvvgemm {
 
-struct Q4kBlock : BlockBase {
+template <>
+struct BlockTraits<RVVGEMM_Q4_K> : BlockDefaults {
+  static constexpr const char* kName = "q4_k";
   static constexpr std::size_t kK = 256;
   static constexpr std::size_t kBytes = 144;
-  static constexpr std::array<std::size_t, 2> kScales{0, 2};
-  static constexpr bool kHasMins = true;
+  static constexpr Factor kScale{Factor::Type::fp16, 0};
+  static constexpr Factor kMin{Factor::Type::fp16, 2};
+  static constexpr int kMinSign = -1;
+  static constexpr Coding kLevels = Coding::natural;
+  static constexpr std::size_t kPartK = 32;
 
   static constexpr Bits level(std::size_t k) {
     return {{16 + k / 64 * 32 + k % 32, k / 32 % 2 * 4, 4}};
   }
 
-  static constexpr Bits scale(std::size_t part) {
+  static constexpr Bits sub_scale(std::size_t part) {
     return part < 4 ? Bits{{4 + part, 0, 6}} : Bits{{8 + part, 0, 4}, {part, 6, 2}};
   }
 
-  static constexpr Bits min(std::size_t part) {
+  static constexpr Bits sub_min(std::size_t part) {
     return part < 4 ? Bits{{8 + part, 0, 6}} : Bits{{8 + part, 4, 4}, {4 + part, 6, 2}};
-  }
-
-  static double value(FileBlock block, std::size_t k) {
-    return block.half(0) * block.number(scale(k / 32)) * block.number(level(k)) -
-           block.half(2) * block.number(min(k / 32));
   }
 };
 

@@ -5,17 +5,16 @@
 
 namespace rvvgemm {
 
-struct Q50Block : BlockBase {
+template <>
+struct BlockTraits<RVVGEMM_Q5_0> : BlockDefaults {
+  static constexpr const char* kName = "q5_0";
   static constexpr std::size_t kK = 32;
   static constexpr std::size_t kBytes = 22;
-  static constexpr std::array<std::size_t, 1> kScales{0};
+  static constexpr Factor kScale{Factor::Type::fp16, 0};
+  static constexpr Coding kLevels = Coding::centred;
 
   static constexpr Bits level(std::size_t k) {
     return {{6 + k % 16, k / 16 * 4, 4}, {2 + k / 8, k % 8, 1}};
-  }
-
-  static double value(FileBlock block, std::size_t k) {
-    return block.half(0) * (block.number(level(k)) - 16);
   }
 };
 

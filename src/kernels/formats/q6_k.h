@@ -6,11 +6,15 @@
 
 namespace rvvgemm {
 
-struct Q6kBlock : BlockBase {
+template <>
+struct BlockTraits<RVVGEMM_Q6_K> : BlockDefaults {
+  static constexpr const char* kName = "q6_k";
   static constexpr std::size_t kK = 256;
   static constexpr std::size_t kBytes = 210;
-  static constexpr std::array<std::size_t, 1> kScales{208};
-  static constexpr std::size_t kSubScaleK = 16;
+  static constexpr Factor kScale{Factor::Type::fp16, 208};
+  static constexpr Coding kLevels = Coding::centred;
+  static constexpr std::size_t kPartK = 16;
+  static constexpr Coding kSubScales = Coding::twos_complement;
 
   static constexpr Bits level(std::size_t k) {
     const std::size_t half = k / 128;
@@ -18,11 +22,7 @@ struct Q6kBlock : BlockBase {
             {128 + half * 32 + k % 32, k % 128 / 32 * 2, 2}};
   }
 
-  static constexpr std::size_t sub_scale(std::size_t k) { return 192 + k / kSubScaleK; }
-
-  static double value(FileBlock block, std::size_t k) {
-    return block.half(208) * block.int8(sub_scale(k)) * (block.number(level(k)) - 32);
-  }
+  static constexpr Bits sub_scale(std::size_t part) { return {{192 + part, 0, 8}}; }
 };
 
 }  // namespace rvvgemm

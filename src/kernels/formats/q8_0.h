@@ -5,17 +5,15 @@
 
 namespace rvvgemm {
 
-struct Q80Block : BlockBase {
+template <>
+struct BlockTraits<RVVGEMM_Q8_0> : BlockDefaults {
+  static constexpr const char* kName = "q8_0";
   static constexpr std::size_t kK = 32;
   static constexpr std::size_t kBytes = 34;
-  static constexpr std::array<std::size_t, 1> kScales{0};
-  static constexpr bool kSignedInFile = true;
+  static constexpr Factor kScale{Factor::Type::fp16, 0};
+  static constexpr Coding kLevels = Coding::twos_complement;
 
   static constexpr Bits level(std::size_t k) { return {{2 + k, 0, 8}}; }
-
-  static double value(FileBlock block, std::size_t k) {
-    return block.half(0) * block.int8(level(k).low.byte);
-  }
 };
 
 }  // namespace rvvgemm

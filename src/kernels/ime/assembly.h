@@ -1,14 +1,10 @@
 // What the matrix unit's routines add to rvv/assembly.h.
 #pragma once
 
-#include "cpu/matrix_unit.h"
+#include "cpu/matrix_trial.h"
 #include "rvv/assembly.h"
 
-namespace rvvgemm::ime {
-
-using rvv::advance, rvv::flw, rvv::set_elements, rvv::unrolled;
-using rvv::FourPointers, rvv::Index, rvv::V;
-using std::size_t;
+namespace rvvgemm::rvv::ime {
 
 inline constexpr size_t kLanes = kMatrixVlen / 8;  // also the bytes of a register
 
@@ -39,4 +35,4 @@ RVV_INLINE void vluxei16(V out, const void* base, V offsets) {
           "i"(offsets.number) : "memory");
 }
 
-}  // namespace rvvgemm::ime
+}  // namespace rvvgemm::rvv::ime

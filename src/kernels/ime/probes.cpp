@@ -1,8 +1,8 @@
-// See MatrixProbes in backend/routines.h.
+// See Variant::peak in backend/kernel.h.
 #include "ime/assembly.h"
 #include "ime/routines.h"
 
-namespace rvvgemm::ime {
+namespace rvvgemm::rvv::ime {
 
 // Eight independent sums, as in a tile, hide the unit's latency.
 double multiply_probe(size_t rounds) {
@@ -14,4 +14,4 @@ double multiply_probe(size_t rounds) {
   return kMacsARound * static_cast<double>(rounds);
 }
 
-}  // namespace rvvgemm::ime
+}  // namespace rvvgemm::rvv::ime

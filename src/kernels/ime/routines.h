@@ -8,24 +8,25 @@
 
 #include "rvv/routines.h"
 
-namespace rvvgemm::ime {
+namespace rvvgemm::rvv::ime {
 
 // The channels whose sums are in registers at once.
 inline constexpr std::size_t kExactPartN = 16;
 inline constexpr std::size_t kGroupPartN = 8;
 
-extern const std::span<const Kernel> kKernels;
-extern const MatrixProbes kProbes;
-extern const TileTable kExactTiles, kGroupTiles, kBlockTiles, kMinsTiles;
+// A slab of the unit has room for one sub-scale, and its tile for those also adds mins.
+template <class Block>
+inline constexpr bool kServes = !Block::kHasParts || (Block::kPartK == kSlabK && Block::kHasMins);
+
+extern const Backend kBackend;
+extern const TileTable kExactTiles, kGroupTiles;
+extern const ByBlock<TileTable> kBlockTiles;
+extern const ByBlock<StageFn> kBlockStagers;
 
 void stage_w8a8(const StageArgs& args);
 void stage_w4a8(const StageArgs& args);
 void stage_w4a8_zp(const StageArgs& args);
-void stage_q4_0(const StageArgs& args);
-void stage_q5_0(const StageArgs& args);
-void stage_q8_0(const StageArgs& args);
-void stage_q4_k(const StageArgs& args);
 
 double multiply_probe(std::size_t rounds);
 
-}  // namespace rvvgemm::ime
+}  // namespace rvvgemm::rvv::ime

@@ -5,14 +5,10 @@
 // since a register of sums holds two rows of 4 channels.
 #include "rvv/stage.h"
 
-#include "formats/q4_0.h"
-#include "formats/q4_k.h"
-#include "formats/q5_0.h"
-#include "formats/q8_0.h"
 #include "ime/assembly.h"
 #include "ime/routines.h"
 
-namespace rvvgemm::ime {
+namespace rvvgemm::rvv::ime {
 namespace {
 
 struct ByChannel {
@@ -62,16 +58,23 @@ struct ByChannel {
   }
 };
 
-using Stager = rvv::Stager<ByChannel>;
+template <class Block>
+void stage_blocks(const StageArgs& args) {
+  Stager<ByChannel>(args).stage_blocks<Block>();
+}
 
 }  // namespace
 
-void stage_w8a8(const StageArgs& args) { Stager(args).stage_int8(); }
-void stage_w4a8(const StageArgs& args) { Stager(args).stage_int4<false>(); }
-void stage_w4a8_zp(const StageArgs& args) { Stager(args).stage_int4<true>(); }
-void stage_q4_0(const StageArgs& args) { Stager(args).stage_blocks<Q40Block>(); }
-void stage_q5_0(const StageArgs& args) { Stager(args).stage_blocks<Q50Block>(); }
-void stage_q8_0(const StageArgs& args) { Stager(args).stage_blocks<Q80Block>(); }
-void stage_q4_k(const StageArgs& args) { Stager(args).stage_blocks<Q4kBlock>(); }
+void stage_w8a8(const StageArgs& args) { Stager<ByChannel>(args).stage_int8(); }
+void stage_w4a8(const StageArgs& args) { Stager<ByChannel>(args).stage_int4<false>(); }
+void stage_w4a8_zp(const StageArgs& args) { Stager<ByChannel>(args).stage_int4<true>(); }
 
-}  // namespace rvvgemm::ime
+constinit const ByBlock<StageFn> kBlockStagers =
+    by_block<StageFn>([]<class Block>(Block) -> StageFn {
+      if constexpr (kServes<Block>) {
+        return stage_blocks<Block>;
+      }
+      return nullptr;
+    });
+
+}  // namespace rvvgemm::rvv::ime

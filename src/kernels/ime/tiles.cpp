@@ -11,7 +11,7 @@
 #include "ime/routines.h"
 #include "rvv/prefetch.h"
 
-namespace rvvgemm::ime {
+namespace rvvgemm::rvv::ime {
 namespace {
 
 constexpr size_t kStepK = 8;
@@ -156,11 +156,14 @@ class SmallPart {
 //
 // With `ShortScales`, a scale times that number is exact, as one of FP16 is. A single fma then both
 // converts and scales, with the same result.
-template <bool ShortScales>
+//
+// With `Mins`, each group is a slab.
+template <bool ShortScales, bool Mins = false>
 class Grouped : public SmallPart {
   static constexpr float kBias = 0x1.8p23F;
   static constexpr V kBiases{1};
   static constexpr V kScaledBiases{4};
+  static constexpr V kMins{6};
 
  public:
   RVV_INLINE static void multiply(const Part& part) { Grouped(part).run(part); }
@@ -189,24 +192,36 @@ class Grouped : public SmallPart {
             vl2r(kScales, scales);
           } else if constexpr (half >= 2 && half < 6) {
             load(half + 2);
+          } else if constexpr (half == 6 && Mins) {
+            vl2r(kMins, scales + (kSlab.mins - kSlab.scales) * kLanes);
           }
         });
         next_slab();
         advance(scales, kSlabBytes);
         scale_group(x_scales, [this](size_t number) RVV_LAMBDA { load(number); });
         x_scales += part.rows;
+        if constexpr (Mins) {
+          add_mins(x_scales);
+          x_scales += part.rows;
+        }
       } while (scales != end);
     } else if constexpr (!ShortScales) {
       for (size_t left = part.slabs; left != 0; x_scales += part.rows) {
         vl2r(kScales, scales);
         scales += group_slabs * kSlabBytes;
-        for (const size_t stop = left - rvv::least(left, group_slabs); left != stop; --left) {
+        for (const size_t stop = left - least(left, group_slabs); left != stop; --left) {
           stream_slab();
         }
         scale_group(x_scales, [](size_t /*number*/) {});
       }
     }
     vs8r(kTotals, part.sums);
+  }
+
+  RVV_INLINE static void add_mins(const float* x_sums) {
+    RowFactors x;
+    unrolled<8>([&](auto i) RVV_LAMBDA { x[i] = flw(x_sums + i); });
+    add_to_rows<true>(kTotals, x, [](size_t i) RVV_LAMBDA { return kMins + i / 4; }, [](auto) {});
   }
 
   // The X60 takes a maximum twice as fast as it moves.
@@ -249,13 +264,12 @@ class Grouped : public SmallPart {
   }
 };
 
-// For Q4_K. Each slab's sums are multiplied by its 6-bit scales, and added up in int32 for a block.
-// The FP32 sums are in memory meanwhile.
-class WithMins : public SmallPart {
-  static constexpr size_t kBlockSlabs = 8;
-
+// Each slab's sums are multiplied by its sub-scales, and added up in int32 for a block. The FP32
+// sums are in memory meanwhile.
+template <size_t BlockSlabs>
+class WithParts : public SmallPart {
  public:
-  RVV_INLINE static void multiply(const Part& part) { WithMins(part).run(part); }
+  RVV_INLINE static void multiply(const Part& part) { WithParts(part).run(part); }
 
  private:
   using SmallPart::SmallPart;
@@ -267,9 +281,9 @@ class WithMins : public SmallPart {
     set_sums_elements();
     load(0);
     load(1);
-    for (size_t left = part.slabs; left != 0; left -= kBlockSlabs) {
+    for (size_t left = part.slabs; left != 0; left -= BlockSlabs) {
       unrolled<16>([](auto i) RVV_LAMBDA { clear(kProducts + i); });
-      const std::byte* const end = block + kBlockSlabs * kSlabBytes;
+      const std::byte* const end = block + BlockSlabs * kSlabBytes;
       for (const std::byte* slab = block; slab != end; slab += kSlabBytes) {
         vl2r(kScales, slab + kSlab.sub_scales * kLanes);
         stream_slab();
@@ -280,7 +294,7 @@ class WithMins : public SmallPart {
       scale_block(block, start, x_scales, part.rows);
       vs8r(kProducts, start = part.sums);
       block = end;
-      x_scales += 2 * kBlockSlabs * part.rows;
+      x_scales += 2 * BlockSlabs * part.rows;
     }
   }
 
@@ -306,16 +320,16 @@ class WithMins : public SmallPart {
     const float* x_sums = x_scales + rows;
     const auto load_next = [&](size_t i) RVV_LAMBDA { next[i] = flw(x_sums + i); };
     add_to_rows<false>(kProducts, x, [](size_t i) RVV_LAMBDA { return kTotals + i; }, load_next);
-    unrolled<kBlockSlabs>([&](auto slab) RVV_LAMBDA {
+    unrolled<BlockSlabs>([&](auto slab) RVV_LAMBDA {
       unrolled<8>([&](auto i) RVV_LAMBDA { x[i] = next[i]; });
       x_sums += 2 * rows;
-      if constexpr (slab + 1 < kBlockSlabs) {
+      if constexpr (slab + 1 < BlockSlabs) {
         load_mins(slab + 1);
       }
       add_to_rows<slab % 2 == 0>(
           kProducts, x, [&](size_t i) RVV_LAMBDA { return mins_of(slab) + i / 4; },
           [&](size_t i) RVV_LAMBDA {
-            if constexpr (slab + 1 < kBlockSlabs) {
+            if constexpr (slab + 1 < BlockSlabs) {
               load_next(i);
             }
           });
@@ -345,7 +359,7 @@ struct Tiles {
     run_rows(args, Rows);
   }
 
-  static consteval TileTable table() { return TileTableOf<rvv::kSlabLoop, Tiles>::make(); }
+  static consteval TileTable table() { return TileTableOf<kSlabLoop, Tiles>::make(); }
 
  private:
   [[gnu::noinline]] static void run_rows(const TileArgs& args, size_t rows) {
@@ -353,7 +367,7 @@ struct Tiles {
     std::byte* const sums = args.last_k_tile ? last : args.sums;
     const Prefetch lines{args.prefetch.begin, args.prefetch.end,
                          args.prefetch.burst * args.k / kSlabK / (kLanes / Parts::kColumns)};
-    rvv::Prefetcher prefetcher(lines);
+    Prefetcher prefetcher(lines);
     Part part{.rows = rows,
               .slabs = (args.k + kSlabK - 1) / kSlabK,
               .group_slabs = args.group_size / kSlabK,
@@ -380,7 +394,15 @@ struct Tiles {
 
 constinit const TileTable kExactTiles = Tiles<Exact>::table();
 constinit const TileTable kGroupTiles = Tiles<Grouped<false>>::table();
-constinit const TileTable kBlockTiles = Tiles<Grouped<true>>::table();
-constinit const TileTable kMinsTiles = Tiles<WithMins>::table();
+constinit const ByBlock<TileTable> kBlockTiles = by_block<TileTable>([]<class Block>(Block) {
+  if constexpr (!kServes<Block>) {
+    return TileTable{};
+  } else if constexpr (Block::kHasParts) {
+    return Tiles<WithParts<Block::kK / kSlabK>>::table();
+  } else {
+    return Tiles<Grouped<Block::kScale.type == Factor::Type::fp16 && Block::kK == kSlabK,
+                         Block::kHasMins>>::table();
+  }
+});
 
-}  // namespace rvvgemm::ime
+}  // namespace rvvgemm::rvv::ime

@@ -53,7 +53,8 @@ enum {
   RVVGEMM_ERROR_QUANTIZER = -25,
   RVVGEMM_ERROR_NOT_FINITE = -26,
   RVVGEMM_ERROR_NOT_A_TUNING = -27,
-  RVVGEMM_ERROR_DAMAGED_TUNING = -28
+  RVVGEMM_ERROR_DAMAGED_TUNING = -28,
+  RVVGEMM_ERROR_ROWS = -29
 };
 
 /* What a status means, and for an error what would be valid. Never null. */
@@ -137,6 +138,7 @@ typedef struct rvvgemm_weight {
   const float* scales; /* [panels, groups, block_n] */
   const int32_t* permutation;
   uint64_t seal;
+  int32_t sglang_floors; /* set by SGLang's operators, whose scales of X have a lower limit */
 } rvvgemm_weight;
 
 /* Here and in rvvgemm_pack, a null layout is the one from rvvgemm_tuned_layout(NULL, ...). */
@@ -165,7 +167,7 @@ rvvgemm_status rvvgemm_unpack_rows(const rvvgemm_weight* weight, int64_t first, 
                                    void* data, int64_t stride);
 
 /* Quantises FP32, BF16 or FP16 weights into the `data`, `stride` and `scales` of a source for
- * `shape`; `scales` may be null if the dtype has none. Q4_0, Q5_0 and Q8_0 come out byte for byte
+ * `shape`; `scales` may be null if the dtype has none. GGUF's blocks of 32 come out byte for byte
  * as from ggml. W8A8 and W4A8 scale the largest magnitude of a channel or a group to 127 or 7, and
  * round to nearest even, as a float dtype does. The other dtypes have no quantiser. */
 rvvgemm_status rvvgemm_quantize_weight(const rvvgemm_shape* shape, const rvvgemm_source* floats,
@@ -236,6 +238,31 @@ enum { RVVGEMM_STAGE_PREPARE = 0, RVVGEMM_STAGE_MULTIPLY = 1 };
 rvvgemm_status rvvgemm_linear_worker(const rvvgemm_weight* weight, const rvvgemm_call* call,
                                      rvvgemm_stage stage, int32_t worker);
 
+/* One product of a list, such as an expert of a mixture. For i below m, row y_rows[i] of Y is row
+ * x_rows[i] of X times the weight, plus the bias. A null map stands for 0, 1, 2 and so on. */
+typedef struct rvvgemm_product {
+  const rvvgemm_weight* weight;
+  int64_t m; /* may be 0 */
+  const int32_t* x_rows;
+  const int32_t* y_rows; /* no row of Y may occur twice in a call */
+  const float* bias;     /* [N], or null; that of the call is not read */
+} rvvgemm_product;
+
+typedef struct rvvgemm_products {
+  const rvvgemm_product* items; /* their weights have one shape, layout and permutation */
+  int64_t count;
+  int64_t y_m; /* the rows of Y; those that no product names are left as they are */
+} rvvgemm_products;
+
+/* The three functions above, for a list. call->m is the rows of X, each of which is quantised once.
+ * The workers share all products, and one schedule serves them all. The size of the workspace
+ * follows from the count of rows in each product, and not from their maps. */
+rvvgemm_status rvvgemm_multiply_workspace_size(const rvvgemm_products* products,
+                                               const rvvgemm_call* call, size_t* bytes);
+rvvgemm_status rvvgemm_multiply(const rvvgemm_products* products, const rvvgemm_call* call);
+rvvgemm_status rvvgemm_multiply_worker(const rvvgemm_products* products, const rvvgemm_call* call,
+                                       rvvgemm_stage stage, int32_t worker);
+
 /* The kernel that this call runs, such as "rvv_bf16_staged_6x4v_u4". */
 enum { RVVGEMM_NAME_BYTES = 64 };
 rvvgemm_status rvvgemm_kernel_name(const rvvgemm_weight* weight, const rvvgemm_call* call,
@@ -293,7 +320,7 @@ enum {
   RVVGEMM_PLACEMENT_SPREAD = 1   /* threads take one core of each L2 cache in turn */
 };
 
-/* The CPU to pin `worker` to. It is -1 unless the library knows how this machine numbers its cores,
+/* The CPU to pin `worker` to. It is -1 unless the library knows this chip's classes of cores,
  * which so far it does for the K1 alone. */
 int32_t rvvgemm_placed_cpu(rvvgemm_placement placement, int32_t worker);
 

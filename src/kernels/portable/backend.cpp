@@ -1,9 +1,5 @@
 // Built twice on x86-64; see backends.h.
-#include "formats/q4_0.h"
-#include "formats/q4_k.h"
-#include "formats/q5_0.h"
-#include "formats/q6_k.h"
-#include "formats/q8_0.h"
+#include "formats/each_block.h"
 #include "portable/backends.h"
 #include "portable/conversions.h"
 #include "portable/probes.h"
@@ -64,66 +60,78 @@ T unchanged(T value) {
 template <class T>
 constexpr TransposeFn kTransposeBits = transpose<T, T, unchanged<T>>;
 
-TransposeFn transpose_for(rvvgemm_type from, rvvgemm_type to) {
-  if (from != to) {
-    return from == RVVGEMM_TYPE_BF16 ? transpose<std::uint16_t, float, Bf16::widen>
-                                     : transpose<std::uint16_t, float, Fp16::widen>;
+TransposeFn transpose_for(size_t element_bytes) {
+  if (element_bytes <= 2) {
+    return element_bytes == 1 ? kTransposeBits<std::uint8_t> : kTransposeBits<std::uint16_t>;
   }
-  if (from == RVVGEMM_TYPE_FP32) {
-    return kTransposeBits<float>;
-  }
-  const bool halves = from == RVVGEMM_TYPE_BF16 || from == RVVGEMM_TYPE_FP16;
-  return halves ? kTransposeBits<std::uint16_t> : kTransposeBits<std::uint8_t>;
+  return element_bytes == 4 ? kTransposeBits<float> : kTransposeBits<std::uint64_t>;
 }
 
-constexpr SharedRoutines kSharedRoutines{prepare_for,
-                                         finish_for,
-                                         unpack<Fp32>,
-                                         {transpose_for, all_finite, all_finite_halves, compensate},
-                                         {multiply_probe, read_probe}};
+TransposeFn transpose_to_fp32_for(rvvgemm_type from) {
+  return from == RVVGEMM_TYPE_BF16 ? transpose<std::uint16_t, float, Bf16::widen>
+                                   : transpose<std::uint16_t, float, Fp16::widen>;
+}
 
-constexpr rvvgemm_method kStaged = RVVGEMM_METHOD_STAGED;
-constexpr std::array kKernels{
-    Kernel{"portable_fp32_direct", RVVGEMM_FP32, RVVGEMM_METHOD_DIRECT, kFloatLoop, &kFloatTiles},
-    Kernel{"portable_fp32_staged", RVVGEMM_FP32, kStaged, kFloatLoop, &kFloatTiles, unpack<Fp32>,
-           4},
-    Kernel{"portable_bf16_staged", RVVGEMM_BF16, kStaged, kFloatLoop, &kFloatTiles, unpack<Bf16>,
-           4},
-    Kernel{"portable_fp16_staged", RVVGEMM_FP16, kStaged, kFloatLoop, &kFloatTiles, unpack<Fp16>,
-           4},
-    Kernel{"portable_w8a8_staged", RVVGEMM_W8A8, kStaged, kIntegerLoop, &kIntegerTiles,
-           unpack<Int8>, 4},
-    Kernel{"portable_w4a8_staged", RVVGEMM_W4A8, kStaged, kGroupedLoop, &kGroupedTiles, unpack_int4,
-           4},
-    slab_kernel("portable_w4a8_zp_slabs", RVVGEMM_W4A8_ZP, kSlabLoop, &kSlabTiles,
-                stage_zero_points, 2),
-    slab_kernel("portable_q4_0_slabs", RVVGEMM_Q4_0, kSlabLoop, &kSlabTiles, stage_blocks<Q40Block>,
-                2),
-    slab_kernel("portable_q8_0_slabs", RVVGEMM_Q8_0, kSlabLoop, &kSlabTiles, stage_blocks<Q80Block>,
-                2),
-    slab_kernel("portable_q5_0_slabs", RVVGEMM_Q5_0, kSlabLoop, &kSlabTiles, stage_blocks<Q50Block>,
-                2),
-    slab_kernel("portable_q4_k_slabs", RVVGEMM_Q4_K, kMinsSlabLoop, &kMinsSlabTiles,
-                stage_blocks<Q4kBlock>, 2),
-    slab_kernel("portable_q6_k_slabs", RVVGEMM_Q6_K, kSlabLoop, &kSlabTiles, stage_blocks<Q6kBlock>,
-                2),
+constexpr SharedRoutines kSharedRoutines{
+    .prepare = prepare_for,
+    .finish = finish_for,
+    .copy = unpack<Fp32>,
+    .packing = {transpose_for, transpose_to_fp32_for, all_finite, all_finite_halves, compensate},
+    .probes = {multiply_probe, read_probe}};
+
+// These widen their weights to FP32.
+constexpr Kernel staged_kernel(rvvgemm_dtype dtype, const Loop& loop, const TileTable& tiles,
+                               UnpackFn unpack) {
+  return {.dtype = dtype,
+          .method = RVVGEMM_METHOD_STAGED,
+          .loop = loop,
+          .tiles = &tiles,
+          .unpack = unpack,
+          .staged_bytes = sizeof(float)};
+}
+
+constexpr auto kKernels =
+    joined(std::array{Kernel{.dtype = RVVGEMM_FP32,
+                             .method = RVVGEMM_METHOD_DIRECT,
+                             .loop = kFloatLoop,
+                             .tiles = &kFloatTiles},
+                      staged_kernel(RVVGEMM_FP32, kFloatLoop, kFloatTiles, unpack<Fp32>),
+                      staged_kernel(RVVGEMM_BF16, kFloatLoop, kFloatTiles, unpack<Bf16>),
+                      staged_kernel(RVVGEMM_FP16, kFloatLoop, kFloatTiles, unpack<Fp16>),
+                      staged_kernel(RVVGEMM_W8A8, kIntegerLoop, kIntegerTiles, unpack<Int8>),
+                      staged_kernel(RVVGEMM_W4A8, kGroupedLoop, kGroupedTiles, unpack_int4),
+                      slab_kernel<false>(RVVGEMM_W4A8_ZP, stage_zero_points)},
 #if defined(__AVX2__)
-    row_kernel<Q40Block>("portable_q4_0_paired", RVVGEMM_Q4_0),
-    row_kernel<Q80Block>("portable_q8_0_paired", RVVGEMM_Q8_0),
-    row_kernel<Q50Block>("portable_q5_0_paired", RVVGEMM_Q5_0),
-    row_kernel<Q4kBlock>("portable_q4_k_paired", RVVGEMM_Q4_K),
-    row_kernel<Q6kBlock>("portable_q6_k_paired", RVVGEMM_Q6_K),
+           by_block<Kernel>([]<class Block>(Block) {
+             return Kernel{.dtype = Block::kId,
+                           .method = RVVGEMM_METHOD_PAIRED,
+                           .loop = RowTile<Block>::kLoop,
+                           .tiles = &kRowTiles<Block>};
+           }),
 #endif
-};
+           by_block<Kernel>([]<class Block>(Block) {
+             return slab_kernel<Block::kHasMins>(Block::kId, stage_blocks<Block>);
+           }));
+
+constexpr Backend backend_for(const char* name, Features needs, int prefetch) {
+  return {.name = name,
+          .prefix = "portable",
+          .needs = needs,
+          .kernels = kKernels,
+          .routines = &kSharedRoutines,
+          .byte_panel_lmul = 4,
+          .staged_blocks_in_l1 = 2,
+          .unroll = 4,
+          .prefetch = prefetch};
+}
 
 }  // namespace
 
 // Prefetching the next block is measured to pay on x86-64.
 #if defined(RVVGEMM_AVX2_BUILD)
-constinit const Backend kAvx2Backend{
-    "portable (AVX2)", {Feature::avx2}, kKernels, &kSharedRoutines, 4, 2, 4, 16};
+constinit const Backend kAvx2Backend = backend_for("portable (AVX2)", {Feature::avx2}, 16);
 #else
-constinit const Backend kGenericBackend{"portable", {}, kKernels, &kSharedRoutines, 4, 2, 4, 0};
+constinit const Backend kGenericBackend = backend_for("portable", {}, 0);
 #endif
 
 }  // namespace rvvgemm::portable

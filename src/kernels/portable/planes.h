@@ -49,8 +49,17 @@ inline constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
   return reinterpret_cast<const std::int8_t*>(&plane)[lane];
 }
 
-[[gnu::always_inline]] inline void widen_halves(const Plane* planes, float* out) {
-  const auto* const low = reinterpret_cast<const std::uint8_t*>(planes);
+// A block's scale or min, as FP32.
+template <Factor F>
+[[gnu::always_inline]] inline void widen_factor(const Plane* planes, float* out) {
+  const auto* const low = reinterpret_cast<const std::uint8_t*>(planes + F.byte);
+  if constexpr (F.type == Factor::Type::power_of_two) {
+    static_assert(Factor::kExponentBias == 128);
+    for (size_t lane = 0; lane < kStripN; ++lane) {
+      out[lane] = float_of(low[lane] < 2 ? (low[lane] + 1U) << 21 : (low[lane] - 1U) << 23);
+    }
+    return;
+  }
 #if defined(__F16C__)
   for (size_t lane = 0; lane < kStripN; lane += 8) {
     _mm256_storeu_ps(out + lane,
@@ -64,47 +73,74 @@ inline constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
 #endif
 }
 
-// A block's weights come in parts, each of which may have a small integer scale of its own.
+// A block's weights by its parts, or by slabs if it has none.
 template <class Block>
 struct Parts {
-  static constexpr size_t kK = Block::kSubScaleK != 0 ? Block::kSubScaleK : kSlabK;
-  static constexpr bool kScaled = Block::kK > kK;
+  static constexpr size_t kK = Block::kHasParts ? Block::kPartK : kSlabK;
+  static_assert(!Block::kHasMins || kK == kSlabK);
 
-  // A level comes shifted up by so many bits, where it has the sign of an int8. Those that have a
-  // min are unsigned, as in the file.
+  // A level comes shifted up by so many bits, where it has the sign of an int8. Natural ones get
+  // back what packing took off them.
   static constexpr size_t kShift =
-      (Block::kHasMins ? 7 : 8) - Block::level(0).low.width - Block::level(0).high.width;
+      Block::kHasCodebook ? 0 : (Block::kBias != 0 ? 7 : 8) - Block::kWidth;
 
+  // Both are 1 in a block without parts.
   [[gnu::always_inline]] static Plane scales([[maybe_unused]] const Plane* planes,
                                              [[maybe_unused]] size_t first) {
-    if constexpr (Block::kHasMins) {
-      return numbers_at(planes, Block::scale(first / kK), 0);
-    } else if constexpr (kScaled) {
-      return planes[Block::sub_scale(first)];
-    } else {
-      return Plane{} + kEachByte;
+    if constexpr (Block::kHasParts) {
+      using Bytes = std::int8_t __attribute__((vector_size(kStripN)));
+      constexpr std::int8_t kZero =
+          Block::kSubScales == Coding::centred ? Block::sub_scale(0).half() : 0;
+      return Plane(Bytes(numbers_at(planes, Block::sub_scale(first / kK), 0)) - kZero);
     }
+    return Plane{} + kEachByte;
   }
 
-  [[gnu::always_inline]] static Plane mins(const Plane* planes, size_t first) {
-    return numbers_at(planes, Block::min(first / kK), 0);
+  [[gnu::always_inline]] static Plane mins([[maybe_unused]] const Plane* planes,
+                                           [[maybe_unused]] size_t first) {
+    if constexpr (Block::kHasParts) {
+      return numbers_at(planes, Block::sub_min(first / kK), 0);
+    }
+    return Plane{} + kEachByte;
   }
 
-  // Calls visit(k, levels of k, levels of k + 1) for each even k of the part from `first` on. In a
-  // long block, a part's levels lie in consecutive planes, so a short loop serves them all.
+  // Calls visit(k, levels of k, levels of k + 1) for each even k of the part from `first` on. Where
+  // each weight's bits lie one plane after its neighbour's, a short loop serves them all.
   template <class Visit>
   [[gnu::always_inline]] static void for_each_pair(const Plane* planes, size_t first,
                                                    const Visit& visit) {
-    constexpr size_t kUnrolled = kScaled ? 4 : kK;
-    constexpr std::uint64_t kFlips = Block::kHasMins ? 0x40 * kEachByte : 0;
+    constexpr Bits kFirst = Block::level(0);
+    constexpr Bits kLast = Block::level(kK - 1);
+    constexpr bool kInTurn =
+        kLast.low.byte == kFirst.low.byte + kK - 1 &&
+        (kFirst.high.width == 0 || kLast.high.byte == kFirst.high.byte + kK - 1);
+    constexpr size_t kUnrolled = Block::kHasParts && kInTurn ? 4 : kK;
 #pragma GCC unroll 1
     for (size_t done = 0; done < kK; done += kUnrolled) {
 #pragma GCC unroll 16
       for (size_t i = 0; i < kUnrolled; i += 2) {
-        visit(first + done + i, numbers_at(planes + done, Block::level(first + i), kShift) ^ kFlips,
-              numbers_at(planes + done, Block::level(first + i + 1), kShift) ^ kFlips);
+        visit(first + done + i, levels(planes + done, first + i),
+              levels(planes + done, first + i + 1));
       }
     }
+  }
+
+ private:
+  [[gnu::always_inline]] static Plane levels(const Plane* planes, size_t k) {
+    Plane found = numbers_at(planes, Block::level(k), kShift);
+    if constexpr (Block::kHasCodebook) {
+      const auto* const book = reinterpret_cast<const std::int8_t*>(&Block::kCodebook);
+#if defined(__AVX2__)
+      found = Plane(_mm256_shuffle_epi8(
+          _mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(book))),
+          __m256i(found)));
+#else
+      for (size_t lane = 0; lane < kStripN; ++lane) {
+        reinterpret_cast<std::int8_t*>(&found)[lane] = book[number(found, lane)];
+      }
+#endif
+    }
+    return found ^ (Block::kBias != 0 ? 0x40 * kEachByte : 0);
   }
 };
 

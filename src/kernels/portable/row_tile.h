@@ -15,13 +15,11 @@ class RowTile {
   using Part = Parts<Block>;
 
  public:
-  static constexpr Loop kLoop{Operand::i16,
-                              Sums::f32,
-                              kSlabK,
-                              {0, 1, 0},
-                              1,
-                              false,
-                              Block::kHasMins ? XSums::scaled : XSums::none};
+  static constexpr Loop kLoop{.operand = Operand::i16,
+                              .sums = Sums::f32,
+                              .kr = kSlabK,
+                              .mr = {0, 1, 0},
+                              .x_sums = Block::kHasMins ? XSums::scaled : XSums::none};
 
   template <int Rows, int Lmul, int Unroll>
   static void run(const TileArgs& given) {
@@ -41,7 +39,7 @@ class RowTile {
   }
 
  private:
-  static constexpr size_t kWidth = Block::level(0).low.width + Block::level(0).high.width;
+  static constexpr size_t kWidth = Block::kHasCodebook ? 8 : Block::kWidth;  // of a decoded level
 
   // exact[channel] = the products of the part from weight `first` on. Levels narrower than a byte
   // are multiplied as bytes, which takes half the instructions. That needs them unsigned, so their
@@ -50,7 +48,7 @@ class RowTile {
                                                     const std::int8_t* x_bytes, size_t first,
                                                     std::int32_t* exact) {
     constexpr int kBias = 1 << (kWidth - 1);
-    constexpr size_t kRun = 256 / kBias;
+    constexpr size_t kRun = std::min(Block::kChunk, Part::kK);
     auto* const out = reinterpret_cast<__m256i*>(exact);
 #pragma GCC unroll 2
     for (size_t run = first; run < first + Part::kK; run += kRun) {
@@ -80,7 +78,7 @@ class RowTile {
         const __m256i own = _mm256_sub_epi16(sums[i % 2], biases);
         const __m128i half = i < 2 ? _mm256_castsi256_si128(own) : _mm256_extracti128_si256(own, 1);
         __m256i wide = _mm256_cvtepi16_epi32(half);
-        if constexpr (Block::kHasMins) {  // its levels have no bias
+        if constexpr (Block::kBias != 0) {  // natural levels have none
           wide = _mm256_add_epi32(wide, _mm256_srai_epi32(biases, 16));
         }
         _mm256_storeu_si256(
@@ -144,7 +142,7 @@ class RowTile {
       const Plane scales = Part::scales(planes, first);
       for (size_t lane = 0; lane < kStripN; ++lane) {
         total[lane] = (first == 0 ? 0 : total[lane]) +
-                      exact[lane] * (Part::kScaled ? number(scales, lane) : 1);
+                      exact[lane] * (Block::kHasParts ? number(scales, lane) : 1);
       }
       if constexpr (Block::kHasMins) {
         const Plane own = Part::mins(planes, first);
@@ -155,14 +153,14 @@ class RowTile {
       }
     }
     float factors[kStripN];
-    widen_halves(planes + Block::kScales[0], factors);
+    widen_factor<Block::kScale>(planes, factors);
     for (size_t lane = 0; lane < kStripN; ++lane) {
       sums[lane] += static_cast<float>(total[lane]) * factors[lane] * x_scales[0];
     }
     if constexpr (Block::kHasMins) {
-      widen_halves(planes + Block::kScales[1], factors);
+      widen_factor<Block::kMin>(planes, factors);
       for (size_t lane = 0; lane < kStripN; ++lane) {
-        sums[lane] -= factors[lane] * mins[lane];
+        sums[lane] += Block::kMinSign * factors[lane] * mins[lane];
       }
     }
   }
@@ -170,11 +168,6 @@ class RowTile {
 
 template <class Block>
 inline constexpr TileTable kRowTiles = TileTableOf<RowTile<Block>::kLoop, RowTile<Block>>::make();
-
-template <class Block>
-constexpr Kernel row_kernel(const char* name, rvvgemm_dtype dtype) {
-  return {name, dtype, RVVGEMM_METHOD_PAIRED, RowTile<Block>::kLoop, &kRowTiles<Block>};
-}
 
 // NOLINTEND(modernize-avoid-c-arrays)
 

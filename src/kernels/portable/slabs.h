@@ -13,10 +13,12 @@ namespace {  // NOLINT(misc-anonymous-namespace-in-header)
 
 inline constexpr Slab kSlab{sizeof(std::int16_t)};
 inline constexpr size_t kSlabBytes = kSlab.size * kStripN;
-inline constexpr Loop kSlabLoop{Operand::i16, Sums::f32, kSlabK, {0, 6, 0}, 1};
-inline constexpr Loop kMinsSlabLoop{Operand::i16, Sums::f32,    kSlabK, {0, 6, 0}, 1,
-                                    false,        XSums::scaled};
-inline constexpr size_t kSlabCell = kSlabLoop.cell_elements(1);
+template <bool Mins>
+inline constexpr Loop kSlabLoop{.operand = Operand::i16,
+                                .kr = kSlabK,
+                                .mr = {0, 6, 0},
+                                .x_sums = Mins ? XSums::scaled : XSums::none};
+inline constexpr size_t kSlabCell = kSlabLoop<false>.cell_elements(1);
 
 // Stores level * scale + offset for the part from `first` on. An int16 has room for that.
 template <class Block>
@@ -28,7 +30,7 @@ template <class Block>
       planes, first, [&](size_t k, Plane one, Plane next) __attribute__((always_inline)) {
         const auto staged = [&](const Plane& levels, size_t lane) {
           return static_cast<std::int16_t>((number(levels, lane) >> Part::kShift) *
-                                               (Part::kScaled ? number(scales, lane) : 1) +
+                                               (Block::kHasParts ? number(scales, lane) : 1) +
                                            number(offsets, lane));
         };
         auto* __restrict const pairs = reinterpret_cast<std::int16_t*>(slab) + k % kSlabK * kStripN;
@@ -48,8 +50,7 @@ void stage_blocks(const StageArgs& given) {
         side_by_side(args.in + k / Block::kK * args.in_stride, args.in_stride / Block::kBytes,
                      Block::kBytes, args.columns, copy);
     std::byte* const slabs = args.out + k / kSlabK * kSlabBytes;
-    widen_halves(planes + Block::kScales[0],
-                 reinterpret_cast<float*>(slabs + kSlab.scales * kStripN));
+    widen_factor<Block::kScale>(planes, reinterpret_cast<float*>(slabs + kSlab.scales * kStripN));
 #pragma GCC unroll 1
     for (size_t first = 0; first < Block::kK; first += Parts<Block>::kK) {
       std::byte* const slab = slabs + first / kSlabK * kSlabBytes;
@@ -57,9 +58,9 @@ void stage_blocks(const StageArgs& given) {
       if constexpr (Block::kHasMins) {
         auto* const out = reinterpret_cast<float*>(slab + kSlab.mins * kStripN);
         const Plane mins = Parts<Block>::mins(planes, first);
-        widen_halves(planes + Block::kScales[1], out);
+        widen_factor<Block::kMin>(planes, out);
         for (size_t lane = 0; lane < kStripN; ++lane) {
-          out[lane] *= -static_cast<float>(number(mins, lane));
+          out[lane] *= Block::kMinSign * static_cast<float>(number(mins, lane));
         }
       }
     }
@@ -220,8 +221,18 @@ struct SlabTiles {
   }
 };
 
-inline constexpr TileTable kSlabTiles = TileTableOf<kSlabLoop, SlabTiles<false>>::make();
-inline constexpr TileTable kMinsSlabTiles = TileTableOf<kMinsSlabLoop, SlabTiles<true>>::make();
+template <bool Mins>
+inline constexpr TileTable kSlabTiles = TileTableOf<kSlabLoop<Mins>, SlabTiles<Mins>>::make();
+
+template <bool Mins>
+constexpr Kernel slab_kernel(rvvgemm_dtype dtype, StageFn stage) {
+  return {.dtype = dtype,
+          .method = RVVGEMM_METHOD_SLABS,
+          .loop = kSlabLoop<Mins>,
+          .tiles = &kSlabTiles<Mins>,
+          .stage = stage,
+          .staged_bytes = kSlab.level_bytes};
+}
 
 // NOLINTEND(modernize-avoid-c-arrays)
 

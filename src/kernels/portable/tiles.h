@@ -13,9 +13,12 @@ namespace {  // NOLINT(misc-anonymous-namespace-in-header)
 // NOLINTBEGIN(modernize-avoid-c-arrays): an instance of std::array would be shared between builds.
 
 // AVX2 has 16 registers, and these loops load nothing ahead.
-inline constexpr Loop kFloatLoop{Operand::f32, Sums::f32, 1, {6, 3, 1}, 8, true};
-inline constexpr Loop kIntegerLoop{Operand::f32, Sums::i32, 1, {6, 3, 1}, 8};
-inline constexpr Loop kGroupedLoop{Operand::f32, Sums::f32, 1, {6, 3, 1}, 8};
+inline constexpr Loop kFloatLoop{
+    .operand = Operand::f32, .sums = Sums::f32, .mr = {6, 3, 1}, .max_unroll = 8, .twin = true};
+inline constexpr Loop kIntegerLoop{
+    .operand = Operand::f32, .sums = Sums::i32, .mr = {6, 3, 1}, .max_unroll = 8};
+inline constexpr Loop kGroupedLoop{
+    .operand = Operand::f32, .sums = Sums::f32, .mr = {6, 3, 1}, .max_unroll = 8};
 
 inline constexpr size_t kLanes = 8;
 inline constexpr size_t kMostSums = size_t{kMaxTileRows} * 8 * kLanes;

@@ -1,7 +1,7 @@
 // Vector instructions on registers that the caller names, for the routines that fill all 32 with
 // vectors of several widths. A compiler's allocator spills and moves those, and cannot allocate for
-// the matrix unit at all. Each function is the instruction of its name, with the operands in the
-// assembler's order, and instructions stay in the order of the source.
+// a vendor's instructions at all. Each function is the instruction of its name, with the operands
+// in the assembler's order, and instructions stay in the order of the source.
 //
 // A file that includes this is compiled without V, so the compiler leaves the registers alone.
 #pragma once
@@ -83,8 +83,12 @@ RVV_MEMORY(vs4r, "vs4r.v")
 RVV_MEMORY(vs8r, "vs8r.v")
 
 RVV_VV(vadd, ".vv")
+RVV_VS(vadd, ".vx", long, "r")
 RVV_VS(vand, ".vx", long, "r")
+RVV_VV(vmax, ".vv")
 RVV_VV(vmaxu, ".vv")
+RVV_VV(vrgather, ".vv")
+RVV_V(vzext4, "vzext.vf4")
 RVV_VS(vmul, ".vx", long, "r")
 RVV_VS(vmulh, ".vx", long, "r")
 RVV_VS(vmulhu, ".vx", long, "r")
@@ -108,6 +112,7 @@ RVV_SV(vfmacc, ".vf", float, "f")
 RVV_VV(vfmadd, ".vv")
 RVV_SV(vfmadd, ".vf", float, "f")
 RVV_SV(vfmsac, ".vf", float, "f")
+RVV_VV(vfmacc, ".vv")
 RVV_VV(vfnmsac, ".vv")
 
 #undef RVV_MEMORY

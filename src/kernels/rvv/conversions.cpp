@@ -98,10 +98,10 @@ void unpack_int4(const UnpackArgs& given) {
 }
 
 constinit const SharedRoutines kSharedRoutines{
-    prepare_for,
-    finish_for,
-    unpack_fp32,
-    {transpose_for, all_finite, all_finite_halves, compensate},
-    {multiply_probe, read_probe}};
+    .prepare = prepare_for,
+    .finish = finish_for,
+    .copy = unpack_fp32,
+    .packing = {transpose_for, transpose_to_fp32_for, all_finite, all_finite_halves, compensate},
+    .probes = {multiply_probe, read_probe}};
 
 }  // namespace rvvgemm::rvv

@@ -9,27 +9,79 @@
 
 namespace rvvgemm::rvv {
 
-inline constexpr Loop kF32Loop{Operand::f32, Sums::f32, 1, {8, 6, 2}, 8, true};
-inline constexpr Loop kBf16Loop{Operand::f32, Sums::f32, 1, {0, 6, 2}, 8, true};
-inline constexpr Loop kF16Loop{Operand::f16, Sums::f32, 1, {8, 7, 3}, 8, true};
-inline constexpr Loop kI8Loop{Operand::i8, Sums::i32, 1, {0, 7, 3}, 8};
-inline constexpr Loop kI16Loop{Operand::i8, Sums::i32, 1, {0, 7, 3}, 8};
-inline constexpr Loop kI8PairedLoop{Operand::i8, Sums::i32, 2, {0, 1, 1}, 8};
-inline constexpr Loop kI4GroupedLoop{Operand::i8, Sums::i16, 2, {0, 4, 6}, 8};
-inline constexpr Loop kI8GroupedLoop{Operand::i8, Sums::i16, 1, {0, 7, 7}, 8};
-// A tile on slabs runs as two of at most 4 rows. That suits the matrix unit, whose tile has 8.
-inline constexpr Loop kSlabLoop{Operand::i8, Sums::i16, kSlabK, {0, 8, 0}, 1};
-inline constexpr Loop kMinsSlabLoop{Operand::i8, Sums::i16, kSlabK,       {0, 8, 0},
-                                    1,           false,     XSums::scaled};
-inline constexpr Loop kByteSlabLoop{Operand::i8, Sums::f32, kSlabK, {0, 8, 0}, 1};
-inline constexpr Loop kExactSlabLoop{Operand::i8, Sums::i32, kSlabK, {0, 8, 0}, 1};
+inline constexpr Loop kF32Loop{
+    .operand = Operand::f32, .sums = Sums::f32, .mr = {8, 6, 2}, .max_unroll = 8, .twin = true};
+inline constexpr Loop kBf16Loop{
+    .operand = Operand::f32, .sums = Sums::f32, .mr = {0, 6, 2}, .max_unroll = 8, .twin = true};
+inline constexpr Loop kF16Loop{
+    .operand = Operand::f16, .sums = Sums::f32, .mr = {8, 7, 3}, .max_unroll = 8, .twin = true};
+inline constexpr Loop kI8Loop{
+    .operand = Operand::i8, .sums = Sums::i32, .mr = {0, 7, 3}, .max_unroll = 8};
+inline constexpr Loop kI16Loop{
+    .operand = Operand::i8, .sums = Sums::i32, .mr = {0, 7, 3}, .max_unroll = 8};
+inline constexpr Loop kI8PairedLoop{
+    .operand = Operand::i8, .sums = Sums::i32, .kr = 2, .mr = {0, 1, 1}, .max_unroll = 8};
+inline constexpr Loop kI4GroupedLoop{
+    .operand = Operand::i8, .sums = Sums::i16, .kr = 2, .mr = {0, 4, 6}, .max_unroll = 8};
+inline constexpr Loop kI8GroupedLoop{
+    .operand = Operand::i8, .sums = Sums::i16, .mr = {0, 7, 7}, .max_unroll = 8};
 
 // One row, on packed blocks of K values.
 template <std::size_t K, Sums S = Sums::i16, XSums X = XSums::none>
-inline constexpr Loop kRowLoop{Operand::i8, S, K, {0, 1, 1}, 1, false, X};
+inline constexpr Loop kRowLoop{
+    .operand = Operand::i8, .sums = S, .kr = K, .mr = {0, 1, 1}, .x_sums = X};
 
-inline constexpr Loop kPlainFloatLoop{Operand::in_place, Sums::f32, 1, {0, 4, 1}, 4};
-inline constexpr Loop kPlainI8Loop{Operand::i16, Sums::i32, 1, {0, 4, 1}, 4};
-inline constexpr Loop kPlainI4GroupedLoop{Operand::i8, Sums::f32, 2, {0, 4, 2}, 1};
+inline constexpr Loop kPlainFloatLoop{
+    .operand = Operand::in_place, .sums = Sums::f32, .mr = {0, 4, 1}, .max_unroll = 4};
+inline constexpr Loop kPlainI8Loop{
+    .operand = Operand::i16, .sums = Sums::i32, .mr = {0, 4, 1}, .max_unroll = 4};
+inline constexpr Loop kPlainI4GroupedLoop{
+    .operand = Operand::i8, .sums = Sums::f32, .kr = 2, .mr = {0, 4, 2}};
+
+// How the tile on slabs adds up (slab_tile.h).
+struct SlabForm {
+  std::size_t chunk;           // products in an int16; 0 for int16 levels, whose products are int32
+  std::size_t sub_scales = 0;  // in a slab; each multiplies the chunks of its part of the slab
+  bool mins = false;
+  bool scaled = true;  // otherwise the sums stay int32 for all of K
+
+  [[nodiscard]] constexpr std::size_t level_bytes() const { return chunk == 0 ? 2 : 1; }
+
+  // A tile runs as two of at most 4 rows. That suits a variant whose tile has 8.
+  [[nodiscard]] constexpr Loop loop() const {
+    const Sums of_words = scaled ? Sums::f32 : Sums::i32;
+    return {.operand = Operand::i8,
+            .sums = chunk == 0 ? of_words : Sums::i16,
+            .kr = kSlabK,
+            .mr = {0, 8, 0},
+            .x_sums = mins ? XSums::scaled : XSums::none};
+  }
+};
+
+inline constexpr SlabForm kW8a8Slabs{.chunk = 0, .scaled = false};
+inline constexpr SlabForm kW4a8Slabs{.chunk = 32};
+inline constexpr SlabForm kZeroPointSlabs{.chunk = 16};
+inline constexpr Loop kSlabLoop = kW4a8Slabs.loop();  // has the sizes of them all
+
+// A chunk of fewer than 8 products costs more to widen than it saves.
+template <class Block>
+inline constexpr SlabForm kSlabsOf{
+    .chunk = Block::kChunk < 8
+                 ? 0
+                 : std::min({Block::kChunk, kSlabK, Block::kHasParts ? Block::kPartK : kSlabK}),
+    .sub_scales = Block::kHasParts ? kSlabK / std::max<std::size_t>(Block::kPartK, 1) : 0,
+    .mins = Block::kHasMins};
+
+// A tile for one row widens its sums once, at the end of a block, if that is one slab with one
+// scale, and two int16 sums hold it.
+template <class Block>
+inline constexpr bool kIsShort =
+    Block::kK == kSlabK && !Block::kHasParts && (Block::kChunk >= 16 || Block::kWidth == 8);
+
+template <class Block>
+inline constexpr Loop
+    kRowLoopOf = kRowLoop < Block::kK,
+    Block::kChunk<8 ? Sums::f32 : Sums::i16,
+                  Block::kHasMins ? (kIsShort<Block> ? XSums::scaled : XSums::exact) : XSums::none>;
 
 }  // namespace rvvgemm::rvv

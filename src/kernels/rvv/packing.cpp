@@ -1,4 +1,4 @@
-// The routines that run when a weight is packed or described.
+// The routines that pack or check a weight. Its transposes also pick rows of activations.
 #include "rvv/elements.h"
 #include "rvv/routines.h"
 
@@ -8,15 +8,16 @@ namespace {
 // Reads rows, which come from DRAM, at unit stride; the strided stores go to lines in L1.
 template <class In, class Out, class Convert>
 RVV_INLINE void transpose_with(const TransposeArgs& given, const Convert& convert) {
+  constexpr int kLmul = sizeof(In) == 8 ? 4 : 8;
   const TransposeArgs args = given;
-  const size_t lanes = Lanes<In, 8>::lanes();
+  const size_t lanes = Lanes<In, kLmul>::lanes();
   for (size_t column = 0; column < args.columns; column += lanes) {
     const size_t vl = least(lanes, args.columns - column);
     const std::byte* const in = args.in + column * sizeof(In);
     std::byte* const out = args.out + column * args.out_stride;
     for (size_t row = 0; row < args.rows; ++row) {
-      const auto value = convert(Lanes<In, 8>::load(in + row * args.in_stride, vl), vl);
-      Lanes<Out, 8>::store(out + row * sizeof(Out), args.out_stride, value, vl);
+      const auto value = convert(Lanes<In, kLmul>::load(in + row * args.in_stride, vl), vl);
+      Lanes<Out, kLmul>::store(out + row * sizeof(Out), args.out_stride, value, vl);
     }
   }
 }
@@ -50,15 +51,15 @@ void transpose_to_f32(const TransposeArgs& args) {
 
 }  // namespace
 
-TransposeFn transpose_for(rvvgemm_type from, rvvgemm_type to) {
-  if (from != to) {
-    return from == RVVGEMM_TYPE_BF16 ? transpose_to_f32<Bf16> : transpose_to_f32<SoftFp16>;
+TransposeFn transpose_for(size_t element_bytes) {
+  if (element_bytes <= 2) {
+    return element_bytes == 1 ? transpose_bytes : transpose<std::uint16_t>;
   }
-  if (from == RVVGEMM_TYPE_FP32) {
-    return transpose<std::uint32_t>;
-  }
-  const bool halves = from == RVVGEMM_TYPE_BF16 || from == RVVGEMM_TYPE_FP16;
-  return halves ? transpose<std::uint16_t> : transpose_bytes;
+  return element_bytes == 4 ? transpose<std::uint32_t> : transpose<std::uint64_t>;
+}
+
+TransposeFn transpose_to_fp32_for(rvvgemm_type from) {
+  return from == RVVGEMM_TYPE_BF16 ? transpose_to_f32<Bf16> : transpose_to_f32<SoftFp16>;
 }
 
 bool all_finite(const float* values, size_t count) {

@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "backend/routines.h"
 #include "formats/blocks.h"
 #include "rvv/assembly.h"
 
@@ -18,13 +19,25 @@ struct Planes {
   }
 };
 
-// From bytes to FP32: the finite FP16 value that starts in `plane`. `spare` is as large as `out`.
-template <int Lmul, bool Zvfh = false>
-RVV_INLINE void load_half(V out, const Planes& planes, size_t plane, V spare) {
+// From bytes to FP32: a block's finite scale or min. `spare` is as large as `out`.
+template <Factor F, int Lmul, bool Zvfh = false>
+RVV_INLINE void load_factor(V out, const Planes& planes, V spare) {
   constexpr size_t kLow = Lmul / 2;
   constexpr size_t kHigh = kLow + Lmul / 4;
-  vle8(spare + kLow, planes.at(plane));
-  vle8(spare + kHigh, planes.at(plane + 1));
+  vle8(spare + kLow, planes.at(F.byte));
+  if constexpr (F.type == Factor::Type::power_of_two) {
+    // The bits of a normal float, or those of a subnormal one, which are more for 0 and 1 alone.
+    static_assert(Factor::kExponentBias == 128);
+    set_elements<32, Lmul>();
+    vzext4(out, spare + kLow);
+    vadd(spare, out, 1);
+    vadd(out, out, -1);
+    vmul(spare, spare, 1 << 21);
+    vmul(out, out, 1 << 23);
+    vmax(out, out, spare);
+    return;
+  }
+  vle8(spare + kHigh, planes.at(F.byte + 1));
   set_elements<8, Lmul>();
   vwaddu(spare, spare + kLow, spare + kHigh);
   vwmaccu(spare, UINT8_MAX, spare + kHigh);
@@ -41,27 +54,65 @@ RVV_INLINE void load_half(V out, const Planes& planes, size_t plane, V spare) {
   }
 }
 
-// With elements of 8 bits: an unsigned number, as int16. `low` and `high` are spare bytes.
-template <Bits B>
-RVV_INLINE void load_number(V out, const Planes& planes, V low, V high) {
-  const auto isolate = []<Field F>(V bytes) RVV_LAMBDA {
-    if constexpr (F.shift == 0) {
-      vand(bytes, bytes, (1 << F.width) - 1);
-    } else {
-      static_assert(F.shift + F.width == 8);
-      vmulhu(bytes, bytes, 1 << F.width);
+// With elements of 32 bits: turns a block's or a part's min into what a slab holds, which also has
+// what packing took off the levels.
+template <class Block>
+RVV_INLINE void add_bias_to_min(V min, V scale) {
+  constexpr float kBias = Block::kBias;
+  Block::kMinSign < 0 ? vfmsac(min, kBias, scale) : vfmacc(min, kBias, scale);
+}
+
+// Leaves a field alone in its byte.
+template <Field F>
+RVV_INLINE void isolate(V bytes) {
+  if constexpr (F.shift != 0) {
+    if constexpr (F.shift + F.width < 8) {
+      vmul(bytes, bytes, 1 << (8 - F.shift - F.width));
     }
-  };
-  vle8(low, planes.at(B.low.byte));
-  if constexpr (B.high.width == 0) {
-    isolate.template operator()<B.low>(low);
-    vwmul(out, low, 1);
-  } else {
+    vmulhu(bytes, bytes, 1 << F.width);
+  } else if constexpr (F.width < 8) {
+    vand(bytes, bytes, (1 << F.width) - 1);
+  }
+}
+
+// With elements of 8 bits: a sub-scale or a sub-min as int16, from its plane in `low`. `high` is
+// spare bytes.
+template <Bits B, Coding C>
+RVV_INLINE void widen_number(V out, const Planes& planes, V low, V high) {
+  static_assert((B.width() == 8) == (C == Coding::twos_complement));
+  if constexpr (B.high.width != 0) {
     vle8(high, planes.at(B.high.byte));
-    isolate.template operator()<B.low>(low);
-    isolate.template operator()<B.high>(high);
-    vwmul(out, low, 1);
+  }
+  isolate<B.low>(low);
+  if constexpr (C == Coding::centred) {
+    constexpr long kHalf = B.half();
+    vadd(low, low, -kHalf);
+  }
+  if constexpr (B.high.width != 0) {
+    isolate<B.high>(high);
+  }
+  vwmul(out, low, 1);
+  if constexpr (B.high.width != 0) {
     vwmacc(out, 1 << B.low.width, high);
+  }
+}
+
+template <Bits B, Coding C = Coding::natural>
+RVV_INLINE void load_number(V out, const Planes& planes, V low, V high) {
+  vle8(low, planes.at(B.low.byte));
+  widen_number<B, C>(out, planes, low, high);
+}
+
+// It fills a register at any VLEN.
+template <class Block>
+RVV_INLINE void load_codebook([[maybe_unused]] V out) {
+  if constexpr (Block::kHasCodebook) {
+    static constexpr auto kPadded = [] {
+      std::array<std::int8_t, kMaxVlen / 8> entries{};
+      std::ranges::copy(Block::kCodebook, entries.begin());
+      return entries;
+    }();
+    vl1r(out, &kPadded);
   }
 }
 
@@ -77,6 +128,7 @@ struct Pairs {
     return k;
   }();
   static constexpr bool kHasHighBits = Block::level(0).high.width != 0;
+  static_assert(Block::level(0).low.width == 4 && !(kHasHighBits && Block::kHasCodebook));
   static constexpr bool kOneHighPlane = Block::level(0).high.byte == Block::level(kApart).high.byte;
 
   RVV_INLINE static constexpr size_t k_of(size_t pair, size_t side) {
@@ -93,6 +145,7 @@ struct PairRegisters {
   V high_bits[2];
   V sources[2];
   // NOLINTEND(modernize-avoid-c-arrays)
+  V codebook;  // whose indices go where high bits would
 };
 
 // Turns each pair of a block into two vectors of int8, with elements of 8 bits. A pair takes the
@@ -142,6 +195,9 @@ class PairDecoder {
           vmul(in.high_bits[side], source, 1 << bits_above(kField));
         }
       });
+    } else if constexpr (Block::kHasCodebook) {
+      vand(in.high_bits[0], in.sources[0], 15);
+      vmulhu(in.high_bits[1], in.sources[0], 16);
     } else {
       vmul(in.levels[0], in.sources[0], 16);
       vmulh(in.levels[1], in.sources[0], 16);
@@ -158,6 +214,9 @@ class PairDecoder {
           vmulh(in.high_bits[side], in.high_bits[side], 1 << kField.width);
         }
       });
+    } else if constexpr (Block::kHasCodebook) {
+      vrgather(in.levels[0], in.codebook, in.high_bits[0]);
+      vrgather(in.levels[1], in.codebook, in.high_bits[1]);
     } else {
       vmulh(in.levels[0], in.levels[0], 16);
     }

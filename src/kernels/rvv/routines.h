@@ -2,13 +2,14 @@
 // that they compile in parallel. None of their code may run before this_target() has found RVV.
 #pragma once
 
+#include "formats/each_block.h"
 #include "rvv/loops.h"
 
 // For the rows, which every build has: a routine is null in a build for another processor.
 #if defined(RVVGEMM_HAS_RVV)
-#define RVV(routine) (&(routine))
+#define RVV(...) (&(__VA_ARGS__))
 #else
-#define RVV(routine) nullptr
+#define RVV(...) nullptr
 #endif
 
 namespace rvvgemm::rvv {
@@ -18,10 +19,17 @@ extern const SharedRoutines kSharedRoutines;
 extern const TileTable kF32Tiles, kBf16Tiles, kF16Tiles, kF16ConvertingTiles, kI8Tiles, kI16Tiles,
     kI8PairedTiles, kI4GroupedTiles, kI8GroupedTiles, kPlainF32Tiles, kPlainBf16Tiles,
     kPlainF16Tiles, kPlainI8Tiles, kPlainI4GroupedTiles, kBf16WideningTiles;
-extern const TileTable kSlab4Tiles, kSlab4MinsTiles, kSlab5Tiles, kSlab6Tiles, kSlab8Tiles,
-    kSlab8ExactTiles;
-extern const TileTable kI4RowTiles, kZeroPointRowTiles, kQ40RowTiles, kQ50RowTiles, kQ80RowTiles,
-    kQ40ZvfhRowTiles, kQ50ZvfhRowTiles, kQ80ZvfhRowTiles, kQ4kRowTiles, kQ6kRowTiles;
+extern const TileTable kW8a8SlabTiles, kW4a8SlabTiles, kZeroPointSlabTiles, kI4RowTiles,
+    kZeroPointRowTiles;
+extern const ByBlock<TileTable> kBlockSlabTiles, kBlockRowTiles, kBlockZvfhRowTiles;
+extern const ByBlock<StageFn> kBlockStagers;
+
+// A row needs the address of a function, and the entry of another file's table is no constant.
+template <const ByBlock<StageFn>& Stagers, class Block>
+void stage_through(const StageArgs& args) {
+  constexpr std::size_t kIndex = block_index(Block::kId);
+  Stagers[kIndex](args);
+}
 
 void unpack_fp32(const UnpackArgs& args);
 void unpack_bf16(const UnpackArgs& args);
@@ -29,11 +37,6 @@ void unpack_fp16(const UnpackArgs& args);
 void unpack_int8(const UnpackArgs& args);
 void unpack_int4(const UnpackArgs& given);
 
-void stage_q4_0(const StageArgs& args);
-void stage_q5_0(const StageArgs& args);
-void stage_q8_0(const StageArgs& args);
-void stage_q4_k(const StageArgs& args);
-void stage_q6_k(const StageArgs& args);
 void stage_w4a8(const StageArgs& args);
 void stage_w4a8_zp(const StageArgs& args);
 void stage_w8a8(const StageArgs& args);
@@ -42,12 +45,35 @@ void unpack_zvfh(const UnpackArgs& args);
 PrepareFn prepare_zvfh(Operand operand, bool quantized);
 FinishFn finish_zvfh(bool integer_sums);
 
-TransposeFn transpose_for(rvvgemm_type from, rvvgemm_type to);
+TransposeFn transpose_for(std::size_t element_bytes);
+TransposeFn transpose_to_fp32_for(rvvgemm_type from);
 bool all_finite(const float* values, std::size_t count);
 bool all_finite_halves(const std::byte* upper, std::size_t stride, std::size_t count);
 void compensate(const std::int8_t* panel, std::size_t k, std::size_t columns, std::int32_t* sums);
 
 double multiply_probe(rvvgemm_dtype dtype, std::size_t rounds);
 void read_probe(const std::byte* data, std::size_t bytes, std::size_t streams);
+
+// The rows on slabs, which kernels with a variant share.
+constexpr Kernel slab_kernel(rvvgemm_dtype dtype, const SlabForm& form, const TileTable* tiles,
+                             StageFn stage) {
+  return {.dtype = dtype,
+          .method = RVVGEMM_METHOD_SLABS,
+          .loop = form.loop(),
+          .tiles = tiles,
+          .stage = stage,
+          .staged_bytes = form.level_bytes()};
+}
+
+inline constexpr Kernel kW8a8OnSlabs =
+    slab_kernel(RVVGEMM_W8A8, kW8a8Slabs, RVV(kW8a8SlabTiles), RVV(stage_w8a8));
+inline constexpr Kernel kW4a8OnSlabs =
+    slab_kernel(RVVGEMM_W4A8, kW4a8Slabs, RVV(kW4a8SlabTiles), RVV(stage_w4a8));
+inline constexpr Kernel kZeroPointsOnSlabs =
+    slab_kernel(RVVGEMM_W4A8_ZP, kZeroPointSlabs, RVV(kZeroPointSlabTiles), RVV(stage_w4a8_zp));
+template <class Block>
+inline constexpr Kernel kBlockOnSlabs =
+    slab_kernel(Block::kId, kSlabsOf<Block>, RVV(kBlockSlabTiles[block_index(Block::kId)]),
+                RVV(stage_through<kBlockStagers, Block>));
 
 }  // namespace rvvgemm::rvv

@@ -11,12 +11,13 @@
 
 namespace rvvgemm::rvv {
 
-// The decoder has v0 to v15, or v0 to v9 if levels are nibbles. Even and odd pairs take turns.
+// The decoder has v0 to v15, or v0 to v9 if levels are plain nibbles. Even and odd pairs take
+// turns.
 RVV_INLINE constexpr PairRegisters registers_of_pair(size_t pair) {
-  return {{{pair % 2 * 4}, {pair % 2 * 4 + 2}}, {{12}, {14}}, {{8}, {10}}};
+  return {{{pair % 2 * 4}, {pair % 2 * 4 + 2}}, {{12}, {14}}, {{8}, {10}}, {10}};
 }
 
-// Those that are free at the end of a chunk, unless the block is Q5_0's.
+// Those that are free at the end of a chunk, unless a pair's high bits lie in two planes.
 struct SpareRegisters {
   V words;
   V bytes;
@@ -32,6 +33,7 @@ RVV_INLINE void multiply_block(const Planes& planes, const std::byte* x, V first
   using P = Pairs<Block>;
   constexpr size_t kEarlySide = P::kHasHighBits ? 0 : 1;
   PairDecoder<Block> decoder(planes);
+  load_codebook<Block>(registers_of_pair(0).codebook);
   decoder.load_low(registers_of_pair(0));
   decoder.load_high(Index<0>{}, registers_of_pair(0));
   long values[]{lb(x), lb(x + P::kApart)};  // NOLINT(modernize-avoid-c-arrays): see k_loop.h
@@ -77,8 +79,10 @@ RVV_INLINE void multiply_block(const Planes& planes, const std::byte* x, V first
       decoder.lower(pair, kOwn);
     }
     if constexpr (pair != 0 && pair % Chunk == 0) {
-      take(Index<pair - Chunk>{}, SpareRegisters{kOwn.high_bits[0], kOwn.sources[1],
-                                                 registers_of_pair(pair - 1).levels[1]});
+      constexpr PairRegisters kLast = registers_of_pair(pair - 1);
+      take(Index<pair - Chunk>{},
+           SpareRegisters{kOwn.high_bits[0], P::kHasHighBits ? kOwn.sources[1] : kLast.levels[0],
+                          kLast.levels[1]});
       if constexpr (kDecodes) {
         set_elements<8, Lmul>();
       }

@@ -3,25 +3,20 @@
 // The core multiplies twice as fast into int16 as into int32. So products are added up in int16 for
 // as long as they must fit, which is called a chunk. A group's exact sum S then goes into the FP32
 // sums as fma(float(S) * w_scale, x_scale, sums), and after it each slab's min as
-// fma(min, x_sum, sums). The matrix unit's tiles take the same steps.
+// fma(min, x_sum, sums). A variant's tiles take the same steps.
 #pragma once
 
 #include "rvv/assembly.h"
+#include "rvv/loops.h"
 #include "rvv/prefetch.h"
 
 namespace rvvgemm::rvv {
 
-struct SlabForm {
-  size_t chunk;           // products in an int16; 0 for int16 levels, whose products are int32
-  size_t sub_scales = 0;  // in a slab; each multiplies the chunks of its part of the slab
-  bool mins = false;
-  bool scaled = true;  // otherwise the sums stay int32 for all of K
-};
-
 // `Rows` rows from `row0` on, of a tile of `pitch` rows.
 template <SlabForm Form, size_t Rows>
 class SlabTile {
-  static constexpr Slab kSlab{Form.chunk == 0 ? 2 : 1};
+  static constexpr Slab kSlab{Form.level_bytes()};
+  static_assert(Form.chunk != 0 || Form.sub_scales == 0, "int16 levels cannot have parts yet");
   static constexpr size_t kCell = 8;
 
   // While it multiplies, v0 to v3 hold the levels of this step and the next.
@@ -55,8 +50,8 @@ class SlabTile {
       multiply_slab([&](auto /*k*/, auto row) RVV_LAMBDA { vs2r(chunk(row), parking[row]); },
                     [](auto /*k*/) {});
       unrolled<(Rows + 1) / 2>([&](auto half) RVV_LAMBDA { add_two_rows(half, scales, parking); });
+      end_group(scales + (kSlab.mins - kSlab.scales) * lanes_, kSlabK);
       scales += kSlab.size * lanes_;
-      x_scales_ += pitch_;
     }
     store_wide();
   }
@@ -72,11 +67,7 @@ class SlabTile {
       }
       add_slabs(k);
       scale_group(group + kSlab.scales * lanes_);
-      if constexpr (Form.mins) {
-        add_mins(group + kSlab.mins * lanes_, k);
-      } else {
-        x_scales_ += pitch_;
-      }
+      end_group(group + kSlab.mins * lanes_, k);
       store_wide();
       start_ = sums_;
       start_stride_ = args_.sums_stride;
@@ -149,8 +140,10 @@ class SlabTile {
     unrolled<Rows>([&](auto row) RVV_LAMBDA { vfmadd(wide(row), x_scales[row], {4 * row}); });
   }
 
-  RVV_INLINE void add_mins(const std::byte* mins, size_t k) {
-    for (; k != 0; k -= kSlabK, mins += kSlab.size * lanes_, x_scales_ += 2 * pitch_) {
+  // Adds the mins of its slabs, if there are any, and moves on to the next group's scales of X.
+  RVV_INLINE void end_group(const std::byte* mins, size_t k) {
+    x_scales_ += Form.mins ? 0 : pitch_;
+    for (; Form.mins && k != 0; k -= kSlabK, mins += kSlab.size * lanes_, x_scales_ += 2 * pitch_) {
       float x_sums[Rows];  // NOLINT(modernize-avoid-c-arrays)
       unrolled<Rows>([&](auto row) RVV_LAMBDA { x_sums[row] = flw(x_scales_ + pitch_ + row); });
       vle32({0}, mins);

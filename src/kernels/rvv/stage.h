@@ -18,8 +18,8 @@ template <class Order>
 class Stager {
   static constexpr Slab kSlab = Order::kSlab;
   static constexpr size_t kRowsAtOnce = 8;
-  static constexpr V kRows{8};  // two sets of them
-  static constexpr V kOffsets{26};
+  static constexpr V kRows{8};      // two sets of them
+  static constexpr V kOffsets{26};  // or the codebook
 
  public:
   RVV_INLINE explicit Stager(const StageArgs& args)
@@ -36,18 +36,13 @@ class Stager {
       if constexpr (Block::kK > kSlabK) {
         asm volatile("" : "+r"(planes.stride), "+r"(lanes_));
       }
-      constexpr V kFactors{24};
-      load_half<4>(kFactors, planes, Block::kScales[0], kRows);
-      Order::store_scales(kFactors, place(0, kSlab.scales));
-      if constexpr (Block::kHasMins) {
-        stage_scales_and_mins<Block>(planes, kFactors);
-      } else if constexpr (Block::kSubScaleK != 0) {
-        stage_sub_scales<Block>(planes);
-      }
+      stage_factors<Block>(planes);
       set_elements<8, 4>();
-      if constexpr (constexpr Field kFirst = Block::level(0).low; kFirst.width == 8) {
-        copy_levels({planes.at(kFirst.byte), planes.stride});
+      if constexpr (Block::kWidth == 8) {
+        constexpr size_t kFirst = Block::level(0).low.byte;
+        copy_levels({planes.at(kFirst), planes.stride});
       } else {
+        load_codebook<Block>(kOffsets);
         decode_levels<Block, false>(planes);
       }
       slab_ = place(Block::kK, 0);
@@ -152,7 +147,8 @@ class Stager {
     const V second = first + (P::kApart == 1 ? 1 : kRowsAtOnce);
     const V high{pair % 4 * 2};
     const V own_source = P::kHasHighBits ? high + 1 : second;
-    return {{first, second}, {high, high + 1}, {P::kOneHighPlane ? own_source : V{24}, {25}}};
+    return {
+        {first, second}, {high, high + 1}, {P::kOneHighPlane ? own_source : V{24}, {25}}, kOffsets};
   }
 
   // A slab in which K ends after `count` rows. load_row(out, row) gives each of those.
@@ -169,43 +165,55 @@ class Stager {
     }
   }
 
-  // A weight is factor * scale * (level + 8) - min, so the slab's min is 8 * factor * scale - min.
+  // The block's scales, and each slab's sub-scales and mins.
   template <class Block>
-  RVV_INLINE void stage_scales_and_mins(const Planes& planes, V scale_factors) const {
-    constexpr V kMinFactors{28};
-    constexpr V kWholeScales{8};
-    constexpr V kWholeMins{10};
-    constexpr V kScales{16};
-    constexpr V kMins{20};
-    load_half<4>(kMinFactors, planes, Block::kScales[1], kRows);
-    unrolled<Block::kK / kSlabK>([&](auto part) RVV_LAMBDA {
-      set_elements<8, 4>();
-      load_number<Block::scale(part)>(kWholeScales, planes, {12}, {13});
-      load_number<Block::min(part)>(kWholeMins, planes, {14}, {15});
-      set_elements<16, 4>();
-      vfwcvt(kScales, kWholeScales);
-      vfwcvt(kMins, kWholeMins);
-      Order::store_sub_scales(kWholeScales, place(part * kSlabK, kSlab.sub_scales));
-      set_elements<32, 4>();
-      vfmul(kScales, kScales, scale_factors);
-      vfmul(kMins, kMins, kMinFactors);
-      vfmsac(kMins, 8.0F, kScales);
-      Order::store_scales(kMins, place(part * kSlabK, kSlab.mins));
-    });
+  RVV_INLINE void stage_factors(const Planes& planes) const {
+    constexpr V kScales{24};
+    constexpr V kMins{28};
+    load_factor<Block::kScale, 4>(kScales, planes, kRows);
+    Order::store_scales(kScales, place(0, kSlab.scales));
+    if constexpr (Block::kHasMins) {
+      load_factor<Block::kMin, 4>(kMins, planes, kRows);
+    }
+    if constexpr (Block::kHasParts) {
+      unrolled<Block::kK / kSlabK>(
+          [&](auto slab) RVV_LAMBDA { stage_parts<Block, slab>(planes, kScales, kMins); });
+    } else if constexpr (Block::kHasMins) {
+      static_assert(Block::kK == kSlabK);
+      add_bias_to_min<Block>(kMins, kScales);
+      Order::store_scales(kMins, place(0, kSlab.mins));
+    }
   }
 
-  // A slab's two rows of them lie together.
-  template <class Block>
-  RVV_INLINE void stage_sub_scales(const Planes& planes) const {
-    static_assert(2 * Block::kSubScaleK == kSlabK);
-    const std::byte* next = planes.at(Block::sub_scale(0));
+  template <class Block, size_t SlabIndex>
+  RVV_INLINE void stage_parts(const Planes& planes, V scales, V mins) const {
+    constexpr size_t kParts = kSlabK / Block::kPartK;
+    static_assert(kParts == 1 || (kParts == 2 && !Block::kHasMins));
+    constexpr V kWords{8};  // of two sub-scales, or of one and its sub-min
     set_elements<8, 4>();
-    for (size_t k = 0; k < Block::kK; k += kSlabK, next += 2 * planes.stride) {
-      vle8({0}, next);
-      vle8({1}, next + planes.stride);
-      vwmul(kRows, {0}, 1);
-      vwmul(kRows + 2, {1}, 1);
-      vs4r(kRows, place(k, kSlab.sub_scales));
+    unrolled<kParts>([&](auto i) RVV_LAMBDA {
+      load_number<Block::sub_scale(SlabIndex * kParts + i), Block::kSubScales>(
+          kWords + 2 * i, planes, {12 + 2 * i}, {13 + 2 * i});
+    });
+    if constexpr (Block::kHasMins) {
+      load_number<Block::sub_min(SlabIndex)>(kWords + 2, planes, {14}, {15});
+    }
+    set_elements<16, 4>();
+    constexpr V kOwnScales{16};
+    constexpr V kOwnMins{20};
+    if constexpr (Block::kHasMins) {
+      vfwcvt(kOwnScales, kWords);
+      vfwcvt(kOwnMins, kWords + 2);
+    }
+    unrolled<kParts>([&](auto i) RVV_LAMBDA {
+      Order::store_sub_scales(kWords + 2 * i, place(SlabIndex * kSlabK, kSlab.sub_scales + 2 * i));
+    });
+    if constexpr (Block::kHasMins) {
+      set_elements<32, 4>();
+      vfmul(kOwnScales, kOwnScales, scales);
+      vfmul(kOwnMins, kOwnMins, mins);
+      add_bias_to_min<Block>(kOwnMins, kOwnScales);
+      Order::store_scales(kOwnMins, place(SlabIndex * kSlabK, kSlab.mins));
     }
   }
 

@@ -1,4 +1,4 @@
-// Tiles on slabs, by the bits of a level. Activations lie within +-127.
+// Tiles on slabs. Formats of one SlabForm share them. Activations lie within +-127.
 #include "backend/tile_table.h"
 #include "rvv/routines.h"
 #include "rvv/slab_tile.h"
@@ -27,8 +27,10 @@ struct SlabTiles {
     SlabTile<Form, Rows> tile(args, row0, pitch, Prefetcher(row0 == 0 ? args.prefetch : kNone));
     if constexpr (!Form.scaled) {
       tile.run_unscaled();
-    } else if constexpr (Form.chunk == 0 || Form.sub_scales != 0) {
+    } else if constexpr (Form.chunk < kSlabK / 2 || Form.sub_scales != 0) {
       tile.run_group_by_group();
+    } else if constexpr (Form.mins) {
+      tile.run_slab_by_slab();
     } else {
       args.group_size == kSlabK ? tile.run_slab_by_slab() : tile.run_group_by_group();
     }
@@ -37,13 +39,10 @@ struct SlabTiles {
 
 }  // namespace
 
-constinit const TileTable kSlab4Tiles = SlabTiles<SlabForm{.chunk = 32}>::table();
-constinit const TileTable kSlab4MinsTiles =
-    SlabTiles<SlabForm{.chunk = 32, .sub_scales = 1, .mins = true}>::table();
-constinit const TileTable kSlab5Tiles = SlabTiles<SlabForm{.chunk = 16}>::table();
-constinit const TileTable kSlab6Tiles = SlabTiles<SlabForm{.chunk = 8, .sub_scales = 2}>::table();
-constinit const TileTable kSlab8Tiles = SlabTiles<SlabForm{.chunk = 0}>::table();
-constinit const TileTable kSlab8ExactTiles =
-    SlabTiles<SlabForm{.chunk = 0, .scaled = false}>::table();
+constinit const TileTable kW8a8SlabTiles = SlabTiles<kW8a8Slabs>::table();
+constinit const TileTable kW4a8SlabTiles = SlabTiles<kW4a8Slabs>::table();
+constinit const TileTable kZeroPointSlabTiles = SlabTiles<kZeroPointSlabs>::table();
+constinit const ByBlock<TileTable> kBlockSlabTiles =
+    by_block<TileTable>([]<class Block>(Block) { return SlabTiles<kSlabsOf<Block>>::table(); });
 
 }  // namespace rvvgemm::rvv

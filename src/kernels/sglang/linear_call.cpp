@@ -94,7 +94,7 @@ Tensor run_linear(const Tensor& x, rvvgemm_weight weight, const OptionalTensor& 
                     .schedule = nullptr,
                     .workspace = nullptr,
                     .workspace_bytes = 0};
-  weight.seal |= kOfSglangOperator;
+  weight.sglang_floors = 1;
   require_ok(runner.load(std::memory_order_relaxed)(weight, call));
   return out;
 }
