@@ -31,7 +31,16 @@ endfunction()
 add_library(rvvtune_test_options INTERFACE)
 target_compile_options(rvvtune_test_options INTERFACE -O0)
 
-test_program(kernel_tests rvvtune_measure kernels sglang)
+# Two programs link these.
+file(GLOB sources CONFIGURE_DEPENDS kernels/*.cpp sglang/*.cpp)
+add_library(kernel_test_objects OBJECT ${sources})
+target_include_directories(kernel_test_objects PRIVATE . "${PROJECT_SOURCE_DIR}")
+target_link_libraries(kernel_test_objects PUBLIC rvvtune_measure GTest::gtest_main PRIVATE rvvtune_test_options)
+target_compile_definitions(kernel_test_objects PRIVATE RVVGEMM_SOURCE="${PROJECT_SOURCE_DIR}")
+set_target_properties(kernel_test_objects PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+add_executable(kernel_tests)
+target_link_libraries(kernel_tests PRIVATE kernel_test_objects)
+add_dependencies(test-programs kernel_tests)
 
 if(RVVGEMM_GGML_SOURCE AND RVVGEMM_ENGINE_TESTS)
   add_subdirectory(engines)
@@ -84,6 +93,7 @@ if(RVVGEMM_KERNEL_CLANG)
   return()
 endif()
 add_dependencies(test-programs rvvgemm-tune)
+add_subdirectory(toy_format)
 
 if(NOT RVVGEMM_SANITIZE)
   add_test(NAME ${build}.tuned_header
@@ -97,9 +107,6 @@ target_link_libraries(plain_caller PRIVATE rvvgemm)
 add_dependencies(test-programs plain_caller)
 
 if(NOT CMAKE_CROSSCOMPILING)
-  # A program of its own, since it adds a format to the library.
-  test_program(toy_format_test rvvtune_search toy_format)
-  add_test(NAME ${build}.toy_format COMMAND toy_format_test)
   test_program(tool_tests rvvtune_run
                input replay checkpoint models workload machine measure result simulate tuner forward report compare export
                llama cli)

@@ -20,16 +20,16 @@ Json working_counters(const Machine& machine) {
 }
 
 Json matrix_note(const Machine& machine) {
-  if (!machine.matrix_fault.empty()) {
-    return machine.matrix_fault;
+  if (!machine.unit_fault.empty()) {
+    return machine.unit_fault;
   }
   if (rvvgemm::matrix_unit_is_turned_off()) {
     return "RVVGEMM_IME=0 turns it off";
   }
-  if (machine.target.matrix.emulated) {
+  if (machine.target.chip.emulated && machine.target.chip.has_units()) {
     return "emulated, for the first four workers; default leaves it alone";
   }
-  return machine.target.matrix.cpus != 0 ? "each of them passed the test of vmadot" : Json();
+  return machine.target.chip.has_units() ? "each of them passed the test of vmadot" : Json();
 }
 
 std::string matrix_text(const Json& info) {

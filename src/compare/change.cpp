@@ -79,7 +79,7 @@ bool was_crowded(const Measurement& timed) {
   return timed.yardstick && timed.yardstick->waited > kMostWaited;
 }
 
-// The matrix unit's workers share work at their modelled pace, which has scatter. So there the
+// Workers of several classes share work at their modelled pace, which has scatter. So there the
 // count of instructions stands in for the slowest worker's cycles.
 std::optional<double> change_in_instructions(const Measurement& base, const Measurement& now) {
   if (!base.modelled || !now.modelled || base.config.threads != now.config.threads ||

@@ -1,4 +1,4 @@
-#include "emulate/vmadot.h"
+#include "emulate/emulator.h"
 
 #if defined(__riscv)
 
@@ -90,14 +90,14 @@ bool execute_on_live_registers(std::uint32_t word) {
 }
 
 void on_illegal_instruction(int signal, siginfo_t* /*cause*/, void* context) {
-  if (!emulate_vmadot(context)) {
+  if (!emulate_instruction(context)) {
     static_cast<void>(std::signal(signal, SIG_DFL));  // it traps again, and the program dies there
   }
 }
 
 }  // namespace
 
-void start_emulating_vmadot() {
+void start_emulating() {
   emulating = true;
   struct sigaction action{};
   action.sa_sigaction = on_illegal_instruction;
@@ -105,7 +105,7 @@ void start_emulating_vmadot() {
   sigaction(SIGILL, &action, nullptr);
 }
 
-bool emulate_vmadot(void* context) {
+bool emulate_instruction(void* context) {
   auto& interrupted = *static_cast<ucontext_t*>(context);
   auto& pc = interrupted.uc_mcontext.__gregs[REG_PC];
   // Code is aligned to 2 only, and an instruction with another opcode may be no longer than that.
@@ -117,7 +117,7 @@ bool emulate_vmadot(void* context) {
   }
   const std::uint32_t word = halves[0] | std::uint32_t{halves[1]} << 16;
   const VectorState* const saved = saved_vectors(interrupted);
-  const bool done = is_vmadot(word) &&
+  const bool done = is_emulated_instruction(word) &&
                     (saved != nullptr ? execute(word, *saved) : execute_on_live_registers(word));
   pc += done ? sizeof word : 0;
   return done;
@@ -127,8 +127,8 @@ bool emulate_vmadot(void* context) {
 
 #else
 
-void rvvtune::start_emulating_vmadot() {}
+void rvvtune::start_emulating() {}
 
-bool rvvtune::emulate_vmadot(void* /*context*/) { return false; }
+bool rvvtune::emulate_instruction(void* /*context*/) { return false; }
 
 #endif

@@ -40,7 +40,7 @@ std::vector<Threading> threadings_for(const Machine& machine) {
   for (const int threads : counts) {
     add({threads});
     for (const Placement placement : {Placement::compact, Placement::spread}) {
-      if (machine.target.matrix.cpus != 0 || machine.topology.placement_matters(threads)) {
+      if (machine.target.chip.has_units() || machine.topology.placement_matters(threads)) {
         const std::vector<int> order = machine.topology.order(placement);
         add({threads, cpu_mask_of(std::span(order).first(static_cast<std::size_t>(threads)))});
       }

@@ -33,7 +33,7 @@ static void fields(Io& io, Board& board) {
   io.required("vlen", board.vlen);
   io.required("extensions", board.extensions);
   io.required("cores", board.cores);
-  io.if_set("matrix_cores", board.matrix_cores);
+  io.if_set("matrix_cores", board.unit_cores);
   io.required("cores_per_l2", board.caches.cores_per_l2);
   io.required("l1d_bytes", board.caches.l1d_bytes);
   io.required("l1d_ways", board.l1d_ways);
@@ -74,7 +74,7 @@ void check_board(const Board& board, const Field& field) {
     require(std::ranges::all_of(extension.text(), plain), extension, "a name such as \"zvfh\"");
   }
   static_cast<void>(field["cores_per_l2"].integer(1, field["cores"].integer(1, kMostCores)));
-  if (board.matrix_cores != 0) {
+  if (board.unit_cores != 0) {
     constexpr int kMostMatrixCores = 32;
     static_cast<void>(field["matrix_cores"].integer(0, std::min(board.cores, kMostMatrixCores)));
     require(board.vlen == rvvgemm::kMatrixVlen, field["matrix_cores"], "0 unless vlen is 256");
@@ -99,6 +99,9 @@ void check_board(const Board& board, const Field& field) {
 
 }  // namespace
 
+const char* const kUsualBoard = "k1";
+const char* const kUnitRate = "matrix_macs_per_cycle";
+
 Board read_board(const Field& field) {
   if (!field.json().is_object() || !field.find("profile_version")) {
     throw InputError(
@@ -120,8 +123,17 @@ Json board_json(const Board& board) { return json_of(board); }
 rvvgemm::Target Board::target() const {
   rvvgemm::Features features = rvvgemm::features_named(extensions);
   features.remove({rvvgemm::Feature::zvfbfwma});  // LLVM has no model of a core with it
-  return rvvgemm::with_matrix_unit({features, vlen, cores, caches},
-                                   {.cpus = (std::uint64_t{1} << matrix_cores) - 1});
+  const rvvgemm::CpuSet with_unit = rvvgemm::cpu_range(0, unit_cores);
+  const rvvgemm::CpuSet others = rvvgemm::cpu_range(0, cores) & ~with_unit;
+  const rvvgemm::Chip chip{
+      .classes = {{{.cpus = with_unit,
+                    .vlen = vlen,
+                    .units = {rvvgemm::Feature::ime},
+                    .caches = caches,
+                    .workers = with_unit},
+                   {.cpus = others, .vlen = vlen, .caches = caches, .workers = others}}},
+      .workers_are_known = true};
+  return rvvgemm::on_chip({features, vlen, cores}, chip);
 }
 
 Board board_named(const std::string& name_or_path) {

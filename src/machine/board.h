@@ -35,7 +35,7 @@ struct Board {
   int vlen = 0;
   std::vector<std::string> extensions;  // that the kernels use, as QEMU and LLVM name them
   int cores = 0;
-  int matrix_cores = 0;  // so many of the first have the matrix unit
+  int unit_cores = 0;  // so many of the first are a class with a unit, and the rest a class without
   rvvgemm::Caches caches;
   std::size_t l1d_ways = 0;
   std::size_t l2_ways = 0;
@@ -46,14 +46,17 @@ struct Board {
   std::map<std::string, ModelConstant> model;
   ModelErrors errors;
 
-  [[nodiscard]] rvvgemm::Target target() const;
+  [[nodiscard]] rvvgemm::Target target() const;  // with worker i on core i
 };
+
+extern const char* const kUsualBoard;  // the embedded profile that messages suggest
+extern const char* const kUnitRate;    // the constant of the model that a board with a unit has
 
 // Throws InputError for a board that cannot be. The simulator checks the constants.
 Board read_board(const Field& field);
 Json board_json(const Board& board);
 
-// An embedded profile's name always means that profile; "./k1" is a file.
+// An embedded profile's name always means that profile; with "./" before it, it is a file.
 Board board_named(const std::string& name_or_path);
 std::optional<Board> board_with_core(std::string_view core);
 

@@ -9,8 +9,8 @@
 
 #include "driver/backends.h"
 #include "machine/cgroup.h"
-#include "machine/matrix_check.h"
 #include "machine/sysfs.h"
+#include "machine/units.h"
 
 namespace rvvtune {
 namespace {
@@ -87,8 +87,8 @@ std::vector<std::string> Machine::warnings() const {
   if (!vector_fault.empty()) {
     all.push_back("the portable kernels run in place of the RVV ones: " + vector_fault);
   }
-  if (!matrix_fault.empty()) {
-    all.push_back("the matrix unit is not used: " + matrix_fault);
+  if (!unit_fault.empty()) {
+    all.push_back(unit_warning(unit_fault));
   }
   return all;
 }
@@ -98,7 +98,7 @@ Machine this_machine(const std::filesystem::path& root) {
   Machine machine;
   machine.core = identity.core;
   machine.cores = identity.cores;
-  machine.matrix_fault = set_up_matrix_unit();
+  machine.unit_fault = set_up_units();
   machine.target = rvvgemm::this_target();
   limit_threads(machine, root);
   // The kernel may list a V that it does not let programs use; the library's probe decides.
@@ -121,7 +121,10 @@ Machine this_machine(const std::filesystem::path& root) {
                      first_line("/proc/device-tree/model").find("qemu") != std::string::npos;
   machine.board = board_with_core(machine.core);
   machine.topology = read_topology(root, allowed_cpus(), machine.board);
-  machine.target = pinned_to(machine.target, machine.topology.order(Placement::compact));
+  machine.topology.order_by_class(rvvgemm::this_cpu().chip);
+  if (rvvgemm::Chip& chip = machine.target.chip; !chip.emulated) {
+    chip = chip.with_workers_on(machine.topology.order(Placement::compact));
+  }
   return machine;
 }
 
@@ -131,7 +134,7 @@ Machine machine_of(const Board& board) {
   return {.core = board.core,
           .cores = board.cores,
           .rvv = rvvgemm::RvvVersion::v1_0,
-          .target = pinned_to(board.target(), cpus),
+          .target = board.target(),
           .thread_limit = {},
           .extensions = {},
           .emulated = false,
@@ -148,7 +151,7 @@ Json machine_json(const Machine& machine) {
           {"zvfh", machine.target.features.has(rvvgemm::Feature::zvfh)},
           {"zvfbfwma", machine.target.features.has(rvvgemm::Feature::zvfbfwma)},
           {"ime", machine.target.features.has(rvvgemm::Feature::ime)},
-          {"ime_cpus", cpus_in(machine.target.matrix.cpus)},
+          {"ime_cpus", cpus_in(machine.target.chip.cpus_with({rvvgemm::Feature::ime}))},
           {"back_end", rvvgemm::backend(machine.target).name},
           {"extensions", machine.extensions},
           {"emulated", machine.emulated},
@@ -178,8 +181,8 @@ Json cpuinfo_json(std::string_view text, std::string_view origin) {
           {"zvfh", facts.features.has(rvvgemm::Feature::zvfh)},
           {"zvfh_listed", facts.listed.has(rvvgemm::Feature::zvfh)},
           {"zvfbfwma", facts.features.has(rvvgemm::Feature::zvfbfwma)},
-          {"ime", facts.matrix_cpus != 0},
-          {"ime_cpus", cpus_in(facts.matrix_cpus)},
+          {"ime", facts.chip.has_units()},
+          {"ime_cpus", cpus_in(facts.chip.cpus_with({rvvgemm::Feature::ime}))},
           {"extensions", extensions_in(lines)}};
 }
 

@@ -26,7 +26,7 @@ struct Machine {
   Topology topology;
   std::optional<Board> board;
   std::string vector_fault = {};  // why a RISC-V machine runs the portable kernels
-  std::string matrix_fault = {};  // why the unit that the cores' IDs promise is not used
+  std::string unit_fault = {};    // why the unit that the cores' IDs promise is not used
 
   // Those two, as sentences.
   [[nodiscard]] std::vector<std::string> warnings() const;

@@ -81,15 +81,15 @@ double multiply_rate(const Crew& crew, rvvgemm_dtype dtype, std::size_t rounds) 
   return rate_of(crew, [&](std::size_t) { return probes.multiply(dtype, rounds); });
 }
 
-double matrix_rate(const Crew& crew, rvvgemm_dtype dtype, std::size_t rounds) {
+double variant_rate(const Crew& crew, const rvvgemm::Variant& variant, rvvgemm_dtype dtype,
+                    std::size_t rounds) {
   const rvvgemm::Target target = rvvgemm::this_target();
   const rvvgemm::Probes& probes = rvvgemm::backend(target).routines->probes;
   std::vector<double> rates(static_cast<std::size_t>(crew.threads));
   rate_of(crew, [&](std::size_t worker) {
-    const bool fast = target.matrix.serves(worker);
+    const bool fast = target.class_has(target.chip.class_of_worker(worker), variant.unit);
     const Stopwatch watch;
-    const double macs =
-        fast ? rvvgemm::matrix_probes().multiply(rounds) : probes.multiply(dtype, rounds);
+    const double macs = fast ? variant.peak(rounds) : probes.multiply(dtype, rounds);
     return rates[worker] = macs / watch.ns();
   });
   return std::reduce(rates.begin(), rates.end());

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <span>
 
-#include "cpu/target.h"
+#include "backend/kernel.h"
 #include "machine/team.h"
 #include "rvvgemm.h"
 
@@ -21,8 +21,10 @@ struct Crew {
 // MACs a nanosecond, on registers alone.
 double multiply_rate(const Crew& crew, rvvgemm_dtype dtype, std::size_t rounds);
 
-// The same with the matrix unit, in the workers that have it: the sum of each worker's own rate.
-double matrix_rate(const Crew& crew, rvvgemm_dtype dtype, std::size_t rounds);
+// The same with a variant, in the workers whose class has its unit: the sum of each worker's own
+// rate.
+double variant_rate(const Crew& crew, const rvvgemm::Variant& variant, rvvgemm_dtype dtype,
+                    std::size_t rounds);
 
 // Bytes a nanosecond. Each thread reads whole pages, so it is 0 if there are too few.
 double read_rate(const Crew& crew, std::span<const std::byte> memory, std::size_t streams,

@@ -24,11 +24,6 @@ std::size_t cold_bytes(const Topology& topology) {
                   3 * (topology.last_level_bytes != 0 ? topology.last_level_bytes : kUnknownCache));
 }
 
-bool has_matrix_kernel(const rvvgemm::Target& target, rvvgemm_dtype dtype) {
-  return rvvgemm::find_kernel(target, dtype, RVVGEMM_METHOD_MATRIX,
-                              rvvgemm::format_of(dtype).usual_x_type) != nullptr;
-}
-
 Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_dtype> dtypes,
                     std::span<const int> threads, double seconds) {
   const Stopwatch watch;
@@ -43,10 +38,11 @@ Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_
         reads[{count, streams}].push_back(read_rate(crew, memory.span(), streams));
       }
       for (const rvvgemm_dtype dtype : dtypes) {
+        const rvvgemm::Variant* const variant = rvvgemm::find_variant(machine.target, dtype);
         products[{dtype, count}].push_back(
-            has_matrix_kernel(machine.target, dtype)
-                ? matrix_rate({machine.target, team, Placement::compact, count}, dtype, kPeakRounds)
-                : multiply_rate(crew, dtype, kPeakRounds));
+            variant != nullptr ? variant_rate({machine.target, team, Placement::compact, count},
+                                              *variant, dtype, kPeakRounds)
+                               : multiply_rate(crew, dtype, kPeakRounds));
       }
     }
   } while (watch.seconds() < seconds);

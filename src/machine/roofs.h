@@ -19,11 +19,8 @@ struct Roofs {
 // Enough bytes that the first have left every cache when the last are read.
 std::size_t cold_bytes(const Topology& topology);
 
-// Then the dtype's roof counts the matrix unit, whichever config runs.
-bool has_matrix_kernel(const rvvgemm::Target& target, rvvgemm_dtype dtype);
-
 // Takes about `seconds`, or one pass of each probe if that is longer. A roof is the median
-// pass, as a result is the median call.
+// pass, as a result is the median call. A dtype's roof counts its variant, whichever config runs.
 Roofs measure_roofs(const Machine& machine, Team& team, std::span<const rvvgemm_dtype> dtypes,
                     std::span<const int> threads, double seconds);
 

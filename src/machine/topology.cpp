@@ -40,6 +40,12 @@ std::vector<int> read_allowed_cpus() {
 
 }  // namespace
 
+void Topology::order_by_class(const rvvgemm::Chip& chip) {
+  std::ranges::stable_sort(clusters, {}, [&chip](const std::vector<int>& cluster) {
+    return chip.class_of_cpu(cluster.front());
+  });
+}
+
 int Topology::cpus() const { return static_cast<int>(order(Placement::compact).size()); }
 
 std::vector<int> Topology::order(Placement placement) const {

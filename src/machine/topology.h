@@ -22,6 +22,9 @@ struct Topology {
   std::size_t l1d_ways = 0;
   std::size_t l2_ways = 0;
 
+  // Threads then fill the classes in the chip's order, as in the library's placement.
+  void order_by_class(const rvvgemm::Chip& chip);
+
   [[nodiscard]] int cpus() const;
   [[nodiscard]] std::vector<int> order(Placement placement) const;
   [[nodiscard]] bool placement_matters(int threads) const;

@@ -13,9 +13,10 @@ int cores_of_first_l2(const Machine& machine) {
   return std::min(machine.target.threads, static_cast<int>(machine.topology.clusters[0].size()));
 }
 
-// The K1's core stands in for one that has no profile, and nothing is known of the errors then.
+// The usual board's core stands in for one that has no profile, and nothing is known of the errors
+// then.
 Board borrowed_profile(const Machine& machine, std::vector<std::string>& notes) {
-  Board board = board_named("k1");
+  Board board = board_named(kUsualBoard);
   notes.push_back(fmt::format(
       "there is no profile for the core \"{}\", so this one describes its memory with the {}'s "
       "pipeline and prefetcher; for another RVV core, set llvm_cpu to LLVM's name for it",
@@ -43,9 +44,9 @@ void set_geometry(Board& board, const Machine& machine) {
     }
   }
   board.cores = machine.target.threads;
-  const rvvgemm::MatrixUnit& unit = machine.target.matrix;
-  board.matrix_cores =
-      unit.emulated ? 0 : std::min(board.cores, std::countr_one(unit.workers.value_or(0)));
+  const rvvgemm::Chip& chip = machine.target.chip;
+  const bool has_unit = chip.has_units() && !chip.emulated;
+  board.unit_cores = has_unit ? std::min(board.cores, std::countr_one(chip.classes[0].workers)) : 0;
   board.caches = machine.target.caches;
   board.caches.cores_per_l2 = static_cast<std::uint32_t>(cores_of_first_l2(machine));
   // The ways must divide the lines, whatever the kernel says.

@@ -30,8 +30,8 @@ struct Calibration {
 Calibration calibrate(const Machine& machine, double seconds,
                       const std::function<void(const char*, double)>& progress);
 
-// What cannot be measured is that of the embedded profile for the machine's core, or else the K1's.
-// `notes` gets a sentence for each thing that a user of the profile must know.
+// What cannot be measured is that of the embedded profile for the machine's core, or else the usual
+// one's. `notes` gets a sentence for each thing that a user of the profile must know.
 Board profile_of(const Machine& machine, const Calibration& found, std::vector<std::string>& notes);
 
 }  // namespace rvvtune

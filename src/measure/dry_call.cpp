@@ -32,6 +32,7 @@ DryCall::DryCall(const Problem& problem, const rvvgemm::Plan& plan) {
   call.x_scales = take_floats(plan.m);
   call.bias = problem.bias ? take_floats(plan.n) : nullptr;
   call.workspace = take(plan.workspace_bytes);
+  product = {&weight, call.m, nullptr, nullptr, call.bias};
 }
 
 }  // namespace rvvtune

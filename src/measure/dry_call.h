@@ -9,10 +9,13 @@ namespace rvvtune {
 
 struct DryCall {
   DryCall(const Problem& problem, const rvvgemm::Plan& plan);
+  DryCall(const DryCall&) = delete;
+  DryCall& operator=(const DryCall&) = delete;
 
   // Each buffer starts on a page of its own, and the workspace lies above all the others.
   rvvgemm_weight weight{};
   rvvgemm_call call{};
+  rvvgemm_product product{};
 };
 
 }  // namespace rvvtune

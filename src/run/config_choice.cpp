@@ -25,9 +25,8 @@ ConfigChoice::ConfigChoice(Session& session, std::string text, std::optional<int
   if (is_report_path(text_)) {
     report_ = std::make_shared<Report>(session.load_configs(text_));
     table_ = schedule_table(*report_, Admit::all);
-  } else if (lower_case(text_).starts_with("matrix") &&
-             !target_.features.has(rvvgemm::Feature::ime)) {
-    print_note("note: no matrix unit can be used here, so matrix is the same as rvv");
+  } else if (lower_case(text_).starts_with("matrix") && !target_.chip.has_units()) {
+    print_note("note: no core here can run the method matrix, so matrix is the same as rvv");
   }
 }
 

@@ -56,7 +56,7 @@ class EngineRace {
       }
     }
     found.stock = best_threads(trials.front(), false);
-    found.ours = best_threads(trials.back(), request_.machine.target.matrix.cpus != 0);
+    found.ours = best_threads(trials.back(), request_.machine.target.chip.has_units());
     if (found.ours.prefill != found.stock.prefill || found.ours.decode != found.stock.decode) {
       found.stock_runner_up = found.ours;
     }

@@ -76,7 +76,7 @@ std::vector<Check> edge_checks(const Target& target, const std::vector<Format>& 
 // The most products of a reference that `verify` waits for.
 double verification_macs(const Machine& machine);
 
-// Only a pinned worker uses the matrix unit. There is at least one check.
+// Only a pinned worker runs a variant. There is at least one check.
 struct PinnedForChecks {
   PinnedForChecks(const Machine& machine, const std::vector<Check>& checks);
   Team team;

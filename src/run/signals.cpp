@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "emulate/vmadot.h"
+#include "emulate/emulator.h"
 #include "machine/team.h"
 
 namespace rvvtune {
@@ -53,7 +53,7 @@ void on_interrupt(int /*signal*/, siginfo_t* /*cause*/, void* /*context*/) {
 }
 
 void on_crash(int signal, siginfo_t* /*cause*/, void* context) {
-  if (signal == SIGILL && emulate_vmadot(context)) {
+  if (signal == SIGILL && emulate_instruction(context)) {
     return;
   }
   if (crash_line_size != 0) {

@@ -10,7 +10,8 @@
 namespace rvvtune {
 
 struct Assignment {
-  bool has_matrix_unit = false;
+  std::size_t core_class = 0;
+  bool runs_variant = false;
   std::vector<rvvgemm::Share> shares;
   double outputs = 0;  // elements of Y, which its time is about proportional to
 
@@ -23,7 +24,7 @@ struct Assignment {
 };
 
 // By worker. Worker i runs on cores[i % cores.size()], and takes cycles_an_output[i]. Without
-// those, a worker with the matrix unit is as many times as fast as its kernel's row says.
+// those, each has the plan's pace for its class.
 std::vector<Assignment> assign_work(const rvvgemm::Plan& plan, std::span<const int> cores,
                                     std::span<const double> cycles_an_output = {});
 

@@ -150,7 +150,7 @@ CallReplay::CallReplay(const Problem& problem, const rvvgemm::Plan& plan, std::v
     const auto sharers = std::ranges::count(cores_, cluster(cores_[core]), cluster);
     const Assignment& assigned = assignments_[worker];
     // The stretch of a faster worker is longer, so that all workers stay busy for as long.
-    const auto pace = static_cast<double>(assigned.has_matrix_unit ? plan.kernel->matrix.lead : 1);
+    const auto pace = static_cast<double>(assigned.runs_variant ? plan.kernel->variant.lead : 1);
     const double bytes = extent == Extent::whole
                              ? HUGE_VAL
                              : pace * 2 * caches.l2_bytes / static_cast<double>(sharers);
@@ -165,7 +165,7 @@ StageTallies CallReplay::run(const ChipSpec& spec, std::span<const RoutineRates>
   std::vector<rvvgemm::Steps> workers;
   workers.reserve(plan_.workers());
   for (std::size_t worker = 0; worker < plan_.workers(); ++worker) {
-    workers.emplace_back(plan_, describing_routines(), dry_.weight, dry_.call, worker);
+    workers.emplace_back(plan_, describing_routines(), &dry_.product, dry_.call, worker);
   }
   const auto program_of = [&](const std::vector<Step>& steps) -> Program {
     return [&, next = steps.begin()](Batch& batch) mutable {
@@ -173,7 +173,7 @@ StageTallies CallReplay::run(const ChipSpec& spec, std::span<const RoutineRates>
         return false;
       }
       const Description description(plan_, problem_.y_type(),
-                                    assignments_[next->worker].has_matrix_unit, rates[next->worker],
+                                    assignments_[next->worker].runs_variant, rates[next->worker],
                                     batch);
       batch.weight = next->weight;
       next->run(workers[next->worker]);

@@ -39,7 +39,7 @@ struct Calls {
   std::size_t k_per_iteration = 1;
   Census* census = nullptr;
   const Plan* plan = nullptr;
-  bool has_matrix_unit = false;
+  bool runs_variant = false;
 };
 
 // Routines are plain functions, so they find the tally here.
@@ -48,11 +48,11 @@ thread_local Calls* recording = nullptr;
 template <std::size_t Rows>
 void note_tile(const rvvgemm::TileArgs& args) {
   const Plan& plan = *recording->plan;
-  Probe probe = tile_probe(plan, Rows, word(args.k), recording->has_matrix_unit);
-  if (recording->has_matrix_unit) {
-    probe.columns = word(rvvgemm::round_up(args.columns, plan.kernel->matrix.part_n));
+  Probe probe = tile_probe(plan, Rows, word(args.k), recording->runs_variant);
+  if (recording->runs_variant) {
+    probe.columns = word(rvvgemm::round_up(args.columns, plan.kernel->variant.part_n));
   }
-  probe.option = (recording->has_matrix_unit ? args.last_k_tile : args.look_ahead) ? 1 : 0;
+  probe.option = (recording->runs_variant ? args.last_k_tile : args.look_ahead) ? 1 : 0;
   ++recording->tiles[probe];
   recording->census->routines[kTiles].work += work_of(args, Rows);
   if (const auto bytes = static_cast<std::size_t>(args.prefetch.end - args.prefetch.begin);
@@ -114,14 +114,14 @@ struct CountingSteps {
 // The driver's own instructions are linear in its steps. Five tiny calls, each with more of one
 // kind of step, give the cost of each kind.
 Terms driver_terms(const Problem& problem, const Plan& plan, const CountingSteps& counted,
-                   bool has_matrix_unit) {
+                   bool runs_variant) {
   constexpr std::int64_t kMore = 2;
   Probe base = probe_of(Kind::driver, plan);
   base.x_type = plan.x_type;
   base.y_type = problem.y_type();
   base.format = plan.layout.format;
   base.lmul = base.lmul != 0 ? base.lmul : 4;
-  base.matrix = has_matrix_unit ? 1 : 0;
+  base.variant = runs_variant ? 1 : 0;
   base.kb = rvvgemm::kb_unit(*plan.kernel, plan.shape);
   base.prefetch = plan.schedule.prefetch != 0 ? 1 : 0;
   Terms terms;
@@ -181,7 +181,7 @@ void add_routine_terms(Census& census, const Problem& problem, const Plan& plan,
   }
   for (const auto& [k, times] : made.stages) {
     Probe probe = probe_of(Kind::stage, plan);
-    probe.matrix = made.has_matrix_unit ? 1 : 0;
+    probe.variant = made.runs_variant ? 1 : 0;
     probe.size = word(k);
     add_scaled(census.routines[kUnpack].terms, probe, &Probe::size, tile_unit(plan), times);
   }
@@ -190,7 +190,7 @@ void add_routine_terms(Census& census, const Problem& problem, const Plan& plan,
   }
   for (const auto& [sizes, bursts] : made.bursts) {
     // What one burst adds to an iteration.
-    Probe probe = tile_probe(plan, sizes.first, tile_unit(plan), made.has_matrix_unit);
+    Probe probe = tile_probe(plan, sizes.first, tile_unit(plan), made.runs_variant);
     const double calls_worth =
         bursts * amount(made.k_per_iteration) / static_cast<double>(probe.size);
     census.routines[kTiles].terms[probe] -= calls_worth;
@@ -209,15 +209,15 @@ void add_routine_terms(Census& census, const Problem& problem, const Plan& plan,
 
 }  // namespace
 
-Probe tile_probe(const Plan& plan, std::size_t rows, std::int64_t k, bool has_matrix_unit) {
+Probe tile_probe(const Plan& plan, std::size_t rows, std::int64_t k, bool runs_variant) {
   Probe probe = probe_of(Kind::tile, plan);
   probe.lmul = plan.schedule.lmul;
   probe.unroll = plan.schedule.unroll;
   probe.twin = plan.twin ? 1 : 0;
   probe.rows = word(rows);
   probe.size = k;
-  probe.matrix = has_matrix_unit ? 1 : 0;
-  probe.columns = has_matrix_unit ? word(plan.strip_n) : 0;
+  probe.variant = runs_variant ? 1 : 0;
+  probe.columns = runs_variant ? word(plan.strip_n) : 0;
   probe.option = 1;
   return probe;
 }
@@ -234,12 +234,12 @@ Census take_census(const Problem& problem, const Plan& plan, std::size_t worker,
   Calls made;
   made.census = &census;
   made.plan = &plan;
-  made.has_matrix_unit = assigned.has_matrix_unit;
+  made.runs_variant = assigned.runs_variant;
   made.k_per_iteration = plan.kernel->loop.kr * static_cast<std::size_t>(plan.schedule.unroll);
   recording = &made;
   const rvvgemm::Routines routines =
       noting_routines(std::make_index_sequence<rvvgemm::kMaxTileRows>());
-  rvvgemm::Steps steps(plan, routines, dry.weight, dry.call, worker);
+  rvvgemm::Steps steps(plan, routines, &dry.product, dry.call, worker);
   CountingSteps counted{steps};
   rvvgemm::walk_prepare(plan, worker, plan.workers(), counted);
   assigned.walk(plan, counted);
@@ -247,7 +247,7 @@ Census take_census(const Problem& problem, const Plan& plan, std::size_t worker,
 
   add_routine_terms(census, problem, plan, made);
   if (counted.strips > 0) {
-    census.driver = driver_terms(problem, plan, counted, assigned.has_matrix_unit);
+    census.driver = driver_terms(problem, plan, counted, assigned.runs_variant);
   }
   return census;
 }

@@ -26,7 +26,7 @@ Census take_census(const Problem& problem, const rvvgemm::Plan& plan, std::size_
                    const Assignment& assigned);
 
 // A call of the plan's tile on `rows` and `k`, with look-ahead and without prefetching.
-Probe tile_probe(const rvvgemm::Plan& plan, std::size_t rows, std::int64_t k, bool has_matrix_unit);
+Probe tile_probe(const rvvgemm::Plan& plan, std::size_t rows, std::int64_t k, bool runs_variant);
 
 // A tile's cost is linear in k over multiples of this.
 std::int64_t tile_unit(const rvvgemm::Plan& plan);

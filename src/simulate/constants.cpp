@@ -27,7 +27,7 @@ Constants constants_of(const Board& board) {
   return {.cycles_per_ns = rate("cycles_per_ns"),
           .macs_per_cycle = rate("macs_per_cycle"),
           .int16_macs_per_cycle = rate("int16_macs_per_cycle"),
-          .matrix_macs_per_cycle = board.matrix_cores != 0 ? rate("matrix_macs_per_cycle") : 0,
+          .unit_macs_per_cycle = board.unit_cores != 0 ? rate(kUnitRate) : 0,
           .issue = {.register_load_cycles = board.vlen / 8.0 / rate("l1_bytes_per_cycle"),
                     .vector_load_start_cycles = cycles("vector_load_start_cycles"),
                     .scalar_load_cycles = cycles("scalar_load_cycles"),

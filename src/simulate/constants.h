@@ -11,7 +11,7 @@ struct Constants {
   double cycles_per_ns;
   double macs_per_cycle;
   double int16_macs_per_cycle;
-  double matrix_macs_per_cycle;
+  double unit_macs_per_cycle;
   IssueCosts issue;
   ChipSpec chip;
   double fork_cycles;

@@ -104,10 +104,10 @@ std::vector<double> ModelSource::sample(const Problem& problem, std::span<const 
 Explanation ModelSource::explain(const rvvgemm::Plan& plan, const CallModel& model,
                                  const CallCost& cost) {
   // The difference between two lengths of the tile is its loop, and the rest is its way in and out.
-  const rvvgemm::RowBlock block(plan, 0);
+  const rvvgemm::RowBlock block = rvvgemm::row_block(plan, 0);
   const std::size_t rows = block.short_rows + (block.tall_tiles != 0 ? 1 : 0);
   const std::int64_t unit = tile_unit(plan);
-  const bool fast = plan.kernel->uses_matrix_unit() && plan.target.matrix.serves(0);
+  const bool fast = plan.runs_variant(plan.target.chip.class_of_worker(0));
   const Probe once = tile_probe(plan, rows, unit, fast);
   const Probe twice = tile_probe(plan, rows, 2 * unit, fast);
   const double each = 1 / static_cast<double>(unit);
@@ -269,12 +269,11 @@ std::optional<Roofs> ModelSource::roofs(std::span<const rvvgemm_dtype> dtypes,
           kernels_for(machine_.target, dtype, rvvgemm::format_of(dtype).usual_x_type),
           [](const rvvgemm::Kernel* kernel) { return kernel->loop.sums == rvvgemm::Sums::i16; });
       const int cores = std::min(count, machine_.cores);
-      const int fast = has_matrix_kernel(machine_.target, dtype)
-                           ? std::min(cores, std::popcount(machine_.target.matrix.cpus))
-                           : 0;
+      const bool has_variant = rvvgemm::find_variant(machine_.target, dtype) != nullptr;
+      const int fast = has_variant ? std::min(cores, machine_.board->unit_cores) : 0;
       roofs.macs_per_ns[dtype_name(dtype)][count] =
           cycles_per_ns *
-          (fast * constants_.matrix_macs_per_cycle +
+          (fast * constants_.unit_macs_per_cycle +
            (cores - fast) * (narrow ? constants_.int16_macs_per_cycle : constants_.macs_per_cycle));
     }
   }

@@ -4,6 +4,7 @@
 #include <set>
 #include <sstream>
 
+#include "emulate/emulator.h"
 #include "input/error.h"
 #include "machine/subprocess.h"
 
@@ -37,22 +38,6 @@ std::string_view as_scheduled(std::string_view instruction) {
   return untimed ? "lb zero, 0(sp)" : instruction;
 }
 
-// Nor has it any for vmadot. Two products that issue together stand in for it, one for each
-// register of its pair, with the latency that was measured. They hold both vector units for the
-// cycle.
-std::string with_stand_in(std::string_view instruction) {
-  if (!instruction.starts_with("vmadot")) {
-    return std::string(instruction);
-  }
-  const std::size_t sums = instruction.find("\tv") + 2;
-  const std::size_t sources = instruction.find(',');
-  const int even = std::stoi(std::string(instruction.substr(sums, sources - sums)));
-  return fmt::format(
-      "# LLVM-MCA-RISCV-SEW E16\n# LLVM-MCA-LATENCY 6\nvmacc.vv v{0}{2}\nvfmacc.vv v{1}{2}\n"
-      "# LLVM-MCA-LATENCY\n# LLVM-MCA-RISCV-SEW E8\n",
-      even, even + 1, instruction.substr(sources));
-}
-
 std::string output_of(const std::vector<std::string>& command, std::string_view input) {
   Finished finished = run_process(command, input);
   if (const std::size_t at = finished.err.find("note: instruction:"); at != std::string::npos) {
@@ -72,7 +57,8 @@ std::vector<CoreCost> costs_of_regions(const Tools& tools, const McaRun& run) {
   for (const Region& region : run) {
     text += "# LLVM-MCA-BEGIN\n";
     for (const std::string_view instruction : region.instructions) {
-      text += with_stand_in(instruction) + '\n';
+      const std::string stand_in = stand_in_for(instruction);
+      text += (stand_in.empty() ? std::string(instruction) : stand_in) + '\n';
     }
     text += "# LLVM-MCA-END\n";
   }
@@ -92,7 +78,7 @@ std::vector<CoreCost> costs_of_regions(const Tools& tools, const McaRun& run) {
       for (const std::string_view instruction : run[costs.size()].instructions) {
         double& busy = timed.emplace_back(Instruction{instruction, 0}).busy_cycles;
         std::getline(report >> busy >> busy >> busy, line);
-        if (instruction.starts_with("vmadot")) {
+        if (!stand_in_for(instruction).empty()) {
           std::getline(report, line);  // the second half of its stand-in
         }
       }

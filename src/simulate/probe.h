@@ -17,7 +17,7 @@ struct Probe {
     unpack,   // `rows` of `size` columns
     copy,     // the same
     stage,    // `size` values of k
-    tile,     // `rows`, and `size` values of k; on the matrix unit, `columns` too
+    tile,     // `rows`, and `size` values of k; for a variant, `columns` too
     finish,   // `size` rows of `columns`
     driver,   // a whole call of `rows` x `columns` x `size`, without its routines
     pack,     // one panel of `columns`, and `size` values of k
@@ -37,7 +37,7 @@ struct Probe {
   std::int64_t columns = 0;
   std::int64_t size = 0;
   std::int64_t twin = 0;
-  std::int64_t matrix = 0;  // the worker has the unit
+  std::int64_t variant = 0;  // the worker runs it
   std::int64_t row_scale = 0;
   // prepare: permuted. tile: with look-ahead, or on slabs the last K tile. finish: with bias.
   std::int64_t option = 0;

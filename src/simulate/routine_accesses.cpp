@@ -98,7 +98,7 @@ Stream group_scales(const rvvgemm::GroupScales& scales, std::size_t columns, std
 
 Stream slabs(Access access, const std::byte* start, std::size_t k) {
   const rvvgemm::Plan& plan = described->plan;
-  const rvvgemm::Slab slab{described->has_matrix_unit ? 1 : plan.kernel->staged_bytes};
+  const rvvgemm::Slab slab{described->runs_variant ? 1 : plan.kernel->staged_bytes};
   const std::size_t lanes = plan.sums_stride / sizeof(float);
   const bool has_mins = plan.x_scale_floats > 1;
   const std::size_t used =
@@ -125,8 +125,8 @@ Stream x_scales(const rvvgemm::TileArgs& args, std::size_t rows) {
 void describe_passes_over_slabs(const rvvgemm::TileArgs& args, std::size_t rows) {
   const double cycles = described->rates[kTiles] * work_of(args, rows);
   const std::size_t passes =
-      described->has_matrix_unit
-          ? rvvgemm::ceil_div(args.columns, described->plan.kernel->matrix.part_n)
+      described->runs_variant
+          ? rvvgemm::ceil_div(args.columns, described->plan.kernel->variant.part_n)
           : rvvgemm::ceil_div(rows, rvvgemm::kMaxTileRows / 2);
   const double first = cycles / static_cast<double>(passes);
   described->batch.add(
@@ -224,7 +224,7 @@ Description::Description(const rvvgemm::Plan& planned, rvvgemm_type y_type, bool
                          const RoutineRates& cycles, Batch& loops)
     : plan(planned),
       y_bytes(rvvgemm::type_info(y_type).bytes),
-      has_matrix_unit(has_unit),
+      runs_variant(has_unit),
       rates(cycles),
       batch(loops) {
   described = this;

@@ -36,7 +36,7 @@ struct Description {
 
   const rvvgemm::Plan& plan;
   std::size_t y_bytes;
-  bool has_matrix_unit;
+  bool runs_variant;
   const RoutineRates& rates;
   Batch& batch;
 };

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <unordered_map>
 
-#include "emulate/vmadot.h"
+#include "emulate/emulator.h"
 #include "input/error.h"
 #include "input/json.h"
 #include "machine/subprocess.h"
@@ -24,10 +24,9 @@ std::string_view word_at(std::string_view line, int index) {
   }
 }
 
-// rvvgemm::rvv, rvvgemm::ime and rvvgemm::user, mangled.
+// rvvgemm::rvv and rvvgemm::user, mangled.
 bool in_back_end(std::string_view symbol) {
   return symbol.find("7rvvgemm3rvv") != std::string_view::npos ||
-         symbol.find("7rvvgemm3ime") != std::string_view::npos ||
          symbol.find("7rvvgemm4user") != std::string_view::npos;
 }
 
@@ -50,8 +49,8 @@ std::string probe_text(const Probe& probe) {
 }
 
 // QEMU lists a block as it translates it, in lines of "0xADDRESS: WORD ...". Each time it runs one,
-// it writes "Trace 0: HOST_ADDRESS [...] SYMBOL". A vmadot ends its block, and until the next
-// instruction the emulator runs.
+// it writes "Trace 0: HOST_ADDRESS [...] SYMBOL". An emulated instruction ends its block, and until
+// the next instruction the emulator runs.
 std::vector<Trace> read_traces(std::string_view log, std::span<const Probe> probes) {
   std::unordered_map<std::string_view, Translation> blocks;
   Translation translated;
@@ -80,7 +79,8 @@ std::vector<Trace> read_traces(std::string_view log, std::span<const Probe> prob
     if (resumes_at != 0 && block.start != resumes_at) {
       continue;
     }
-    resumes_at = !block.words.empty() && is_vmadot(block.words.back()) ? block.end : 0;
+    resumes_at =
+        !block.words.empty() && is_emulated_instruction(block.words.back()) ? block.end : 0;
     if (symbol.find(kProbeEndSymbol) != std::string_view::npos) {
       state = State::leaving;
     } else if (symbol.find(kProbeStartSymbol) != std::string_view::npos) {

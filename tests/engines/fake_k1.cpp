@@ -19,7 +19,7 @@
 #include <cstring>
 #include <tuple>
 
-#include "emulate/vmadot.h"
+#include "emulate/emulator.h"
 
 namespace {
 
@@ -38,13 +38,13 @@ std::atomic<unsigned> used_unit_on;
 
 void on_illegal_instruction(int signal, siginfo_t* /*cause*/, void* context) {
   used_unit_on |= in_trial ? 0U : mask;
-  if ((mask & ~kCoresWithUnit) != 0 || !rvvtune::emulate_vmadot(context)) {
+  if ((mask & ~kCoresWithUnit) != 0 || !rvvtune::emulate_instruction(context)) {
     static_cast<void>(std::signal(signal, SIG_DFL));
   }
 }
 
 [[gnu::constructor]] void start() {
-  rvvtune::start_emulating_vmadot();
+  rvvtune::start_emulating();
   struct sigaction action{};
   action.sa_sigaction = on_illegal_instruction;
   action.sa_flags = SA_SIGINFO;

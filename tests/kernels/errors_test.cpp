@@ -70,7 +70,7 @@ TEST(Errors, ABadWeightLeavesTheBufferAlone) {
       {RVVGEMM_ERROR_SCALE, [](PackedCall& c) { c.source.scales = nullptr; }},
       {RVVGEMM_ERROR_GROUP_SIZE, [](PackedCall& c) { c.shape.group_size = 16; }},
       {RVVGEMM_ERROR_DTYPE, [](PackedCall& c) { c.source.type = RVVGEMM_TYPE_INT8; }},
-      {RVVGEMM_ERROR_DTYPE, [](PackedCall& c) { c.shape.dtype = rvvgemm::kBuiltInFormats; }},
+      {RVVGEMM_ERROR_DTYPE, [](PackedCall& c) { c.shape.dtype = rvvgemm::kMostFormats - 1; }},
       {RVVGEMM_ERROR_SIZE, [](PackedCall& c) { c.shape.n = 0; }},
       {RVVGEMM_ERROR_SIZE, [](PackedCall& c) { c.shape = {RVVGEMM_W8A8, 0, 1, 131072}; }},
       {RVVGEMM_ERROR_STRIDE, [](PackedCall& c) { c.source.stride = 34; }},
@@ -92,7 +92,10 @@ TEST(Errors, ABadWeightLeavesTheBufferAlone) {
 TEST(Errors, BlocksMustBeWholeAndTheirScalesFinite) {
   for (const Format& format : usual_formats()) {
     const rvvgemm::WeightFormat& blocks = rvvgemm::format_of(format.dtype);
-    for (const std::size_t scale : blocks.block_scales) {
+    for (const rvvgemm::Factor& factor : blocks.factors) {
+      if (factor.type != rvvgemm::Factor::Type::fp16) {
+        continue;
+      }
       PackedCall given(sized(format, 1, 9, 512));
       std::ranges::fill(given.packed, PackedCall::kFill);
       const auto packing = [&](const Operands& operands, std::int64_t k) {
@@ -105,7 +108,7 @@ TEST(Errors, BlocksMustBeWholeAndTheirScalesFinite) {
            {std::pair(std::size_t{0}, std::nanf("")),
             std::pair(last_block, -std::numeric_limits<float>::infinity())}) {
         Operands spoiled = given.operands;
-        set_element(spoiled.weight.data, RVVGEMM_TYPE_FP16, (block + scale) / 2, value);
+        set_element(spoiled.weight.data, RVVGEMM_TYPE_FP16, (block + factor.byte) / 2, value);
         EXPECT_EQ(packing(spoiled, 512), RVVGEMM_ERROR_SCALE) << blocks.name;
       }
       EXPECT_TRUE(PackedCall::untouched(given.packed)) << blocks.name;

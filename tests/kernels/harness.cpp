@@ -13,7 +13,7 @@
 #include "driver/linear.h"
 #include "driver/weight.h"
 #include "formats/geometry.h"
-#include "machine/matrix_check.h"
+#include "machine/units.h"
 #include "measure/edge_cases.h"
 #include "measure/verifier.h"
 
@@ -24,7 +24,7 @@ constexpr std::byte kUntouched{0xff};
 
 // Under QEMU at VLEN 256, the first four workers of every test have an emulated matrix unit.
 struct WithMatrixUnit : testing::Environment {
-  void SetUp() override { ASSERT_EQ(set_up_matrix_unit(), ""); }
+  void SetUp() override { ASSERT_EQ(set_up_units(), ""); }
 };
 
 // NOLINTNEXTLINE(cert-err58-cpp)
@@ -139,7 +139,7 @@ std::vector<std::byte> run_kernel(const Target& target, const Operands& operands
   call.schedule = &schedule;
   call.workspace_bytes = plan_of(target, problem, config).workspace_bytes;
   call.workspace = buffers.blank(call.workspace_bytes, 1).data();
-  expect_ok(rvvgemm::linear(target, weight, call));
+  expect_ok(rvvgemm::linear(target, rvvgemm::OneProduct(weight, call), call));
 
   std::vector<std::byte> result(m * row_bytes);
   for (std::size_t row = 0; row < m; ++row) {

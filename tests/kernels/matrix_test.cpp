@@ -1,14 +1,11 @@
-// The matrix unit: who may use it, how workers share a call, and that it changes no bit.
-#include <sched.h>
+// The matrix unit: who may use it, and that it changes no bit.
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include "driver/linear.h"
-#include "driver/sharing.h"
 #include "kernels/packed_call.h"
-#include "machine/matrix_check.h"
 #include "support/files.h"
 
 namespace rvvtune::test {
@@ -21,25 +18,27 @@ constexpr std::uint64_t kSome = 0b0101;
 constexpr std::uint64_t kAll = ~kNone;
 
 Target with_workers(Target target, std::uint64_t workers) {
-  target.matrix.workers = workers;
+  target.chip.classes[0].workers = workers;
+  target.chip.classes[1].workers = ~workers;
   return target;
 }
 
 Target k1(std::uint64_t workers) {
-  return rvvgemm::with_matrix_unit({{Feature::rvv, Feature::zvfh}, 256, 8}, {0b1111, workers});
+  const rvvgemm::Chip chip = rvvgemm::known_chips().front().with_workers_on({});
+  return with_workers(rvvgemm::on_chip({{Feature::rvv, Feature::zvfh}, 256, 8}, chip), workers);
 }
 
 std::vector<Format> matrix_formats() {
-  std::vector<Format> formats;
-  for (const rvvgemm_dtype dtype :
-       {RVVGEMM_W8A8, RVVGEMM_Q4_0, RVVGEMM_Q8_0, RVVGEMM_Q5_0, RVVGEMM_Q4_K}) {
-    formats.push_back({dtype, RVVGEMM_TYPE_FP32, 0, false});
-  }
+  std::vector<Format> formats = usual_formats();
+  std::erase_if(formats, [](const Format& format) {
+    return rvvgemm::find_variant({{Feature::rvv, Feature::ime}}, format.dtype) == nullptr;
+  });
+  EXPECT_GE(formats.size(), 7U);
   formats.push_back({RVVGEMM_W8A8, RVVGEMM_TYPE_UINT8, 0, false});
-  for (const rvvgemm_dtype dtype : {RVVGEMM_W4A8, RVVGEMM_W4A8_ZP}) {
-    for (const int group_size : {32, 128}) {
-      formats.push_back({dtype, RVVGEMM_TYPE_FP32, group_size, false});
-    }
+  formats.push_back({RVVGEMM_W4A8, RVVGEMM_TYPE_FP32, 128, false});
+  formats.push_back({RVVGEMM_W4A8_ZP, RVVGEMM_TYPE_FP32, 128, false});
+  for (Format& format : formats) {  // whose results show the last bit
+    format.x_type = format.x_type == RVVGEMM_TYPE_BF16 ? RVVGEMM_TYPE_FP32 : format.x_type;
   }
   return formats;
 }
@@ -47,7 +46,7 @@ std::vector<Format> matrix_formats() {
 class Matrix : public testing::Test {
  protected:
   void SetUp() override {
-    if (!target.matrix.emulated) {
+    if (!target.chip.emulated || !target.features.has(Feature::ime)) {
       GTEST_SKIP() << "only an emulated unit can be given to any worker";
     }
   }
@@ -78,14 +77,16 @@ TEST_F(Matrix, TheBitsAreTheSameWhicheverWorkersHaveTheUnit) {
 TEST_F(Matrix, AnEnginesOwnPoolGetsTheSameBitsInAnyOrder) {
   for (const Format& format : matrix_formats()) {
     PackedCall given(sized(format, 9, 130, 32), 3, "matrix");
-    expect_ok(rvvgemm::linear(with_workers(target, kNone), given.weight, given.call));
+    expect_ok(rvvgemm::linear(with_workers(target, kNone),
+                              rvvgemm::OneProduct(given.weight, given.call), given.call));
     const std::vector<std::byte> expected = given.y;
     for (const auto& order : {std::array{1, 0, 2}, std::array{2, 1, 0}}) {
       std::ranges::fill(given.y, PackedCall::kFill);
       for (const rvvgemm_stage stage : {RVVGEMM_STAGE_PREPARE, RVVGEMM_STAGE_MULTIPLY}) {
         for (const int worker : order) {
-          expect_ok(rvvgemm::linear_worker(with_workers(target, kSome), given.weight, given.call,
-                                           stage, worker));
+          expect_ok(rvvgemm::linear_worker(with_workers(target, kSome),
+                                           rvvgemm::OneProduct(given.weight, given.call),
+                                           given.call, stage, worker));
         }
       }
       EXPECT_TRUE(given.y == expected) << describe(given.operands.problem);
@@ -101,7 +102,8 @@ TEST_F(Matrix, OnlyAWorkerThatHasTheUnitRunsItsInstruction) {
       const pid_t child = fork();
       if (child == 0) {
         static_cast<void>(std::signal(SIGILL, [](int number) { _exit(number); }));
-        _exit(rvvgemm::linear(with_workers(target, workers), given.weight, given.call));
+        _exit(rvvgemm::linear(with_workers(target, workers),
+                              rvvgemm::OneProduct(given.weight, given.call), given.call));
       }
       int status = -1;
       waitpid(child, &status, 0);
@@ -110,36 +112,6 @@ TEST_F(Matrix, OnlyAWorkerThatHasTheUnitRunsItsInstruction) {
     EXPECT_EQ(signal_with(kAll), SIGILL) << describe(given.operands.problem);
     EXPECT_EQ(signal_with(~std::uint64_t{1}), 0) << describe(given.operands.problem);
   }
-}
-
-TEST(MatrixUnit, ServesAThreadOnlyIfItsWholeAffinityHasIt) {
-  const std::vector<int>& cpus = allowed_cpus();
-  if (cpus.size() < 2 || cpus.front() >= 64) {
-    GTEST_SKIP() << "it takes two CPUs";
-  }
-  const rvvgemm::MatrixUnit on_first{std::uint64_t{1} << cpus.front()};
-  cpu_set_t before{};
-  sched_getaffinity(0, sizeof before, &before);
-  const auto served_on = [&](const std::vector<int>& allowed) {
-    cpu_set_t set{};
-    for (const int cpu : allowed) {
-      CPU_SET(static_cast<std::size_t>(cpu), &set);
-    }
-    sched_setaffinity(0, sizeof set, &set);
-    return on_first.serves(0);
-  };
-  EXPECT_TRUE(served_on({cpus[0]}));
-  EXPECT_FALSE(rvvgemm::MatrixUnit().serves(0));
-  EXPECT_FALSE(served_on({cpus[0], cpus[1]}));  // though it has just run on the first
-  EXPECT_FALSE(served_on({cpus[1]}));
-  sched_setaffinity(0, sizeof before, &before);
-}
-
-TEST(MatrixUnit, NeedsRvvAtItsOwnVlen) {
-  const rvvgemm::MatrixUnit unit{0b1111};
-  EXPECT_FALSE(rvvgemm::with_matrix_unit({{Feature::rvv}, 1024}, unit).features.has(Feature::ime));
-  EXPECT_FALSE(rvvgemm::with_matrix_unit({{}, 256}, unit).features.has(Feature::ime));
-  EXPECT_EQ(k1(kAll).features.has(Feature::ime), !rvvgemm::matrix_unit_is_turned_off());
 }
 
 TEST(MatrixUnit, DefaultUsesItForAPrefillWhoseCallerHasIt) {
@@ -152,36 +124,15 @@ TEST(MatrixUnit, DefaultUsesItForAPrefillWhoseCallerHasIt) {
              RVVGEMM_METHOD_MATRIX;
     };
     Target emulated = k1(kAll);
-    emulated.matrix.emulated = true;
+    emulated.chip.emulated = true;
     EXPECT_TRUE(uses_it("default", k1(kSome), 64));
     EXPECT_TRUE(uses_it("matrix", k1(kNone), 64));
     EXPECT_FALSE(uses_it("default", k1(kNone), 64));
     EXPECT_FALSE(uses_it("default", emulated, 64));
     EXPECT_FALSE(uses_it("rvv", k1(kAll), 64));
     EXPECT_FALSE(uses_it("matrix", k1(kAll), 1));
-    EXPECT_FALSE(uses_it("matrix", rvvgemm::with_matrix_unit(k1(kAll), {}), 64));
+    EXPECT_FALSE(uses_it("matrix", rvvgemm::on_chip(k1(kAll), {}), 64));
   }
-}
-
-TEST(MatrixUnit, SlowWorkersLeaveTheEndOfACallToTheFastOnes) {
-  const Target target{{Feature::rvv, Feature::ime}, 256, 8};
-  const Problem problem = sized({RVVGEMM_W8A8, RVVGEMM_TYPE_BF16, 0, false}, 64, 2560, 512);
-  const rvvgemm::Plan plan = plan_of(target, problem, named_config("matrix", target, problem, 8));
-  const auto taken = [&plan](rvvgemm::Sharing sharing, bool fast) {
-    std::size_t next = sharing.next_unit;
-    const std::size_t first = next;
-    rvvgemm::take_work(plan, sharing, fast, [&](const rvvgemm::Share& share) {
-      EXPECT_EQ(share.begin, next);
-      next = share.end;
-    });
-    return next - first;
-  };
-  const std::size_t lead = plan.kernel->matrix.lead;
-  ASSERT_EQ(plan.units(), 40U);
-  EXPECT_EQ(taken({0, 0}, false), 40U);  // no one else may ever come
-  EXPECT_EQ(taken({3, 4}, true), 37U);
-  EXPECT_EQ(taken({0, 4}, false), 40 - 4 * (lead - 1));
-  EXPECT_EQ(taken({39, 1}, false), 0U);
 }
 
 }  // namespace

@@ -50,14 +50,13 @@ void expect_the_files_y(const Json& file, Operands& operands) {
 
 std::vector<Format> block_formats() {
   std::vector<Format> formats = usual_formats();
-  std::erase_if(formats, [](const Format& format) {
-    return rvvgemm::format_of(format.dtype).block_scales.empty();
-  });
+  std::erase_if(formats,
+                [](const Format& format) { return !rvvgemm::format_of(format.dtype).in_planes(); });
   return formats;
 }
 
 TEST(Gguf, GgmlsBlocksGiveWhatTheGgufPackageDecodes) {
-  ASSERT_EQ(block_formats().size(), 5U);
+  ASSERT_FALSE(block_formats().empty());
   for (const Format& format : block_formats()) {
     const Json file = fixture(dtype_name(format.dtype));
     Operands operands(sized(format, 2, 8, kK));
@@ -68,14 +67,35 @@ TEST(Gguf, GgmlsBlocksGiveWhatTheGgufPackageDecodes) {
   }
 }
 
-TEST(Gguf, APackedWeightIsAsLargeAsInTheFile) {
-  for (const auto& [dtype, bytes_for_256] :
-       {std::pair(RVVGEMM_Q4_0, 144U), std::pair(RVVGEMM_Q5_0, 176U), std::pair(RVVGEMM_Q8_0, 272U),
-        std::pair(RVVGEMM_Q4_K, 144U), std::pair(RVVGEMM_Q6_K, 210U)}) {
-    const rvvgemm_shape shape{dtype, 0, 128, 256};
+TEST(Gguf, APackedWeightIsAsLargeAsInTheFileAndOurQuantiserGivesGgmlsBytes) {
+  for (const Format& format : block_formats()) {
+    const Json file = fixture(dtype_name(format.dtype));
+    const auto theirs = from_hex<std::byte>(file["blocks"]);
+    const rvvgemm_shape shape{format.dtype, 0, 8, kK};
+    const rvvgemm_layout layout{8, RVVGEMM_FORMAT_PANELS};
     std::size_t bytes = 0;
-    ASSERT_EQ(rvvgemm_packed_size(&shape, nullptr, &bytes), RVVGEMM_OK);
-    EXPECT_EQ(bytes, 128 * bytes_for_256);
+    ASSERT_EQ(rvvgemm_packed_size(&shape, &layout, &bytes), RVVGEMM_OK);
+    EXPECT_EQ(bytes, theirs.size());
+
+    const auto floats = from_hex<std::uint16_t>(file["floats"]);
+    const rvvgemm_source source{floats.data(), RVVGEMM_TYPE_BF16, kK, nullptr, nullptr};
+    std::vector<std::byte> ours(theirs.size(), std::byte{0xff});
+    const rvvgemm_status status =
+        rvvgemm_quantize_weight(&shape, &source, ours.data(), std::ssize(ours) / 8, nullptr);
+    const bool has_one = rvvgemm::format_of(format.dtype).quantize_row != nullptr;
+    EXPECT_EQ(status, has_one ? RVVGEMM_OK : RVVGEMM_ERROR_QUANTIZER);
+    EXPECT_EQ(ours == theirs, has_one) << dtype_name(format.dtype);
+  }
+}
+
+TEST(Gguf, EachKernelIsRightOnItsEdges) {
+  for (const Format& format : block_formats()) {
+    const Operands operands(sized(format, 9, 70, 96));
+    for (const Target& target : runnable_targets()) {
+      for (const Config& config : tallest_kernels(target, format)) {
+        EXPECT_TRUE(is_right(target, operands, config));
+      }
+    }
   }
 }
 
@@ -86,6 +106,7 @@ TEST(Gguf, TheExtremesOfScalesAndLevelsAreRight) {
   constexpr std::array<std::uint8_t, 4> kBytes{0x00, 0x7f, 0x80, 0xff};
   constexpr std::array<std::uint16_t, 7> kHalves{0x7bff, 0xfbff, 0x0001, 0x83ff,
                                                  0x0400, 0x0000, 0x8000};
+  constexpr std::array<std::uint8_t, kHalves.size()> kExponents{0, 1, 2, 3, 127, 128, 230};
   constexpr std::size_t kChannels = 2 * kBytes.size() * kHalves.size();
   for (const Format& format : block_formats()) {
     const rvvgemm::WeightFormat& blocks = rvvgemm::format_of(format.dtype);
@@ -98,14 +119,22 @@ TEST(Gguf, TheExtremesOfScalesAndLevelsAreRight) {
       const std::size_t n = at / static_cast<std::size_t>(operands.weight.stride);
       std::byte* const block = &operands.weight.data[at];
       std::memset(block, kBytes[n % kBytes.size()], blocks.block_bytes);
-      const bool least_levels = n >= kChannels / 2;  // of Q4_K and Q6_K, with their extreme scales
-      if (least_levels) {
-        std::memset(block + (format.dtype == RVVGEMM_Q4_K ? 16 : 0), 0, blocks.block_bytes * 8 / 9);
+      // The second half of the channels has the lowest levels beside such sub-scales. They lie at
+      // the other end of the block from its scale.
+      const bool least_levels = n >= kChannels / 2;
+      if (const std::size_t count = blocks.block_bytes * 8 / 9; least_levels) {
+        std::memset(block + (blocks.factors[0].byte == 0 ? blocks.block_bytes - count : 0), 0,
+                    count);
       }
-      // Q4_K's error follows the larger of its two terms, which levels of 0 would hide from the
-      // reference. So there both have one factor.
-      for (const std::size_t scale : blocks.block_scales) {
-        std::memcpy(block + scale, &kHalves[(n + (least_levels ? 0 : scale)) % kHalves.size()], 2);
+      // With a min, the error follows the larger of two terms, which levels of 0 would hide from
+      // the reference. So there both have one factor.
+      for (const auto [type, byte] : blocks.factors) {
+        const std::size_t choice = (n + (least_levels ? 0 : byte)) % kHalves.size();
+        if (type == rvvgemm::Factor::Type::fp16) {
+          std::memcpy(block + byte, &kHalves[choice], 2);
+        } else if (type == rvvgemm::Factor::Type::power_of_two) {
+          block[byte] = std::byte{kExponents[choice]};
+        }
       }
     }
     const Reference reference = operands.reference();

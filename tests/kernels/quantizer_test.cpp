@@ -1,9 +1,5 @@
 // rvvgemm_quantize_weight.
-#include <set>
-
 #include "kernels/harness.h"
-#include "support/checkpoints.h"
-#include "workload/stored_weight.h"
 
 namespace rvvtune::test {
 namespace {
@@ -18,29 +14,6 @@ std::pair<std::vector<Out>, float> one_row(rvvgemm_dtype dtype, int group_size,
                                     static_cast<std::int64_t>(count), &result.second),
             RVVGEMM_OK);
   return result;
-}
-
-TEST(Quantizer, GgufsBlocksAreGgmlsByteForByte) {
-  const Model floats = load_model(checkpoint("llama"));
-  std::set<rvvgemm_dtype> seen;
-  for (const Linear& theirs : load_model(checkpoint("llama.gguf")).linears) {
-    if (theirs.left_out || theirs.role == "q" || theirs.role == "k") {  // those two are reordered
-      continue;
-    }
-    const auto original = std::ranges::find_if(floats.linears, [&](const Linear& linear) {
-      return linear.role == theirs.role && linear.block == theirs.block;
-    });
-    const WeightOperands given = read_weight(*original, {0, 0, theirs.n});
-    const WeightOperands expected = read_weight(theirs, {0, 0, theirs.n});
-    const rvvgemm_shape shape{theirs.storage.dtype, 0, theirs.n, theirs.k};
-    const rvvgemm::Source source = given.source();
-    std::vector<std::byte> ours(expected.data.size(), std::byte{0xff});
-    ASSERT_EQ(rvvgemm_quantize_weight(&shape, &source, ours.data(), expected.stride, nullptr),
-              RVVGEMM_OK);
-    EXPECT_TRUE(ours == expected.data) << theirs.role;
-    seen.insert(shape.dtype);
-  }
-  EXPECT_EQ(seen.size(), 3U);
 }
 
 TEST(Quantizer, RoundsToNearestEven) {

@@ -123,22 +123,6 @@ TEST(TuningFile, AWordOfALaterReleaseCostsOnlyItsEntry) {
   EXPECT_EQ(found.kb, 24);
 }
 
-TEST(Placement, IsKnownForAK1Alone) {
-  rvvgemm::CpuFacts k1{
-      .harts = 8, .features = {}, .listed = {}, .caches = rvvgemm::Caches(), .matrix_cpus = 0xf};
-  const auto order = [&k1](rvvgemm_placement placement) {
-    std::string cpus;
-    for (int worker = 0; worker < 9; ++worker) {
-      cpus += std::to_string(rvvgemm::placed_cpu(k1, placement, worker));
-    }
-    return cpus;
-  };
-  EXPECT_EQ(order(RVVGEMM_PLACEMENT_COMPACT), "012345670");
-  EXPECT_EQ(order(RVVGEMM_PLACEMENT_SPREAD), "041526370");
-  k1.matrix_cpus = 0;
-  EXPECT_EQ(rvvgemm::placed_cpu(k1, RVVGEMM_PLACEMENT_COMPACT, 0), -1);
-}
-
 TEST(Unpacking, GivesBackTheSourceOrRefuses) {
   for (rvvgemm_dtype dtype = 0; rvvgemm_dtype_name(dtype) != nullptr; ++dtype) {
     const rvvgemm::WeightFormat& format = rvvgemm::format_of(dtype);

@@ -14,7 +14,7 @@ namespace {
 
 using rvvgemm::Feature;
 
-const Target kK1{{Feature::rvv, Feature::zvfh, Feature::ime}, 256, 4, {}, {0b1111, 0}};
+const Target kK1{{Feature::rvv, Feature::zvfh, Feature::ime}, 256, 4};
 
 using Range = std::pair<std::uintptr_t, std::uintptr_t>;
 
@@ -43,7 +43,7 @@ class Recorder {
         prepare, unpack, {}, [](const rvvgemm::FinishArgs&) {}, [](const rvvgemm::UnpackArgs&) {},
         stage};
     routines.tiles = {tile<1>, tile<2>, tile<3>, tile<4>, tile<5>, tile<6>, tile<7>, tile<8>};
-    rvvgemm::Steps steps(plan, routines, dry.weight, dry.call, worker);
+    rvvgemm::Steps steps(plan, routines, &dry.product, dry.call, worker);
     rvvgemm::walk_prepare(plan, worker, plan.workers(), steps);
     rvvgemm::walk_multiply(plan, rvvgemm::equal_share(plan.units(), worker, plan.workers()), steps);
     current = nullptr;
@@ -101,8 +101,7 @@ class Recorder {
     std::size_t bytes = args.k / (plan.staged() ? 1 : plan.format->block_k) * args.w_stride;
     const bool again = self.block_ != 0 && address(args.w) - self.block_ < args.w_stride;
     if (plan.kernel->reads_slabs()) {
-      bytes =
-          args.k * plan.strip_n * (plan.kernel->uses_matrix_unit() ? 1 : plan.kernel->staged_bytes);
+      bytes = args.k * plan.strip_n * (plan.kernel->has_variant() ? 1 : plan.kernel->staged_bytes);
     } else {
       self.enter_strip(address(args.w), args.k, args.w_stride);
     }
@@ -219,7 +218,7 @@ TEST(Walk, SixtyFourRowsAreCutIntoSevensAndSixes) {
   const Problem problem = sized({RVVGEMM_FP16, RVVGEMM_TYPE_FP16, 0, false}, 64, 256, 512);
   std::map<std::size_t, int> tiles;
   rvvgemm::for_each_row_tile(
-      rvvgemm::RowBlock(plan_of(kK1, problem, named_config("default", kK1, problem)), 0),
+      rvvgemm::row_block(plan_of(kK1, problem, named_config("default", kK1, problem)), 0),
       [&](const rvvgemm::RowTile& tile) { ++tiles[tile.rows]; });
   EXPECT_EQ(tiles, (std::map<std::size_t, int>{{6, 6}, {7, 4}}));
 }

@@ -9,11 +9,11 @@ namespace {
 
 TEST(EngineThreads, AK1TriesBothPlacementsAndAPlainMachineIsNeverPinned) {
   Machine machine = machine_of(board_named("k1"));
-  machine.target.matrix.cpus = 0xf;
+  machine.target.chip = rvvgemm::known_chips().front();
   const std::vector<Threading> on_k1 = threadings_for(machine);
   EXPECT_EQ(std::vector(on_k1.begin(), on_k1.begin() + 5),
             (std::vector<Threading>{{8}, {8, "ff"}, {4}, {4, "f"}, {4, "33"}}));
-  machine.target.matrix.cpus = 0;
+  machine.target.chip = {};
   machine.target.threads = 2;
   machine.topology.clusters = {{2}, {70}};
   EXPECT_EQ(threadings_for(machine), (std::vector<Threading>{{2}, {1}}));

@@ -38,8 +38,8 @@ CpuSet Chip::cpus_with(Features units) const {
 }
 
 bool Chip::has_units() const {
-  return std::ranges::any_of(classes,
-                             [](const CoreClass& one) { return !Features().has(one.units); });
+  return std::ranges::any_of(
+      classes, [](const CoreClass& one) { return one.cpus != 0 && !Features().has(one.units); });
 }
 
 bool Chip::has_equal_speeds() const {

@@ -75,6 +75,10 @@ struct BlockOf : BlockTraits<Id> {
   static constexpr bool kHasCodebook = Traits::kLevels == Coding::codebook;
   static constexpr std::size_t kWidth = Traits::level(0).width();
 
+  // The kernels widen a sub-scale as an int8.
+  static_assert(Traits::kSubScales == Coding::natural ||
+                Traits::kSubScales == Coding::twos_complement);
+
   // A packed level is less than the real one by this much. The tiles add that to the min.
   static constexpr int kBias = Traits::kLevels == Coding::natural ? Traits::level(0).half() : 0;
   static_assert(kBias == 0 || kHasMins);

@@ -88,10 +88,7 @@ struct Parts {
   [[gnu::always_inline]] static Plane scales([[maybe_unused]] const Plane* planes,
                                              [[maybe_unused]] size_t first) {
     if constexpr (Block::kHasParts) {
-      using Bytes = std::int8_t __attribute__((vector_size(kStripN)));
-      constexpr std::int8_t kZero =
-          Block::kSubScales == Coding::centred ? Block::sub_scale(0).half() : 0;
-      return Plane(Bytes(numbers_at(planes, Block::sub_scale(first / kK), 0)) - kZero);
+      return numbers_at(planes, Block::sub_scale(first / kK), 0);
     }
     return Plane{} + kEachByte;
   }

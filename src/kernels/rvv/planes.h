@@ -66,9 +66,7 @@ RVV_INLINE void add_bias_to_min(V min, V scale) {
 template <Field F>
 RVV_INLINE void isolate(V bytes) {
   if constexpr (F.shift != 0) {
-    if constexpr (F.shift + F.width < 8) {
-      vmul(bytes, bytes, 1 << (8 - F.shift - F.width));
-    }
+    static_assert(F.shift + F.width == 8);
     vmulhu(bytes, bytes, 1 << F.width);
   } else if constexpr (F.width < 8) {
     vand(bytes, bytes, (1 << F.width) - 1);
@@ -77,30 +75,24 @@ RVV_INLINE void isolate(V bytes) {
 
 // With elements of 8 bits: a sub-scale or a sub-min as int16, from its plane in `low`. `high` is
 // spare bytes.
-template <Bits B, Coding C>
+template <Bits B>
 RVV_INLINE void widen_number(V out, const Planes& planes, V low, V high) {
-  static_assert((B.width() == 8) == (C == Coding::twos_complement));
-  if constexpr (B.high.width != 0) {
+  if constexpr (B.high.width == 0) {
+    isolate<B.low>(low);
+    vwmul(out, low, 1);
+  } else {
     vle8(high, planes.at(B.high.byte));
-  }
-  isolate<B.low>(low);
-  if constexpr (C == Coding::centred) {
-    constexpr long kHalf = B.half();
-    vadd(low, low, -kHalf);
-  }
-  if constexpr (B.high.width != 0) {
+    isolate<B.low>(low);
     isolate<B.high>(high);
-  }
-  vwmul(out, low, 1);
-  if constexpr (B.high.width != 0) {
+    vwmul(out, low, 1);
     vwmacc(out, 1 << B.low.width, high);
   }
 }
 
-template <Bits B, Coding C = Coding::natural>
+template <Bits B>
 RVV_INLINE void load_number(V out, const Planes& planes, V low, V high) {
   vle8(low, planes.at(B.low.byte));
-  widen_number<B, C>(out, planes, low, high);
+  widen_number<B>(out, planes, low, high);
 }
 
 // It fills a register at any VLEN.

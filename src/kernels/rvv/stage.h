@@ -192,8 +192,8 @@ class Stager {
     constexpr V kWords{8};  // of two sub-scales, or of one and its sub-min
     set_elements<8, 4>();
     unrolled<kParts>([&](auto i) RVV_LAMBDA {
-      load_number<Block::sub_scale(SlabIndex * kParts + i), Block::kSubScales>(
-          kWords + 2 * i, planes, {12 + 2 * i}, {13 + 2 * i});
+      load_number<Block::sub_scale(SlabIndex * kParts + i)>(kWords + 2 * i, planes, {12 + 2 * i},
+                                                            {13 + 2 * i});
     });
     if constexpr (Block::kHasMins) {
       load_number<Block::sub_min(SlabIndex)>(kWords + 2, planes, {14}, {15});

@@ -176,7 +176,7 @@ class LongRow {
         if constexpr (side == 0 && kAhead) {
           vle8(spare.more_bytes, planes.at(kSecond.low.byte));
         }
-        widen_number<kBits, Block::kSubScales>(spare.words, planes, low, spare.more_bytes);
+        widen_number<kBits>(spare.words, planes, low, spare.more_bytes);
         set_elements<16, Lmul>();
         vwmacc(kLongSums, spare.words, side == 0 ? kFirstChunk : kSecondChunk);
         if constexpr (kBiased) {

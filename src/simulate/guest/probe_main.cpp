@@ -5,7 +5,7 @@
 
 #include "driver/steps.h"
 #include "driver/weight.h"
-#include "emulate/vmadot.h"
+#include "emulate/emulator.h"
 #include "simulate/guest/probing.h"
 
 namespace rvvtune {
@@ -42,7 +42,7 @@ rvvgemm::Plan plan_for(const Probe& probe) {
 void probe_routine(const Probe& probe) {
   const rvvgemm::Plan plan = plan_for(probe);
   const rvvgemm::Routines routines =
-      rvvgemm::routines_for(plan, static_cast<rvvgemm_type>(probe.y_type), probe.matrix != 0);
+      rvvgemm::routines_for(plan, static_cast<rvvgemm_type>(probe.y_type), probe.variant != 0);
   const std::size_t size = unsigned_of(probe.size);
   const std::size_t rows = unsigned_of(probe.rows);
   const std::size_t row_bytes = plan.strip_n * sizeof(float);
@@ -75,7 +75,7 @@ void probe_routine(const Probe& probe) {
     probe_runs(
         routines.tiles.at(rows - 1),
         {Scratch::in(), 0, weights, row_bytes, probe.twin != 0 ? row_bytes : 0, probe.option != 0,
-         size, probe.matrix != 0 ? unsigned_of(probe.columns) : plan.strip_n, Scratch::in(), 0,
+         size, probe.variant != 0 ? unsigned_of(probe.columns) : plan.strip_n, Scratch::in(), 0,
          Scratch::out(), row_bytes, lines, plan.group_k, 0, scales, Scratch::floats(),
          probe.option != 0});
   }
@@ -123,9 +123,11 @@ int main() {
   // A user's tile might never end on zeros, and QEMU's log is in memory.
   constexpr rlimit kMostLogBytes{rlim_t{1} << 30, rlim_t{1} << 30};
   setrlimit(RLIMIT_FSIZE, &kMostLogBytes);
-  start_emulating_vmadot();
+  start_emulating();
   for_each_probe([](const Probe& probe) {
-    rvvgemm::assume_matrix_unit({.cpus = 1, .workers = unsigned_of(probe.matrix)});
+    rvvgemm::Chip chip = rvvgemm::emulated_chip();
+    chip.classes[0].workers = unsigned_of(probe.variant);
+    rvvgemm::assume_chip(chip);
     if (probe.kind == Probe::Kind::driver) {
       probe_driver(probe);
     } else if (probe.kind == Probe::Kind::pack) {

@@ -1,0 +1,30 @@
+// Runs the vendors' instructions that QEMU and llvm-mca lack. So far that is the matrix unit's
+// vmadot. QEMU raises SIGILL for it, and a handler carries it out. A library must not catch
+// signals, so only programs do this.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace rvvtune {
+
+// The form whose operands are both signed, which is the only one that the library has.
+inline constexpr std::uint32_t kVmadot = 0xe200302b;
+
+constexpr bool is_emulated_instruction(std::uint32_t word) {
+  constexpr std::uint32_t kRegisterBits = 31U << 20 | 31U << 15 | 31U << 7;
+  return (word & ~kRegisterBits) == kVmadot;
+}
+
+// From now on the process emulates them. It does nothing on another processor than riscv64.
+void start_emulating();
+
+// For a later handler of SIGILL, which calls this first with its third argument. True if the
+// instruction has now been carried out, so that the handler must only return.
+bool emulate_instruction(void* context);
+
+// Two instructions that llvm-mca can time in place of such a one. Empty for any other.
+std::string stand_in_for(std::string_view instruction);
+
+}  // namespace rvvtune

@@ -1,0 +1,18 @@
+// The units that only some classes of cores have, as the tool sets them up and reports them.
+#pragma once
+
+#include <string>
+
+#include "cpu/target.h"
+
+namespace rvvtune {
+
+// Has the library use emulated units under QEMU, and none that no allowed CPU has. It says why one
+// that the cores' IDs promise is not used, or else nothing. Only the first call changes anything,
+// and it comes before any thread has started.
+const std::string& set_up_units();
+
+// That reason as a warning.
+std::string unit_warning(const std::string& fault);
+
+}  // namespace rvvtune
