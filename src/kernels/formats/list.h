@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/q4_0.h"
+#include "formats/q4_1.h"
 #include "formats/q4_k.h"
 #include "formats/q5_0.h"
 #include "formats/q6_k.h"

@@ -74,7 +74,8 @@ enum {
   RVVGEMM_Q5_0 = 7,
   RVVGEMM_Q4_K = 8, /* GGUF's blocks of 256 weights; K is a multiple of that */
   RVVGEMM_Q6_K = 9,
-  RVVGEMM_W4A8_ZP = 10 /* scale * (uint4 - zero point), with both for each group */
+  RVVGEMM_W4A8_ZP = 10, /* scale * (uint4 - zero point), with both for each group */
+  RVVGEMM_Q4_1 = 11     /* GGUF's blocks of 32 weights */
 };
 
 /* As rvvgemm-tune spells it, such as "q4_0". Null for an unknown dtype. */
