@@ -43,7 +43,7 @@ class Peer(unittest.TestCase):
         return json.loads((WORK / "peer.json").read_text())
 
     def test_bench_times_each_format_in_turns_with_ours(self):
-        results = self.report("bench", *SMALL, "--dtype", "fp32,fp16,bf16,q4_0,q5_0,q8_0,q4_k,q6_k")["results"]
+        results = self.report("bench", *SMALL, "--dtype", "fp32,fp16,bf16,q4_0,q4_1,q5_0,q8_0,q4_k,q6_k")["results"]
         self.assertEqual([(one["baselines"]["ggml"]["kernel"].split("_cpu")[0].removesuffix("_amx"),
                            len(one["baselines"]["ggml"]["samples_ns"])) for one in results],
                          [("ggml_" + one["dtype"], 3) for one in results])

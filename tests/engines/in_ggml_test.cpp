@@ -261,8 +261,8 @@ TEST_P(Weight, IsLeftToGgmlIfAScaleIsNotFinite) {
 
 INSTANTIATE_TEST_SUITE_P(EachFormat, Weight,
                          testing::Values(GGML_TYPE_F32, GGML_TYPE_F16, GGML_TYPE_BF16,
-                                         GGML_TYPE_Q4_0, GGML_TYPE_Q5_0, GGML_TYPE_Q8_0,
-                                         GGML_TYPE_Q4_K, GGML_TYPE_Q6_K));
+                                         GGML_TYPE_Q4_0, GGML_TYPE_Q4_1, GGML_TYPE_Q5_0,
+                                         GGML_TYPE_Q8_0, GGML_TYPE_Q4_K, GGML_TYPE_Q6_K));
 
 TEST(OtherUses, AreGgmls) {
   const Build hinted = [](ggml_context* context, ggml_tensor* w) {
