@@ -12,51 +12,57 @@
 namespace rvvgemm {
 namespace {
 
-class Work {
- public:
-  Work(const Plan& plan, const Products& products, const rvvgemm_call& call)
-      : plan_(plan),
-        products_(products.items),
-        call_(call),
-        routines_(routines_for(plan, call.y_type)) {}
+struct Work {
+  const Plan& plan;
+  const Products& products;
+  const rvvgemm_call& call;
+};
 
-  void prepare(std::size_t worker, std::size_t workers) const {
-    if (worker == 0 && plan_.shares_work()) {
-      *sharing() = {};
+// One worker's part of a call, on the calling thread.
+class Worker {
+ public:
+  Worker(const Work& work, std::size_t index)
+      : plan_(work.plan),
+        index_(index),
+        class_(plan_.kernel->has_variant() || plan_.shares_work()
+                   ? plan_.target.chip.class_of_worker(index)
+                   : Chip::kNoClass),
+        sharing_(reinterpret_cast<Sharing*>(workspace_of(work.call) + plan_.sharing_offset)),
+        routines_(routines_for(plan_, work.call.y_type, plan_.runs_variant(class_))),
+        steps_(plan_, routines_, work.products.items, work.call, index) {}
+
+  // As one of `workers`.
+  void prepare(std::size_t workers) {
+    if (index_ == 0 && plan_.shares_work()) {
+      *sharing_ = {};
     }
-    Steps steps(plan_, routines_, products_, call_, worker);
-    walk_prepare(plan_, worker, workers, steps);
+    walk_prepare(plan_, index_, workers, steps_);
   }
 
-  void multiply(std::size_t worker) const {
-    const bool asks = plan_.kernel->has_variant() || !plan_.target.chip.has_equal_speeds();
-    const std::size_t own = asks ? plan_.target.chip.class_of_worker(worker) : Chip::kNoClass;
-    const Routines routines =
-        plan_.runs_variant(own) ? routines_for(plan_, call_.y_type, true) : routines_;
-    Steps steps(plan_, routines, products_, call_, worker);
-    const auto walk = [&](const Share& share) { walk_multiply(plan_, share, steps); };
+  void multiply() {
+    const auto walk = [this](const Share& share) { walk_multiply(plan_, share, steps_); };
     if (plan_.shares_work()) {
-      take_work(plan_, *sharing(), own, walk);
+      take_work(plan_, *sharing_, class_, walk);
     } else {
-      walk(equal_share(plan_.units(), worker, plan_.workers()));
+      walk(equal_share(plan_.units(), index_, plan_.workers()));
     }
   }
 
  private:
-  [[nodiscard]] Sharing* sharing() const {
-    return reinterpret_cast<Sharing*>(workspace_of(call_) + plan_.sharing_offset);
-  }
-
   const Plan& plan_;
-  const Product* products_;
-  const rvvgemm_call& call_;
+  std::size_t index_;
+  std::size_t class_;
+  Sharing* sharing_;
   Routines routines_;
+  Steps steps_;
 };
 
-void run_in_turn(const Plan& plan, const Work& work) {
-  work.prepare(0, 1);
-  for (std::size_t worker = 0; worker < plan.workers(); ++worker) {
-    work.multiply(worker);
+void run_in_turn(const Work& work) {
+  Worker first(work, 0);
+  first.prepare(1);
+  first.multiply();
+  for (std::size_t worker = 1; worker < work.plan.workers(); ++worker) {
+    Worker(work, worker).multiply();
   }
 }
 
@@ -65,31 +71,31 @@ void run_in_turn(const Plan& plan, const Work& work) {
 //
 // The plan holds for one VLEN. A thread on a core with another leaves its share undone, and the
 // result is then false.
-bool run_on_team(const Target& target, const Plan& plan, const Work& work) {
+bool run_on_team(const Work& work) {
+  const Plan& plan = work.plan;
   const std::size_t workers = plan.workers();
   const bool team_prepares = prepares_in_parallel(plan);
   if (!team_prepares) {
-    work.prepare(0, 1);
+    Worker(work, 0).prepare(1);
   }
   std::atomic<bool> complete = true;
-#pragma omp parallel default(none) shared(target, work, complete) \
-    firstprivate(workers, team_prepares)
+#pragma omp parallel default(none) shared(work, complete) firstprivate(workers, team_prepares)
   {
     const DefaultFloatMode mode;
     const auto team = static_cast<std::size_t>(omp_get_num_threads());
     auto first = static_cast<std::size_t>(omp_get_thread_num());
-    if (first < workers && !describes_this_core(target)) {
+    if (first < workers && !describes_this_core(work.plan.target)) {
       complete = false;
       first = workers;
     }
     if (team_prepares) {
       for (std::size_t worker = first; worker < workers; worker += team) {
-        work.prepare(worker, workers);
+        Worker(work, worker).prepare(workers);
       }
 #pragma omp barrier
     }
     for (std::size_t worker = first; worker < workers; worker += team) {
-      work.multiply(worker);
+      Worker(work, worker).multiply();
     }
   }
   return complete;
@@ -98,15 +104,15 @@ bool run_on_team(const Target& target, const Plan& plan, const Work& work) {
 }  // namespace
 
 Status linear(const Target& target, const Products& products, const rvvgemm_call& call) {
-  Plan plan{};
+  Plan plan;
   if (const Status status = check_call(target, products, call, plan);
       status != RVVGEMM_OK || plan.units() == 0) {
     return status;
   }
   const DefaultFloatMode mode;
-  const Work work(plan, products, call);
-  if (plan.workers() == 1 || team_was_lost_in_fork() || !run_on_team(target, plan, work)) {
-    run_in_turn(plan, work);
+  const Work work{plan, products, call};
+  if (plan.workers() == 1 || team_was_lost_in_fork() || !run_on_team(work)) {
+    run_in_turn(work);
   }
   return RVVGEMM_OK;
 }
@@ -120,18 +126,14 @@ Status linear_worker(const Target& target, const Products& products, const rvvge
       (stage != RVVGEMM_STAGE_PREPARE && stage != RVVGEMM_STAGE_MULTIPLY)) {
     return RVVGEMM_ERROR_THREADS;
   }
-  Plan plan{};
+  Plan plan;
   if (const Status status = check_call(target, products, call, plan);
       status != RVVGEMM_OK || plan.units() == 0) {
     return status;
   }
   const DefaultFloatMode mode;
-  const Work work(plan, products, call);
-  if (stage == RVVGEMM_STAGE_PREPARE) {
-    work.prepare(static_cast<std::size_t>(worker), plan.workers());
-  } else {
-    work.multiply(static_cast<std::size_t>(worker));
-  }
+  Worker own({plan, products, call}, static_cast<std::size_t>(worker));
+  stage == RVVGEMM_STAGE_PREPARE ? own.prepare(plan.workers()) : own.multiply();
   return RVVGEMM_OK;
 }
 

@@ -17,8 +17,9 @@ Byte* next_line(Byte* pointer) {
   return pointer + (-reinterpret_cast<std::uintptr_t>(pointer) & (kCacheLine - 1));
 }
 
+// From a float's exponent, since without Zbb counting the zeros is a call of 40 instructions.
 std::size_t log2(int power_of_two) {
-  return static_cast<std::size_t>(std::countr_zero(static_cast<unsigned>(power_of_two)));
+  return (std::bit_cast<std::uint32_t>(static_cast<float>(power_of_two)) >> 23) - 127;
 }
 
 std::size_t row_at(const std::int32_t* map, std::size_t index) {
