@@ -24,7 +24,8 @@ class Worker {
   Worker(const Work& work, std::size_t index)
       : plan_(work.plan),
         index_(index),
-        class_(plan_.kernel->has_variant() || plan_.shares_work()
+        class_(plan_.kernel->has_variant() ||
+                       (plan_.shares_work() && !plan_.target.chip.has_equal_speeds())
                    ? plan_.target.chip.class_of_worker(index)
                    : Chip::kNoClass),
         sharing_(reinterpret_cast<Sharing*>(workspace_of(work.call) + plan_.sharing_offset)),
