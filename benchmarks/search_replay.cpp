@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "input/error.h"
+#include "input/json.h"
 #include "input/words.h"
 #include "machine/statistics.h"
 #include "measure/clock_source.h"

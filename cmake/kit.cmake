@@ -3,14 +3,14 @@ set(kit "${PROJECT_BINARY_DIR}/kit")
 
 add_library(rvvtune_runner STATIC src/userkernel/runner/main.cpp src/userkernel/runner/contract.cpp)
 target_link_libraries(rvvtune_runner PRIVATE rvvtune_measure)
-target_compile_options(rvvtune_runner PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(rvvtune_runner PRIVATE $<$<CONFIG:Release>:-Og>)
 set(mains runner)
 if(TARGET rvvtune_probe)
   list(APPEND mains probe)
 endif()
 
 # In the order that they link.
-set(libraries rvvtune_measure rvvtune_emulate rvvgemm_sglang rvvgemm)
+set(libraries rvvtune_measure rvvtune_emulate rvvgemm)
 list(TRANSFORM libraries REPLACE ".+" "-l:$<TARGET_FILE_NAME:\\0>" OUTPUT_VARIABLE link)
 list(TRANSFORM libraries REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE files)
 separate_arguments(own_flags UNIX_COMMAND "${CMAKE_EXE_LINKER_FLAGS} ${OpenMP_CXX_FLAGS}")
@@ -40,7 +40,7 @@ file(GENERATE OUTPUT "${kit}/integrations/back_end.cpp" CONTENT "${unit}")
 
 foreach(main IN LISTS mains)
   set_target_properties(rvvtune_${main} PROPERTIES PREFIX "" OUTPUT_NAME ${main} ARCHIVE_OUTPUT_DIRECTORY "${kit}")
-  add_dependencies(rvvgemm-tune rvvtune_${main})
+  add_dependencies(whole-tool rvvtune_${main})
 endforeach()
 add_custom_command(OUTPUT "${kit}/librvvgemm.a" DEPENDS ${libraries}
   COMMAND "${CMAKE_COMMAND}" -E copy ${files} "${kit}" COMMENT "Filling the kit" VERBATIM)

@@ -15,11 +15,10 @@ if(NOT RVVGEMM_GXX OR version VERSION_LESS 14)
 endif()
 
 set(RVVGEMM_SIMULATED_PROGRAM "${RVVGEMM_RISCV64_BUILD}/rvvgemm-tune")
-cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
 add_custom_target(simulated-program ALL
   COMMAND "${CMAKE_COMMAND}" -S "${PROJECT_SOURCE_DIR}" -B "${RVVGEMM_RISCV64_BUILD}" -G "${CMAKE_GENERATOR}"
           --toolchain "${PROJECT_SOURCE_DIR}/cmake/riscv64.cmake" "-DRVVGEMM_GXX=${RVVGEMM_GXX}"
-  COMMAND "${CMAKE_COMMAND}" --build "${RVVGEMM_RISCV64_BUILD}" --target rvvgemm-tune --parallel ${cores}
+  COMMAND "${CMAKE_COMMAND}" --build "${RVVGEMM_RISCV64_BUILD}" --target whole-tool --parallel ${RVVGEMM_JOBS}
   COMMENT "Building the riscv64 program, for --simulate" USES_TERMINAL VERBATIM)
 # One build at a time: each may take every core.
-add_dependencies(simulated-program rvvgemm-tune)
+add_dependencies(simulated-program whole-tool)

@@ -33,7 +33,7 @@ static void run(const rvvgemm_weight* weight, int64_t m) {
                        .y_stride = N,
                        .schedule = &schedule};
   char kernel[RVVGEMM_NAME_BYTES];
-  check(rvvgemm_tuned_schedule(rvvgemm_tuned(), weight, m, call.x_type, &schedule), "schedule");
+  check(rvvgemm_tuned_schedule(rvvgemm_tuned_v2(), weight, m, call.x_type, &schedule), "schedule");
   check(rvvgemm_workspace_size(weight, &call, &call.workspace_bytes), "workspace");
   call.workspace = malloc(call.workspace_bytes);
   check(rvvgemm_linear(weight, &call), "linear");
@@ -52,7 +52,7 @@ int main(void) {
     w[i] = x[i % (PREFILL_M * K)] = BF16_ONE;
   }
 
-  check(rvvgemm_tuned_layout(rvvgemm_tuned(), &shape, &layout), "layout");
+  check(rvvgemm_tuned_layout(rvvgemm_tuned_v2(), &shape, &layout), "layout");
   check(rvvgemm_packed_size(&shape, &layout, &bytes), "size");
   void* packed = malloc(bytes);
   check(rvvgemm_pack(&shape, &layout, &source, packed, bytes, &weight), "pack");

@@ -5,13 +5,13 @@
  * Build:   43b7b4f8fda0720b48a5f82210dd9506dced0e7b
  *
  * To use several headers in one file, define RVVGEMM_TUNED_NAME before including each further one.
- * Its functions then have that name in place of rvvgemm_tuned.
+ * Its function is then NAME_v2() in place of rvvgemm_tuned_v2().
  */
 #include <rvvgemm.h>
 
 #if !defined(RVVGEMM_TUNED_NAME) && !defined(RVVGEMM_TUNED_H)
 #define RVVGEMM_TUNED_H
-#define RVVGEMM_TUNED_ID 0x895479a7
+#define RVVGEMM_TUNED_ID 0x3cb1db1d
 #define RVVGEMM_TUNED_TIMING "modelled"
 #define RVVGEMM_TUNED_NAME rvvgemm_tuned
 #endif
@@ -89,14 +89,7 @@ static inline const rvvgemm_tuning* RVVGEMM_TUNED_SYMBOL(_v2)(void) {
   return &tuning.base;
 }
 
-/* rvvgemm_tuned(): the same without the placement and the types of the activations. */
-static inline const rvvgemm_tuning* RVVGEMM_TUNED_NAME(void) {
-  static const rvvgemm_tuning tuning = {
-      1, {"SpacemiT X60", 256, 8}, RVVGEMM_TUNED_SYMBOL(_entries), 14};
-  return &tuning;
-}
-
 #undef RVVGEMM_TUNED_NAME
-#elif !defined(RVVGEMM_TUNED_ID) || RVVGEMM_TUNED_ID != 0x895479a7
-#warning "rvvgemm_tuned() is from another tuning header: merge the reports, or define RVVGEMM_TUNED_NAME"
+#elif !defined(RVVGEMM_TUNED_ID) || RVVGEMM_TUNED_ID != 0x3cb1db1d
+#warning "rvvgemm_tuned_v2() is from another tuning header: merge the reports, or define RVVGEMM_TUNED_NAME"
 #endif

@@ -3,25 +3,31 @@ include(../cmake/header_libraries.cmake)
 include(../cmake/embed_configs.cmake)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-# A library of all the sources in some folders. Templates from the headers take longer to compile than our
-# own code, so by default each library is one unit, which instantiates them once.
+# A library of all the sources in some folders.
 function(rvvtune_library name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "PARTS;NEEDS;OPTIONS")
-  list(TRANSFORM ARG_PARTS APPEND "/*.cpp")
+  list(TRANSFORM ARG_PARTS APPEND "/*.cpp" REGEX "^[a-z]+$")
   file(GLOB sources CONFIGURE_DEPENDS ${ARG_PARTS})
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARG_NEEDS})
   target_compile_options(${name} PRIVATE ${ARG_OPTIONS})
-  set_target_properties(${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+  rvvgemm_join_units(${name} 115000 66000 "/src/(checkpoint|models)/[^/]*$")
 endfunction()
 
 add_library(rvvtune_base INTERFACE)
 target_include_directories(rvvtune_base INTERFACE .)
-target_link_libraries(rvvtune_base INTERFACE rvvgemm_internals rvvgemm_sglang rvvtune_headers
-                      OpenMP::OpenMP_CXX)
+target_link_libraries(rvvtune_base INTERFACE rvvgemm_internals rvvtune_headers OpenMP::OpenMP_CXX)
 
-# A modelled search spends most of its time in the replay, so that is fully optimised.
-rvvtune_library(rvvtune_replay PARTS replay NEEDS rvvtune_base OPTIONS -fno-semantic-interposition)
+# A board is timed and not modelled, and nothing runs --simulate under QEMU. The tests of a native build use the model.
+set(simulator simulate/tools.cpp)
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64" OR RVVGEMM_RISCV64_SIMULATES OR (RVVGEMM_TESTS AND NOT CMAKE_CROSSCOMPILING))
+  set(simulator simulate)
+  set(replay rvvtune_replay)
+  # A modelled search spends most of its time in the replay, so that is fully optimised.
+  rvvtune_library(rvvtune_replay PARTS replay NEEDS rvvtune_base OPTIONS -fno-semantic-interposition)
+else()
+  target_compile_definitions(rvvtune_base INTERFACE RVVGEMM_NO_SIMULATOR)
+endif()
 # It works on live vector registers.
 rvvtune_library(rvvtune_emulate PARTS emulate NEEDS rvvtune_base OPTIONS -O2 -fno-tree-vectorize)
 
@@ -29,12 +35,23 @@ rvvtune_library(rvvtune_emulate PARTS emulate NEEDS rvvtune_base OPTIONS -O2 -fn
 # fills buffers larger than the caches, which under ASan takes minutes with no optimisation at all.
 rvvtune_library(rvvtune_measure PARTS input checkpoint models workload machine measure result
   NEEDS rvvtune_emulate OPTIONS $<$<CONFIG:Release>:-O1> $<$<CONFIG:Sanitize>:-Og>)
-rvvtune_library(rvvtune_search PARTS simulate tuner forward userkernel llama
-  NEEDS rvvtune_measure rvvtune_replay OPTIONS $<$<CONFIG:Release>:-O1>)
-rvvtune_library(rvvtune_run PARTS report compare export run NEEDS rvvtune_search OPTIONS $<$<CONFIG:Release>:-Og>)
-rvvtune_library(rvvtune_cli PARTS cli NEEDS rvvtune_run OPTIONS $<$<CONFIG:Release>:-Og>)
+rvvtune_library(rvvtune_search PARTS ${simulator} tuner forward userkernel llama
+  NEEDS rvvtune_measure ${replay} OPTIONS $<$<CONFIG:Release>:-O1>)
+rvvtune_library(rvvtune_run PARTS report compare export output run cli NEEDS rvvtune_search OPTIONS $<$<CONFIG:Release>:-Og>)
+# main() and CLI11, which the tests do without.
+rvvtune_library(rvvtune_cli PARTS cli/main/*.cpp NEEDS rvvtune_run OPTIONS $<$<CONFIG:Release>:-Og>)
 
-set_source_files_properties(input/fmt_library.cpp PROPERTIES COMPILE_OPTIONS -fno-inline SKIP_UNITY_BUILD_INCLUSION ON)
+# Nearly every unit has these headers. In other builds the libraries' options differ too much to share them.
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  target_precompile_headers(rvvtune_measure PRIVATE <algorithm> <cmath> <filesystem> <fstream> <functional> <map> <memory>
+    <numeric> <optional> <set> <span> <sstream> <fmt/format.h> <fmt/ranges.h>)
+  foreach(library rvvtune_search rvvtune_run rvvtune_cli)
+    target_precompile_headers(${library} REUSE_FROM rvvtune_measure)
+  endforeach()
+endif()
+
+set_source_files_properties(input/fmt_library.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-inline SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 rvvtune_embed_configs(rvvtune_measure)
 
 if(CMAKE_EXE_LINKER_FLAGS MATCHES "-static( |$)")
@@ -61,11 +78,15 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
   add_executable(rvvgemm-tune-probe "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
   target_link_libraries(rvvgemm-tune-probe PRIVATE rvvtune_probe)
   set_target_properties(rvvgemm-tune-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-  add_dependencies(rvvtune_search rvvgemm-tune-probe)
+  if(CMAKE_CROSSCOMPILING)  # then the program is there for --simulate, which traces the probe
+    add_dependencies(rvvtune_search rvvgemm-tune-probe)
+  endif()
 endif()
 
-# main() is in the part cli, so that CLI11 is compiled once.
+# The target whole-tool adds what only --kernel needs.
 add_executable(rvvgemm-tune "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
 target_link_libraries(rvvgemm-tune PRIVATE rvvtune_cli)
 target_link_options(rvvgemm-tune PRIVATE LINKER:--build-id=sha1)
 set_target_properties(rvvgemm-tune PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+add_custom_target(whole-tool)
+add_dependencies(whole-tool rvvgemm-tune)

@@ -23,7 +23,7 @@ function(test_program name library)
   target_link_libraries(${name} PRIVATE ${library} GTest::gtest_main rvvtune_test_options)
   target_compile_definitions(${name} PRIVATE RVVGEMM_SOURCE="${PROJECT_SOURCE_DIR}"
     RVVGEMM_PROGRAM="${PROJECT_BINARY_DIR}/rvvgemm-tune")
-  set_target_properties(${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+  rvvgemm_join_units(${name} 0 30000 ".")
   add_dependencies(test-programs ${name})
 endfunction()
 
@@ -32,6 +32,7 @@ add_library(rvvtune_test_options INTERFACE)
 target_compile_options(rvvtune_test_options INTERFACE -O0)
 
 test_program(kernel_tests rvvtune_measure kernels sglang)
+target_link_libraries(kernel_tests PRIVATE rvvgemm_sglang)
 
 if(RVVGEMM_GGML_SOURCE AND RVVGEMM_ENGINE_TESTS)
   add_subdirectory(engines)
@@ -83,7 +84,7 @@ endif()
 if(RVVGEMM_KERNEL_CLANG)
   return()
 endif()
-add_dependencies(test-programs rvvgemm-tune)
+add_dependencies(test-programs whole-tool)
 
 if(NOT RVVGEMM_SANITIZE)
   add_test(NAME ${build}.tuned_header
@@ -102,7 +103,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   add_test(NAME ${build}.toy_format COMMAND toy_format_test)
   test_program(tool_tests rvvtune_run
                input replay checkpoint models workload machine measure result simulate tuner forward report compare export
-               llama cli)
+               llama output cli)
   add_library(nan_peer SHARED cli/nan_peer/openblas.cpp)
   set_target_properties(nan_peer PROPERTIES OUTPUT_NAME openblas SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY nan_peer)
   target_compile_definitions(tool_tests PRIVATE RVVGEMM_NAN_PEER="${CMAKE_CURRENT_BINARY_DIR}/nan_peer")

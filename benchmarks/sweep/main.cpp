@@ -3,6 +3,7 @@
 // costs.
 #include <iostream>
 
+#include "input/json.h"
 #include "simulate/range.h"
 #include "simulate/tools.h"
 #include "sweep/gemm.h"

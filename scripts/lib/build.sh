@@ -24,13 +24,13 @@ build() {
     exit 3 # as the tool does when it fails, since 1 means a regression
 }
 
-# The tool for this machine and, off a board, for riscv64.
+# The whole tool for this machine and, off a board, for riscv64.
 build_tool() {
   local preset presets=(host riscv64)
   if on_board; then presets=(host); fi
   for preset in "${presets[@]}"; do
     configure "$preset"
-    build "$preset" rvvgemm-tune
+    build "$preset" whole-tool
   done
 }
 

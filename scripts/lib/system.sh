@@ -59,10 +59,10 @@ find_compiler() {
   if on_board; then first_recent 14 ${CXX:+"$CXX"} g++ g++-14 g++-15; else first_recent 12 ${CXX:+"$CXX"} g++ g++-14 g++-13 g++-12; fi
 }
 
-# One job a core, and no more than memory allows: the largest file takes about 1.2 GB to compile.
+# One job a core, and no more than memory allows: no compiler needs more than the 600 MB of cmake/units.cmake.
 job_count() {
   local by_memory cores
-  by_memory=$(awk '/^MemAvailable:/ { print int($2 / 1250000) }' /proc/meminfo)
+  by_memory=$(awk '/^MemAvailable:/ { print int($2 / 1024 / 600) }' /proc/meminfo)
   cores=$(nproc)
   echo $((by_memory < 1 ? 1 : by_memory < cores ? by_memory : cores))
 }

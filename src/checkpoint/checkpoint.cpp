@@ -56,12 +56,8 @@ std::vector<std::string> shards_of(const fs::path& index) {
   if (names.empty()) {
     throw InputError("{}: its weight_map names no file", index.string());
   }
-  std::vector<std::string> shards;
-  shards.reserve(names.size());
-  for (const std::string& name : names) {
-    shards.push_back(index.parent_path() / name);
-  }
-  return shards;
+  return mapped(names,
+                [&](const std::string& name) { return (index.parent_path() / name).string(); });
 }
 
 // The first part of each file with this ending. llama.cpp keeps a vision tower as mmproj*.gguf.
@@ -91,7 +87,7 @@ std::string find_in_folder(const fs::path& folder, std::vector<std::string>& not
   }
   if (found.size() > 1 && !has_config) {
     throw InputError("{} holds several checkpoints; give one of {}", folder.string(),
-                     fmt::join(found, ", "));
+                     joined(found, ", "));
   }
   std::string first = *found.begin();
   const auto is_there = [&](const std::string& file) {

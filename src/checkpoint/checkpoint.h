@@ -1,22 +1,10 @@
 // The tensors of a model's files, from their headers alone.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
+#include "checkpoint/tensor.h"
 #include "input/json.h"
 
 namespace rvvtune {
-
-struct Tensor {
-  std::string name;
-  std::string type;                 // as our dtypes and types are named, where we have them
-  std::vector<std::int64_t> shape;  // the outermost size first
-  std::string file;
-  std::int64_t offset = 0;  // from the start of the file, which holds all its bytes
-  std::int64_t bytes = 0;
-};
 
 struct Checkpoint {
   std::vector<std::string> files;
@@ -34,8 +22,5 @@ std::string find_checkpoint(const std::filesystem::path& path, std::vector<std::
 
 // A GGUF file, a safetensors file or an index of them. A part of a split file stands for all parts.
 Checkpoint read_checkpoint(const std::string& file);
-
-// `bytes` of the tensor's data, from `first` on.
-std::vector<std::byte> read_data(const Tensor& tensor, std::int64_t first, std::int64_t bytes);
 
 }  // namespace rvvtune

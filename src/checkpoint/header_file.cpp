@@ -68,7 +68,7 @@ std::int64_t HeaderFile::bytes_of(const Tensor& tensor, std::int64_t block_k,
     if (elements *= static_cast<double>(size);
         size < 0 || std::max(elements, static_cast<double>(size)) > kMostElements) {
       damaged("the tensor {:?} has the impossible shape [{}]", tensor.name,
-              fmt::join(tensor.shape, ", "));
+              joined(tensor.shape, ", "));
     }
   }
   if ((tensor.shape.empty() ? 1 : tensor.shape.back()) % block_k != 0) {

@@ -1,4 +1,3 @@
-#include "cli/commands.h"
 #include "cli/timing_options.h"
 
 namespace rvvtune {
@@ -30,11 +29,10 @@ int bench(const TimingOptions& given) {
 
 }  // namespace
 
-Command add_bench(CLI::App& command) {
-  const auto given = std::make_shared<TimingOptions>();
-  given->peer.offered.emplace_back("openblas");
-  given->add_to(command, "2s a problem");
-  return [given] { return bench(*given); };
+void add_bench(Command& command) {
+  TimingOptions& given = command.runs(bench);
+  given.peer.offered.emplace_back("openblas");
+  given.add_to(command, "2s a problem", "Write the report; - is stdout");
 }
 
 }  // namespace rvvtune

@@ -1,22 +1,22 @@
-#include "cli/commands.h"
-#include "cli/outputs.h"
+#include "cli/workload_options.h"
+#include "input/json.h"
 #include "input/words.h"
 #include "machine/conditions.h"
+#include "output/console.h"
 #include "report/readable_json.h"
 #include "report/summary.h"
-#include "run/console.h"
 
 namespace rvvtune {
 namespace {
 
 struct CalibrateOptions {
   Given output;
-  Given budget;
+  Seconds budget;
   bool json = false;
 };
 
 int calibrate_here(const CalibrateOptions& given) {
-  const double seconds = parse_seconds("--budget", given.budget.value_or("50s"));
+  const double seconds = given.budget.value_or(50);
   const Outputs outputs({{kTheProfile, given.output}}, {}, given.json);
   const Machine machine = this_machine();
   ConditionLog conditions("/", allowed_cpus());
@@ -30,7 +30,7 @@ int calibrate_here(const CalibrateOptions& given) {
   print_result(outputs.prints_json()
                    ? profile
                    : timing_line(machine.emulated ? Timing::emulated : Timing::measured,
-                                 read_machine_key(Field(machine_json(machine), "this machine"))) +
+                                 record_of(machine)) +
                          "\n\n" + calibration_table(found));
   for (const std::string& note : notes) {
     print_note("warning: " + note);
@@ -40,13 +40,12 @@ int calibrate_here(const CalibrateOptions& given) {
 
 }  // namespace
 
-Command add_calibrate(CLI::App& command) {
-  const auto given = std::make_shared<CalibrateOptions>();
-  add_given(command, "--output", given->output, "FILE",
-            "Write the profile, for --simulate FILE; - is stdout");
-  add_given(command, "--budget", given->budget, "TIME", "For all the sampling (default: 50s)");
-  command.add_flag("--json", given->json, "Print the profile in place of the table");
-  return [given] { return calibrate_here(*given); };
+void add_calibrate(Command& command) {
+  CalibrateOptions& given = command.runs(calibrate_here);
+  command.add("--output", &given.output, "FILE",
+              "Write the profile, for --simulate FILE; - is stdout");
+  command.add("--budget", &given.budget, "TIME", "For all the sampling (default: 50s)");
+  command.add_flag("--json", &given.json, "Print the profile in place of the table");
 }
 
 }  // namespace rvvtune

@@ -1,9 +1,9 @@
-#include "cli/commands.h"
 #include "cli/workload_options.h"
 #include "compare/model_error.h"
+#include "input/json.h"
+#include "output/console.h"
 #include "report/readable_json.h"
 #include "report/summary.h"
-#include "run/console.h"
 #include "run/session.h"
 
 namespace rvvtune {
@@ -36,7 +36,7 @@ int check_model(const CheckModelOptions& given) {
       });
   print_result(given.json ? readable_json(model_errors_json(errors))
                           : fmt::format("{}\n{}\n\n{}", timing_line(report.timing, report.machine),
-                                        timing_line(Timing::modelled, session.machine_key()),
+                                        timing_line(Timing::modelled, session.machine_record()),
                                         model_errors_text(errors)));
   for (const std::string& warning : report.warnings) {
     print_note("the board's run warned: " + printable(warning));
@@ -46,15 +46,15 @@ int check_model(const CheckModelOptions& given) {
 
 }  // namespace
 
-Command add_check_model(CLI::App& command) {
-  const auto given = std::make_shared<CheckModelOptions>();
-  add_given(command, "REPORT", given->report, "REPORT",
-            "From bench or tune on a board, with this version of the kernels")
-      ->required();
-  add_given(command, "--simulate", given->simulate, "BOARD",
-            "The profile to check, by name or as a file (default: that of the report's core)");
-  command.add_flag("--json", given->json, "Print JSON in place of the table");
-  return [given] { return check_model(*given); };
+void add_check_model(Command& command) {
+  CheckModelOptions& given = command.runs(check_model);
+  command
+      .add("REPORT", &given.report, "REPORT",
+           "From bench or tune on a board, with this version of the kernels")
+      .required = true;
+  command.add("--simulate", &given.simulate, "BOARD",
+              "The profile to check, by name or as a file (default: that of the report's core)");
+  command.add_flag("--json", &given.json, "Print JSON in place of the table");
 }
 
 }  // namespace rvvtune

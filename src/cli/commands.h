@@ -1,8 +1,8 @@
-// The commands. Each adds its options to the command line and gives the function that runs it.
+// The commands. Each declares its options and the function that runs it.
 #pragma once
 
-#include <CLI/CLI.hpp>
-#include <functional>
+#include "cli/command.h"
+#include "report/report.h"
 
 namespace rvvtune {
 
@@ -12,21 +12,22 @@ inline constexpr int kExitBadInput = 2;  // also a gate that cannot judge
 inline constexpr int kExitToolFailed = 3;
 inline constexpr int kExitInterrupted = 130;
 
-using Command = std::function<int()>;
+void add_tune(Command& command);
+void add_deploy(Command& command);
+void add_bench(Command& command);
+void add_sweep(Command& command);
+void add_verify(Command& command);
+void add_info(Command& command);
+void add_shapes(Command& command);
+void add_model(Command& command);
+void add_compare(Command& command);
+void add_merge(Command& command);
+void add_export(Command& command);
+void add_calibrate(Command& command);
+void add_check_model(Command& command);
 
-Command add_tune(CLI::App& command);
-Command add_deploy(CLI::App& command);
-Command add_bench(CLI::App& command);
-Command add_sweep(CLI::App& command);
-Command add_verify(CLI::App& command);
-Command add_info(CLI::App& command);
-Command add_shapes(CLI::App& command);
-Command add_model(CLI::App& command);
-Command add_compare(CLI::App& command);
-Command add_merge(CLI::App& command);
-Command add_export(CLI::App& command);
-Command add_calibrate(CLI::App& command);
-Command add_check_model(CLI::App& command);
+// Prints the report or its summary, and then `notes`. Gives the exit status.
+int show_report(const Report& report, bool as_json, const std::vector<std::string>& notes = {});
 
 // For --list-models.
 int list_models(bool as_json);

@@ -1,10 +1,10 @@
-#include "cli/commands.h"
 #include "cli/workload_options.h"
 #include "compare/gate_output.h"
 #include "input/error.h"
+#include "input/json.h"
 #include "input/words.h"
+#include "output/console.h"
 #include "report/readable_json.h"
-#include "run/console.h"
 
 namespace rvvtune {
 namespace {
@@ -53,18 +53,17 @@ int compare(const CompareOptions& given) {
 
 }  // namespace
 
-Command add_compare(CLI::App& command) {
-  const auto given = std::make_shared<CompareOptions>();
-  add_given(command, "BASE", given->base, "REPORT", "The baseline")->required();
-  add_given(command, "NEW", given->now, "REPORT", "Such as from bench --config BASE")->required();
-  add_given(command, "--threshold", given->threshold, "PERCENT",
-            "The slowdown that fails (default: 5% measured, 1% modelled)");
-  add_given(command, "--launch-noise", given->launch_noise, "PERCENT",
-            "Measured: allowed on top of that, for one case (default: 4%)");
-  command.add_flag("--force", given->force, "Compare reports of different machines");
-  add_given(command, "--format", given->format, "NAME", "text (default), markdown or json");
-  command.add_flag("--json", given->json, "The same as --format json");
-  return [given] { return compare(*given); };
+void add_compare(Command& command) {
+  CompareOptions& given = command.runs(compare);
+  command.add("BASE", &given.base, "REPORT", "The baseline").required = true;
+  command.add("NEW", &given.now, "REPORT", "Such as from bench --config BASE").required = true;
+  command.add("--threshold", &given.threshold, "PERCENT",
+              "The slowdown that fails (default: 5% measured, 1% modelled)");
+  command.add("--launch-noise", &given.launch_noise, "PERCENT",
+              "Measured: allowed on top of that, for one case (default: 4%)");
+  command.add_flag("--force", &given.force, "Compare reports of different machines");
+  command.add("--format", &given.format, "NAME", "text (default), markdown or json");
+  command.add_flag("--json", &given.json, "The same as --format json");
 }
 
 }  // namespace rvvtune

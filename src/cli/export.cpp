@@ -1,9 +1,8 @@
-#include "cli/commands.h"
-#include "cli/outputs.h"
+#include "cli/workload_options.h"
 #include "export/formats.h"
 #include "input/error.h"
 #include "input/words.h"
-#include "run/console.h"
+#include "output/console.h"
 
 namespace rvvtune {
 namespace {
@@ -41,16 +40,13 @@ int export_report(const ExportOptions& given) {
 
 }  // namespace
 
-Command add_export(CLI::App& command) {
-  const auto given = std::make_shared<ExportOptions>();
-  add_given(command, "REPORT", given->report, "FILE",
-            "Of deploy, tune, bench, sweep, model or merge")
-      ->required();
-  add_given(command, "--format", given->format, "NAME",
-            fmt::to_string(fmt::join(export_format_names(), ", ")))
-      ->required();
-  add_given(command, "--output", given->output, "FILE", "In place of stdout");
-  return [given] { return export_report(*given); };
+void add_export(Command& command) {
+  ExportOptions& given = command.runs(export_report);
+  command.add("REPORT", &given.report, "FILE", "Of deploy, tune, bench, sweep, model or merge")
+      .required = true;
+  command.add("--format", &given.format, "NAME", joined(export_format_names(), ", ")).required =
+      true;
+  command.add("--output", &given.output, "FILE", "In place of stdout");
 }
 
 }  // namespace rvvtune

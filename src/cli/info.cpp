@@ -1,9 +1,9 @@
-#include "cli/commands.h"
 #include "cli/workload_options.h"
+#include "input/record.h"
+#include "output/console.h"
 #include "report/build_info.h"
 #include "report/readable_json.h"
 #include "report/text_table.h"
-#include "run/console.h"
 #include "run/runs.h"
 
 namespace rvvtune {
@@ -45,12 +45,13 @@ std::string matrix_text(const Json& info) {
 
 Json this_machine_info() {
   const Machine machine = this_machine();
-  Json json = machine_json(machine);
-  json.update(ConditionLog("/", allowed_cpus()).json());
+  MachineRecord record = record_of(machine);
+  record.conditions = ConditionLog("/", allowed_cpus()).summary();
+  Json json = json_of(record);
   json["rvv_note"] = json_of(machine.vector_fault);
   json["ime_note"] = matrix_note(machine);
   json["counters"] = working_counters(machine);
-  json["build"] = build_json();
+  json["build"] = json_of(this_build());
   return json;
 }
 
@@ -121,20 +122,20 @@ struct InfoOptions {
   bool json = false;
 };
 
+int info_command(const InfoOptions& given) {
+  const Json info =
+      given.cpuinfo ? cpuinfo_json(read_file(*given.cpuinfo, kMostSettingsBytes), *given.cpuinfo)
+                    : this_machine_info();
+  print_result(given.json ? readable_json(info) : info_text(info));
+  return kExitFine;
+}
+
 }  // namespace
 
-Command add_info(CLI::App& command) {
-  const auto given = std::make_shared<InfoOptions>();
-  add_given(command, "--cpuinfo", given->cpuinfo, "FILE",
-            "Read another machine's /proc/cpuinfo instead");
-  command.add_flag("--json", given->json, "Print JSON in place of the table");
-  return [given] {
-    const Json info = given->cpuinfo ? cpuinfo_json(read_file(*given->cpuinfo, kMostSettingsBytes),
-                                                    *given->cpuinfo)
-                                     : this_machine_info();
-    print_result(given->json ? readable_json(info) : info_text(info));
-    return kExitFine;
-  };
+void add_info(Command& command) {
+  InfoOptions& given = command.runs(info_command);
+  command.add("--cpuinfo", &given.cpuinfo, "FILE", "Read another machine's /proc/cpuinfo instead");
+  command.add_flag("--json", &given.json, "Print JSON in place of the table");
 }
 
 }  // namespace rvvtune

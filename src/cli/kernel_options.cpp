@@ -2,13 +2,10 @@
 
 namespace rvvtune {
 
-void KernelOptions::add_to(CLI::App& command) {
-  add_given(command, "--kernel", file, "FILE",
-            "A C++ file with one tile of your own (rvvgemm/tile.h)");
-  command
-      .add_option("-D", macros, "A macro of that file, and the values to try, such as ROWS=4,6,7")
-      ->type_name("NAME=LIST")
-      ->allow_extra_args(false);
+void KernelOptions::add_to(Command& command) {
+  command.add("--kernel", &file, "FILE", "A C++ file with one tile of your own (rvvgemm/tile.h)");
+  command.add("-D", &macros, "NAME=LIST",
+              "A macro of that file, and the values to try, such as ROWS=4,6,7");
 }
 
 std::unique_ptr<UserKernel> KernelOptions::build(const Session& session,

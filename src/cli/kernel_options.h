@@ -1,7 +1,7 @@
 // --kernel and -D.
 #pragma once
 
-#include "cli/outputs.h"
+#include "cli/workload_options.h"
 
 namespace rvvtune {
 
@@ -9,7 +9,7 @@ struct KernelOptions {
   Given file;
   std::vector<std::string> macros;
 
-  void add_to(CLI::App& command);
+  void add_to(Command& command);
 
   // Null without --kernel. The problems get the tile's dtype.
   [[nodiscard]] std::unique_ptr<UserKernel> build(const Session& session,

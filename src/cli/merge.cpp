@@ -1,7 +1,7 @@
 #include "report/merge.h"
 
-#include "cli/commands.h"
-#include "cli/tune_files.h"
+#include "cli/workload_options.h"
+#include "output/run_files.h"
 
 namespace rvvtune {
 namespace {
@@ -14,25 +14,19 @@ struct MergeOptions {
 };
 
 int merge(const MergeOptions& given) {
-  std::vector<Report> reports;
-  reports.reserve(given.reports.size());
-  for (const std::string& path : given.reports) {
-    reports.push_back(load_report(path));
-  }
-  const Report merged = merge_reports(reports);
+  const Report merged = merge_reports(mapped(given.reports, load_report));
   const std::string title = (merged.model.empty() ? "layers" : merged.model) + "-merged";
-  return save_and_show(merged,
-                       choose_tune_files(given.output, given.header, title, {}, given.json));
+  const RunFiles files = tune_files(given.output, given.header, title, {}, given.json);
+  return show_report(merged, files.outputs.prints_json(), files.save(merged));
 }
 
 }  // namespace
 
-Command add_merge(CLI::App& command) {
-  const auto given = std::make_shared<MergeOptions>();
-  command.add_option("REPORT", given->reports, "Of one machine and one build")->required();
-  add_tune_files(command, given->output, given->header);
-  command.add_flag("--json", given->json, "Print the report in place of the table");
-  return [given] { return merge(*given); };
+void add_merge(Command& command) {
+  MergeOptions& given = command.runs(merge);
+  command.add("REPORT", &given.reports, "FILE", "Of one machine and one build").required = true;
+  add_tune_files(command, given.output, given.header);
+  command.add_flag("--json", &given.json, "Print the report in place of the table");
 }
 
 }  // namespace rvvtune

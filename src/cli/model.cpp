@@ -1,9 +1,7 @@
-#include "cli/commands.h"
-#include "cli/outputs.h"
 #include "cli/peer_options.h"
 #include "machine/memory.h"
+#include "output/console.h"
 #include "report/summary.h"
-#include "run/console.h"
 #include "run/runs.h"
 
 namespace rvvtune {
@@ -16,12 +14,12 @@ struct ModelOptions {
   Given tokens;
   Given batch;
   Given context;
-  Given memory;
+  Bytes memory;
   Given reference;
   Given config;
   Given threads;
   Given trials;
-  Given budget;
+  Seconds budget;
   Given simulate;
   Given trace;
   Given output;
@@ -41,9 +39,7 @@ void parse_tuning(const ModelOptions& given, Session& session, ModelRequest& req
   } else if (given.trials || session.modelled()) {
     request.trials = parse_integer("--trials", given.trials.value_or("20"), 0, kMostTrials);
   }
-  if (given.budget) {
-    request.budget_seconds = parse_seconds("--budget", *given.budget);
-  }
+  request.budget_seconds = given.budget;
 }
 
 // A modelled board has whatever memory the user bought.
@@ -53,13 +49,14 @@ void parse_memory(const ModelOptions& given, const Session& session, ModelReques
   request.context = given.context ? parse_integer("--context", *given.context, 1, kMostTokens)
                                   : request.tokens.prompt + request.tokens.generated;
   if (given.memory) {
-    request.memory_bytes = parse_bytes("--memory", *given.memory);
+    request.memory_bytes = given.memory;
   } else if (!session.modelled()) {
     request.memory_bytes = physical_memory();
   }
 }
 
-int model(ModelOptions given) {
+int model(const ModelOptions& asked) {
+  ModelOptions given = asked;
   constexpr const char* kTheTrace = "the trace";
   Session session(given.simulate);
   given.peer.prepare(session, false, given.format);
@@ -79,42 +76,36 @@ int model(ModelOptions given) {
       Chosen{"", select_jobs(loaded.layers, {.rows = {1}, .formats = request.formats})}.jobs());
 
   const Report report = run_model(session, request);
-  Json trace =
-      passes_trace(report.passes, fmt::format("{} ({})", loaded.name, report.timing_name()));
-  if (report.interrupted) {
-    trace["interrupted"] = true;
-  }
-  outputs.write({{kTheReport, report_text(report)}, {kTheTrace, json_text(trace, -1) + '\n'}});
+  outputs.write({{kTheReport, report_text(report)}, {kTheTrace, passes_trace(report)}});
   return show_report(report, outputs.prints_json());
 }
 
 }  // namespace
 
-Command add_model(CLI::App& command) {
-  const auto given = std::make_shared<ModelOptions>();
-  add_model_option(command, given->model, "qwen");
-  given->format.add_to(command);
-  add_given(command, "--tokens", given->tokens, "PROMPT,GENERATED",
-            "One prefill, and so many decode steps (default: 64,16)");
-  add_given(command, "--batch", given->batch, "N", "Sequences in decode (default: 1)");
-  add_given(command, "--context", given->context, "N",
-            "Tokens of each sequence in the KV cache (default: those of --tokens)");
-  add_given(command, "--memory", given->memory, "SIZE",
-            "What it must fit, such as 4G (default: this machine's, unless it is modelled)");
-  add_reference(command, given->reference);
-  add_given(command, "--config", given->config, "REPORT",
-            "A tuned report, to run beside default, and sglang where SGLang has the kernels");
-  add_given(command, "--trials", given->trials, "N",
-            "Without a report: tune now, on N trials a problem (default: 20 if modelled, else 0)");
-  add_given(command, "--budget", given->budget, "TIME",
-            "Without a report: tune now, for this long");
-  add_given(command, "--threads", given->threads, "N", "For every config");
-  given->peer.add_to(command);
-  add_simulate(command, given->simulate);
-  add_given(command, "--trace", given->trace, "FILE", "Write a Chrome trace, which Perfetto opens");
-  add_given(command, "--output", given->output, "FILE", "Write the JSON");
-  command.add_flag("--json", given->json, "Print JSON in place of the tables");
-  return [given] { return model(*given); };
+void add_model(Command& command) {
+  ModelOptions& given = command.runs(model);
+  add_model_option(command, given.model, "qwen");
+  given.format.add_to(command);
+  command.add("--tokens", &given.tokens, "PROMPT,GENERATED",
+              "One prefill, and so many decode steps (default: 64,16)");
+  command.add("--batch", &given.batch, "N", "Sequences in decode (default: 1)");
+  command.add("--context", &given.context, "N",
+              "Tokens of each sequence in the KV cache (default: those of --tokens)");
+  command.add("--memory", &given.memory, "SIZE",
+              "What it must fit, such as 4G (default: this machine's, unless it is modelled)");
+  add_reference(command, given.reference);
+  command.add("--config", &given.config, "REPORT",
+              "A tuned report, to run beside default, and sglang where SGLang has the kernels");
+  command.add(
+      "--trials", &given.trials, "N",
+      "Without a report: tune now, on N trials a problem (default: 20 if modelled, else 0)");
+  command.add("--budget", &given.budget, "TIME", "Without a report: tune now, for this long");
+  command.add("--threads", &given.threads, "N", "For every config");
+  given.peer.add_to(command);
+  add_simulate(command, given.simulate);
+  command.add("--trace", &given.trace, "FILE", "Write a Chrome trace, which Perfetto opens");
+  command.add("--output", &given.output, "FILE", "Write the JSON");
+  command.add_flag("--json", &given.json, "Print JSON in place of the tables");
 }
 
 }  // namespace rvvtune

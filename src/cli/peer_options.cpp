@@ -2,15 +2,15 @@
 
 namespace rvvtune {
 
-void add_llama(CLI::App& command, Given& folder) {
-  add_given(command, "--llama", folder, "DIR",
-            "The sources of your llama.cpp, whose programs are in DIR/build/bin or on the PATH "
-            "(default: $LLAMA_SOURCE)");
+void add_llama(Command& command, Given& folder) {
+  command.add("--llama", &folder, "DIR",
+              "The sources of your llama.cpp, whose programs are in DIR/build/bin or on the PATH "
+              "(default: $LLAMA_SOURCE)");
 }
 
-void PeerOptions::add_to(CLI::App& command) {
-  add_given(command, "--peer", name, "NAME",
-            fmt::format("Time it too, in turns with ours: {}", fmt::join(offered, ", ")));
+void PeerOptions::add_to(Command& command) {
+  command.add("--peer", &name, "NAME",
+              fmt::format("Time it too, in turns with ours: {}", joined(offered, ", ")));
   add_llama(command, llama);
 }
 

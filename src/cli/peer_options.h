@@ -5,14 +5,14 @@
 
 namespace rvvtune {
 
-void add_llama(CLI::App& command, Given& folder);
+void add_llama(Command& command, Given& folder);
 
 struct PeerOptions {
   std::vector<std::string> offered{"ggml"};
   Given name = std::nullopt;
   Given llama = std::nullopt;
 
-  void add_to(CLI::App& command);
+  void add_to(Command& command);
 
   [[nodiscard]] bool is(std::string_view peer) const;
 

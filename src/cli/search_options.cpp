@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "input/error.h"
+#include "input/json.h"
 #include "input/words.h"
 
 namespace rvvtune {
@@ -24,8 +25,8 @@ std::vector<Config> starting_configs(const Report& report, const Target& target,
   for (Trial& trial : trials) {
     trial.config.threads = std::min(trial.config.threads, target.threads);
     if (configs.size() < kMostConfigs && trial.status == TrialStatus::timed &&
-        try_plan(target, problem, trial.config) && std::ranges::count(configs, trial.config) == 0) {
-      configs.push_back(trial.config);
+        try_plan(target, problem, trial.config)) {
+      add_once(configs, trial.config);
     }
   }
   return configs;
@@ -33,25 +34,25 @@ std::vector<Config> starting_configs(const Report& report, const Target& target,
 
 }  // namespace
 
-void SearchFlags::add_to(CLI::App& command) {
-  add_given(command, "--budget", budget, "TIME",
-            "For the whole run, such as 500ms, 60s or 2m (default: 60s)");
-  add_given(command, "--trials", trials, "N",
-            "The most trials of a problem; alone, it lifts the budget");
-  add_given(command, "--strategy", strategy, "NAME", "guided (default), exhaustive or random");
-  add_given(command, "--seed", seed, "N", "Of the search's order (default: 1)");
-  add_given(command, "--start-from", start_from, "REPORT", "Try that report's best configs first");
-  add_given(command, "--space", space_file, "FILE|sglang",
-            "JSON with a list of values for any of the parameters below; or only what SGLang's "
-            "build can take")
-      ->group("Search space");
+void SearchFlags::add_to(Command& command) {
+  command.add("--budget", &budget, "TIME",
+              "For the whole run, such as 500ms, 60s or 2m (default: 60s)");
+  command.add("--trials", &trials, "N", "The most trials of a problem; alone, it lifts the budget");
+  command.add("--strategy", &strategy, "NAME", "guided (default), exhaustive or random");
+  command.add("--seed", &seed, "N", "Of the search's order (default: 1)");
+  command.add("--start-from", &start_from, "REPORT", "Try that report's best configs first");
+  command
+      .add("--space", &space_file, "FILE|sglang",
+           "JSON with a list of values for any of the parameters below; or only what SGLang's "
+           "build can take")
+      .group = "Search space";
   for (const Parameter& parameter : parameters()) {
     std::string flag = "--" + parameter.name;
     std::ranges::replace(flag, '_', '-');
     const std::string help =
-        parameter.words.empty() ? "" : fmt::format(": {}", fmt::join(parameter.words, ", "));
-    add_given(command, flag, values[parameter.name], "LIST", "Values of " + parameter.name + help)
-        ->group("Search space");
+        parameter.words.empty() ? "" : fmt::format(": {}", joined(parameter.words, ", "));
+    command.add(flag, &values[parameter.name], "LIST", "Values of " + parameter.name + help).group =
+        "Search space";
   }
 }
 
@@ -120,10 +121,7 @@ SearchOptions SearchFlags::options(Session& session, const Space& searched,
 }
 
 std::optional<double> SearchFlags::budget_seconds() const {
-  if (trials && !budget) {
-    return std::nullopt;
-  }
-  return parse_seconds("--budget", budget.value_or("60s"));
+  return trials && !budget ? std::nullopt : std::optional(budget.value_or(60));
 }
 
 }  // namespace rvvtune

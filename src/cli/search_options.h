@@ -7,7 +7,7 @@
 namespace rvvtune {
 
 struct SearchFlags {
-  Given budget;
+  Seconds budget;
   Given trials;
   Given strategy;
   Given seed;
@@ -15,7 +15,7 @@ struct SearchFlags {
   Given start_from;
   std::map<std::string, Given> values;  // by parameter
 
-  void add_to(CLI::App& command);
+  void add_to(Command& command);
 
   [[nodiscard]] bool for_sglang() const;
   [[nodiscard]] Space space(const Machine& machine) const;

@@ -1,10 +1,10 @@
-#include "cli/commands.h"
 #include "cli/workload_options.h"
 #include "formats/format.h"
 #include "input/error.h"
+#include "input/record.h"
+#include "output/console.h"
 #include "report/readable_json.h"
 #include "report/text_table.h"
-#include "run/console.h"
 
 namespace rvvtune {
 namespace {
@@ -134,13 +134,12 @@ int list_models(bool as_json) {
   return kExitFine;
 }
 
-Command add_shapes(CLI::App& command) {
-  const auto given = std::make_shared<ShapesOptions>();
-  add_model_option(command, given->model, "");
-  given->format.add_to(command);
-  command.add_flag("--json", given->json, "Print JSON in place of the table");
-  command.add_flag("--list-models", given->list_models, "Print the presets, and do nothing else");
-  return [given] { return shapes(*given); };
+void add_shapes(Command& command) {
+  ShapesOptions& given = command.runs(shapes);
+  add_model_option(command, given.model, "");
+  given.format.add_to(command);
+  command.add_flag("--json", &given.json, "Print JSON in place of the table");
+  command.add_flag("--list-models", &given.list_models, "Print the presets, and do nothing else");
 }
 
 }  // namespace rvvtune

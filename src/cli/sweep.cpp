@@ -1,9 +1,5 @@
-#include "cli/commands.h"
-#include "cli/file_names.h"
 #include "cli/timing_options.h"
-#include "export/formats.h"
-#include "export/plot.h"
-#include "run/console.h"
+#include "output/run_files.h"
 
 namespace rvvtune {
 namespace {
@@ -15,21 +11,18 @@ struct SweepOptions : TimingOptions {
 // Each value once, in the order given. A range such as 1-4 stands for its numbers.
 std::vector<std::string> parse_values(const Varied& varied, const std::string& list) {
   std::vector<std::string> values;
-  const auto add = [&values](const std::string& value) {
-    values.insert(values.end(), std::ranges::count(values, value) == 0 ? 1 : 0, value);
-  };
   for (const std::string& item : split_list("--vary " + varied.name, list)) {
     if (varied.is_size()) {
       for (const std::int64_t size :
            parse_integers("--vary " + varied.name, item, 1, rvvgemm::kMaxSize)) {
-        add(std::to_string(size));
+        add_once(values, std::to_string(size));
       }
     } else if (varied.name == "tile") {
       const Config config = with_setting({}, "tile=" + item);
-      add(fmt::format("{}x{}v", config.tile_rows, config.lmul));
+      add_once(values, fmt::format("{}x{}v", config.tile_rows, config.lmul));
     } else {
       for (const int value : parameter_named(varied.name).parse_range(item)) {
-        add(parameter_named(varied.name).text(value));
+        add_once(values, parameter_named(varied.name).text(value));
       }
     }
   }
@@ -65,8 +58,8 @@ std::vector<Varied> parse_varied(const SweepOptions& given) {
   return all;
 }
 
-int sweep(SweepOptions given) {
-  constexpr const char* kThePlot = "the plot";
+int sweep(const SweepOptions& asked) {
+  SweepOptions given = asked;
   SweepRequest request{parse_varied(given), given.request()};
   std::string title = "sweep";
   for (const Varied& varied : request.varied) {
@@ -85,13 +78,8 @@ int sweep(SweepOptions given) {
   const auto [kernel, chosen] = given.choose_work(session, choice);
   request.kernel = kernel.get();
 
-  const std::string file = given.output ? *given.output : unused_stem(local_base(title)) + ".json";
-  const Given plot = names_a_file(file) ? Given(without(".json", file) + ".svg") : std::nullopt;
-  if (plot) {
-    require_replaceable(*plot, kPlotOpening, "plot of this program's", "--output");
-  }
-  const Outputs outputs(
-      {{kTheReport, file}, {kThePlot, plot}},
+  const RunFiles files = sweep_files(
+      given.output, title,
       with_files_of({chosen.source.get()},
                     {{kTheProfile, session.profile_file()},
                      given.kernel.as_input(),
@@ -100,34 +88,21 @@ int sweep(SweepOptions given) {
   given.peer.start(session, chosen.jobs());
 
   const Report report = run_sweep(session, chosen, choice, request);
-  if (report.results.empty()) {
-    const int status = given.show(report, outputs);
-    print_note("no point could run, so nothing is written");
-    return status;
-  }
-  outputs.write({{kTheReport, report_text(report)}, {kThePlot, svg_plot(report)}});
-  const int status = given.show(report, outputs);
-  print_note("report: " + file);
-  if (plot) {
-    print_note("plot: " + *plot);
-  }
-  return status;
+  return given.show(report, files.outputs,
+                    report.results.empty()
+                        ? std::vector<std::string>{"no point could run, so nothing is written"}
+                        : files.save(report));
 }
 
 }  // namespace
 
-Command add_sweep(CLI::App& command) {
-  const auto given = std::make_shared<SweepOptions>();
-  command
-      .add_option("--vary", given->vary,
-                  "A parameter such as kb, threads or tile, or m, n or k, with its values; it may "
-                  "be given again")
-      ->type_name("NAME=LIST")
-      ->allow_extra_args(false);
-  given->add_to(command, "0.5s a point");
-  command.get_option("--output")
-      ->description("The report, with the plot beside it (default: a new file in results/local)");
-  return [given] { return sweep(*given); };
+void add_sweep(Command& command) {
+  SweepOptions& given = command.runs(sweep);
+  command.add("--vary", &given.vary, "NAME=LIST",
+              "A parameter such as kb, threads or tile, or m, n or k, with its values; it may be "
+              "given again");
+  given.add_to(command, "0.5s a point",
+               "The report, with the plot beside it (default: a new file in results/local)");
 }
 
 }  // namespace rvvtune

@@ -1,39 +1,36 @@
 #include "cli/timing_options.h"
 
+#include "output/console.h"
 #include "report/summary.h"
-#include "run/console.h"
 
 namespace rvvtune {
 
-void TimingOptions::add_to(CLI::App& command, const std::string& usual_budget) {
+void TimingOptions::add_to(Command& command, const std::string& usual_budget,
+                           const char* output_help) {
   workload.add_to(command);
-  add_given(command, "--cache", workload.cache, "MODE", "cold (default) or warm weights");
-  add_given(
-      command, "--config", config, "CONFIG",
+  command.add("--cache", &workload.cache, "MODE", "cold (default) or warm weights");
+  command.add(
+      "--config", &config, "CONFIG",
       "default, rvv, matrix, sglang, settings such as kb=128,unroll=4,tile=6x4v, or a report");
-  add_given(command, "--threads", threads, "N", "For the config and what it is compared with");
+  command.add("--threads", &threads, "N", "For the config and what it is compared with");
   kernel.add_to(command);
   peer.add_to(command);
-  add_given(
-      command, "--repeat", repeat, "N",
+  command.add(
+      "--repeat", &repeat, "N",
       "Samples (default: enough for compare, and more until the interval is tight or time is up)");
-  add_given(command, "--budget", budget, "TIME",
-            "For all the sampling (default: " + usual_budget + ")");
-  command.add_flag("--no-verify", no_verify, "Skip the check against FP64");
+  command.add("--budget", &budget, "TIME", "For all the sampling (default: " + usual_budget + ")");
+  command.add_flag("--no-verify", &no_verify, "Skip the check against FP64");
   add_simulate(command, simulate);
   command.add_flag(
-      "--explain", explain,
+      "--explain", &explain,
       "With --simulate: the tile's instructions, where the cycles go, and the modelled traffic");
-  add_given(command, "--output", output, "FILE", "Write the report; - is stdout");
-  command.add_flag("--json", json, "Print the report in place of the table");
+  command.add("--output", &output, "FILE", output_help);
+  command.add_flag("--json", &json, "Print the report in place of the table");
 }
 
 BenchRequest TimingOptions::request() const {
   constexpr std::int64_t kMostRepeats = 1'000'000;
-  BenchRequest made{{}, {}, !no_verify};
-  if (budget) {
-    made.budget_seconds = parse_seconds("--budget", *budget);
-  }
+  BenchRequest made{{}, budget, !no_verify};
   if (repeat) {
     made.repeat = parse_integer("--repeat", *repeat, 1, kMostRepeats);
   }
@@ -49,11 +46,13 @@ std::pair<std::unique_ptr<UserKernel>, Chosen> TimingOptions::choose_work(
                                                                   : wanted.choose_jobs()};
 }
 
-int TimingOptions::show(const Report& report, const Outputs& outputs) const {
+int TimingOptions::show(const Report& report, const Outputs& outputs,
+                        const std::vector<std::string>& notes) const {
   const int status = show_report(report, outputs.prints_json());
   for (const Result& result : report.results) {
     print_result(explain && !outputs.prints_json() ? explanation_of(result) : "");
   }
+  std::ranges::for_each(notes, print_note);
   return status;
 }
 

@@ -14,22 +14,23 @@ struct TimingOptions {
   Given config;
   Given threads;
   Given repeat;
-  Given budget;
+  Seconds budget;
   Given simulate;
   Given output;
   bool no_verify = false;
   bool explain = false;
   bool json = false;
 
-  void add_to(CLI::App& command, const std::string& usual_budget);
+  void add_to(Command& command, const std::string& usual_budget, const char* output_help);
   [[nodiscard]] BenchRequest request() const;
 
   // Builds the user's kernel, if there is one, since the problems depend on it.
   [[nodiscard]] std::pair<std::unique_ptr<UserKernel>, Chosen> choose_work(
       const Session& session, const ConfigChoice& choice) const;
 
-  // Prints the report and, if asked, the explanation of each result. Gives the exit status.
-  [[nodiscard]] int show(const Report& report, const Outputs& outputs) const;
+  // Prints the report, the explanation of each result if asked, and `notes`. Gives the exit status.
+  [[nodiscard]] int show(const Report& report, const Outputs& outputs,
+                         const std::vector<std::string>& notes = {}) const;
 };
 
 }  // namespace rvvtune

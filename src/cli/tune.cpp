@@ -1,10 +1,8 @@
-#include "cli/commands.h"
 #include "cli/kernel_options.h"
 #include "cli/peer_options.h"
 #include "cli/search_options.h"
-#include "cli/tune_files.h"
-#include "run/console.h"
-#include "run/modelled_budget.h"
+#include "output/console.h"
+#include "output/run_files.h"
 #include "run/runs.h"
 
 namespace rvvtune {
@@ -67,7 +65,7 @@ int tune(const TuneOptions& given) {
   if (!kernel) {
     start_tune(session, request);
   }
-  const TuneFiles files = choose_tune_files(
+  const RunFiles files = tune_files(
       given.output, given.header, title_of(whole, given, shard),
       with_files_of({whole.source.get()},
                     {{kTheProfile, session.profile_file()},
@@ -75,12 +73,15 @@ int tune(const TuneOptions& given) {
                      {"the search space",
                       given.search.for_sglang() ? std::nullopt : given.search.space_file}}),
       given.json, kernel != nullptr);
-  note_short_budget(session, request.budget_seconds,
-                    jobs * (kernel ? kernel->record().points.size() : 1));
+  session.note_short_budget(request.budget_seconds,
+                            jobs * (kernel ? kernel->record().points.size() : 1));
   const Report report =
       kernel ? run_kernel_tune(session, request, *kernel, files.journal, given.resume)
              : run_tune(session, request, files.journal, given.resume);
-  const int status = save_and_show(report, files);
+  const bool worth_saving =
+      !kernel || !report.results.empty();  // else earlier files are worth more
+  const int status = show_report(report, files.outputs.prints_json(),
+                                 worth_saving ? files.save(report) : std::vector<std::string>());
   if (given.search.for_sglang()) {
     print_note(
         "SGLang takes one setting for all layers: rvvgemm-tune export REPORT --format sglang picks "
@@ -95,25 +96,24 @@ int tune(const TuneOptions& given) {
 
 }  // namespace
 
-Command add_tune(CLI::App& command) {
-  const auto given = std::make_shared<TuneOptions>();
-  given->workload.add_to(command);
-  add_given(command, "--cache", given->workload.cache, "MODE", "cold (default) or warm weights");
-  add_given(command, "--tokens", given->workload.tokens, "PROMPT,GENERATED",
-            "The request whose time a layer's layout is chosen for (default: 512,128)");
-  given->search.add_to(command);
-  given->kernel.add_to(command);
-  given->peer.add_to(command);
-  add_simulate(command, given->simulate);
-  add_given(command, "--shard", given->shard, "I/N",
-            "Tune only the I-th of N shares of the layers, from 1; merge joins the reports");
-  add_tune_files(command, given->output, given->header);
-  command.add_flag("--resume", given->resume,
+void add_tune(Command& command) {
+  TuneOptions& given = command.runs(tune);
+  given.workload.add_to(command);
+  command.add("--cache", &given.workload.cache, "MODE", "cold (default) or warm weights");
+  command.add("--tokens", &given.workload.tokens, "PROMPT,GENERATED",
+              "The request whose time a layer's layout is chosen for (default: 512,128)");
+  given.search.add_to(command);
+  given.kernel.add_to(command);
+  given.peer.add_to(command);
+  add_simulate(command, given.simulate);
+  command.add("--shard", &given.shard, "I/N",
+              "Tune only the I-th of N shares of the layers, from 1; merge joins the reports");
+  add_tune_files(command, given.output, given.header);
+  command.add_flag("--resume", &given.resume,
                    "Carry on from the journal of the same command, or search further with a larger "
                    "--budget or --trials");
-  command.add_flag("--json", given->json, "Print the report in place of the table");
-  command.add_flag("--list-models", given->list_models, "Print the presets, and do nothing else");
-  return [given] { return tune(*given); };
+  command.add_flag("--json", &given.json, "Print the report in place of the table");
+  command.add_flag("--list-models", &given.list_models, "Print the presets, and do nothing else");
 }
 
 }  // namespace rvvtune

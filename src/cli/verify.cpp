@@ -1,8 +1,8 @@
-#include "cli/commands.h"
 #include "cli/kernel_options.h"
+#include "input/record.h"
+#include "output/console.h"
 #include "report/readable_json.h"
 #include "report/summary.h"
-#include "run/console.h"
 #include "run/runs.h"
 
 namespace rvvtune {
@@ -22,7 +22,7 @@ struct VerifyOptions {
 // Without --dtype, all that take the activations.
 std::vector<Format> formats_to_check(FormatOptions given) {
   const bool named = given.dtype.has_value();
-  given.dtype = given.dtype.value_or(fmt::to_string(fmt::join(dtype_names(), ",")));
+  given.dtype = given.dtype.value_or(joined(dtype_names(), ","));
   std::vector<Format> formats = given.formats();
   std::erase_if(formats, [named](const Format& format) {
     return !named && !rvvgemm::format_of(format.dtype).x_types.has(format.x_type);
@@ -72,7 +72,7 @@ int verify_kernel(const VerifyOptions& given) {
   const bool passed =
       std::ranges::count(points, KernelStatus::sound, &KernelPoint::status) == std::ssize(points);
   const Json json = {{"verified", passed},
-                     {"machine", session.machine_json()},
+                     {"machine", json_of(session.machine_record())},
                      {"user_kernel", json_of(kernel->record())},
                      {"results", json_of(checks)}};
   outputs.write({{kTheReport, readable_json(json)}});
@@ -120,8 +120,9 @@ int verify(const VerifyOptions& given) {
     run_checks(session.machine(), checks);
   }
   const bool passed = std::ranges::all_of(checks, &Verdict::passed, &Check::verdict);
-  const Json json = {
-      {"verified", passed}, {"machine", session.machine_json()}, {"results", json_of(checks)}};
+  const Json json = {{"verified", passed},
+                     {"machine", json_of(session.machine_record())},
+                     {"results", json_of(checks)}};
   outputs.write({{kTheReport, readable_json(json)}});
   print_result(outputs.prints_json() ? readable_json(json) : verification_table(checks).text());
   return passed ? kExitFine : kExitFailed;
@@ -129,19 +130,19 @@ int verify(const VerifyOptions& given) {
 
 }  // namespace
 
-Command add_verify(CLI::App& command) {
-  const auto given = std::make_shared<VerifyOptions>();
-  command.footer("With no problem and no config, it checks every kernel on the edges of its tile.");
-  given->workload.add_to(command);
-  add_reference(command, given->reference);
-  add_given(command, "--config", given->config, "CONFIG",
-            "As for bench (default: both default and sglang)");
-  add_given(command, "--threads", given->threads, "N", "For the configs");
-  given->kernel.add_to(command);
-  add_simulate(command, given->simulate);
-  add_given(command, "--output", given->output, "FILE", "Write the JSON");
-  command.add_flag("--json", given->json, "Print JSON in place of the table");
-  return [given] { return verify(*given); };
+void add_verify(Command& command) {
+  VerifyOptions& given = command.runs(verify);
+  command.footer =
+      "With no problem and no config, it checks every kernel on the edges of its tile.";
+  given.workload.add_to(command);
+  add_reference(command, given.reference);
+  command.add("--config", &given.config, "CONFIG",
+              "As for bench (default: both default and sglang)");
+  command.add("--threads", &given.threads, "N", "For the configs");
+  given.kernel.add_to(command);
+  add_simulate(command, given.simulate);
+  command.add("--output", &given.output, "FILE", "Write the JSON");
+  command.add_flag("--json", &given.json, "Print JSON in place of the table");
 }
 
 }  // namespace rvvtune

@@ -1,38 +1,27 @@
 #include "cli/workload_options.h"
 
 #include "input/embedded.h"
-#include "run/console.h"
+#include "output/console.h"
 
 namespace rvvtune {
 
-CLI::Option* add_given(CLI::App& command, const std::string& name, Given& value,
-                       const std::string& type, const std::string& help) {
-  const auto store = [&value](const CLI::results_t& words) {
-    value = words.front();
-    return true;
-  };
-  return command.add_option(name, store, help)->type_name(type);
-}
-
-void FormatOptions::add_to(CLI::App& command) {
-  add_given(command, "--dtype", dtype, "LIST",
-            fmt::format("{} (default: the checkpoint's, or bf16)", fmt::join(dtype_names(), ", ")));
-  add_given(command, "--activations", activations, "TYPE",
-            "Of X and Y: fp32, bf16, fp16; uint8 is W8A8's already quantised X (default: a "
-            "float weight's own, fp32 for GGUF's formats, else bf16)");
-  add_given(command, "--group-size", group_size, "N",
-            "W4A8: 32, 64, 128 or 256, or -1 for one group a channel (default: 128)");
-  command.add_flag("--act-order", act_order, "W4A8: permute the input, as GPTQ's act-order does");
-  add_given(command, "--head-dtype", head_dtype, "DTYPE",
-            "Of lm_head alone (default: as for --dtype)");
-  add_given(command, "--engine", engine, "NAME",
-            "sglang, llama.cpp or torch, which sets the fusion, the activations and the batches "
-            "(default: llama.cpp for GGUF, else sglang)");
+void FormatOptions::add_to(Command& command) {
+  command.add("--dtype", &dtype, "LIST",
+              fmt::format("{} (default: the checkpoint's, or bf16)", joined(dtype_names(), ", ")));
+  command.add("--activations", &activations, "TYPE",
+              "Of X and Y: fp32, bf16, fp16; uint8 is W8A8's already quantised X (default: a "
+              "float weight's own, fp32 for GGUF's formats, else bf16)");
+  command.add("--group-size", &group_size, "N",
+              "W4A8: 32, 64, 128 or 256, or -1 for one group a channel (default: 128)");
+  command.add_flag("--act-order", &act_order, "W4A8: permute the input, as GPTQ's act-order does");
+  command.add("--head-dtype", &head_dtype, "DTYPE", "Of lm_head alone (default: as for --dtype)");
+  command.add("--engine", &engine, "NAME",
+              "sglang, llama.cpp or torch, which sets the fusion, the activations and the batches "
+              "(default: llama.cpp for GGUF, else sglang)");
 }
 
 std::optional<Engine> FormatOptions::chosen_engine() const {
-  std::vector<std::string> names;
-  std::ranges::transform(kEngines, std::back_inserter(names), &Engine::name);
+  const auto names = mapped(kEngines, [](const Engine& one) { return std::string(one.name); });
   return engine ? std::optional(kEngines.at(choose("engine", *engine, names))) : std::nullopt;
 }
 
@@ -43,10 +32,7 @@ std::vector<Format> FormatOptions::formats(const Model* model) const {
   std::vector<rvvgemm_dtype> dtypes;
   for (const std::string& name :
        dtype ? split_list("--dtype", *dtype) : std::vector<std::string>()) {
-    if (const rvvgemm_dtype parsed = parse_dtype("dtype", name);
-        std::ranges::count(dtypes, parsed) == 0) {
-      dtypes.push_back(parsed);
-    }
+    add_once(dtypes, parse_dtype("dtype", name));
   }
   if (dtypes.empty()) {
     dtypes.push_back(checkpoint ? checkpoint->dtype : static_cast<rvvgemm_dtype>(RVVGEMM_BF16));
@@ -59,9 +45,9 @@ std::vector<Format> FormatOptions::formats(const Model* model) const {
                           : Storage{one, described.usual_group_size()};
     storage.act_order |= act_order && described.takes_permutation;
     if (group_size && !described.group_sizes.empty()) {
-      const std::string sizes = fmt::to_string(fmt::join(described.group_sizes, ","));
-      storage.group_size =
-          described.group_sizes[choose("group size", *group_size, split_list("", sizes))];
+      const auto sizes =
+          mapped(described.group_sizes, [](int size) { return std::to_string(size); });
+      storage.group_size = described.group_sizes[choose("group size", *group_size, sizes)];
     }
     any_grouped |= storage.group_size != 0;
     return storage;
@@ -81,21 +67,21 @@ std::vector<Format> FormatOptions::formats(const Model* model) const {
   if ((group_size || act_order) && !any_grouped) {
     throw InputError(
         "--group-size and --act-order are for --dtype {}",
-        fmt::join(dtype_names([](const auto& one) { return !one.group_sizes.empty(); }), ", "));
+        joined(dtype_names([](const auto& one) { return !one.group_sizes.empty(); }), ", "));
   }
   return formats;
 }
 
-void WorkloadOptions::add_to(CLI::App& command) {
+void WorkloadOptions::add_to(Command& command) {
   add_model_option(command, model, "qwen");
-  add_given(command, "--shape", shape, "LIST",
-            "Layers such as qkv, o, gate_up, down, lm_head; gemv; all (default: all, or qkv "
-            "without --model)");
-  add_given(command, "--phase", phase, "PHASE", "prefill (M=64), decode (M=1) or both (default)");
-  add_given(command, "--m", m, "LIST", "Rows of X, in place of the phases' own");
-  add_given(command, "--n", n, "N", "Output channels, with --k and in place of --model");
-  add_given(command, "--k", k, "N", "Input channels");
-  command.add_flag("--bias", bias, "With --n and --k: add a bias");
+  command.add("--shape", &shape, "LIST",
+              "Layers such as qkv, o, gate_up, down, lm_head; gemv; all (default: all, or qkv "
+              "without --model)");
+  command.add("--phase", &phase, "PHASE", "prefill (M=64), decode (M=1) or both (default)");
+  command.add("--m", &m, "LIST", "Rows of X, in place of the phases' own");
+  command.add("--n", &n, "N", "Output channels, with --k and in place of --model");
+  command.add("--k", &k, "N", "Input channels");
+  command.add_flag("--bias", &bias, "With --n and --k: add a bias");
   format.add_to(command);
 }
 
@@ -161,15 +147,22 @@ Model load_model_with_notes(const std::string& name_or_path, const FormatOptions
   return model;
 }
 
-void add_model_option(CLI::App& command, Given& model, const std::string& unless_given) {
-  add_given(command, "--model", model, "NAME|PATH",
-            "A preset, a .gguf, a .safetensors, a config.json, or their folder" +
-                (unless_given.empty() ? "" : " (default: " + unless_given + ")"));
+void add_model_option(Command& command, Given& model, const std::string& unless_given) {
+  command.add("--model", &model, "NAME|PATH",
+              "A preset, a .gguf, a .safetensors, a config.json, or their folder" +
+                  (unless_given.empty() ? "" : " (default: " + unless_given + ")"));
 }
 
-void add_reference(CLI::App& command, Given& reference) {
-  add_given(command, "--reference", reference, "PATH",
-            "The float checkpoint that --model was quantised from, to find what that lost");
+void add_tune_files(Command& command, Given& output, Given& header) {
+  command.add("--output", &output, "FILE",
+              "The report, or - for stdout (default: a new file in results/local)");
+  command.add("--header", &header, "FILE",
+              "The tuning header (default: beside the report); the tuning file goes beside it");
+}
+
+void add_reference(Command& command, Given& reference) {
+  command.add("--reference", &reference, "PATH",
+              "The float checkpoint that --model was quantised from, to find what that lost");
 }
 
 std::optional<Model> load_reference(const Given& reference, const Model* model) {
@@ -184,11 +177,11 @@ std::optional<Model> load_reference(const Given& reference, const Model* model) 
   return floats;
 }
 
-void add_simulate(CLI::App& command, Given& board) {
-  add_given(
-      command, "--simulate", board, "BOARD",
+void add_simulate(Command& command, Given& board) {
+  command.add(
+      "--simulate", &board, "BOARD",
       fmt::format("Model a board in place of timing this machine: {}, or a file from calibrate",
-                  fmt::join(embedded_names("boards"), ", ")));
+                  joined(embedded_names("boards"), ", ")));
 }
 
 std::optional<int> parse_threads(const Given& threads) {

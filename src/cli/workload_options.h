@@ -1,14 +1,11 @@
 // The options that say what to time.
 #pragma once
 
-#include <CLI/CLI.hpp>
-
+#include "cli/commands.h"
+#include "output/outputs.h"
 #include "run/config_choice.h"
 
 namespace rvvtune {
-
-CLI::Option* add_given(CLI::App& command, const std::string& name, Given& value,
-                       const std::string& type, const std::string& help);
 
 struct FormatOptions {
   Given dtype;
@@ -19,7 +16,7 @@ struct FormatOptions {
   Given engine;
   std::optional<rvvgemm_type> usual_activations;  // in place of the engine's or the dtype's
 
-  void add_to(CLI::App& command);
+  void add_to(Command& command);
   [[nodiscard]] bool any() const {
     return dtype || activations || group_size || act_order || head_dtype || engine;
   }
@@ -43,7 +40,7 @@ struct WorkloadOptions {
   FormatOptions format;
   bool merges_twins = true;
 
-  void add_to(CLI::App& command);
+  void add_to(Command& command);
 
   // Whether the user said anything of the problem.
   [[nodiscard]] bool any() const {
@@ -60,13 +57,14 @@ struct WorkloadOptions {
 // It prints the model's notes, and says which layers `format` gives another dtype than the rest.
 Model load_model_with_notes(const std::string& name_or_path, const FormatOptions& format);
 
-void add_model_option(CLI::App& command, Given& model, const std::string& unless_given);
-void add_reference(CLI::App& command, Given& reference);
+void add_model_option(Command& command, Given& model, const std::string& unless_given);
+void add_tune_files(Command& command, Given& output, Given& header);
+void add_reference(Command& command, Given& reference);
 
 // The floats that a checkpoint was quantised from; none if the user gave none.
 std::optional<Model> load_reference(const Given& reference, const Model* model);
 
-void add_simulate(CLI::App& command, Given& board);
+void add_simulate(Command& command, Given& board);
 std::optional<int> parse_threads(const Given& threads);
 Tokens parse_tokens(const std::string& text);
 

@@ -3,13 +3,14 @@
 #include "compare/rank_test.h"
 #include "input/difference.h"
 #include "input/error.h"
+#include "input/json.h"
 
 namespace rvvtune {
 namespace {
 
 void require_comparable(const Report& base, const Report& now, bool force) {
   for (const Report* report : {&base, &now}) {
-    if (report->frame.contains("passes")) {
+    if (!report->passes.empty()) {
       throw InputError(
           "{} is from the command model, which keeps no samples to compare; give bench the same "
           "--model, --dtype and --config, with --output, and compare its reports",
@@ -136,7 +137,7 @@ std::string remedy_for(const Report& base, const Report& now, const std::vector<
   return fmt::format(
       "with too few samples, a case cannot be found slower; make {} again with at least {}, as "
       "bench --config {} does without --repeat",
-      fmt::join(short_of_samples, " and "), enough, base.origin);
+      joined(short_of_samples, " and "), enough, base.origin);
 }
 
 std::vector<std::string> gate_notes(const Report& base, const Report& now,

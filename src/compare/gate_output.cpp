@@ -1,11 +1,11 @@
 #include "compare/gate_output.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "input/record.h"
 #include "report/summary.h"
 
 namespace rvvtune {
@@ -88,12 +88,11 @@ std::string tally_of(const Gate& gate) {
                               one.of_default ? "baselines" : "cases", 100 * one.change.estimate);
     }
   }
-  return fmt::format(
-      "{}, at a threshold of {:g}%{}.{}", fmt::join(counts, ", "), 100 * gate.threshold,
-      allowance > 0
-          ? fmt::format(" and {:.1f}% more for the noise between launches", 100 * allowance)
-          : "",
-      together);
+  return fmt::format("{}, at a threshold of {:g}%{}.{}", joined(counts, ", "), 100 * gate.threshold,
+                     allowance > 0 ? fmt::format(" and {:.1f}% more for the noise between launches",
+                                                 100 * allowance)
+                                   : "",
+                     together);
 }
 
 const char* outcome_word(const Gate& gate) {

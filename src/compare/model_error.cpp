@@ -1,5 +1,6 @@
 #include "compare/model_error.h"
 
+#include "input/record.h"
 #include "report/summary.h"
 
 namespace rvvtune {

@@ -27,9 +27,9 @@ struct ExportFormat {
 };
 
 inline constexpr std::array kExportFormats{
-    ExportFormat{"header", tuning_header, header_omissions},
-    ExportFormat{"table", tuning_file, tuning_file_omissions},
-    ExportFormat{"tuning", tuning_file, tuning_file_omissions},
+    ExportFormat{"header", tuning_header, tuning_omissions},
+    ExportFormat{"table", tuning_file, tuning_omissions},
+    ExportFormat{"tuning", tuning_file, tuning_omissions},
     ExportFormat{"sglang", sglang_settings},
     ExportFormat{"gbench", gbench_json, gbench_omissions},
     ExportFormat{"csv", trials_csv},
@@ -39,9 +39,8 @@ inline constexpr std::array kExportFormats{
     ExportFormat{"macros", macros_header}};
 
 inline std::vector<std::string> export_format_names() {
-  std::vector<std::string> names(kExportFormats.size());
-  std::ranges::transform(kExportFormats, names.begin(), &ExportFormat::name);
-  return names;
+  return mapped(kExportFormats,
+                [](const ExportFormat& format) { return std::string(format.name); });
 }
 
 }  // namespace rvvtune

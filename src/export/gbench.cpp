@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "input/json.h"
 #include "report/readable_json.h"
 #include "report/summary.h"
 

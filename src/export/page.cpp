@@ -39,11 +39,7 @@ std::string bullets(const std::vector<std::string>& lines) {
 }
 
 std::string side_by_side(const std::vector<Plot>& plots) {
-  std::string html;
-  for (const Plot& plot : plots) {
-    html += plot.svg();
-  }
-  return html;
+  return joined(mapped(plots, &Plot::svg), "");
 }
 
 std::string parameter_effects(const Report& report) {
@@ -100,11 +96,9 @@ std::string counters_html(const Report& report) {
     }
     table.add(cells);
   }
-  std::vector<std::string> notes;
-  notes.reserve(unread.size());
-  for (const auto& [reason, counters] : unread) {
-    notes.push_back(fmt::format("No {}: {}.", fmt::join(counters, ", "), reason));
-  }
+  const auto notes = mapped(unread, [](const auto& one) {
+    return fmt::format("No {}: {}.", joined(one.second, ", "), one.first);
+  });
   return (names.empty() ? "" : table.html()) + bullets(notes);
 }
 

@@ -20,9 +20,7 @@ PassBar bar_of(const Pass& pass, const Phase& phase) {
   const auto value_at = [&](auto ns) {
     return phase.tokens_per_s(static_cast<double>(ns)).value_or(static_cast<double>(ns) * 1e-6);
   };
-  PassBar bar{value_at(phase.ns), {}, config_colour(pass.config)};
-  std::ranges::transform(phase.range_ns, std::back_inserter(bar.range), value_at);
-  return bar;
+  return {value_at(phase.ns), mapped(phase.range_ns, value_at), config_colour(pass.config)};
 }
 
 // A bar for each dtype and config.

@@ -116,12 +116,9 @@ std::vector<Plot> roofline_plots(const Report& report) {
   for (const Result& result : report.results) {
     by_dtype[result.problem.dtype].push_back(&result);
   }
-  std::vector<Plot> plots;
-  plots.reserve(by_dtype.size());
-  for (const auto& [dtype, results] : by_dtype) {
-    plots.push_back(roofline_of(report, dtype_name(dtype), results));
-  }
-  return plots;
+  return mapped(by_dtype, [&](const auto& one) {
+    return roofline_of(report, dtype_name(one.first), one.second);
+  });
 }
 
 std::vector<Plot> speed_up_plots(const Report& report) {

@@ -30,7 +30,7 @@ Target target_of(const Report& report) {
         report.origin, describe(report.machine));
   }
   rvvgemm::Features features{rvvgemm::Feature::rvv};
-  if (report.frame["machine"].value("zvfh", Json()) == true) {
+  if (report.machine.zvfh == true) {
     features.add({rvvgemm::Feature::zvfh});
   }
   return {features, vlen, report.machine.cores};

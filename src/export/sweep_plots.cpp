@@ -85,9 +85,8 @@ Plot heat_map(const std::string& title, const std::vector<Varied>& varied,
     }
     return describe(others);
   };
-  std::vector<std::string> rows;
-  std::ranges::transform(points_of({varied.begin() + 1, varied.end()}), std::back_inserter(rows),
-                         [](const Settings& row) { return describe(row); });
+  const auto rows = mapped(points_of({varied.begin() + 1, varied.end()}),
+                           [](const Settings& row) { return describe(row); });
   const Varied& across = varied.front();
   Axis x = category_axis(across.name + " (an empty cell cannot run)", across.values);
   x.title = points.size() == rows.size() * across.values.size() ? across.name : x.title;

@@ -78,11 +78,8 @@ Plot thread_plot(const std::string& title,
 Plot parameter_plot(const Parameter& parameter, const Slice& slice) {
   constexpr double kValueWidth = 48;
   constexpr double kLeastWidth = 150;
-  std::vector<std::string> labels;
-  labels.reserve(slice.speeds.size());
-  for (const auto& [value, speed] : slice.speeds) {
-    labels.push_back(parameter.text(value));
-  }
+  const auto labels =
+      mapped(slice.speeds, [&](const auto& one) { return parameter.text(one.first); });
   Plot plot("", parameter.name,
             {std::max(kLeastWidth, kValueWidth * static_cast<double>(labels.size())), 120},
             category_axis("", labels), linear_axis("GFLOP/s", slice.best()));
@@ -100,13 +97,10 @@ std::vector<Plot> thread_plots(const Report& report) {
                                                                                std::move(slice));
     }
   }
-  std::vector<Plot> plots;
-  plots.reserve(groups.size());
-  for (const auto& [key, lines] : groups) {
-    plots.push_back(thread_plot(
-        fmt::format("{}, M={}, {}", key.first, key.second, report.timing_name()), lines));
-  }
-  return plots;
+  return mapped(groups, [&](const auto& group) {
+    const auto& [format, m] = group.first;
+    return thread_plot(fmt::format("{}, M={}, {}", format, m, report.timing_name()), group.second);
+  });
 }
 
 std::vector<Plot> parameter_plots(const Result& result) {

@@ -1,10 +1,10 @@
 #include "export/formats.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "input/record.h"
 #include "report/escapes.h"
 
 namespace rvvtune {
@@ -20,7 +20,7 @@ std::string csv_line(const Json& row, bool keys) {
       cells.push_back(csv_text(cell.is_string() ? cell.get<std::string>() : json_text(cell, -1)));
     }
   }
-  return fmt::format("{}\n", fmt::join(cells, ","));
+  return fmt::format("{}\n", joined(cells, ","));
 }
 
 Json trial_row(const Report& report, const Result& result, const Trial& trial) {

@@ -62,7 +62,7 @@ placement {}
   return fmt::format("{}checksum {:08x}\n", text, rvvgemm::tuning_checksum(text));
 }
 
-std::vector<std::string> tuning_file_omissions(const Report& report) {
+std::vector<std::string> tuning_omissions(const Report& report) {
   return schedule_table(report).notes;
 }
 

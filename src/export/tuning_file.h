@@ -13,6 +13,6 @@ inline constexpr std::string_view kPartialTuningLine =
 std::string tuning_file(const Report& report);
 
 // A sentence for each result that it leaves out.
-std::vector<std::string> tuning_file_omissions(const Report& report);
+std::vector<std::string> tuning_omissions(const Report& report);
 
 }  // namespace rvvtune

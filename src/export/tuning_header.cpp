@@ -44,7 +44,6 @@ std::string entry_of(const ScheduleRow& row) {
       schedule.threads);
 }
 
-// Version 1 has a struct of its own, since a program may copy what rvvgemm_tuned() points at.
 std::string definitions_of(const ScheduleTable& table, const MachineKey& machine) {
   std::string entries;
   std::string x_types;
@@ -68,18 +67,11 @@ static inline const rvvgemm_tuning* RVVGEMM_TUNED_SYMBOL(_v2)(void) {{
       x_types, {placement}}};
   return &tuning.base;
 }}
-
-/* rvvgemm_tuned(): the same without the placement and the types of the activations. */
-static inline const rvvgemm_tuning* RVVGEMM_TUNED_NAME(void) {{
-  static const rvvgemm_tuning tuning = {{
-      1, {machine}, RVVGEMM_TUNED_SYMBOL(_entries), {main_rows}}};
-  return &tuning;
-}}
 )",
       fmt::arg("entries", entries), fmt::arg("x_types", x_types),
       fmt::arg("machine", fmt::format("{{{}, {}, {}}}", c_string_literal(machine.core),
                                       machine.vlen, machine.cores)),
-      fmt::arg("rows", table.rows.size()), fmt::arg("main_rows", table.main_rows),
+      fmt::arg("rows", table.rows.size()),
       fmt::arg("placement",
                constant_of("PLACEMENT_", "placement", static_cast<int>(table.placement))));
 }
@@ -105,7 +97,7 @@ std::string tuning_header(const Report& report) {
  * Build:   {build}{date}{partial}
  *
  * To use several headers in one file, define RVVGEMM_TUNED_NAME before including each further one.
- * Its functions then have that name in place of rvvgemm_tuned.
+ * Its function is then NAME_v2() in place of rvvgemm_tuned_v2().
  */
 #include <rvvgemm.h>
 
@@ -121,7 +113,7 @@ std::string tuning_header(const Report& report) {
 {definitions}
 #undef RVVGEMM_TUNED_NAME
 #elif !defined(RVVGEMM_TUNED_ID) || RVVGEMM_TUNED_ID != {id:#010x}
-#warning "rvvgemm_tuned() is from another tuning header: merge the reports, or define RVVGEMM_TUNED_NAME"
+#warning "rvvgemm_tuned_v2() is from another tuning header: merge the reports, or define RVVGEMM_TUNED_NAME"
 #endif
 )",
       fmt::arg("opening", kHeaderOpening), fmt::arg("version", provenance(report.build.version)),
@@ -131,17 +123,6 @@ std::string tuning_header(const Report& report) {
       fmt::arg("date", report.created.empty() ? "" : ", run on " + c_comment_text(report.created)),
       fmt::arg("partial", report.interrupted ? kPartialHeaderLine : ""),
       fmt::arg("id", id.checksum()), fmt::arg("definitions", definitions));
-}
-
-std::vector<std::string> header_omissions(const Report& report) {
-  ScheduleTable table = schedule_table(report);
-  for (const Result* const result : table.only_further) {
-    table.notes.push_back(
-        fmt::format("{} is left out of rvvgemm_tuned(), which holds one type of activations for "
-                    "each M; rvvgemm_tuned_v2() has it",
-                    name_of(*result)));
-  }
-  return table.notes;
 }
 
 }  // namespace rvvtune

@@ -15,7 +15,4 @@ inline constexpr std::string_view kPartialHeaderLine =
 // results of one weight have different layouts.
 std::string tuning_header(const Report& report);
 
-// A sentence for each result that the header leaves out.
-std::vector<std::string> header_omissions(const Report& report);
-
 }  // namespace rvvtune

@@ -55,12 +55,10 @@ std::string Pass::dtypes_text() const {
   std::vector<std::string> names{dtype_name(format.dtype)};
   for (const Phase& one : phases) {
     for (const Operator& op : one.operators) {
-      if (std::ranges::count(names, dtype_name(op.problem.dtype)) == 0) {
-        names.push_back(dtype_name(op.problem.dtype));
-      }
+      add_once(names, dtype_name(op.problem.dtype));
     }
   }
-  return fmt::to_string(fmt::join(names, "+"));
+  return joined(names, "+");
 }
 
 bool Pass::exists() const {

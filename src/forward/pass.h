@@ -96,7 +96,7 @@ struct Pass {
 // Of a report, with its notes on the model.
 std::vector<Pass> read_passes(const std::vector<Field>& fields,
                               const std::vector<std::string>& notes);
-Json pass_json(const Pass& pass);
+Json passes_json(const std::vector<Pass>& passes);
 
 // Block by block. A layer that only some blocks have is spread evenly over them, and ends in the
 // last: so lm_head comes after all else.

@@ -1,5 +1,6 @@
 // The JSON of a pass, which docs/report.schema.json describes.
 #include "forward/pass.h"
+#include "input/record.h"
 
 namespace rvvtune {
 
@@ -111,6 +112,6 @@ std::vector<Pass> read_passes(const std::vector<Field>& fields,
   return passes;
 }
 
-Json pass_json(const Pass& pass) { return json_of(pass); }
+Json passes_json(const std::vector<Pass>& passes) { return {{"passes", json_of(passes)}}; }
 
 }  // namespace rvvtune

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "input/json.h"
+
 namespace rvvtune {
 
 std::optional<Difference> first_difference(const Json& first, const Json& second) {

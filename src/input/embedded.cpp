@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "input/error.h"
+#include "input/json.h"
 
 namespace rvvtune {
 namespace {

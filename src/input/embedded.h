@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "input/json.h"
+#include "input/field.h"
 
 namespace rvvtune {
 

@@ -1,13 +1,12 @@
 // Bad usage or input, which ends a command with status 2.
 #pragma once
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <cerrno>
 #include <stdexcept>
 #include <string>
 #include <utility>
+
+#include "input/lists.h"
 
 namespace rvvtune {
 

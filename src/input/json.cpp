@@ -1,13 +1,6 @@
 #include "input/json.h"
 
-#include <array>
-#include <cerrno>
 #include <cmath>
-#include <cstdio>
-#include <memory>
-#include <system_error>
-
-#include "input/error.h"
 
 namespace rvvtune {
 namespace {
@@ -63,24 +56,6 @@ std::string make_strict(std::string_view text, std::string_view origin) {
 
 }  // namespace
 
-std::string read_file(const std::filesystem::path& path, std::size_t most_bytes) {
-  const auto close = [](std::FILE* open) { static_cast<void>(std::fclose(open)); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rbe"), close);
-  std::string text;
-  std::array<char, 1 << 14> chunk{};
-  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
-    text.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file.get()));
-    if (text.size() > most_bytes) {
-      throw InputError("{}: larger than {} MiB", path.string(), most_bytes >> 20);
-    }
-  }
-  if (!file || std::ferror(file.get()) != 0) {
-    throw InputError("{}: cannot read it: {}", path.string(),
-                     std::generic_category().message(errno));
-  }
-  return text;
-}
-
 Json parse_json(std::string_view text, std::string_view origin) {
   if (text.empty()) {
     throw InputError("{}: it is empty, where JSON was expected", origin);
@@ -110,6 +85,9 @@ std::string json_text(const Json& json, int indent) {
 std::optional<Field> Field::find(std::string_view key) const {
   if (!json_->is_object()) {
     expected("an object");
+  }
+  if (sought_ != nullptr) {
+    sought_->emplace_back(key);
   }
   const auto found = json_->find(std::string(key));
   if (found == json_->end() || found->is_null()) {
@@ -152,6 +130,20 @@ std::vector<std::string> Field::keys() const {
     names.push_back(member.key());
   }
   return names;
+}
+
+UnknownFields Field::unknown_to(const std::function<void(const Field&)>& read) const {
+  std::vector<std::string> sought;
+  Field noting = *this;
+  noting.sought_ = &sought;
+  read(noting);
+  UnknownFields unknown;
+  for (const auto& member : json_->items()) {
+    if (std::find(sought.begin(), sought.end(), member.key()) == sought.end()) {
+      unknown[member.key()] = json_text(member.value(), -1);
+    }
+  }
+  return unknown;
 }
 
 // 4096.0 is as good as 4096: some tools write every number so.

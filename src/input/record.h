@@ -3,14 +3,12 @@
 //   template <class Io> void fields(Io& io, Roof& roof) { io("share", roof.share); ... }
 //
 // A field that is absent or null keeps its value. An empty string or optional is written as null.
+// A struct with a member `unknown` keeps there the fields of later releases, and writes them again.
 #pragma once
 
 #include <climits>
-#include <map>
 
-#include "input/error.h"
 #include "input/json.h"
-#include "input/words.h"
 
 namespace rvvtune {
 
@@ -19,7 +17,7 @@ inline constexpr bool kIsA = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool kIsA<Template<Arguments...>, Template> = true;
 
-// Throws InputError with the place of the fault. No number is negative.
+// Throws InputError with the place of the fault. Only a `signed_number` may be negative.
 template <class T>
 T read_as(const Field& field);
 
@@ -43,12 +41,19 @@ struct RecordReader {
     value = read_as<T>(field[key]);
   }
   void if_set(std::string_view key, auto& value) const { (*this)(key, value); }
-  void derived(std::string_view /*key*/, const auto& /*compute*/) const {}
+  void derived(std::string_view key, const auto& /*compute*/) const {
+    static_cast<void>(field.find(key));  // so it is not unknown
+  }
   template <class T>
   void word(std::string_view key, T& value, const std::vector<std::string>& names) const {
     if (const auto found = field.find(key)) {
       value =
           static_cast<T>(choose(std::string(key) + " in " + field.place(), found->text(), names));
+    }
+  }
+  void signed_number(std::string_view key, std::optional<double>& value) const {
+    if (const auto found = field.find(key)) {
+      value = found->json().is_number() ? found->json().get<double>() : found->number();
     }
   }
   // For a type with a reader and a writer of its own.
@@ -69,11 +74,14 @@ struct RecordWriter {
 
   void operator()(const std::string& key, const auto& value) { json[key] = json_of(value); }
   void required(const std::string& key, const auto& value) { (*this)(key, value); }
-  void if_set(const std::string& key, const auto& value) {
-    if (Json written = json_of(value); !written.empty()) {
+  template <class T>
+  void if_set(const std::string& key, const T& value) {
+    if (Json written = json_of(value);
+        kIsA<T, std::optional> ? !written.is_null() : !written.empty()) {
       json[key] = std::move(written);
     }
   }
+  void signed_number(const std::string& key, std::optional<double> value) { (*this)(key, value); }
   void derived(const std::string& key, const auto& compute) { (*this)(key, compute()); }
   void word(const std::string& key, auto value, const std::vector<std::string>& names) {
     json[key] = names.at(static_cast<std::size_t>(value));
@@ -113,6 +121,11 @@ T read_as(const Field& field) {
         RecordReader{field}(key, value[key]);
       }
     }
+  } else if constexpr (requires { value.unknown; }) {
+    value.unknown = field.unknown_to([&value](const Field& noting) {
+      RecordReader reader{noting};
+      fields(reader, value);
+    });
   } else {
     RecordReader reader{field};
     fields(reader, value);
@@ -140,8 +153,27 @@ Json json_of(const T& value) {
     }
   } else {
     fields(writer, const_cast<T&>(value));  // the writer changes nothing
+    if constexpr (requires { value.unknown; }) {
+      for (const auto& [key, text] : value.unknown) {
+        writer.json.emplace(key, parse_json(text, key));
+      }
+    }
   }
   return std::move(writer.json);
+}
+
+// Calls `list` on the value, whose fields lie among those of its parent, if that has the field
+// `key`.
+template <class Io, class T>
+void inline_fields(Io& io, const char* key, std::optional<T>& value, const auto& list) {
+  if constexpr (Io::kReads) {
+    if (io.field.json().contains(key)) {
+      value.emplace();
+    }
+  }
+  if (value) {
+    list(*value);
+  }
 }
 
 }  // namespace rvvtune

@@ -1,7 +1,6 @@
 #include "input/words.h"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -34,6 +33,15 @@ std::string suggestion(const std::string& text, const std::vector<std::string>& 
 }
 
 }  // namespace
+
+std::string joined(const std::vector<std::string>& words, std::string_view separator) {
+  return fmt::to_string(fmt::join(words, separator));
+}
+
+Given environment(const char* variable) {
+  const char* const value = std::getenv(variable);
+  return value == nullptr || *value == '\0' ? std::nullopt : Given(value);
+}
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -86,44 +94,7 @@ std::vector<std::int64_t> parse_integers(std::string_view what, std::string_view
       values.push_back(value);
     }
   }
-  std::ranges::sort(values);
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  return values;
-}
-
-double parse_seconds(std::string_view what, std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, double>, 6> kUnits{
-      {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}}};
-  constexpr double kMostSeconds = 30 * 24 * 3600;
-  double value = 0;
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
-  for (const auto& [unit, seconds] : kUnits) {
-    if (error == std::errc() && std::string_view(end, last) == unit && value > 0 &&
-        value * seconds <= kMostSeconds) {
-      return value * seconds;
-    }
-  }
-  throw InputError(
-      "{}: \"{}\" is not a time above 0 and up to 30 days, such as 500ms, 60s, 2m or 1h", what,
-      text);
-}
-
-double parse_bytes(std::string_view what, std::string_view text) {
-  double value = 0;
-  const char* const last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
-  const std::string unit = lower_case(std::string_view(end, last));
-  double bytes = value;
-  for (const std::string letter : {"k", "m", "g", "t"}) {
-    bytes *= 1024;
-    if (error == std::errc() && value > 0 && std::isfinite(bytes) &&
-        (unit == letter || unit == letter + "b" || unit == letter + "ib")) {
-      return bytes;
-    }
-  }
-  throw InputError("{}: \"{}\" is not a size above 0 with its unit, such as 512M or 4G", what,
-                   text);
+  return sorted_once(values);
 }
 
 double parse_percent(std::string_view what, std::string_view text) {
@@ -143,7 +114,7 @@ std::size_t choose(std::string_view what, std::string_view text,
   const auto found = std::ranges::find(choices, lower);
   if (found == choices.end()) {
     throw InputError("unknown {} \"{}\"{}; choose from {}", what, text, suggestion(lower, choices),
-                     fmt::join(choices, ", "));
+                     joined(choices, ", "));
   }
   return static_cast<std::size_t>(found - choices.begin());
 }

@@ -1,4 +1,4 @@
-// Reads the words that users type: names, numbers, durations and lists.
+// Reads the words that users type: names, numbers and lists.
 #pragma once
 
 #include <cstdint>
@@ -7,10 +7,15 @@
 #include <string_view>
 #include <vector>
 
+#include "input/lists.h"
+
 namespace rvvtune {
 
 // Text as the user typed it; absent if they did not.
 using Given = std::optional<std::string>;
+
+// Nothing if it is not set, or is empty.
+Given environment(const char* variable);
 
 std::string lower_case(std::string_view text);
 
@@ -23,12 +28,6 @@ std::int64_t parse_integer(std::string_view what, std::string_view text, std::in
 // A list of numbers and ranges, such as "1-4,8". They come sorted, and each once.
 std::vector<std::int64_t> parse_integers(std::string_view what, std::string_view text,
                                          std::int64_t least, std::int64_t most);
-
-// "500ms", "60s", "2m" or "1h"; a bare number is seconds.
-double parse_seconds(std::string_view what, std::string_view text);
-
-// "4G", "512M" or "1.5GiB", in powers of 1024 as memory is sold.
-double parse_bytes(std::string_view what, std::string_view text);
 
 // "5%", or the bare number 5, gives 0.05.
 double parse_percent(std::string_view what, std::string_view text);

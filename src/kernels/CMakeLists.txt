@@ -17,6 +17,8 @@ set(RVVGEMM_RUNTIMES ${OpenMP_CXX_LIB_NAMES} stdc++ m CACHE INTERNAL "")
 target_link_libraries(rvvgemm PRIVATE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>
                       INTERFACE "$<INSTALL_INTERFACE:${RVVGEMM_RUNTIMES}>")
 set_target_properties(rvvgemm PROPERTIES UNITY_BUILD OFF)
+# These take longer to parse than most of its files do. Unlike joined units, they leave the generated code as it is.
+target_precompile_headers(rvvgemm PRIVATE <algorithm> <array> <cmath> <optional> <span> <string_view>)
 # Lets the driver's functions be inlined into each other in position-independent code.
 target_compile_options(rvvgemm PRIVATE -fno-semantic-interposition)
 # A fused product would quantise a few weights to other levels than ggml does.

@@ -33,7 +33,7 @@ void require_ggml_has(const Problem& problem) {
   };
   if (!kHas(problem.format())) {
     throw InputError("--peer ggml: ggml has no {}; give --dtype, one of {}",
-                     dtype_name(problem.dtype), fmt::join(dtype_names(kHas), ", "));
+                     dtype_name(problem.dtype), joined(dtype_names(kHas), ", "));
   }
   if (problem.x_type != RVVGEMM_TYPE_FP32) {
     throw InputError("--peer ggml: llama.cpp's activations are FP32; give --activations fp32");
@@ -115,7 +115,7 @@ std::string GgmlPeer::open(const Problem& problem, const Config& config) {
   const std::string buffer =
       ask(fmt::format("open {} {} {} {} {} {} {} {} {}\n", dtype_name(problem.dtype), problem.m,
                       problem.n, problem.k, rig_size_on(machine_, problem, 0).rotation, sample.n,
-                      sample.m, cpus.size(), fmt::join(cpus, " ")) +
+                      sample.m, cpus.size(), joined(cpus, " ")) +
               as_text(weight.data) + as_text(inputs.x),
           std::as_writable_bytes(std::span(y)));
   require_same_product(sample, Reference(sample, weight, inputs), y);

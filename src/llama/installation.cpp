@@ -10,18 +10,13 @@
 namespace rvvtune {
 namespace {
 
-std::string variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 bool is_program(const std::filesystem::path& file) {
   return access(file.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(file);
 }
 
 // Empty if the PATH has none with it.
 std::filesystem::path folder_with(const std::string& program) {
-  std::istringstream path(variable("PATH"));
+  std::istringstream path(environment("PATH").value_or(""));
   for (std::string folder; std::getline(path, folder, ':');) {
     if (!folder.empty() && is_program(std::filesystem::path(folder) / program)) {
       return std::filesystem::absolute(folder);
@@ -38,7 +33,7 @@ std::string version_in(const std::filesystem::path& ggml) {
       parts.push_back(part);
     }
   }
-  return fmt::to_string(fmt::join(parts, "."));
+  return joined(parts, ".");
 }
 
 }  // namespace
@@ -56,11 +51,11 @@ std::vector<std::string> Installation::stock_command() const {
   std::vector<std::string> command{
       "env", "-u", "RVVGEMM_TAKE", "-u", "RVVGEMM_TUNING", "-u", "RVVGEMM_PROFILE"};
   for (const char* const name : {"GGML_BACKEND_PATH", "LD_PRELOAD"}) {
-    if (variable(name).find(kBackEndFile) != std::string::npos) {
+    if (environment(name).value_or("").find(kBackEndFile) != std::string::npos) {
       command.insert(command.end(), {"-u", name});
     }
   }
-  command.push_back(fmt::format("PATH={}:{}", programs.string(), variable("PATH")));
+  command.push_back(fmt::format("PATH={}:{}", programs.string(), environment("PATH").value_or("")));
   return command;
 }
 
@@ -68,7 +63,7 @@ Installation find_llama(const Given& folder) {
   constexpr const char* kRemedy =
       "name the folder that your llama.cpp was built from; for Debian's packages, apt-get source "
       "ggml makes it";
-  const std::string named = folder.value_or(variable("LLAMA_SOURCE"));
+  const std::string named = folder.value_or(environment("LLAMA_SOURCE").value_or(""));
   if (named.empty()) {
     throw InputError(
         "llama.cpp's sources are needed, and $LLAMA_SOURCE is not set. With --llama, {}", kRemedy);

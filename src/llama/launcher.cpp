@@ -23,10 +23,6 @@ std::string output_of(const std::vector<std::string>& command) {
   return finished.out.substr(0, finished.out.find('\n'));
 }
 
-std::string as_words(const std::vector<std::string>& options) {
-  return fmt::to_string(fmt::join(options, " "));
-}
-
 }  // namespace
 
 Launcher::Launcher(const Kit& kit, const Installation& llama, const EngineFacts& facts)
@@ -50,9 +46,9 @@ std::string Launcher::text(bool with_back_end, const std::optional<EngineSide>& 
   constexpr std::string_view kPlace = "# @settings@\n";
   std::map<std::string, std::string> all = settings_;
   all["faster"] = with_back_end ? "yes" : "no";
-  all["for_prefill"] = threads ? as_words(options_for(threads->prefill)) : "";
-  all["for_decode"] = threads ? as_words(options_for(threads->decode)) : "";
-  all["for_both"] = threads ? as_words(options_for(threads->prefill, threads->decode)) : "";
+  all["for_prefill"] = threads ? joined(options_for(threads->prefill), " ") : "";
+  all["for_decode"] = threads ? joined(options_for(threads->decode), " ") : "";
+  all["for_both"] = threads ? joined(options_for(threads->prefill, threads->decode), " ") : "";
   all["for_any_threads"] =
       threads && !threads->prefill.cpu_mask.empty()
           ? fmt::format("--cpu-mask {} --cpu-strict 1", cpu_mask_of(allowed_cpus()))

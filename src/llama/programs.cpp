@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "input/json.h"
 #include "machine/subprocess.h"
 #include "machine/sysfs.h"
 

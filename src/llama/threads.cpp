@@ -34,15 +34,13 @@ std::vector<Threading> threadings_for(const Machine& machine) {
   std::vector<int> counts{cores, std::max(1, cores / 2), cores * 3 / 4, cores / 4};
   counts.resize(cores >= kManyCores ? 4 : 2);
   std::vector<Threading> all;
-  const auto add = [&all](const Threading& one) {
-    all.insert(all.end(), std::ranges::count(all, one) == 0 ? 1 : 0, one);
-  };
   for (const int threads : counts) {
-    add({threads});
+    add_once(all, {threads});
     for (const Placement placement : {Placement::compact, Placement::spread}) {
       if (machine.target.matrix.cpus != 0 || machine.topology.placement_matters(threads)) {
         const std::vector<int> order = machine.topology.order(placement);
-        add({threads, cpu_mask_of(std::span(order).first(static_cast<std::size_t>(threads)))});
+        add_once(all,
+                 {threads, cpu_mask_of(std::span(order).first(static_cast<std::size_t>(threads)))});
       }
     }
   }

@@ -4,6 +4,8 @@
 
 #include "cpu/rounding.h"
 #include "input/embedded.h"
+#include "input/hash.h"
+#include "input/record.h"
 
 namespace rvvtune {
 
@@ -133,8 +135,8 @@ Board board_named(const std::string& name_or_path) {
     Board board = read_board(Field(read_json(path, kMostSettingsBytes), name_or_path));
     board.file = name_or_path;
     // Reports of one file name must not pass for comparable once its values have changed.
-    const std::size_t hash = std::hash<std::string>()(json_text(board_json(board), -1));
-    board.id = fmt::format("{}@{:08x}", path.filename().string(), hash & UINT32_MAX);
+    const std::string hash = stable_hash(json_text(board_json(board), -1));
+    board.id = fmt::format("{}@{}", path.filename().string(), hash.substr(hash.size() / 2));
     return board;
   }
   const std::string& name = ids[choose("board", name_or_path, ids)];

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/target.h"
-#include "input/record.h"
+#include "input/field.h"
 
 namespace rvvtune {
 

@@ -1,7 +1,6 @@
 #include "machine/conditions.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -54,8 +53,8 @@ Conditions read_conditions(const std::filesystem::path& root, const std::vector<
   Conditions conditions;
   for (const int cpu : cpus) {
     const std::string governor = first_line(cpu_folder(root, cpu) / "cpufreq/scaling_governor");
-    if (!governor.empty() && std::ranges::count(conditions.governors, governor) == 0) {
-      conditions.governors.push_back(governor);
+    if (!governor.empty()) {
+      add_once(conditions.governors, governor);
     }
     conditions.throttle_events +=
         first_number(cpu_folder(root, cpu) / "thermal_throttle/core_throttle_count").value_or(0);
@@ -117,18 +116,14 @@ void ConditionLog::poll() {
   }
 }
 
-Json ConditionLog::json() {
+RunConditions ConditionLog::summary() {
   const Conditions last = read_conditions(root_, cpus_);
   note_heat(last);
-  Json json = {
-      {"governor",
-       last.governors.empty() ? Json() : Json(fmt::to_string(fmt::join(last.governors, ", ")))},
-      {"temperature_celsius", last.celsius ? Json(*last.celsius) : Json()}};
-  json["hottest_celsius"] = hottest_ ? Json(*hottest_) : Json();
   const std::vector<double> rates = mhz_.empty() && last.mhz ? std::vector{*last.mhz} : mhz_;
-  json["clock_mhz"] =
-      rates.empty() ? Json() : Json{std::ranges::min(rates), std::ranges::max(rates)};
-  return json;
+  return {joined(last.governors, ", "), last.celsius, hottest_,
+          rates.empty()
+              ? std::nullopt
+              : std::optional(std::vector{std::ranges::min(rates), std::ranges::max(rates)})};
 }
 
 std::vector<std::string> ConditionLog::warnings(const std::optional<Board>& board) {

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "input/json.h"
 #include "machine/identity.h"
 #include "machine/stopwatch.h"
 
@@ -37,7 +36,7 @@ class ConditionLog {
   void add(const Conditions& reading);
 
   // These take a last reading.
-  Json json();
+  RunConditions summary();
   std::vector<std::string> warnings(const std::optional<Board>& board);  // why times may mislead
 
  private:

@@ -190,11 +190,8 @@ std::vector<Count> Counters::read() const {
 }
 
 std::vector<Count> no_counts(const std::string& reason) {
-  std::vector<Count> counts;
-  for (const Event& event : events_for(std::nullopt)) {
-    counts.push_back({event.name, std::nullopt, reason});
-  }
-  return counts;
+  return mapped(events_for(std::nullopt),
+                [&](const Event& event) { return Count{event.name, std::nullopt, reason}; });
 }
 
 }  // namespace rvvtune

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "driver/backends.h"
+#include "input/json.h"
 #include "machine/cgroup.h"
 #include "machine/matrix_check.h"
 #include "machine/sysfs.h"
@@ -139,24 +140,28 @@ Machine machine_of(const Board& board) {
           .board = board};
 }
 
-Json machine_json(const Machine& machine) {
-  const auto known = [](std::size_t bytes) { return bytes == 0 ? Json() : Json(bytes); };
-  return {{"core", machine.core},
-          {"cores", machine.cores},
-          {"rvv", rvv_name(machine.rvv)},
-          {"vlen", machine.target.rvv() ? machine.target.vlen : 0},
-          {"zvfh", machine.target.features.has(rvvgemm::Feature::zvfh)},
-          {"zvfbfwma", machine.target.features.has(rvvgemm::Feature::zvfbfwma)},
-          {"ime", machine.target.features.has(rvvgemm::Feature::ime)},
-          {"ime_cpus", cpus_in(machine.target.matrix.cpus)},
-          {"back_end", rvvgemm::backend(machine.target).name},
-          {"extensions", machine.extensions},
-          {"emulated", machine.emulated},
-          {"l1d_bytes", known(machine.topology.l1d_bytes)},
-          {"l2_bytes", known(machine.topology.l2_bytes)},
-          {"last_level_bytes", known(machine.topology.last_level_bytes)},
-          {"clusters", machine.topology.clusters},
-          {"usable_threads", machine.target.threads}};
+MachineRecord record_of(const Machine& machine) {
+  const auto known = [](std::size_t bytes) {
+    return bytes == 0 ? std::nullopt : std::optional(bytes);
+  };
+  MachineRecord record;
+  record.core = machine.core;
+  record.cores = machine.cores;
+  record.rvv = rvv_name(machine.rvv);
+  record.vlen = machine.target.rvv() ? machine.target.vlen : 0;
+  record.zvfh = machine.target.features.has(rvvgemm::Feature::zvfh);
+  record.zvfbfwma = machine.target.features.has(rvvgemm::Feature::zvfbfwma);
+  record.ime = machine.target.features.has(rvvgemm::Feature::ime);
+  record.ime_cpus = cpus_in(machine.target.matrix.cpus);
+  record.back_end = rvvgemm::backend(machine.target).name;
+  record.extensions = machine.extensions;
+  record.emulated = machine.emulated;
+  record.l1d_bytes = known(machine.topology.l1d_bytes);
+  record.l2_bytes = known(machine.topology.l2_bytes);
+  record.last_level_bytes = known(machine.topology.last_level_bytes);
+  record.clusters = machine.topology.clusters;
+  record.usable_threads = machine.target.threads;
+  return record;
 }
 
 Json cpuinfo_json(std::string_view text, std::string_view origin) {

@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "cpu/target.h"
-#include "input/json.h"
+#include "input/field.h"
 #include "machine/board.h"
+#include "machine/record.h"
 #include "machine/topology.h"
 #include "rvvgemm.h"
 
@@ -36,7 +37,7 @@ struct Machine {
 Machine this_machine(const std::filesystem::path& root = "/");
 Machine machine_of(const Board& board);
 
-Json machine_json(const Machine& machine);
+MachineRecord record_of(const Machine& machine);
 
 // What a pasted /proc/cpuinfo tells. `origin` names it in errors.
 Json cpuinfo_json(std::string_view text, std::string_view origin);

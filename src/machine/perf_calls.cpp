@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-#include "input/json.h"
+#include "input/file.h"
 #include "machine/sysfs.h"
 
 namespace rvvtune {

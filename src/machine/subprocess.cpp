@@ -14,7 +14,7 @@
 #include <thread>
 
 #include "input/error.h"
-#include "input/json.h"
+#include "input/file.h"
 
 namespace rvvtune {
 namespace {
@@ -64,11 +64,8 @@ int start_process(const std::vector<std::string>& command, const std::vector<int
   posix_spawnattr_t attributes{};
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  std::vector<char*> argv;
-  argv.reserve(command.size() + 1);
-  for (const std::string& word : command) {
-    argv.push_back(const_cast<char*>(word.c_str()));
-  }
+  std::vector<char*> argv =
+      mapped(command, [](const std::string& word) { return const_cast<char*>(word.c_str()); });
   argv.push_back(nullptr);
 
   const int error = posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), environ);

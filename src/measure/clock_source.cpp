@@ -131,12 +131,9 @@ double ClockSource::time_scaled(const Problem& problem, std::int64_t n, const Co
 }
 
 std::vector<double> ClockSource::sample(const Problem& problem, std::span<const Config> configs) {
-  std::vector<double> times;
-  times.reserve(configs.size());
-  for (const Config& config : configs) {
-    times.push_back(time_scaled(problem, sampled_n(problem), config));
-  }
-  return times;
+  return mapped(configs, [&](const Config& config) {
+    return time_scaled(problem, sampled_n(problem), config);
+  });
 }
 
 std::int64_t ClockSource::measured_n(const Problem& problem, std::span<const Config> configs,
@@ -206,10 +203,8 @@ Measurement ClockSource::measure_bare(const Problem& problem, const Config& conf
 std::vector<Measurement> ClockSource::interleave(const Problem& problem,
                                                  std::span<const Config> configs,
                                                  const Effort& effort) {
-  std::vector<Contender> contenders;
-  for (const Config& config : configs) {
-    contenders.push_back({problem, config});
-  }
+  std::vector<Contender> contenders =
+      mapped(configs, [&](const Config& config) { return Contender{problem, config}; });
   if (effort.peer) {
     contenders.push_back({problem, *effort.peer, true});
   }
@@ -322,11 +317,9 @@ std::vector<Measurement> ClockSource::measure(const Problem& problem,
     part.peer.reset();
     std::ranges::move(interleave(problem, afterwards, part), std::back_inserter(found));
   }
-  std::vector<Measurement> ordered;
-  ordered.reserve(configs.size() + 1);
-  for (const Config& config : configs) {
-    ordered.push_back(*std::ranges::find(found, config, &Measurement::config));
-  }
+  std::vector<Measurement> ordered = mapped(configs, [&](const Config& config) {
+    return *std::ranges::find(found, config, &Measurement::config);
+  });
   ordered.push_back(of_peer);
   return ordered;
 }

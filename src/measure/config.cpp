@@ -7,6 +7,7 @@
 #include "driver/tuning.h"
 #include "formats/geometry.h"
 #include "input/error.h"
+#include "input/json.h"
 #include "input/words.h"
 
 namespace rvvtune {
@@ -108,12 +109,9 @@ Config with_our_schedule(const rvvgemm::NamedConfig& named, const Changes& setti
 }
 
 const rvvgemm::NamedConfig& config_called(std::string_view name) {
-  std::vector<std::string> names;
-  names.reserve(rvvgemm::kNamedConfigs.size());
-  for (const rvvgemm::NamedConfig& named : rvvgemm::kNamedConfigs) {
-    names.emplace_back(named.name);
-  }
-  return rvvgemm::kNamedConfigs.at(choose("config", name, names));
+  return rvvgemm::kNamedConfigs.at(choose(
+      "config", name,
+      mapped(rvvgemm::kNamedConfigs, [](const auto& named) { return std::string(named.name); })));
 }
 
 std::string valid_tiles(const Target& target, const Problem& problem) {
@@ -127,9 +125,9 @@ std::string valid_tiles(const Target& target, const Problem& problem) {
     }
     methods.push_back(fmt::format(
         "{} (tiles up to {})", rvvgemm::kMethodNames.at(static_cast<std::size_t>(kernel->method)),
-        fmt::join(tiles, ", ")));
+        joined(tiles, ", ")));
   }
-  return fmt::format("; choose from {}", fmt::join(methods, ", "));
+  return fmt::format("; choose from {}", joined(methods, ", "));
 }
 
 std::vector<std::string> words_of(std::span<const char* const> names) {
@@ -196,11 +194,7 @@ const std::vector<Parameter>& parameters() {
 }
 
 const Parameter& parameter_named(std::string_view name) {
-  std::vector<std::string> names;
-  for (const Parameter& parameter : parameters()) {
-    names.push_back(parameter.name);
-  }
-  return parameters()[choose("parameter", name, names)];
+  return parameters()[choose("parameter", name, mapped(parameters(), &Parameter::name))];
 }
 
 Config make_config(const rvvgemm_layout& layout, const rvvgemm_schedule& schedule) {
@@ -322,12 +316,9 @@ Config read_config(const Field& field) {
   Config config;
   for (const Parameter& parameter : parameters()) {
     const auto value = field.find(parameter.name);
-    if (value && !parameter.words.empty() &&
-        std::ranges::count(parameter.words, value->text()) == 0) {
-      const auto known = std::ranges::find(foreign_words, value->text());
+    if (value && !parameter.words.empty() && !contains(parameter.words, value->text())) {
       config.*parameter.field =
-          static_cast<int>(std::ssize(parameter.words) + (known - foreign_words.begin()));
-      foreign_words.insert(known, known == foreign_words.end() ? 1 : 0, value->text());
+          static_cast<int>(parameter.words.size() + add_once(foreign_words, value->text()));
     } else if (value) {
       config.*parameter.field = parameter.read(*value);
     }
@@ -343,11 +334,10 @@ bool is_known(const Config& config) {
 }
 
 std::string describe(const Config& config) {
-  std::vector<std::string> settings;
-  for (const Parameter& parameter : parameters()) {
-    settings.push_back(parameter.name + "=" + parameter.text(config.*parameter.field));
-  }
-  return fmt::to_string(fmt::join(settings, ","));
+  const auto setting = [&](const Parameter& one) {
+    return one.name + "=" + one.text(config.*one.field);
+  };
+  return joined(mapped(parameters(), setting), ",");
 }
 
 }  // namespace rvvtune

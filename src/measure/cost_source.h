@@ -151,11 +151,9 @@ class CostSource {
   // problem must be as large as each of them, in M, N and K.
   virtual std::vector<Measurement> measure_each(std::span<const Contender> contenders,
                                                 const Effort& effort) {
-    std::vector<Measurement> found;
-    for (const Contender& one : contenders) {
-      found.push_back(measure(one.problem, {&one.config, 1}, effort).front());
-    }
-    return found;
+    return mapped(contenders, [&](const Contender& one) {
+      return measure(one.problem, {&one.config, 1}, effort).front();
+    });
   }
 
   virtual Verdict verify(const Problem& problem, const Config& config) = 0;

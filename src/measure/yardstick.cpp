@@ -49,9 +49,7 @@ void YardstickLog::after_call(double call_ns, const std::function<Yardstick()>& 
 
 Yardstick YardstickLog::typical() const {
   const auto middle = [&](double Yardstick::* figure) {
-    std::vector<double> values(readings_.size());
-    std::ranges::transform(readings_, values.begin(), figure);
-    return trimmed_geometric_mean(values);
+    return trimmed_geometric_mean(mapped(readings_, figure));
   };
   return {readings_.front().threads, middle(&Yardstick::core_rate), middle(&Yardstick::read_gbs),
           middle(&Yardstick::fork_ns)};

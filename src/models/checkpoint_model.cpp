@@ -1,6 +1,7 @@
 // A model from the tensors of its checkpoint.
 #include <algorithm>
 
+#include "checkpoint/checkpoint.h"
 #include "input/error.h"
 #include "models/inventory.h"
 #include "models/orientation.h"
@@ -26,7 +27,7 @@ void check_shapes(Inventory& found, const Terms& terms, bool quantized) {
 std::string listed(const std::vector<std::string>& names) {
   constexpr std::size_t kShown = 12;
   return fmt::format(
-      "{}{}", fmt::join(std::span(names).first(std::min(kShown, names.size())), ", "),
+      "{}{}", joined(std::span(names).first(std::min(kShown, names.size())), ", "),
       names.size() > kShown ? fmt::format(" and {} more", names.size() - kShown) : "");
 }
 
@@ -65,7 +66,7 @@ void add_matrices(Model& model, std::vector<StoredMatrix> matrices) {
   }
   if (kept_bytes.empty()) {
     throw InputError("{}: it has no linear layer that we have a kernel for{}{}", model.name,
-                     model.notes.empty() ? "" : ": ", fmt::join(model.notes, "; "));
+                     model.notes.empty() ? "" : ": ", joined(model.notes, "; "));
   }
   model.storage =
       std::ranges::max_element(kept_bytes, {}, [](const auto& one) { return one.second; })->first;
@@ -157,7 +158,7 @@ void add_kv_caches(Model& model, const std::optional<Model>& described, bool lac
   } else if (unread) {
     throw InputError(
         "{}: the sizes of its attention cannot be read, and no config.json gives them: {}",
-        model.name, fmt::join(model.notes, "; "));
+        model.name, joined(model.notes, "; "));
   }
 }
 

@@ -92,7 +92,7 @@ Model read_model(const Field& config, const Engine& engine) {
       model.notes.push_back(note);
     }
     for (Linear& linear : model.linears) {
-      if (std::ranges::count(scheme->unquantized_roles, linear.role) == 0) {
+      if (!contains(scheme->unquantized_roles, linear.role)) {
         linear.storage = model.storage.value_or(Storage());
       }
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checkpoint/checkpoint.h"
 #include "input/embedded.h"
 #include "input/error.h"
 

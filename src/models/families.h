@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checkpoint/checkpoint.h"
+#include "input/json.h"
 
 namespace rvvtune {
 

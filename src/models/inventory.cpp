@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checkpoint/checkpoint.h"
 #include "input/error.h"
 #include "models/tensor_names.h"
 
@@ -56,7 +57,7 @@ class Sorter {
   [[nodiscard]] bool is_stray(const Module& module, const std::string& part,
                               const Tensor& tensor) const {
     const bool of_layer = module.matrix.has_sizes();
-    const bool main = std::ranges::count(kMainParts, part) != 0;
+    const bool main = contains(kMainParts, part);
     if (names_.is(kNoProducts, part) || (of_layer && (main || names_.is("of_quantisers", part)))) {
       return false;
     }
@@ -88,7 +89,7 @@ class Sorter {
     }
     if (stray != tensors.end()) {
       matrix.forget_sizes();
-      if (!module.name.known_role && std::ranges::count(kMainParts, stray->first) == 0) {
+      if (!module.name.known_role && !contains(kMainParts, stray->first)) {
         module.name.role += (module.name.role.empty() ? "" : "_") + stray->first;
       }
     }

@@ -1,12 +1,13 @@
 // A model as its linear layers, from a preset, a config.json or a checkpoint.
 #pragma once
 
-#include <map>
-
-#include "checkpoint/checkpoint.h"
+#include "checkpoint/tensor.h"
+#include "input/field.h"
 #include "models/engine.h"
 
 namespace rvvtune {
+
+struct Checkpoint;
 
 inline constexpr std::string_view kHead = "lm_head";
 inline constexpr std::int64_t kMostBlocks = 4096;

@@ -1,8 +1,10 @@
 // Finds the model that a name or a path means.
 #include <filesystem>
 
+#include "checkpoint/checkpoint.h"
 #include "input/embedded.h"
 #include "input/error.h"
+#include "input/json.h"
 #include "input/words.h"
 #include "models/model.h"
 
@@ -103,7 +105,7 @@ Model load_model(const std::string& given, const std::optional<Engine>& engine) 
   // A preset's name always means the preset; "./qwen" is the folder.
   std::error_code ignored;
   const std::filesystem::path path = name_or_path;
-  if (std::ranges::count(names, lower_case(name_or_path)) == 0 &&
+  if (!contains(names, lower_case(name_or_path)) &&
       (std::filesystem::exists(path, ignored) || path.has_parent_path() ||
        names_a_model_file(path))) {
     return load_path(path, engine);

@@ -6,6 +6,7 @@
 
 #include "input/embedded.h"
 #include "input/error.h"
+#include "input/json.h"
 
 namespace rvvtune {
 namespace {
@@ -82,7 +83,7 @@ ModuleName TensorNames::parse(const std::string& module) const {
     if (is_index(word) && name.block == kNoBlock &&
         !is("outside_blocks", rest.empty() ? "" : rest.back())) {
       name.block = std::stoi(word);
-      name.stack = fmt::to_string(fmt::join(rest, "."));
+      name.stack = joined(rest, ".");
       rest.clear();
     } else if (is_index(word) && !rest.empty() && is("lists_of_experts", rest.back())) {
       name.expert = std::stoi(word);
@@ -92,8 +93,7 @@ ModuleName TensorNames::parse(const std::string& module) const {
     }
   }
   const bool in_block = name.block != kNoBlock;
-  const std::string key =
-      in_block || rest.empty() ? fmt::to_string(fmt::join(rest, ".")) : rest.back();
+  const std::string key = in_block || rest.empty() ? joined(rest, ".") : rest.back();
   const auto role = roles_.find(key);
   name.known_role = role != roles_.end() && in_block != (role->second == kHead);
   name.role = name.known_role ? role->second : key;

@@ -47,13 +47,8 @@ std::string build_id() {
 
 }  // namespace
 
-std::string program_version() { return RVVGEMM_VERSION; }
-
-Json build_json() {
-  return {{"version", program_version()},
-          {"id", build_id()},
-          {"compiler", RVVGEMM_COMPILER},
-          {"kernel_compiler", RVVGEMM_KERNEL_COMPILER}};
+Build this_build() {
+  return {RVVGEMM_VERSION, build_id(), RVVGEMM_COMPILER, RVVGEMM_KERNEL_COMPILER};
 }
 
 }  // namespace rvvtune

@@ -1,15 +1,10 @@
 // What this program was built from and with.
 #pragma once
 
-#include <string>
-
-#include "input/json.h"
+#include "result/tuned_run.h"
 
 namespace rvvtune {
 
-std::string program_version();
-
-// Its `id` is the linker's hash of the program, so two builds are the same if that is.
-Json build_json();
+Build this_build();
 
 }  // namespace rvvtune

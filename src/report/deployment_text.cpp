@@ -54,7 +54,7 @@ std::string races_text(const Report& report) {
       std::vector<std::string> layers{any->layer};
       layers.insert(layers.end(), any->twins.begin(), any->twins.end());
       left.push_back(
-          fmt::format("{} in {}", fmt::join(layers, " and "), dtype_name(any->problem.dtype)));
+          fmt::format("{} in {}", joined(layers, " and "), dtype_name(any->problem.dtype)));
     }
   }
   if (races.empty()) {
@@ -63,7 +63,7 @@ std::string races_text(const Report& report) {
   return fmt::format(
       "The tuning gives our kernels {} of the {} kinds of weight{}.", races.size() - left.size(),
       races.size(),
-      left.empty() ? "" : fmt::format(", and leaves to ggml: {}", fmt::join(left, "; ")));
+      left.empty() ? "" : fmt::format(", and leaves to ggml: {}", joined(left, "; ")));
 }
 
 void add_deployment(Document& document, const Report& report) {

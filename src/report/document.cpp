@@ -1,11 +1,8 @@
 #include "report/document.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <algorithm>
 #include <utility>
 
+#include "input/lists.h"
 #include "report/legend.h"
 
 namespace rvvtune {
@@ -49,49 +46,33 @@ std::vector<Document::Block> Document::with_legend() const {
   return all;
 }
 
+std::vector<std::string> Document::blocks_as(std::string (TextTable::*of_table)() const,
+                                             std::string (*of_sentences)(const Sentences&)) const {
+  return mapped(with_legend(), [&](const Block& block) {
+    const auto* const table = std::get_if<TextTable>(&block);
+    return table != nullptr ? (table->*of_table)() : of_sentences(std::get<Sentences>(block));
+  });
+}
+
 std::string Document::text() const {
-  std::vector<std::string> parts;
-  for (const Block& block : with_legend()) {
-    std::string& part = parts.emplace_back();
-    if (const auto* const table = std::get_if<TextTable>(&block)) {
-      part = table->text();
-    } else {
-      for (const std::string& sentence : std::get<Sentences>(block)) {
-        part += wrapped(printable(sentence));
-      }
-    }
-  }
-  return fmt::to_string(fmt::join(parts, "\n"));
+  const auto lines = [](const Sentences& all) {
+    return wrapped(joined(mapped(all, printable), "\n"));
+  };
+  return joined(blocks_as(&TextTable::text, lines), "\n");
 }
 
 std::string Document::markdown() const {
-  std::vector<std::string> parts;
-  for (const Block& block : with_legend()) {
-    std::string& part = parts.emplace_back();
-    if (const auto* const table = std::get_if<TextTable>(&block)) {
-      part = table->markdown();
-    } else {
-      const auto& sentences = std::get<Sentences>(block);
-      for (const std::string& sentence : sentences) {
-        part += fmt::format("{}{}\n", sentences.size() > 1 ? "- " : "", markdown_text(sentence));
-      }
-    }
-  }
-  return fmt::to_string(fmt::join(parts, "\n"));
+  const auto list = [](const Sentences& all) {
+    return (all.size() > 1 ? "- " : "") + joined(mapped(all, markdown_text), "\n- ") + '\n';
+  };
+  return joined(blocks_as(&TextTable::markdown, list), "\n");
 }
 
 std::string Document::html() const {
-  std::string html;
-  for (const Block& block : with_legend()) {
-    if (const auto* const table = std::get_if<TextTable>(&block)) {
-      html += table->html();
-    } else {
-      Sentences lines = std::get<Sentences>(block);
-      std::ranges::transform(lines, lines.begin(), html_text);
-      html += fmt::format("<p>{}</p>\n", fmt::join(lines, "<br>\n"));
-    }
-  }
-  return html;
+  const auto paragraph = [](const Sentences& all) {
+    return "<p>" + joined(mapped(all, html_text), "<br>\n") + "</p>\n";
+  };
+  return joined(blocks_as(&TextTable::html, paragraph), "");
 }
 
 }  // namespace rvvtune

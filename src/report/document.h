@@ -27,6 +27,9 @@ class Document {
   using Block = std::variant<Sentences, TextTable>;
 
   [[nodiscard]] std::vector<Block> with_legend() const;
+  [[nodiscard]] std::vector<std::string> blocks_as(
+      std::string (TextTable::*of_table)() const,
+      std::string (*of_sentences)(const Sentences&)) const;
 
   std::vector<Block> blocks_;
   bool continues_ = false;  // the last block takes more sentences

@@ -1,9 +1,9 @@
 #include "report/merge.h"
 
 #include <map>
-#include <set>
 
 #include "input/difference.h"
+#include "input/record.h"
 #include "report/summary.h"
 
 namespace rvvtune {
@@ -14,8 +14,7 @@ using RunKey = std::pair<std::string, std::size_t>;
 void require_alike(const Report& first, const Report& other) {
   require_same_timing(first, other, "merge each kind apart");
   require_same_machine(first, other, "a report is of one machine");
-  if (const auto difference = first_difference(first.frame.value("build", Json()),
-                                               other.frame.value("build", Json()))) {
+  if (const auto difference = first_difference(json_of(first.build), json_of(other.build))) {
     throw InputError(
         "the builds differ: the build's {} is {} in {} and {} in {}; run both with one program",
         difference->path, difference->first, first.origin, difference->second, other.origin);
@@ -46,7 +45,7 @@ void require_whole_runs(const std::vector<Report>& reports) {
     }
     if (!missing.empty()) {
       throw InputError("missing from the run of {}: shard {}; run the same command with --shard {}",
-                       shards.begin()->second->origin, fmt::join(missing, ", "), missing.front());
+                       shards.begin()->second->origin, joined(missing, ", "), missing.front());
     }
   }
 }
@@ -66,76 +65,48 @@ std::vector<Result> results_in_order(const std::vector<Report>& reports) {
       ordered.emplace(std::pair(run, shard ? shard->place_in_run(nth) : 0), &result);
     }
   }
-  std::vector<Result> results;
-  results.reserve(ordered.size());
-  for (const auto& [place, result] : ordered) {
-    results.push_back(*result);
-  }
-  return results;
+  return mapped(ordered, [](const auto& entry) { return *entry.second; });
 }
 
-Json one_a_problem(const std::vector<Result>& results, std::vector<std::string>& warnings) {
-  Json kept = Json::array();
-  std::map<Problem, std::pair<std::size_t, const Result*>> known;
+std::vector<Result> one_a_problem(const std::vector<Result>& results,
+                                  std::vector<std::string>& warnings) {
+  std::vector<Result> kept;
   for (const Result& result : results) {
-    auto& [index, earlier] = known.try_emplace(result.problem, kept.size(), nullptr).first->second;
-    if (earlier != nullptr) {
+    const auto earlier = std::ranges::find(kept, result.problem, &Result::problem);
+    if (earlier == kept.end()) {
+      kept.push_back(result);
+    } else {
       warnings.push_back(
           fmt::format("{}: {} replaces {}", name_of(result), result.place, earlier->place));
+      *earlier = result;
     }
-    earlier = &result;
-    kept[index] = json_of(result);
   }
   return kept;
 }
 
-// The first report's fields. What the others say otherwise is null, and stays in `merged_from`.
-Json common_fields(const std::vector<Report>& reports) {
-  Json json = reports.front().frame;
-  Json sources = Json::array();
-  Json roofs;
-  std::set<std::string> notes;
-  bool interrupted = false;
-  for (const Report& report : reports) {
-    for (const char* key : {"model", "search", "resumed_trials"}) {
-      if (json.value(key, Json()) != report.frame.value(key, Json())) {
-        json[key] = nullptr;
-      }
+// What a source says otherwise than the first is dropped, and stays in `merged_from`.
+void add_source(Report& merged, const Report& source) {
+  merged.model = merged.model == source.model ? merged.model : "";
+  merged.search = merged.search == source.search ? merged.search : std::nullopt;
+  merged.resumed_trials =
+      merged.resumed_trials == source.resumed_trials ? merged.resumed_trials : std::nullopt;
+  if (std::optional<Roofs> earlier =
+          source.roofs ? std::exchange(merged.roofs, source.roofs) : std::nullopt) {
+    for (auto& [dtype, rates] : earlier->macs_per_ns) {
+      merged.roofs->macs_per_ns[dtype].merge(rates);
     }
-    if (report.roofs) {
-      roofs.merge_patch(json_of(report.roofs));
-    }
-    notes.insert(report.notes.begin(), report.notes.end());
-    interrupted = interrupted || report.interrupted;
-    Json& source = sources.emplace_back(report.frame);
-    for (const char* shared : {"schema_version", "timing", "build"}) {
-      source.erase(shared);
+    merged.roofs->bytes_per_ns.merge(earlier->bytes_per_ns);
+  }
+  for (const auto texts : {&Report::notes, &Report::warnings}) {
+    for (const std::string& text : source.*texts) {
+      add_once(merged.*texts, text);
     }
   }
-  json.erase("deployment");  // it was of one report's tuning
-  json.update({{"command", "merge"},
-               {"shard", nullptr},
-               {"interrupted", interrupted},
-               {"notes", notes},
-               {"roofs", roofs},
-               {"merged_from", sources}});
-  return json;
-}
-
-std::vector<std::string> warnings_of(const std::vector<Report>& reports) {
-  std::vector<std::string> warnings;
-  std::set<std::string> seen;
-  for (const Report& report : reports) {
-    for (const std::string& warning : report.warnings) {
-      if (seen.insert(warning).second) {
-        warnings.push_back(warning);
-      }
-    }
-    if (report.interrupted) {
-      warnings.push_back(report.origin + " was interrupted, and may lack layers");
-    }
+  if (source.interrupted) {
+    merged.interrupted = true;
+    merged.warnings.push_back(source.origin + " was interrupted, and may lack layers");
   }
-  return warnings;
+  merged.merged_from.push_back(source);
 }
 
 }  // namespace
@@ -152,12 +123,17 @@ Report merge_reports(const std::vector<Report>& reports) {
   const std::vector<Result> results = results_in_order(reports);
   require_one_layout_a_weight(results);
 
-  std::vector<std::string> warnings = warnings_of(reports);
-  Json kept = one_a_problem(results, warnings);
-  Json json = common_fields(reports);
-  json["warnings"] = warnings;
-  json["results"] = std::move(kept);
-  return parse_report(std::move(json), "the merged report");
+  Report merged = reports.front();
+  merged.origin = "the merged report";
+  merged.command = "merge";
+  merged.shard.reset();
+  merged.deployment.reset();  // it was of one report's tuning
+  merged.merged_from.clear();
+  for (const Report& report : reports) {
+    add_source(merged, report);
+  }
+  merged.results = one_a_problem(results, merged.warnings);
+  return merged;
 }
 
 }  // namespace rvvtune

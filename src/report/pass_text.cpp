@@ -33,7 +33,7 @@ std::string where_time_goes(Phase phase) {
     shares.push_back(phase.operators[i].layer.name + " " +
                      percent(phase.operators[i].ns / phase.ns));
   }
-  return fmt::to_string(fmt::join(shares, ", "));
+  return joined(shares, ", ");
 }
 
 // The milliseconds, the tokens a second, and the range of those if they are modelled.

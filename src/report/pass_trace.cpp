@@ -1,13 +1,15 @@
 #include <cmath>
 
+#include "input/json.h"
 #include "report/summary.h"
 
 namespace rvvtune {
 
-Json passes_trace(const std::vector<Pass>& passes, const std::string& title) {
+std::string passes_trace(const Report& report) {
+  const std::string title = fmt::format("{} ({})", report.model, report.timing_name());
   Json events = Json::array();
-  for (std::size_t index = 0; index < passes.size(); ++index) {
-    const Pass& pass = passes[index];
+  for (std::size_t index = 0; index < report.passes.size(); ++index) {
+    const Pass& pass = report.passes[index];
     // Whole nanoseconds, so that rounding cannot make a call overlap the next.
     const auto slice = [&](const std::string& name, double start_ns, double end_ns,
                            const Json& args) {
@@ -39,7 +41,11 @@ Json passes_trace(const std::vector<Pass>& passes, const std::string& title) {
       start_ns += phase.ns + 3;
     }
   }
-  return {{"displayTimeUnit", "ms"}, {"traceEvents", events}};
+  Json trace = {{"displayTimeUnit", "ms"}, {"traceEvents", events}};
+  if (report.interrupted) {
+    trace["interrupted"] = true;
+  }
+  return json_text(trace, -1) + '\n';
 }
 
 }  // namespace rvvtune

@@ -31,23 +31,17 @@ std::vector<std::string> traffic_cells(const Measurement& timed) {
 }
 
 TextTable table_of(const Sweep& sweep, const std::vector<const Result*>& series) {
-  std::vector<std::string> headings;
-  for (const Varied& varied : sweep.varied) {
-    const bool upper = varied.is_size();
-    headings.push_back(">" + (upper
-                                  ? std::string(1, static_cast<char>(std::toupper(varied.name[0])))
-                                  : varied.name));
-  }
+  std::vector<std::string> headings = mapped(sweep.varied, [](const Varied& varied) {
+    return varied.is_size() ? std::string{'>', static_cast<char>(std::toupper(varied.name[0]))}
+                            : ">" + varied.name;
+  });
   headings.insert(headings.end(), {">time", ">GFLOP/s", ">change", "interval", ">vs ggml", "kernel",
                                    ">L1 reads", ">DRAM reads", ">DRAM writes", ">IPC", ">MAC/cycle",
                                    ">L1D misses", ">L2 misses"});
   TextTable table(headings, sweep.varied.size());
   for (const Result* const result : series) {
-    std::vector<std::string> row;
-    row.reserve(headings.size());
-    for (const Varied& varied : sweep.varied) {
-      row.push_back(value_of(*result, varied));
-    }
+    auto row =
+        mapped(sweep.varied, [&](const Varied& varied) { return value_of(*result, varied); });
     const Measurement& timed = result->chosen;
     for (const auto& cells :
          {std::vector{time_cell(timed), fmt::format("{:.2f}", result->gflops(timed.median_ns()))},
@@ -72,7 +66,7 @@ std::string held_in(const std::vector<const Result*>& series) {
           fmt::format("{}={}", parameter.name, parameter.text(value_in(series.front()))));
     }
   }
-  return fmt::to_string(fmt::join(held, " "));
+  return joined(held, " ");
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "input/json.h"
+
 namespace rvvtune {
 namespace {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "input/json.h"
+#include "input/field.h"
 
 namespace rvvtune {
 

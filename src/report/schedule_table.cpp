@@ -132,8 +132,8 @@ ScheduleTable schedule_table(const Report& report, Admit admit) {
                    weight.by_type[problem.x_type].emplace(problem.m, result);
                !is_new) {
       leave_out(*result, name_of(*same->second) + " has the same weight, M and activations");
-    } else if (!weight.main.emplace(problem.m, result).second) {
-      table.only_further.push_back(result);
+    } else {
+      weight.main.emplace(problem.m, result);
     }
   }
 
@@ -147,7 +147,6 @@ ScheduleTable schedule_table(const Report& report, Admit admit) {
       }
     }
   }
-  table.main_rows = table.rows.size();
   table.rows.insert(table.rows.end(), further.begin(), further.end());
   return table;
 }

@@ -17,13 +17,11 @@ struct ScheduleRow {
 };
 
 struct ScheduleTable {
-  // The first `main_rows` cover every M of every weight once. The others are for batch sizes that
+  // Every M of every weight is covered once. After those rows come the ones for batch sizes that
   // were tuned again with another type of activations.
   std::vector<ScheduleRow> rows;
-  std::size_t main_rows = 0;
   Placement placement = Placement::compact;
-  std::vector<std::string> notes;           // a sentence for each result that no row has
-  std::vector<const Result*> only_further;  // those that the main rows lack
+  std::vector<std::string> notes;  // a sentence for each result that no row has
 
   // Null if the problem's weight was not tuned.
   [[nodiscard]] const ScheduleRow* find(const Problem& problem) const;

@@ -5,10 +5,12 @@
 
 namespace rvvtune {
 
+inline constexpr std::int64_t kMostShards = 1000;
+
 struct Shard {
   std::size_t index = 1;  // from 1
   std::size_t count = 1;
-  std::string run;  // the same in all shards of one command, once it is in a report
+  std::string run;  // its run_id, once it is in a report
 
   // Empty if there are more shards than weights, and this is one of the last.
   [[nodiscard]] std::vector<WeightJobs> part_of(const std::vector<WeightJobs>& weights) const;
@@ -20,8 +22,14 @@ struct Shard {
 // Such as "2/3".
 Shard parse_shard(std::string_view text);
 
-// `run` is all that the shards of one command have in common.
-Json shard_json(const Shard& shard, const Json& run);
-Shard read_shard(const Field& field);
+template <class Io>
+void fields(Io& io, Shard& shard) {
+  if constexpr (Io::kReads) {
+    static_cast<void>(io.field["index"].integer(1, io.field["count"].integer(1, kMostShards)));
+  }
+  io("index", shard.index);
+  io("count", shard.count);
+  io.required("run", shard.run);
+}
 
 }  // namespace rvvtune

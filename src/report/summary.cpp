@@ -156,9 +156,8 @@ std::set<std::string> missing_counters(const Report& report) {
 }
 
 std::vector<std::string> notes_on(const Report& report) {
-  std::vector<std::string> notes;
-  std::ranges::transform(report.notes, std::back_inserter(notes),
-                         [](const std::string& note) { return "note: " + note; });
+  std::vector<std::string> notes =
+      mapped(report.notes, [](const std::string& note) { return "note: " + note; });
   for (const Result& result : report.results) {
     add_notes(result, notes);
   }

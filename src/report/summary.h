@@ -56,6 +56,6 @@ Document verification_table(const std::vector<Check>& checks);
 std::string calibration_table(const Calibration& found);
 
 // Chrome's trace events, which Perfetto opens: a process for each pass, and one run of each phase.
-Json passes_trace(const std::vector<Pass>& passes, const std::string& title);
+std::string passes_trace(const Report& report);
 
 }  // namespace rvvtune

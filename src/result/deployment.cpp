@@ -1,17 +1,13 @@
 #include "result/deployment.h"
 
+#include "input/record.h"
+
 namespace rvvtune {
 namespace {
 
 // Rounding the activations in another way gives up to 0.06 in a small model, and a wrong product
 // about 1.
 constexpr double kMostLogitDistance = 0.2;
-
-std::vector<double> values_of(const EngineSide& side, const RunFigure& figure) {
-  std::vector<double> values;
-  std::ranges::transform(side.runs, std::back_inserter(values), figure);
-  return values;
-}
 
 void swap_if_faster(EngineSide& best, EngineSide& other, Threading EngineSide::* threads,
                     double EngineRun::* time) {
@@ -43,16 +39,16 @@ std::string objection_to(const Deployment& found) {
 }  // namespace
 
 double Deployment::typical(const EngineSide& side, const RunFigure& figure) {
-  return median(values_of(side, figure));
+  return median(mapped(side.runs, figure));
 }
 
 Interval Deployment::speed_up(const RunFigure& time) const {
-  return median_interval(paired_ratios(values_of(stock, time), values_of(ours, time)));
+  return median_interval(paired_ratios(mapped(stock.runs, time), mapped(ours.runs, time)));
 }
 
 Interval Deployment::memory_ratio() const {
-  return median_interval(paired_ratios(values_of(ours, &EngineRun::resident_bytes),
-                                       values_of(stock, &EngineRun::resident_bytes)));
+  return median_interval(paired_ratios(mapped(ours.runs, &EngineRun::resident_bytes),
+                                       mapped(stock.runs, &EngineRun::resident_bytes)));
 }
 
 bool Deployment::logits_disagree() const { return logit_distance > kMostLogitDistance; }

@@ -33,11 +33,8 @@ bool is_macro(const std::string& name, const std::string& value) {
 }
 
 std::string describe(const Settings& settings) {
-  std::vector<std::string> words;
-  for (const auto& [name, value] : settings) {
-    words.push_back(fmt::format("{}={}", name, value));
-  }
-  return fmt::to_string(fmt::join(words, " "));
+  return joined(mapped(settings, [](const auto& one) { return one.first + "=" + one.second; }),
+                " ");
 }
 
 Interval time_ratio(const Problem& problem, const Measurement& timed,

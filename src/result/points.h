@@ -14,6 +14,7 @@ struct Varied {
   std::vector<std::string> values;
   bool is_macro = false;
 
+  bool operator==(const Varied&) const = default;
   [[nodiscard]] bool is_size() const { return !is_macro && name.size() == 1; }
 };
 

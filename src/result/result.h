@@ -57,6 +57,8 @@ struct Result : Job {
   std::optional<Measurement> default_config;
   std::optional<Measurement> sglang;
   std::optional<Measurement> ggml;  // the engine's own kernel, whose config has only its threads
+  // Releases 1 and 2 timed our own `rvv` as "sglang" where SGLang has no kernel. Nothing shows it.
+  std::optional<Measurement> misnamed_rvv;
   std::optional<bool> verified;
   bool skipped_verification = false;
   std::optional<Verdict> verdict;
@@ -66,8 +68,7 @@ struct Result : Job {
   std::optional<SearchRecord> search;
   std::optional<SweepPoint> point;
 
-  // A result that was read is written as it was, with any fields that this version does not know.
-  Json as_read;
+  UnknownFields unknown;
   std::string place;  // for errors
 
   // Adds the verdict, or with none marks it as skipped; the roof; and the ratios of the counters.

@@ -1,6 +1,7 @@
 // The JSON of a result, which docs/report.schema.json describes.
 #include <cmath>
 
+#include "input/record.h"
 #include "result/result.h"
 
 namespace rvvtune {
@@ -67,20 +68,6 @@ static void fields(Io& io, Explanation& explanation) {
 
 namespace {
 
-// Calls `list` on the value, whose fields lie among those of its parent, if it has the field `key`.
-template <class Io, class T>
-void inline_fields(Io& io, std::string_view key, std::optional<T>& value, const auto& list) {
-  if constexpr (Io::kReads) {
-    value.reset();
-    if (io.field.find(key)) {
-      value.emplace();
-    }
-  }
-  if (value) {
-    list(*value);
-  }
-}
-
 std::vector<double> read_samples(const Field& timed) {
   const Field field = timed["samples_ns"];
   const auto samples = read_as<std::vector<double>>(field);
@@ -96,7 +83,8 @@ std::vector<double> read_samples(const Field& timed) {
 }
 
 Json samples_json(const std::vector<double>& samples) {
-  return {{"samples_ns", std::vector<std::int64_t>(samples.begin(), samples.end())}};
+  const std::vector<std::int64_t> whole(samples.begin(), samples.end());
+  return {{"samples_ns", std::ranges::equal(whole, samples) ? Json(whole) : Json(samples)}};
 }
 
 template <class Io>
@@ -144,15 +132,15 @@ void timed_fields(Io& io, Measurement& timed, const Problem& problem) {
 std::vector<Count> read_counters(const Field& result) {
   std::vector<Count> counts;
   const auto values = result.find("counters");
+  const Json empty = Json::object();
+  const Field none(empty, "");
+  const auto reasons = result.find("counters_unavailable");
+  const auto notes = result.find("counter_notes");
   for (const std::string& name : values ? values->keys() : std::vector<std::string>()) {
     Count& count = counts.emplace_back(Count{name, std::nullopt, ""});
     RecordReader{result["counters"]}(name, count.value);
-    for (const auto& [key, text] : {std::pair("counters_unavailable", &count.reason),
-                                    std::pair("counter_notes", &count.note)}) {
-      if (const auto texts = result.find(key)) {
-        RecordReader{*texts}(name, *text);
-      }
-    }
+    RecordReader{reasons.value_or(none)}(name, count.reason);
+    RecordReader{notes.value_or(none)}(name, count.note);
   }
   return counts;
 }
@@ -195,13 +183,9 @@ void fields(Io& io, Roof& roof) {
 template <class Io>
 void fields(Io& io, Result& result) {
   if constexpr (Io::kReads) {
-    result.as_read = io.field.json();
     result.place = io.field.place();
     result.skipped_verification =
-        result.as_read.contains("verification") && !io.field.find("verification");
-  } else if (!result.as_read.is_null()) {
-    io.json = result.as_read;
-    return;
+        io.field.json().contains("verification") && !io.field.find("verification");
   }
   const auto timed = [&result](Io& inner, Measurement& one) {
     timed_fields(inner, one, result.problem);
@@ -228,15 +212,12 @@ void fields(Io& io, Result& result) {
   std::optional<bool> present = true;
   io.object("baselines", present, [&](Io& baselines, bool) {
     baselines.object("default", result.default_config, timed);
-    baselines.object("sglang", result.sglang, timed);
+    baselines.object(
+        "sglang", result.problem.has_sglang_kernel() ? result.sglang : result.misnamed_rvv, timed);
     baselines.object("ggml", result.ggml, timed_peer);
   });
-  // Releases 1 and 2 wrote one of our own configs under that name.
-  if constexpr (Io::kReads) {
-    if (!result.problem.has_sglang_kernel()) {
-      result.sglang.reset();
-      result.config_name = result.config_name == "sglang" ? "rvv" : result.config_name;
-    }
+  if (Io::kReads && result.config_name == "sglang" && !result.problem.has_sglang_kernel()) {
+    result.config_name = "rvv";
   }
   io.if_set("pack_ns", result.pack_ns);
   io.object("peer", result.peer, [&](Io& inner, Peer& peer) {

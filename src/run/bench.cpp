@@ -1,8 +1,7 @@
 #include <set>
 
 #include "measure/openblas.h"
-#include "run/console.h"
-#include "run/modelled_budget.h"
+#include "output/console.h"
 #include "run/runs.h"
 #include "run/signals.h"
 
@@ -18,13 +17,6 @@ struct BenchCase {
 
   [[nodiscard]] Workload workload() const {
     return {{asked.problem}, std::ranges::max(configs, {}, &Config::block_n).block_n};
-  }
-
-  std::size_t place_of(const Config& config) {
-    if (std::ranges::count(configs, config) == 0) {
-      configs.push_back(config);
-    }
-    return static_cast<std::size_t>(std::ranges::find(configs, config) - configs.begin());
   }
 };
 
@@ -42,7 +34,7 @@ std::vector<BenchCase> cases_of(const Chosen& chosen, const ConfigChoice& choice
         const auto baseline = [&](const char* name) {
           Config config = named_config(name, target, job.problem, one.asked.threads);
           config.placement = wanted.baseline_placement;
-          return one.place_of(config);
+          return add_once(one.configs, config);
         };
         one.default_place = baseline("default");
         if (job.problem.has_sglang_kernel()) {
@@ -106,7 +98,7 @@ Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& cho
   constexpr double kSecondsACase = 2;
   const std::vector<BenchCase> cases = cases_of(chosen, choice, session.target(), !request.bare);
   const auto count = static_cast<double>(cases.size());
-  note_short_budget(session, request.budget_seconds, cases.size());
+  session.note_short_budget(request.budget_seconds, cases.size());
   Effort effort{.seconds = request.budget_seconds.value_or(kSecondsACase * count) / count,
                 .least_rounds = request.repeat.value_or(session.least_samples(cases.size())),
                 .most_rounds = request.repeat.value_or(Effort().most_rounds),
@@ -138,8 +130,8 @@ Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& cho
         print_progress(one.asked.layer + " " + describe(one.asked.problem),
                        static_cast<double>(results.size()) / count, std::nullopt);
       }
-      effort.stop = stop_after(session, request.budget_seconds,
-                               static_cast<double>(results.size() + 1) / count);
+      effort.stop = session.stop_after(request.budget_seconds,
+                                       static_cast<double>(results.size() + 1) / count);
       const Config& config = one.configs.front();
       if (peer) {
         effort.peer = {.threads = config.threads};
@@ -149,10 +141,7 @@ Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& cho
       results.push_back(run_case(source, one, effort, request.verify, peer.get(), roofs));
     }
   }
-  return session.make_report(
-      "bench",
-      {{"model", json_of(chosen.model)}, {"notes", chosen.notes()}, {"roofs", json_of(roofs)}},
-      results);
+  return session.make_report("bench", chosen, roofs, results);
 }
 
 }  // namespace rvvtune

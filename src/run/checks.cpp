@@ -1,7 +1,7 @@
 // Tries whether kernels and counters work on this machine.
 #include "machine/memory.h"
 #include "measure/edge_cases.h"
-#include "run/console.h"
+#include "output/console.h"
 #include "run/runs.h"
 
 namespace rvvtune {

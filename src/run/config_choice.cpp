@@ -6,7 +6,7 @@
 #include "driver/user_kernel.h"
 #include "input/error.h"
 #include "input/words.h"
-#include "run/console.h"
+#include "output/console.h"
 
 namespace rvvtune {
 namespace {

@@ -1,10 +1,10 @@
 #include "run/deploy.h"
 
 #include "export/tuning_file.h"
+#include "input/record.h"
 #include "llama/launcher.h"
-#include "report/destination.h"
+#include "output/console.h"
 #include "result/races.h"
-#include "run/console.h"
 #include "run/engine_race.h"
 #include "run/runs.h"
 #include "run/signals.h"
@@ -14,37 +14,25 @@ namespace {
 
 constexpr double kTuningShare = 0.3;
 
-// Work on anything else is of no use.
-void keep_work_only_for(const std::filesystem::path& work, const Json& job) {
-  const std::filesystem::path file = work / "job.json";
-  if (const std::string text = json_text(job, 1);
-      !std::filesystem::exists(file) || read_file(file, kMostSettingsBytes) != text) {
-    std::filesystem::remove(work / "journal");
-    std::filesystem::remove(work / kDeployedTuning);
-    Destination(file).write(text);
+// Writes `file` in the folder of the work. If that changes it, what was `built_on` it is of no use.
+void renew(const std::filesystem::path& work, const char* file, const std::string& text,
+           std::initializer_list<const char*> built_on) {
+  if (!std::filesystem::exists(work / file) || read_file(work / file, kMostSettingsBytes) != text) {
+    for (const char* const stale : built_on) {
+      std::filesystem::remove(work / stale);
+    }
+    Destination(work / file).write(text);
   }
 }
 
-Json job_of(const Session& session, const DeployRequest& request, const Launcher& launcher) {
-  Json problems = Json::array();
-  for (const Job& job : request.chosen.jobs()) {
-    problems.emplace_back(problem_json(job.problem))["calls"] = job.calls;
-  }
-  return {{"machine", session.machine_json()},
-          {"build", session.build_json()},
-          {"engine", launcher.engine_checksum()},
-          {"model", request.chosen.model},
-          {"tokens", {request.tokens.prompt, request.tokens.generated}},
-          {"problems", problems}};
-}
-
-// Rounds count only for the tuning that they ran on.
-void save_tuning(const std::filesystem::path& work, const std::string& text) {
-  const std::filesystem::path file = work / kDeployedTuning;
-  if (!std::filesystem::exists(file) || read_file(file, kMostSettingsBytes) != text) {
-    std::filesystem::remove(work / kRaceFile);
-    Destination(file).write(text);
-  }
+std::string job_text(const Session& session, const DeployRequest& request,
+                     const Launcher& launcher) {
+  const TunedRun run{session.machine_record(), session.build(), request.chosen.jobs()};
+  return json_text({{"run", json_of(run)},
+                    {"engine", launcher.engine_checksum()},
+                    {"model", request.chosen.model},
+                    {"tokens", {request.tokens.prompt, request.tokens.generated}}},
+                   1);
 }
 
 }  // namespace
@@ -71,7 +59,7 @@ Deployed run_deploy(const DeployRequest& request, const Kit& kit) {
   require_both_work(race);
 
   print_note("2/4 Tuning each kind of weight, and racing it against ggml");
-  keep_work_only_for(work, job_of(*session, request, launcher));
+  renew(work, "job.json", job_text(*session, request, launcher), {"journal", kDeployedTuning});
   const TuneRequest tune{
       request.chosen, std::nullopt, Space(machine), {}, kTuningShare * request.budget_seconds};
   start_tune(*session, tune);
@@ -84,7 +72,8 @@ Deployed run_deploy(const DeployRequest& request, const Kit& kit) {
   const bool takes_any =
       std::ranges::count(races_of(report.results), false, &WeightRace::leave_to_engine) != 0;
   if (!interrupted() && std::ranges::count(report.results, true, &Result::verified) != 0) {
-    save_tuning(work, deployed.files[kDeployedTuning] = tuning_file(report));
+    renew(work, kDeployedTuning, deployed.files[kDeployedTuning] = tuning_file(report),
+          {kRaceFile});
     found = race_engines(race, found, request.budget_seconds - watch.seconds());
   }
   found.judge();
@@ -94,9 +83,9 @@ Deployed run_deploy(const DeployRequest& request, const Kit& kit) {
         "{}, so run gives the stock engine.",
         interrupted() ? "It was interrupted" : "ggml is at least as fast for every weight");
   }
-  report.frame.update({{"command", report.command = "deploy"},
-                       {"interrupted", report.interrupted = interrupted()},
-                       {"deployment", json_of(report.deployment = found)}});
+  report.command = "deploy";
+  report.interrupted = interrupted();
+  report.deployment = found;
   deployed.files[kDeployedBackEnd] = read_file(work / kDeployedBackEnd, kMostReportBytes);
   deployed.files[kDeployedLauncher] = launcher.text(found.faster, found.ours);
   deployed.files[kDeployedReport] = report_text(report);

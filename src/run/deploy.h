@@ -1,15 +1,10 @@
 // Builds the back end, tunes it, and races the engine with and without it.
 #pragma once
 
+#include "output/deployed_files.h"
 #include "run/session.h"
 
 namespace rvvtune {
-
-// The files of a deployment, within its folder. `run` knows the first two by these names.
-inline constexpr const char* kDeployedBackEnd = "lib/libggml-rvvgemm.so";
-inline constexpr const char* kDeployedTuning = "deploy.tuning";
-inline constexpr const char* kDeployedLauncher = "run";
-inline constexpr const char* kDeployedReport = "report.json";
 
 struct DeployRequest {
   std::string model_file;
@@ -23,7 +18,7 @@ struct DeployRequest {
 
 struct Deployed {
   Report report;
-  std::map<std::string, std::string> files;  // their contents, by the names above
+  std::map<std::string, std::string> files;  // their contents, by their names
 };
 
 Deployed run_deploy(const DeployRequest& request, const Kit& kit);

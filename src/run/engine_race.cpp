@@ -1,10 +1,11 @@
 #include "run/engine_race.h"
 
+#include "input/record.h"
 #include "llama/programs.h"
 #include "llama/threads.h"
 #include "machine/stopwatch.h"
-#include "report/destination.h"
-#include "run/console.h"
+#include "output/console.h"
+#include "output/destination.h"
 #include "run/signals.h"
 
 namespace rvvtune {

@@ -2,8 +2,7 @@
 
 #include "forward/timing.h"
 #include "machine/memory.h"
-#include "run/console.h"
-#include "run/modelled_budget.h"
+#include "output/console.h"
 #include "run/runs.h"
 #include "run/signals.h"
 #include "tuner/tuning_run.h"
@@ -110,7 +109,7 @@ Report search_layers(Session& session, const ModelRequest& request, const Format
   }
   Journal none;
   Report report;
-  report.machine = session.machine_key();
+  report.machine = session.machine_record();
   report.results = tune_weights(session.source(), select_jobs(request.model.layers, selection),
                                 space, options, seconds, none, hooks);
   return report;
@@ -132,7 +131,7 @@ void time_pass(Session& session, const ModelRequest& request, Pass& pass) {
   constexpr double kPhaseSeconds = 6;
   if (session.modelled()) {
     model_pass(session.source(), request.model,
-               {.stop = stop_after(session, request.budget_seconds, 1)}, pass);
+               {.stop = session.stop_after(request.budget_seconds, 1)}, pass);
     return;
   }
   Team& team = session.clock().idle_team();
@@ -141,14 +140,11 @@ void time_pass(Session& session, const ModelRequest& request, Pass& pass) {
     return interrupted();
   };
   const auto steps = static_cast<std::size_t>(request.tokens.generated);
-  std::vector<Effort> efforts;
-  efforts.reserve(pass.phases.size());
-  for (const Phase& phase : pass.phases) {
-    efforts.push_back(
-        phase.name == "decode"
-            ? Effort{.least_rounds = steps, .most_rounds = steps, .stop = between_runs}
-            : Effort{.seconds = kPhaseSeconds, .most_rounds = 9, .stop = between_runs});
-  }
+  const auto efforts = mapped(pass.phases, [&](const Phase& phase) {
+    return phase.name == "decode"
+               ? Effort{.least_rounds = steps, .most_rounds = steps, .stop = between_runs}
+               : Effort{.seconds = kPhaseSeconds, .most_rounds = 9, .stop = between_runs};
+  });
   run_pass(session.machine(), request.model,
            copies_that_fit(session.machine(), largest_phase(pass)), efforts, team, pass);
 }
@@ -177,7 +173,7 @@ Report run_model(Session& session, const ModelRequest& request) {
   const int most_threads = request.threads.value_or(session.target().threads);
   CostSource& source = session.start(most_threads, kVerifySeconds);
   const Chosen all = require_room_for_passes(session, request);
-  note_short_budget(session, request.budget_seconds, 2 * all.weights.size());  // for each phase
+  session.note_short_budget(request.budget_seconds, 2 * all.weights.size());  // for each phase
   std::map<rvvgemm_dtype, std::optional<double>> errors;
   for (const Format& format : request.formats) {
     errors[format.dtype] =
@@ -230,18 +226,11 @@ Report run_model(Session& session, const ModelRequest& request) {
       })) {
     session.warn("a rate without a range was cut short by the budget or an interruption");
   }
-  Json written = Json::array();
-  std::ranges::transform(passes, std::back_inserter(written), pass_json);
-  Report report = session.make_report("model",
-                                      {{"model", request.model.name},
-                                       {"engine", request.model.engine.name},
-                                       {"guessed", request.model.guessed},
-                                       {"notes", request.model.notes},
-                                       {"scope", kPassScope},
-                                       {"roofs", json_of(roofs)},
-                                       {"passes", written}},
-                                      {});
-  report.passes = std::move(passes);  // with their calls, which the JSON lacks
+  Report report = session.make_report("model", {request.model.name, {}}, roofs, {});
+  report.engine = request.model.engine.name;
+  report.guessed = request.model.guessed;
+  report.notes = request.model.notes;
+  report.passes = std::move(passes);
   return report;
 }
 

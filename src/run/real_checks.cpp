@@ -1,5 +1,5 @@
 // Checks kernels on a checkpoint's own weights, and finds what quantising those loses.
-#include "run/console.h"
+#include "output/console.h"
 #include "run/runs.h"
 
 namespace rvvtune {

@@ -1,53 +1,44 @@
 #include "run/session.h"
 
-#include <fmt/chrono.h>
-
 #include <ctime>
 
 #include "compare/rank_test.h"
 #include "machine/memory.h"
+#include "output/console.h"
 #include "report/build_info.h"
-#include "run/console.h"
 #include "run/signals.h"
 #include "simulate/model_source.h"
 
 namespace rvvtune {
 
+static std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::array<char, sizeof "2000-01-01T00:00:00Z"> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", std::gmtime(&now))};
+}
+
 Session::Session(const Given& simulate, bool explain)
     : modelled_(simulate.has_value()),
       explain_(explain),
       machine_(simulate ? machine_of(board_named(*simulate)) : this_machine()),
+      record_(record_of(machine_)),
+      build_(this_build()),
       warnings_(machine_.warnings()) {
   if (explain && !modelled_) {
     throw InputError("--explain reads the model of a board; add --simulate k1");
   }
   if (modelled_) {
     tools_ = find_tools(*machine_.board);
-    auto model =
-        std::make_unique<ModelSource>(*machine_.board, *tools_, model_cache_folder(), explain);
-    provenance_ = model->provenance();
-    source_ = std::move(model);
+    record_.board_profile = machine_.board->id;
+    record_.model_version = kModelVersion;
+    build_.llvm_mca = tools_->llvm_version;
+    if constexpr (kHasSimulator) {
+      auto model =
+          std::make_unique<ModelSource>(*machine_.board, *tools_, model_cache_folder(), explain);
+      build_.modelled_code = model->code_hash();
+      source_ = std::move(model);
+    }
   }
-}
-
-Json Session::machine_json() const {
-  Json json = rvvtune::machine_json(machine_);
-  if (modelled_) {
-    json["board_profile"] = machine_.board->id;
-    json["model_version"] = kModelVersion;
-  }
-  return json;
-}
-
-Json Session::build_json() const {
-  Json json = rvvtune::build_json();
-  json.update(provenance_);
-  return json;
-}
-
-MachineKey Session::machine_key() const {
-  const Json json = machine_json();
-  return read_machine_key(Field(json, "this machine"));
 }
 
 const EngineFacts& Session::race_ggml(const Kit& kit, const Installation& llama) {
@@ -90,11 +81,27 @@ std::size_t Session::least_samples(std::size_t problems) const {
   return modelled_ || machine_.emulated ? 1 : samples_to_judge(problems);
 }
 
+void Session::note_short_budget(std::optional<double> budget_seconds, std::size_t problems) const {
+  const double least = kLeastModelledSeconds * static_cast<double>(problems);
+  if (modelled_ && budget_seconds && *budget_seconds < least) {
+    print_note(fmt::format(
+        "note: the budget of {:g} s may not be kept. Modelling and verifying a problem is never "
+        "cut, and for an LLM's layer takes about {:g} s, so allow {:g} s for {} problem{}",
+        *budget_seconds, kLeastModelledSeconds, least, problems, problems == 1 ? "" : "s"));
+  }
+}
+
+std::function<bool()> Session::stop_after(std::optional<double> budget_seconds,
+                                          double share) const {
+  const double end = modelled_ && budget_seconds ? *budget_seconds * share : HUGE_VAL;
+  return [this, end] { return interrupted() || seconds() > end; };
+}
+
 Report Session::load_configs(const std::string& path) {
   Report report = load_report(path);
-  if (report.machine != machine_key()) {
+  if (report.machine != record_) {
     warn(fmt::format("{} is from another machine: {}, and this is {}", path,
-                     describe(report.machine), describe(machine_key())));
+                     describe(report.machine), describe(record_)));
   }
   if (const auto note = interruption_note(report)) {
     warn(*note);
@@ -102,33 +109,27 @@ Report Session::load_configs(const std::string& path) {
   return report;
 }
 
-Report Session::make_report(const std::string& command, const Json& fields,
-                            std::vector<Result> results) {
-  Json machine = machine_json();
-  const Timing timing = source_ ? source_->timing() : Timing::measured;
-  if (source_ && timing == Timing::measured) {
-    machine.update(clock().conditions().json());
+Report Session::make_report(const std::string& command, const Chosen& chosen,
+                            const std::optional<Roofs>& roofs, std::vector<Result> results) {
+  Report report;
+  report.command = command;
+  report.timing = source_ ? source_->timing() : Timing::measured;
+  // A modelled report is the same bytes whenever it is made.
+  report.created = modelled_ ? "" : utc_now();
+  report.machine = record_;
+  if (source_ && report.timing == Timing::measured) {
+    report.machine.conditions = clock().conditions().summary();
     for (std::string& warning : clock().conditions().warnings(machine_.board)) {
       warn(std::move(warning));
     }
   }
-  Json json = {
-      {"schema_version", kSchemaVersion},
-      {"command", command},
-      {"timing", kTimingNames.at(static_cast<std::size_t>(timing))},
-      // A modelled report is the same bytes whenever it is made.
-      {"created",
-       modelled_ ? Json() : Json(fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))))},
-      {"machine", machine},
-      {"build", build_json()},
-      {"interrupted", interrupted()},
-      {"warnings", warnings_}};
-  if (ggml_) {
-    json["ggml"] = ggml_->build();
-  }
-  json.update(fields);
-  json["results"] = Json::array();
-  Report report = parse_report(std::move(json), "this run");
+  report.build = build_;
+  report.interrupted = interrupted();
+  report.warnings = warnings_;
+  report.ggml = ggml_ ? ggml_->build() : "";
+  report.model = chosen.model;
+  report.notes = chosen.notes();
+  report.roofs = roofs;
   report.results = std::move(results);
   return report;
 }

@@ -1,4 +1,4 @@
-// What the commands that time things share: the machine, its source of costs and a report's frame.
+// What the commands that time things share: the machine, its source of costs and the warnings.
 #pragma once
 
 #include "llama/ggml_peer.h"
@@ -22,9 +22,8 @@ class Session {
     return machine_.board ? machine_.board->file : std::nullopt;
   }
   [[nodiscard]] const Target& target() const { return machine_.target; }
-  [[nodiscard]] Json machine_json() const;
-  [[nodiscard]] Json build_json() const;
-  [[nodiscard]] MachineKey machine_key() const;
+  [[nodiscard]] const MachineRecord& machine_record() const { return record_; }
+  [[nodiscard]] const Build& build() const { return build_; }
 
   // Before start(), which then has the engine's kernels as its peer.
   const EngineFacts& race_ggml(const Kit& kit, const Installation& llama);
@@ -44,22 +43,32 @@ class Session {
   // Of each config, so that `compare` can judge a report of so many problems.
   [[nodiscard]] std::size_t least_samples(std::size_t problems) const;
 
+  // Says at once if the budget is less than so many problems can take under the model.
+  void note_short_budget(std::optional<double> budget_seconds, std::size_t problems) const;
+
+  // For Effort::stop. It is true after an interruption and, in a modelled run with a budget, once
+  // `share` of that has passed since the session began.
+  [[nodiscard]] std::function<bool()> stop_after(std::optional<double> budget_seconds,
+                                                 double share) const;
+
   // For the report, and for the end of the table.
   void warn(std::string warning) { warnings_.push_back(std::move(warning)); }
 
   // Warns if it is from another machine, or from an interrupted run.
   Report load_configs(const std::string& path);
 
-  // `fields` go between the common ones and the results.
-  Report make_report(const std::string& command, const Json& fields, std::vector<Result> results);
+  // With all that the commands have in common. Each adds what is its own.
+  Report make_report(const std::string& command, const Chosen& chosen,
+                     const std::optional<Roofs>& roofs, std::vector<Result> results);
 
  private:
   Stopwatch watch_;
   bool modelled_;
   bool explain_;
   std::optional<Tools> tools_;
-  Json provenance_ = Json::object();
   Machine machine_;
+  MachineRecord record_;
+  Build build_;
   std::unique_ptr<GgmlPeer> ggml_;
   std::unique_ptr<CostSource> source_;
   std::vector<std::string> warnings_;

@@ -1,7 +1,6 @@
 #include <set>
 
-#include "run/console.h"
-#include "run/modelled_budget.h"
+#include "output/console.h"
 #include "run/runs.h"
 #include "run/signals.h"
 
@@ -13,12 +12,7 @@ struct Lineup {
   std::vector<Result> points;  // so far with their configs alone
   std::vector<Contender> contenders;
 
-  std::size_t place_of(const Contender& one) {
-    const auto found = std::ranges::find(contenders, one);
-    const auto place = static_cast<std::size_t>(found - contenders.begin());
-    contenders.insert(contenders.end(), found == contenders.end() ? 1 : 0, one);
-    return place;
-  }
+  std::size_t place_of(const Contender& one) { return add_once(contenders, one); }
 
   void add(const Result& point, const Config& reference) {
     place_of({point.problem, reference});
@@ -69,7 +63,7 @@ class Sweeper {
     }
     all_points_ = points_.size() * jobs_.size() *
                   (request.kernel != nullptr ? request.kernel->record().points.size() : 1);
-    note_short_budget(session, request.sampling.budget_seconds, all_points_);
+    session.note_short_budget(request.sampling.budget_seconds, all_points_);
   }
 
   [[nodiscard]] int most_threads() const {
@@ -112,17 +106,16 @@ class Sweeper {
     return results;
   }
 
-  [[nodiscard]] Json report_fields() const {
-    Sweep sweep{request_.varied, request_.kernel != nullptr ? "default" : choice_.text(), skipped_};
-    sweep.against = sizes_only_ ? "the first point" : sweep.against;
-    Json fields = {{"roofs", json_of(roofs_)}};
-    if (request_.kernel != nullptr) {
-      sweep.varied.insert(sweep.varied.begin(), request_.kernel->macros().begin(),
-                          request_.kernel->macros().end());
-      fields["user_kernel"] = json_of(request_.kernel->record());
+  [[nodiscard]] Report report_of(const Chosen& chosen, std::vector<Result> results) const {
+    Report report = session_.make_report(request_.command, chosen, roofs_, std::move(results));
+    Sweep& sweep = report.sweep.emplace(
+        Sweep{request_.varied, sizes_only_ ? "the first point" : choice_.text(), skipped_});
+    if (const UserKernel* const kernel = request_.kernel) {
+      sweep.against = "default";
+      sweep.varied.insert(sweep.varied.begin(), kernel->macros().begin(), kernel->macros().end());
+      report.user_kernel = kernel->record();
     }
-    fields["sweep"] = json_of(sweep);
-    return fields;
+    return report;
   }
 
  private:
@@ -202,8 +195,8 @@ class Sweeper {
       // A model takes no turns, and keeps what it has found.
       if (source.exact()) {
         effort.stop =
-            stop_after(session_, sampling.budget_seconds,
-                       static_cast<double>(++begun_points_) / static_cast<double>(all_points_));
+            session_.stop_after(sampling.budget_seconds, static_cast<double>(++begun_points_) /
+                                                             static_cast<double>(all_points_));
         source.measure(point.problem,
                        std::array{reference_config(point.problem), point.chosen.config}, effort);
       }
@@ -278,10 +271,7 @@ Report run_sweep(Session& session, const Chosen& chosen, const ConfigChoice& cho
       session.warn(warning);
     }
   }
-  Json fields = sweeper.report_fields();
-  fields["model"] = json_of(chosen.model);
-  fields["notes"] = chosen.notes();
-  return session.make_report(request.command, fields, results);
+  return sweeper.report_of(chosen, results);
 }
 
 }  // namespace rvvtune

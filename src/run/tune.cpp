@@ -1,4 +1,4 @@
-#include "run/console.h"
+#include "output/console.h"
 #include "run/runs.h"
 #include "run/signals.h"
 #include "tuner/finals.h"
@@ -11,23 +11,13 @@ Chosen own_share(const TuneRequest& request) {
   return {request.whole.model, request.shard.value_or(Shard()).part_of(request.whole.weights)};
 }
 
-Json problems_json(const Chosen& chosen) {
-  Json problems = Json::array();
-  for (const Job& job : chosen.jobs()) {
-    problems.emplace_back(problem_json(job.problem))["calls"] = job.calls;
-  }
-  return problems;
-}
-
 // Every count that a result can end on.
 std::vector<int> thread_counts_of(const TuneRequest& request, const Target& target) {
   std::vector<int> counts = request.space.values(&Config::threads);
   for (const Job& job : request.whole.jobs()) {
     counts.push_back(request.options.baseline("default", target, job.problem).threads);
   }
-  std::ranges::sort(counts);
-  counts.erase(std::unique(counts.begin(), counts.end()), counts.end());
-  return counts;
+  return sorted_once(counts);
 }
 
 // What verifying and the roofs take a small share of.
@@ -57,22 +47,15 @@ void require_room_to_tune(const CostSource& source, const TuneRequest& request) 
   }
 }
 
-Json search_json(const TuneRequest& request) {
-  return {{"strategy", kStrategyNames.at(static_cast<std::size_t>(request.options.strategy))},
-          {"seed", request.options.seed},
-          {"space", request.space.json()}};
+SearchSettings settings_of(const TuneRequest& request) {
+  return {kStrategyNames.at(static_cast<std::size_t>(request.options.strategy)),
+          request.options.seed, request.space.described()};
 }
 
-// The budget is not part of what the trials depend on, so a run can be given more.
-Json run_json(const Session& session, const TuneRequest& request) {
-  Json run = {{"machine", session.machine_json()},
-              {"build", session.build_json()},
-              {"problems", problems_json(own_share(request))},
-              {"search", search_json(request)}};
-  if (session.races_ggml()) {
-    run["peer"] = "ggml";
-  }
-  return run;
+TunedRun run_of(const Session& session, const TuneRequest& request, std::string kernel = "") {
+  return {session.machine_record(),           session.build(),
+          own_share(request).jobs(),          settings_of(request),
+          session.races_ggml() ? "ggml" : "", std::move(kernel)};
 }
 
 // It fills in the request's roofs.
@@ -93,18 +76,17 @@ std::vector<Result> search_on(CostSource& source, const Session& session, TuneRe
                       journal, hooks, request.whole.weights.data());
 }
 
-Json report_fields(const TuneRequest& request, std::size_t resumed_trials) {
-  Json search = search_json(request);
-  const Json place =
-      request.shard ? shard_json(*request.shard, {problems_json(request.whole), search}) : Json();
-  search["budget_seconds"] = json_of(request.budget_seconds);
-  search["most_trials"] = json_of(request.options.trials);
-  return {{"model", json_of(request.whole.model)},
-          {"notes", request.whole.notes()},
-          {"shard", place},
-          {"resumed_trials", resumed_trials},
-          {"search", search},
-          {"roofs", json_of(request.options.roofs)}};
+Report report_of(Session& session, const TuneRequest& request, std::size_t resumed_trials,
+                 std::vector<Result> results) {
+  Report report =
+      session.make_report("tune", request.whole, request.options.roofs, std::move(results));
+  report.resumed_trials = resumed_trials;
+  report.search = {settings_of(request), request.budget_seconds, request.options.trials};
+  report.shard = request.shard;
+  if (report.shard) {
+    report.shard->run = run_id(request.whole.jobs(), *report.search);
+  }
+  return report;
 }
 
 // The search tried the user's tile alone, so `default` gets its chance afterwards.
@@ -119,7 +101,6 @@ void race_default(CostSource& source, std::vector<Result>& results,
   }
   for (Result& result : results) {
     if (result.config_name == "default") {
-      result.as_read = nullptr;
       result.complete(source.verify(result.problem, result.chosen.config), roofs);
     }
   }
@@ -142,7 +123,7 @@ void start_tune(Session& session, const TuneRequest& request) {
 Report run_tune(Session& session, TuneRequest request, const std::string& journal_path,
                 bool resume) {
   catch_interrupts();
-  Journal journal(journal_path, run_json(session, request), resume);
+  Journal journal(journal_path, run_of(session, request), resume);
   CostSource& source = session.source();
   const TuningHooks hooks{
       .progress = print_progress,
@@ -162,7 +143,7 @@ Report run_tune(Session& session, TuneRequest request, const std::string& journa
       print_note("note: every candidate has been tried, so a larger budget finds nothing more");
     }
   }
-  return session.make_report("tune", report_fields(request, journal.resumed_trials()), results);
+  return report_of(session, request, journal.resumed_trials(), results);
 }
 
 Report run_kernel_tune(Session& session, TuneRequest request, UserKernel& kernel,
@@ -196,9 +177,7 @@ Report run_kernel_tune(Session& session, TuneRequest request, UserKernel& kernel
             request.budget_seconds =
                 std::max(0.0, *budget - watch.seconds()) / static_cast<double>(points - point);
           }
-          Json run = run_json(session, request);
-          run["kernel"] = kernel.fingerprint(point);
-          Journal journal(journal_of(point), run,
+          Journal journal(journal_of(point), run_of(session, request, kernel.fingerprint(point)),
                           resume && std::filesystem::exists(journal_of(point)));
           resumed_trials += journal.resumed_trials();
           const auto progress = [&](std::string_view what, double done, std::optional<double>) {
@@ -225,9 +204,9 @@ Report run_kernel_tune(Session& session, TuneRequest request, UserKernel& kernel
     session.warn(warning);
   }
   request.budget_seconds = budget;
-  Json fields = report_fields(request, resumed_trials);
-  fields["user_kernel"] = json_of(kernel.record());
-  return session.make_report("tune", fields, best);
+  Report report = report_of(session, request, resumed_trials, best);
+  report.user_kernel = kernel.record();
+  return report;
 }
 
 }  // namespace rvvtune

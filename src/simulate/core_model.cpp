@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "input/hash.h"
 #include "input/record.h"
 
 namespace rvvtune {
@@ -20,15 +21,11 @@ static void fields(Io& io, CoreCost& cost) {
 
 namespace {
 
-std::string hash_of(const std::string& text) {
-  return fmt::format("{:016x}", std::hash<std::string>()(text));
-}
-
 // The checksum covers the file's name too, which says what code and what model the cost is for.
 std::string cache_line(const std::filesystem::path& file, const std::string& probe,
                        const CoreCost& cost) {
   Json entry = {{"probe", probe}, {"cost", json_of(cost)}};
-  entry["checksum"] = hash_of(file.filename().string() + json_text(entry, -1));
+  entry["checksum"] = stable_hash(file.filename().string() + json_text(entry, -1));
   return json_text(entry, -1);
 }
 
@@ -61,13 +58,13 @@ void add_scaled(Terms& terms, Probe probe, std::int64_t Probe::* field, std::int
 
 CoreModel::CoreModel(Tools tools, const std::filesystem::path& cache_folder)
     : tools_(std::move(tools)), pipeline_(tools_) {
-  code_hash_ = hash_of(read_file(tools_.probe_program, kMostReportBytes));
+  code_hash_ = stable_hash(read_file(tools_.probe_program, kMostReportBytes));
   if (cache_folder.empty()) {
     return;
   }
   const std::string model = fmt::format("{} {} {} {}", kModelVersion, tools_.llvm_version,
                                         fmt::join(tools_.llvm_target, " "), tools_.emulator.back());
-  cache_ = cache_folder / fmt::format("{}-{}.jsonl", code_hash_, hash_of(model));
+  cache_ = cache_folder / fmt::format("{}-{}.jsonl", code_hash_, stable_hash(model));
   std::error_code ignored;
   std::filesystem::create_directories(cache_folder, ignored);
   forget_old_builds(cache_folder);

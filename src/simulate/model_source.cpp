@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "driver/walk.h"
+#include "input/record.h"
 #include "machine/subprocess.h"
 #include "result/result.h"
 #include "simulate/range.h"
@@ -56,10 +57,6 @@ ModelSource::ModelSource(const Board& board, Tools tools, const std::filesystem:
       errors_(board.errors),
       core_(std::move(tools), cache_folder),
       explain_(explain) {}
-
-Json ModelSource::provenance() const {
-  return {{"modelled_code", core_.code_hash()}, {"llvm_mca", core_.tools().llvm_version}};
-}
 
 // The model holds no operands, so only its patience limits a problem.
 double ModelSource::memory_for(const Workload& workload) const {
@@ -230,15 +227,23 @@ Verdict ModelSource::verify(const Problem& problem, const Config& config) {
   if (const auto known = verdicts_.find({reduced, config}); known != verdicts_.end()) {
     return known->second;
   }
-  std::vector<std::string> arguments{
-      "-E",       "OMP_WAIT_POLICY=passive", core_.tools().program, "verify", "--json",
-      "--config", describe(config)};
-  const Json fields = problem_json(reduced);
-  for (const char* name : {"m", "n", "k", "dtype", "activations"}) {
-    const Json& value = fields.at(name);
-    arguments.push_back(
-        fmt::format("--{}={}", name, value.is_string() ? value.get<std::string>() : value.dump()));
-  }
+  std::vector<std::string> arguments{"-E",
+                                     "OMP_WAIT_POLICY=passive",
+                                     core_.tools().program,
+                                     "verify",
+                                     "--json",
+                                     "--config",
+                                     describe(config),
+                                     "--m",
+                                     std::to_string(reduced.m),
+                                     "--n",
+                                     std::to_string(reduced.n),
+                                     "--k",
+                                     std::to_string(reduced.k),
+                                     "--dtype",
+                                     dtype_name(reduced.dtype),
+                                     "--activations",
+                                     rvvgemm::type_info(reduced.x_type).name};
   for (const auto& [wanted, flag] :
        {std::pair(reduced.bias, std::string("--bias")),
         std::pair(reduced.act_order, std::string("--act-order")),

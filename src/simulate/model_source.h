@@ -15,8 +15,8 @@ class ModelSource : public CostSource {
   ModelSource(const Board& board, Tools tools, const std::filesystem::path& cache_folder,
               bool explain = false);
 
-  // What the times depend on, besides the board.
-  [[nodiscard]] Json provenance() const;
+  // A hash of the code that is traced.
+  [[nodiscard]] std::string code_hash() const { return core_.code_hash(); }
 
   [[nodiscard]] Timing timing() const override { return Timing::modelled; }
   [[nodiscard]] const Machine& machine() const override { return machine_; }

@@ -16,11 +16,6 @@ using Version = std::pair<int, int>;
 constexpr Version kOldestQemu{8, 2};
 constexpr Version kOldestLlvm{22, 0};
 
-std::optional<std::string> environment(const char* name) {
-  const char* const value = std::getenv(name);
-  return value == nullptr || *value == '\0' ? std::nullopt : std::optional(value);
-}
-
 std::filesystem::path home_folder() { return environment("HOME").value_or("/nonexistent"); }
 
 std::filesystem::path cache_folder() {
@@ -122,6 +117,11 @@ std::filesystem::path model_cache_folder() {
 }
 
 Tools find_tools(const Board& board) {
+  if (!kHasSimulator) {
+    throw InputError(
+        "a riscv64 build models no board; do that on a PC, or configure with "
+        "-DRVVGEMM_RISCV64_SIMULATES=ON");
+  }
   std::vector<std::string> emulators;
   for (const std::filesystem::path& folder : toolchain_folders()) {
     emulators.push_back(folder / "usr/bin/qemu-riscv64");

@@ -9,6 +9,12 @@
 
 namespace rvvtune {
 
+#if defined(RVVGEMM_NO_SIMULATOR)
+inline constexpr bool kHasSimulator = false;  // then of this folder only these functions are built
+#else
+inline constexpr bool kHasSimulator = true;
+#endif
+
 struct Tools {
   std::vector<std::string> emulator;  // QEMU, as the board's core
   std::string program;                // the riscv64 build of rvvgemm-tune, which verifies

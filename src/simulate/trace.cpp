@@ -6,7 +6,7 @@
 
 #include "emulate/vmadot.h"
 #include "input/error.h"
-#include "input/json.h"
+#include "input/file.h"
 #include "machine/subprocess.h"
 
 namespace rvvtune {

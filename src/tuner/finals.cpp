@@ -24,8 +24,8 @@ Final time_final(CostSource& source, const Problem& problem, const std::optional
       problem.has_sglang_kernel() ? options.baseline("sglang", target, problem) : usual;
   std::vector<Config> configs;
   for (const Config& config : {winner.value_or(usual), usual, sglang}) {
-    if (std::ranges::count(configs, config) == 0 && !source.guard.has_crashed(problem, config)) {
-      configs.push_back(config);
+    if (!source.guard.has_crashed(problem, config)) {
+      add_once(configs, config);
     }
   }
   if (configs.empty()) {

@@ -10,6 +10,7 @@
 
 #include "input/difference.h"
 #include "input/error.h"
+#include "input/record.h"
 
 namespace rvvtune {
 namespace {
@@ -21,7 +22,7 @@ std::string line_of(const Json& json) { return json_text(json, -1) + '\n'; }
 
 }  // namespace
 
-Journal::Journal(std::filesystem::path path, const Json& run, bool resume)
+Journal::Journal(std::filesystem::path path, const TunedRun& run, bool resume)
     : path_(std::move(path)) {
   open_locked();
   try {
@@ -42,7 +43,7 @@ Journal::Journal(std::filesystem::path path, const Json& run, bool resume)
     }
     std::filesystem::resize_file(path_, text.size());
     if (text.empty()) {
-      append(line_of({{"journal_version", kJournalVersion}, {"run", run}}));
+      append(line_of({{"journal_version", kJournalVersion}, {"run", json_of(run)}}));
     }
   } catch (...) {
     close(descriptor_);
@@ -84,7 +85,7 @@ void Journal::set_aside() {
   open_locked();
 }
 
-void Journal::read_back(std::string_view text, const Json& run) {
+void Journal::read_back(std::string_view text, const TunedRun& run) {
   for (std::size_t number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find('\n') + 1);
     text.remove_prefix(line.size());
@@ -100,7 +101,7 @@ void Journal::read_back(std::string_view text, const Json& run) {
         throw InputError("{}: journal version {} is newer than this program; upgrade it", origin,
                          version);
       }
-      if (const auto difference = first_difference(field["run"].json(), run)) {
+      if (const auto difference = first_difference(field["run"].json(), json_of(run))) {
         throw InputError(
             "{} is from another run: {} was {} and is now {}; drop --resume to start anew",
             path_.string(), difference->path, difference->first, difference->second);

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "result/result.h"
+#include "result/tuned_run.h"
 
 namespace rvvtune {
 
@@ -35,7 +36,7 @@ class Journal {
 
   // `run` is what must be equal for a run to resume. Without `resume`, an unfinished journal at
   // `path` is moved aside, never overwritten. Throws InputError, naming what differs.
-  Journal(std::filesystem::path path, const Json& run, bool resume);
+  Journal(std::filesystem::path path, const TunedRun& run, bool resume);
   Journal() = default;  // keeps nothing
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
@@ -59,7 +60,7 @@ class Journal {
 
  private:
   void open_locked();
-  void read_back(std::string_view text, const Json& run);
+  void read_back(std::string_view text, const TunedRun& run);
   void set_aside();
   void append(const std::string& line);
 

@@ -58,8 +58,7 @@ std::vector<Config> needed_openings(const Space& space, const Target& target,
   for (const auto& [layout, nearest] : by_layout) {
     if (const double apart = std::ranges::max(nearest, {}, &Nearest::apart).apart; apart < least) {
       least = apart;
-      openings.resize(jobs);
-      std::ranges::transform(nearest, openings.begin(), &Nearest::config);
+      openings = mapped(nearest, &Nearest::config);
     }
   }
   return openings;

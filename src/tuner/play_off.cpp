@@ -87,12 +87,10 @@ class ModelledPlayOff {
       : source_(source),
         standings_(standings),
         effort_(effort),
-        may_stay_(default_may_stay(source.machine().target, options, standings)) {
-    usual_.reserve(standings.jobs().size());
-    for (const Job& job : standings.jobs()) {
-      usual_.push_back(options.baseline("default", source.machine().target, job.problem));
-    }
-  }
+        may_stay_(default_may_stay(source.machine().target, options, standings)),
+        usual_(mapped(standings.jobs(), [&](const Job& job) {
+          return options.baseline("default", source.machine().target, job.problem);
+        })) {}
 
   // `layouts` are all that every job has tried, the fastest first.
   std::vector<Config> winners(const std::vector<Config>& layouts) {

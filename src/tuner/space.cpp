@@ -7,6 +7,7 @@
 #include "formats/geometry.h"
 #include "input/embedded.h"
 #include "input/error.h"
+#include "input/json.h"
 #include "input/words.h"
 
 namespace rvvtune {
@@ -45,7 +46,7 @@ std::string impossibility(const Parameter& parameter, int value) {
   }
   if (status == RVVGEMM_ERROR_TILE) {
     return fmt::format("a tile has 1 to {} rows and an LMUL of {}", rvvgemm::kMaxTileRows,
-                       fmt::join(rvvgemm::kLmuls, ", "));
+                       joined(rvvgemm::kLmuls, ", "));
   }
   return status == RVVGEMM_OK ? "" : rvvgemm_status_string(status);
 }
@@ -77,9 +78,7 @@ void Space::set(const Parameter& parameter, std::vector<int> values, bool chosen
       throw InputError("{}: {} cannot be {}: {}", origin, parameter.name, value, why);
     }
   }
-  std::ranges::sort(values);
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  values_[index_of(parameter.field)] = {std::move(values), chosen};
+  values_[index_of(parameter.field)] = {sorted_once(std::move(values)), chosen};
 }
 
 void Space::narrow_to_sglang() {
@@ -98,11 +97,9 @@ void Space::change(const Field& file) {
   for (const std::string& key : file.keys()) {
     const Parameter& parameter = parameter_named(key);
     if (const auto given = file.find(key)) {
-      std::vector<int> values;
-      for (const Field& value : given->json().is_array() ? given->items() : std::vector{*given}) {
-        values.push_back(parameter.read(value));
-      }
-      set(parameter, values, true, file.place());
+      const auto items = given->json().is_array() ? given->items() : std::vector{*given};
+      set(parameter, mapped(items, [&](const Field& value) { return parameter.read(value); }), true,
+          file.place());
     }
   }
 }
@@ -233,17 +230,19 @@ bool Space::allows(const Config& config) const {
   });
 }
 
-Json Space::json() const {
+std::vector<Varied> Space::described() const {
+  std::vector<Varied> lists;
   if (sglang_only_) {
-    return {{"rvv_l1_cache_kb", kSglangL1Kibs}, {"threads", values(&Config::threads)}};
+    lists.push_back(
+        {"rvv_l1_cache_kb", mapped(kSglangL1Kibs, [](int kib) { return std::to_string(kib); })});
   }
-  Json json = Json::object();
   for (const Parameter& parameter : parameters()) {
-    for (const int value : values(parameter.field)) {
-      json[parameter.name].push_back(parameter.json(value));
+    if (!sglang_only_ || parameter.field == &Config::threads) {
+      lists.push_back({parameter.name, mapped(values(parameter.field),
+                                              [&](int value) { return parameter.text(value); })});
     }
   }
-  return json;
+  return lists;
 }
 
 }  // namespace rvvtune

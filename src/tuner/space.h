@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "machine/identity.h"
-#include "measure/config.h"
+#include "result/points.h"
 
 namespace rvvtune {
 
@@ -41,7 +41,8 @@ class Space {
   // Whether each of its values is one of the space's, or was left to the search.
   [[nodiscard]] bool allows(const Config& config) const;
 
-  [[nodiscard]] Json json() const;
+  // For the record of a run.
+  [[nodiscard]] std::vector<Varied> described() const;
 
  private:
   struct Values {

@@ -63,12 +63,7 @@ std::vector<Config> Standings::layouts(bool complete_only) const {
     }
   }
   std::ranges::stable_sort(totals, {}, &std::pair<double, Config>::first);
-  std::vector<Config> ranked;
-  ranked.reserve(totals.size());
-  for (const auto& [total, layout] : totals) {
-    ranked.push_back(layout);
-  }
-  return ranked;
+  return mapped(totals, &std::pair<double, Config>::second);
 }
 
 }  // namespace rvvtune

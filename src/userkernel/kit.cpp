@@ -1,6 +1,5 @@
 #include "userkernel/kit.h"
 
-#include <cstdlib>
 #include <fstream>
 
 #include "machine/subprocess.h"
@@ -44,8 +43,8 @@ std::vector<std::string> find_compiler(const std::filesystem::path& kit, bool na
   if (native) {
     candidates.push_back({"c++"});
   }
-  if (const char* const named = std::getenv("RVVGEMM_CXX"); named != nullptr && *named != '\0') {
-    candidates = {{wanted = named}};
+  if (const Given named = environment("RVVGEMM_CXX")) {
+    candidates = {{wanted = *named}};
   }
   for (const std::vector<std::string>& candidate : candidates) {
     if (run_process({candidate.front(), "--version"}).status == 0) {
@@ -108,6 +107,10 @@ void Kit::build_module(const std::string& source, const std::filesystem::path& m
 
 void Kit::build(const std::string& file, const Settings& macros,
                 const std::filesystem::path& folder) const {
+  if (!std::filesystem::exists(folder_ / "runner.a")) {
+    throw InputError("--kernel needs {}/runner.a; use scripts/run, or build the target whole-tool",
+                     folder_.string());
+  }
   const std::string object = folder / "tile.o";
   std::vector<std::string> words{"-I", folder_ / "include",
                                  "-o", object,

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "input/record.h"
 #include "userkernel/kit.h"
 
 namespace rvvtune {

@@ -31,11 +31,7 @@ std::int64_t RunnerSource::sampled_n(const Problem& problem) const {
 
 std::vector<Measurement> RunnerSource::measurements_for(Request request) {
   request.effort.seconds = std::clamp(request.effort.seconds, 0.0, 1e9);
-  std::vector<Measurement> all;
-  for (Result& result : runner_.ask(request).measured) {
-    all.push_back(std::move(result.chosen));
-  }
-  return all;
+  return mapped(runner_.ask(request).measured, &Result::chosen);
 }
 
 std::vector<Measurement> RunnerSource::measure(const Problem& problem,
@@ -46,12 +42,11 @@ std::vector<Measurement> RunnerSource::measure(const Problem& problem,
 
 std::vector<Measurement> RunnerSource::measure_each(std::span<const Contender> contenders,
                                                     const Effort& effort) {
-  Request request{.verb = Verb::measure_each, .effort = effort};
-  for (const auto& [problem, config, by_peer] : contenders) {
-    request.problems.push_back(problem);
-    request.configs.push_back(config);
-  }
-  return measurements_for(request);
+  return measurements_for({Verb::measure_each,
+                           mapped(contenders, &Contender::problem),
+                           mapped(contenders, &Contender::config),
+                           {},
+                           effort});
 }
 
 // All problems have the tile's dtype, which the runner knows.

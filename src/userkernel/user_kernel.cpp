@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "driver/user_kernel.h"
+#include "input/hash.h"
 #include "userkernel/sources.h"
 
 namespace rvvtune {
@@ -46,8 +47,7 @@ std::vector<Varied> parse_macros(const std::vector<std::string>& words) {
             "-D {}: give a macro and its values, such as ROWS=4,6,7; a value is one word or number",
             word);
       }
-      macro.values.insert(macro.values.end(), std::ranges::count(macro.values, value) == 0 ? 1 : 0,
-                          value);
+      add_once(macro.values, value);
     }
     if (std::ranges::count(macros, macro.name, &Varied::name) != 0) {
       throw InputError("-D {} is given twice; list its values once, with commas", macro.name);
@@ -145,8 +145,7 @@ void UserKernel::note_fault(std::size_t point, const KernelFault& fault) {
 }
 
 std::string UserKernel::fingerprint(std::size_t point) const {
-  return fmt::format("{:016x}", std::hash<std::string>()(
-                                    read_file(folder_of(point) / "tile.o", kMostReportBytes)));
+  return stable_hash(read_file(folder_of(point) / "tile.o", kMostReportBytes));
 }
 
 bool UserKernel::run(std::size_t point, int threads, double verify_seconds, const Work& work) {
@@ -164,14 +163,14 @@ bool UserKernel::run(std::size_t point, int threads, double verify_seconds, cons
     }
     check_contract(point, runner);
     runner.ask({Verb::start, {}, {}, {threads}, {verify_seconds}});
-    if (tools_) {
-      tools_->user_probe_program = folder_of(point) / "probe";
-      ModelledRunnerSource source(*machine_.board, *tools_, explain_, runner);
-      record_.points[point].speed_up = work(source);
-    } else {
+    if (!tools_) {
       RunnerSource source(machine_, runner);
       record_.points[point].speed_up = work(source);
       warnings_ = runner.ask({Verb::warnings}).warnings;
+    } else if constexpr (kHasSimulator) {
+      tools_->user_probe_program = folder_of(point) / "probe";
+      ModelledRunnerSource source(*machine_.board, *tools_, explain_, runner);
+      record_.points[point].speed_up = work(source);
     }
   } catch (const KernelFault& fault) {
     note_fault(point, fault);

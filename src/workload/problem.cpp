@@ -3,6 +3,7 @@
 #include <map>
 
 #include "formats/geometry.h"
+#include "input/record.h"
 
 namespace rvvtune {
 
@@ -49,12 +50,12 @@ void check_problem(const Problem& problem) {
     const auto takers =
         dtype_names([](const auto& one) { return one.x_types.has(RVVGEMM_TYPE_UINT8); });
     throw InputError("{}: only {} takes uint8 activations; choose from fp32, bf16, fp16",
-                     describe(problem), fmt::join(takers, ", "));
+                     describe(problem), joined(takers, ", "));
   }
   if (problem.act_order && !problem.format().takes_permutation) {
     throw InputError(
         "{}: act-order is for {} only", describe(problem),
-        fmt::join(dtype_names([](const auto& one) { return one.takes_permutation; }), ", "));
+        joined(dtype_names([](const auto& one) { return one.takes_permutation; }), ", "));
   }
 }
 
@@ -137,7 +138,7 @@ rvvgemm_dtype parse_dtype(std::string_view what, std::string_view text) {
       {"q8", "w8a8"},      {"int4", "w4a8"}, {"i4", "w4a8"},       {"q4", "w4a8"}};
   if (const auto nearest = kNearest.find(lower_case(text)); nearest != kNearest.end()) {
     throw InputError("unknown {} \"{}\" (did you mean {}?); choose from {}", what, text,
-                     nearest->second, fmt::join(dtype_names(), ", "));
+                     nearest->second, joined(dtype_names(), ", "));
   }
   return static_cast<rvvgemm_dtype>(choose(what, text, dtype_names()));
 }

@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "formats/format.h"
-#include "input/record.h"
+#include "input/field.h"
 
 namespace rvvtune {
 

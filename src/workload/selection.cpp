@@ -20,7 +20,7 @@ std::vector<Wanted> wanted_layers(const std::vector<Layer>& layers,
   };
   for (const Layer& layer : layers) {
     for (const std::string& name : names_of(layer)) {
-      names.insert(names.end(), std::ranges::count(names, name) == 0 ? 1 : 0, name);
+      add_once(names, name);
     }
   }
   names.insert(names.end(), {"gemv", "all"});
@@ -29,7 +29,7 @@ std::vector<Wanted> wanted_layers(const std::vector<Layer>& layers,
   for (const std::string& shape : shapes) {
     const std::string& name = names[choose("shape", shape, names)];
     for (std::size_t i = 0; i < layers.size(); ++i) {
-      if (std::ranges::count(names_of(layers[i]), name) != 0) {
+      if (contains(names_of(layers[i]), name)) {
         wanted[i] = Wanted::by_name;
       } else if (name == "all") {
         wanted[i] = std::max(wanted[i], Wanted::yes);
@@ -125,9 +125,7 @@ std::vector<Job> Chosen::jobs() const {
 std::vector<rvvgemm_dtype> Chosen::dtypes() const {
   std::vector<rvvgemm_dtype> found;
   for (const Job& job : jobs()) {
-    if (std::ranges::count(found, job.problem.dtype) == 0) {
-      found.push_back(job.problem.dtype);
-    }
+    add_once(found, job.problem.dtype);
   }
   return found;
 }

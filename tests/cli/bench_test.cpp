@@ -162,5 +162,29 @@ TEST_F(Cli, ModelAndBenchRunTheSchedulesOfTheHeader) {
   EXPECT_TRUE(has(text_of("r.h"), "PANELS}, 3, 32,"));
 }
 
+TEST_F(Cli, TimesAndSizesTakeUnits) {
+  const std::string tune = "--m 1 --n 8 --k 8 --threads 1 --trials 1 --output r.json --budget ";
+  for (const auto& [text, seconds] : {std::pair("500ms", 0.5), {"1.5m", 90}, {"7", 7}}) {
+    EXPECT_EQ(json_of(tune + text)["search"]["budget_seconds"], seconds);
+  }
+  for (const std::string bad : {"0s", "-1s", "soon", "s", "nan", "inf", "3d", "2M", "721h"}) {
+    const Ended ended = run("bench --budget=" + bad);
+    EXPECT_EQ(ended.status, 2);
+    EXPECT_TRUE(has(ended.err, "--budget: \"" + bad + "\" is not a time"));
+  }
+  folder.write("config.json", R"({"model_type": "llama", "hidden_size": 32, "intermediate_size": 48,
+      "vocab_size": 100, "num_hidden_layers": 1, "num_attention_heads": 2})");
+  const std::string model = "model --model config.json --tokens 0,1 --threads 1 --memory=";
+  for (const auto& [text, bytes] :
+       {std::pair("1.5GiB", 0x1.8p30), {"100m", 0x64p20}, {"1K", 1024}}) {
+    EXPECT_EQ(json_of(model + text)["passes"][0]["memory"]["limit_bytes"], bytes);
+  }
+  for (const std::string bad : {"4", "G", "0G", "-1G", "4X", "1e400G"}) {
+    const Ended ended = run(model + bad);
+    EXPECT_EQ(ended.status, 2);
+    EXPECT_TRUE(has(ended.err, "--memory: \"" + bad + "\" is not a size"));
+  }
+}
+
 }  // namespace
 }  // namespace rvvtune::test

@@ -38,15 +38,17 @@ run_c() {
 }
 
 # Each release's example runs, built against its own rvvgemm.h and against today's, with its own tuning
-# header and with a new one. Each entry of its headers is found, once they name this machine.
+# header. Each entry of its headers is found, once they name this machine. With a new header it needs the upgrade step.
 for example in "$here"/../fixtures/released/*/tuned_linear.c; do
   release=${example%/*}
   mkdir -p "$work/old"
   cp "$release/qwen.h" "$work/old/tuned.h"
-  builds=("$release $work/old")
-  ((${#emulator[@]} > 0)) || builds+=("$include $work/old" "$include $work") # each takes 7 s under QEMU
-  for folders in "${builds[@]}"; do
-    [[ $(run_c "$example" -I"${folders% *}" -I"${folders##* }" | grep -c 'output is 1536$') == 2 ]]
+  sed 's/rvvgemm_tuned()/rvvgemm_tuned_v2()/' "$example" >"$work/upgraded.c"
+  builds=("$example $release $work/old")
+  ((${#emulator[@]} > 0)) || builds+=("$example $include $work/old" "$work/upgraded.c $include $work") # each takes 7 s under QEMU
+  for build in "${builds[@]}"; do
+    read -r source library_headers tuning <<<"$build"
+    [[ $(run_c "$source" -I"$library_headers" -I"$tuning" | grep -c 'output is 1536$') == 2 ]]
   done
   for header in report.h qwen.h; do
     run_c "$here/use_released_header.c" -I"$include" -DHEADER="\"$(realpath "$release/$header")\""

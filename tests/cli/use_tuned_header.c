@@ -22,8 +22,9 @@ static void run(const rvvgemm_weight* weight, int m) {
       m, N,    K,         x,         RVVGEMM_TYPE_BF16, K, NULL, y, RVVGEMM_TYPE_BF16,
       N, NULL, &schedule, workspace, sizeof workspace};
   char name[RVVGEMM_NAME_BYTES];
-  require(rvvgemm_tuned_schedule(rvvgemm_tuned(), weight, m, call.x_type, &schedule) == RVVGEMM_OK,
-          "look-up");
+  require(
+      rvvgemm_tuned_schedule(rvvgemm_tuned_v2(), weight, m, call.x_type, &schedule) == RVVGEMM_OK,
+      "look-up");
   y[m * N - 1] = 0;
   require(rvvgemm_linear(weight, &call) == RVVGEMM_OK && y[m * N - 1] == BF16_96, "linear");
   require(rvvgemm_kernel_name(weight, &call, name) == RVVGEMM_OK, "name");
@@ -38,7 +39,7 @@ int main(void) {
   for (int i = 0; i < N * K; ++i) {
     w[i] = x[i % (MOST_M * K)] = BF16_ONE;
   }
-  require(rvvgemm_tuned_layout(rvvgemm_tuned(), &shape, &layout) == RVVGEMM_OK, "layout");
+  require(rvvgemm_tuned_layout(rvvgemm_tuned_v2(), &shape, &layout) == RVVGEMM_OK, "layout");
   require(rvvgemm_pack(&shape, &layout, &source, packed, sizeof packed, &weight) == RVVGEMM_OK,
           "pack");
   run(&weight, MOST_M);

@@ -11,6 +11,6 @@ int main(void) {
   rvvgemm_placement second = -1;
   const int found = rvvgemm_tuned_placement(rvvgemm_tuned_v2(), &first) == RVVGEMM_OK &&
                     rvvgemm_tuned_placement(other_v2(), &second) == RVVGEMM_OK;
-  return !(found && second == RVVGEMM_PLACEMENT_SPREAD && other()->entries->shape.n == 8 &&
-           rvvgemm_tuned()->entries->shape.n == 72 && rvvgemm_tuned()->version == 1);
+  return !(found && second == RVVGEMM_PLACEMENT_SPREAD && other_v2()->entries->shape.n == 8 &&
+           rvvgemm_tuned_v2()->entries->shape.n == 72);
 }

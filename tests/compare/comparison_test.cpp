@@ -175,9 +175,8 @@ TEST_F(Compare, ModelledTimesCompareExactly) {
 TEST_F(Compare, AModelledChangeMustClearTheScatterOfBothReports) {
   const auto report = [](double ns) {
     Report one = parse_report(with(report_of({result_at(1, {ns})}), "/timing", "modelled"), "");
-    one.results.at(0).as_read = Json();  // so that it is written from its fields
     one.results.at(0).chosen.modelled = Modelled{.scatter = {0.98, 1.01}};
-    return whole_json(one);
+    return written(one);
   };
   for (const auto& [ns, finding] : {std::pair(1000, Finding::same),
                                     {1040, Finding::inconclusive},
@@ -262,8 +261,9 @@ TEST_F(Compare, SaysWhatToTypeForAModelledBaselineOrAPass) {
   const Json measured = report_of({launch(1e6)});
   const Json modelled = with(with(measured, "/timing", "modelled"), "/machine/board_profile", "k1");
   EXPECT_TRUE(refuses([&] { gate_of(modelled, measured); }, "bench --config base --simulate k1"));
-  EXPECT_TRUE(refuses([&] { gate_of(with(measured, "/passes", Json::array()), measured); },
-                      "give bench the same --model"));
+  EXPECT_TRUE(refuses(
+      [&] { gate_of(read_json(kFixtures / "released/2/model.json", kMostReportBytes), measured); },
+      "give bench the same --model"));
 }
 
 }  // namespace

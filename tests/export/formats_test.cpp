@@ -107,7 +107,7 @@ TEST(Exports, NameNoSglangKernelThatDoesNotExist) {
           << format.name;
     }
   }
-  EXPECT_EQ(whole_json(report)["results"][0], result);
+  EXPECT_EQ(losses(result, written(report)["results"][0]), "");
 }
 
 TEST(Plots, ShowAnIntervalOrARangeWhereTheTablesHaveOne) {

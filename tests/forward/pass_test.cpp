@@ -65,7 +65,7 @@ TEST_F(Cli, APassIsReadAsItWasWritten) {
       "vocab_size": 100, "num_hidden_layers": 1, "num_attention_heads": 2})");
   const Json passes = json_of("model --model config.json --dtype w4a8 --tokens 2,1")["passes"];
   ASSERT_EQ(passes.size(), 2U);
-  EXPECT_EQ(pass_json(read_passes({Field(passes[1], "pass")}, {}).at(0)), passes[1]);
+  EXPECT_EQ(passes_json(read_passes({Field(passes[1], "pass")}, {}))["passes"].at(0), passes[1]);
 }
 
 TEST_F(Cli, ABatchReadsTheExpertsThatItsTokensChoose) {

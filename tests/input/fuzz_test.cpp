@@ -101,7 +101,7 @@ TEST_F(Fuzz, Reports) {
         return !report.results.empty() || format.takes_passes ? format.write(report) : "";
       });
     }
-    feed([&] { return damaged(whole_json(sound)); },
+    feed([&] { return damaged(Json::parse(report_text(sound))); },
          [&](const std::string& text) {
            const Report report = parse_report(parse_json(text, "fuzz"), "fuzz");
            for (int use = 0; use < 2 && !(report.results.empty() && report.passes.empty()); ++use) {
@@ -151,7 +151,8 @@ TEST_F(Fuzz, Journals) {
     lines.push_back(line);
   }
   lines.pop_back();  // which says that the run ended
-  const Json run = Json::parse(lines.front()).at("run");
+  const Json first = Json::parse(lines.front());
+  const auto run = read_as<TunedRun>(Field(first, "journal")["run"]);
   feed(
       [&] {
         std::vector<std::string> changed = lines;

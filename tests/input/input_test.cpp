@@ -1,4 +1,5 @@
 #include "input/difference.h"
+#include "input/hash.h"
 #include "input/json.h"
 #include "input/words.h"
 #include "support/files.h"
@@ -15,13 +16,13 @@ TEST(Words, NumbersAreWholeDecimalAndInRange) {
   EXPECT_TRUE(refuses([] { parse_integers("--m", "1,,2", 1, 99); }, "empty item"));
 }
 
-TEST(Words, DurationsTakeUnits) {
-  EXPECT_EQ(parse_seconds("", "500ms"), 0.5);
-  EXPECT_EQ(parse_seconds("", "1.5m"), 90);
-  EXPECT_EQ(parse_seconds("", "7"), 7);
-  for (const char* bad : {"0s", "-1s", "soon", "5 s", "nan", "inf", "3d"}) {
-    EXPECT_TRUE(refuses([bad] { parse_seconds("--budget", bad); }, "such as 500ms")) << bad;
-  }
+// The values are those of libstdc++'s std::hash<std::string>, from which earlier releases took
+// theirs.
+TEST(StableHash, GivesTheValuesThatAreStored) {
+  EXPECT_EQ(stable_hash(""), "553e93901e462a6e");
+  EXPECT_EQ(stable_hash("k1"), "0db4ff53452f25e1");
+  EXPECT_EQ(stable_hash("8 bytes."), "69634fd7d35b42d4");
+  EXPECT_EQ(stable_hash("SpacemiT X60 \xff\x80 at 1.6 GHz"), "01f5ff8e87573cf1");
 }
 
 TEST(Words, AWrongChoiceListsTheRightOnes) {

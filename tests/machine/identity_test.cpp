@@ -119,7 +119,7 @@ TEST(Conditions, WhatHappensOnlyInTheMiddleOfARunWarns) {
   EXPECT_TRUE(has(warnings(), "the governor is ondemand"));
   EXPECT_TRUE(has(warnings(), "reached 86 C"));
   EXPECT_TRUE(has(warnings(), "varied from 1229 to 1600 MHz"));
-  EXPECT_EQ(log.json()["clock_mhz"], Json({1228.8, 1600.0}));
+  EXPECT_EQ(log.summary().clock_mhz, (std::vector{1228.8, 1600.0}));
 }
 
 TEST(Conditions, OtherProgramsLoadWarns) {

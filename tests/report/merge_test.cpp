@@ -17,7 +17,8 @@ Json result_of_weight(std::int64_t n, std::int64_t m) {
 
 Json shard_report(const char* shard, const std::vector<Json>& results, const char* run = "run") {
   Json report = report_of(results);
-  report["shard"] = shard_json(parse_shard(shard), run);
+  report["shard"] = json_of(parse_shard(shard));
+  report["shard"]["run"] = run;
   return report;
 }
 
@@ -51,9 +52,10 @@ TEST(Merge, PutsShardsBackInTheOrderOfTheRun) {
                               result_of_weight(10, 1), result_of_weight(20, 1)};
   const Report report =
       merged({shard_report("2/2", {all[2]}), shard_report("1/2", {all[0], all[1], all[3]})});
-  EXPECT_EQ(whole_json(report)["results"], Json(all));
-  EXPECT_TRUE(report.frame["shard"].is_null());
-  EXPECT_EQ(report.frame["merged_from"].size(), 2U);
+  EXPECT_EQ(losses(all, written(report)["results"]), "");
+  EXPECT_EQ(report.results.size(), all.size());
+  EXPECT_FALSE(report.shard);
+  EXPECT_EQ(report.merged_from.size(), 2U);
 }
 
 TEST(Merge, NamesMissingAndRepeatedShards) {
@@ -72,11 +74,11 @@ TEST(Merge, JoinsSeparateRunsAndKeepsTheLaterOfARepeat) {
   const Report report = merged({first, second});
   ASSERT_EQ(report.results.size(), 3U);
   EXPECT_EQ(report.results[0].chosen.median_ns(), 500);
-  EXPECT_EQ(report.frame["warnings"],
+  EXPECT_EQ(Json(report.warnings),
             Json({"hot", "r1 was interrupted, and may lack layers",
                   "qkv prefill M=64 bf16: r1: results[0] replaces r0: results[0]"}));
-  EXPECT_TRUE(report.frame["model"].is_null());
-  EXPECT_EQ(report.frame["from_the_future"], 1);
+  EXPECT_TRUE(written(report)["model"].is_null());
+  EXPECT_EQ(written(report)["from_the_future"], 1);
 }
 
 TEST(Merge, RefusesWhatDoesNotBelongTogether) {

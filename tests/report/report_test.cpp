@@ -1,4 +1,4 @@
-#include "report/destination.h"
+#include "report/merge.h"
 #include "result/result.h"
 #include "support/files.h"
 #include "support/reports.h"
@@ -8,8 +8,12 @@ namespace {
 
 TEST(ReportReader, KeepsUnknownFieldsAndNamesFaults) {
   Json json = report_of({result_at(64)});
-  json["results"][0]["from_the_future"] = 1;
-  EXPECT_EQ(whole_json(parse_report(json, "r")), json);
+  for (const std::string place : {"", "/machine", "/build", "/results/0"}) {
+    json[Json::json_pointer(place + "/from_the_future")] = {{"a", {1, "b"}}};
+  }
+  json["machine"].update({{"governor", "performance"}, {"temperature_celsius", -5.5}});
+  json["results"][0]["samples_ns"][2] = 0.25;
+  EXPECT_EQ(losses(json, written(parse_report(json, "r"))), "");
   EXPECT_EQ(parse_report(json, "r").results[0].chosen.median_ns(), 100);
   const auto with = [&](const char* pointer, const Json& value) {
     Json changed = json;
@@ -43,37 +47,33 @@ TEST(ResultJson, DerivesRatesAndTheBindingRoof) {
   EXPECT_EQ(json_of(roof_of(roofs, problem.with_m(16), 2, 8000))["bound_by"], "compute");
 }
 
-TEST(Destination, IsReplacedWholeThroughALink) {
-  TempFolder folder;
-  const std::string real = folder.write("real", "old");
-  std::filesystem::create_symlink("real", folder / "link");
-  std::ifstream reader(real);
-  Destination(folder / "link").write("new");
-  EXPECT_EQ(read_file(real, 10), "new");
-  EXPECT_EQ(std::string(std::istreambuf_iterator<char>(reader), {}), "old");
-  EXPECT_TRUE(std::filesystem::is_symlink(folder / "link"));
-  EXPECT_TRUE(refuses([&] { Destination{folder / "no/such.json"}; }, "No such file"));
-  EXPECT_TRUE(refuses([&] { Destination{folder.path()}; }, "Is a directory"));
-  EXPECT_TRUE(refuses<std::runtime_error>([] { Destination("/dev/full").write("x"); }, "No space"));
-}
-
 TEST(MachineKey, ACoreThatGotANameMatchesItsOldReportsAndNoOtherCore) {
-  const MachineKey old{"unknown", 128, 64, "", 0, ""};
-  const MachineKey named{"T-Head C920v2", 128, 64, "", 0, "unknown"};
+  const MachineKey old{"unknown", 128, 64, "", 0};
+  const MachineKey named{"T-Head C920v2", 128, 64, "", 0};
   EXPECT_TRUE(old == named && named == old);
-  EXPECT_FALSE(named == (MachineKey{"SiFive P550", 128, 64, "", 0, "unknown"}));
-  EXPECT_FALSE(named == (MachineKey{"unknown", 128, 8, "", 0, ""}));
+  EXPECT_FALSE(named == (MachineKey{"SiFive P550", 128, 64, "", 0}));
+  EXPECT_FALSE(named == (MachineKey{"unknown", 128, 8, "", 0}));
 }
 
-// Without the text that they were read from, they are written from their typed fields alone.
-TEST(ResultJson, ReleasedResultsLoseNothingOnTheirWayThroughTheType) {
-  for (const char* name :
-       {"1/report.json", "1/measured.json", "2/report.json", "2/sweep.json", "3/deploy.json"}) {
-    for (Result result : load_report(kFixtures / "released" / name).results) {
-      const Json read = std::exchange(result.as_read, Json());
-      EXPECT_EQ(nlohmann::json::diff(nlohmann::json(read), nlohmann::json(json_of(result))).dump(),
-                "[]");
+TEST(ReleasedReports, LoseNothingWhenTheyAreReadAndWritten) {
+  for (const char* name : {"1/report.json", "1/measured.json", "2/report.json", "2/sweep.json",
+                           "2/model.json", "3/deploy.json"}) {
+    const Json stored = read_json(kFixtures / "released" / name, kMostReportBytes);
+    const Report report = parse_report(stored, name);
+    EXPECT_EQ(losses(stored, written(report)), "") << name;
+    EXPECT_TRUE(report.unknown.empty() && report.machine.unknown.empty()) << name;
+    for (const Result& result : report.results) {
+      EXPECT_EQ(result.unknown, UnknownFields()) << name;
     }
+  }
+}
+
+TEST(ReleasedReports, LoseNothingWhenTheyAreMerged) {
+  for (const char* name : {"1/report.json", "1/measured.json", "2/report.json", "3/deploy.json"}) {
+    const Json stored = read_json(kFixtures / "released" / name, kMostReportBytes);
+    Json merged = written(merge_reports({parse_report(stored, name)}));
+    merged.update(Json(merged["merged_from"][0]));
+    EXPECT_EQ(losses(stored, merged), "") << name;
   }
 }
 

@@ -43,8 +43,7 @@ TEST(ScheduleTable, EachTypeOfActivationsKeepsItsSchedule) {
   EXPECT_EQ(kb_for(table, 64, RVVGEMM_TYPE_FP32), 40);
   EXPECT_EQ(kb_for(table, 64, RVVGEMM_TYPE_FP16), 24);
   EXPECT_EQ(kb_for(table, 2), 0);
-  EXPECT_EQ(table.rows.size(), table.main_rows + 1);
-  EXPECT_EQ(table.only_further.at(0)->problem.x_type, RVVGEMM_TYPE_FP32);
+  EXPECT_EQ(table.rows.back().result->problem.x_type, RVVGEMM_TYPE_FP32);
 }
 
 TEST(ScheduleTable, AWinnerThatNeedsAnotherPlacementIsLeftOut) {

@@ -13,7 +13,7 @@ LEVELS = [
     ["kernels/rvv", "kernels/portable"], ["kernels/ime"], ["kernels/driver"], ["kernels/api", "kernels/sglang"],
     ["input", "replay", "emulate"], ["checkpoint"], ["models"], ["workload"], ["machine"], ["measure"], ["result"],
     ["simulate", "tuner", "forward"], ["userkernel", "report"],
-    ["compare", "export", "llama"], ["run"], ["cli"],
+    ["compare", "export", "llama"], ["output"], ["run"], ["cli"],
 ]
 LEVEL = {folder: place for place, folders in enumerate(LEVELS) for folder in folders}
 BACK_ENDS = ("kernels/rvv", "kernels/portable", "kernels/ime")

@@ -1,6 +1,7 @@
 // Checkpoints for tests: the fixtures, and safetensors files with any header.
 #pragma once
 
+#include "checkpoint/checkpoint.h"
 #include "models/model.h"
 #include "support/files.h"
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "input/error.h"
+#include "input/record.h"
 
 namespace rvvtune::test {
 

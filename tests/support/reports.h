@@ -1,6 +1,7 @@
 // Small reports for tests to change.
 #pragma once
 
+#include "input/record.h"
 #include "report/report.h"
 
 namespace rvvtune::test {
@@ -40,6 +41,17 @@ inline Json report_of(const std::vector<Json>& results) {
           {"build", Json::object()},
           {"machine", {{"core", "SpacemiT X60"}, {"vlen", 256}, {"cores", 8}}},
           {"results", results}};
+}
+
+inline Json written(const Report& report) { return parse_json(report_text(report), "written"); }
+
+// The places where `after` lacks or changes something of `before`.
+inline std::string losses(const Json& before, const Json& after) {
+  std::string places;
+  for (const Json& step : Json::diff(before, after)) {
+    places += step["op"] == "add" ? "" : step.dump() + '\n';
+  }
+  return places;
 }
 
 }  // namespace rvvtune::test

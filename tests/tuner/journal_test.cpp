@@ -5,8 +5,15 @@
 namespace rvvtune::test {
 namespace {
 
-const Json kRun = {
-    {"machine", {{"cores", 8}}}, {"build", {{"id", "abc"}}}, {"problems", {{{"n", 64}}}}};
+TunedRun run_of(int cores, const char* build, std::int64_t n) {
+  TunedRun run;
+  run.machine.cores = cores;
+  run.build.id = build;
+  run.jobs = {{"", "", {.n = n}}};
+  return run;
+}
+
+const TunedRun kRun = run_of(8, "abc", 64);
 
 std::string journal_of_three_trials(const std::string& path) {
   Journal journal(path, kRun, false);
@@ -34,14 +41,12 @@ TEST(Journal, CutAtAnyByteItLosesOnlyTheTornLine) {
 TEST(Journal, AnotherMachineBuildOrProblemIsRefusedByName) {
   const TempFolder folder;
   const std::string text = journal_of_three_trials(folder / "j");
-  for (const auto& [pointer, words] :
-       {std::pair("/machine/cores", "machine.cores was 8 and is now 2"),
-        std::pair("/build/id", "build.id was \"abc\""),
-        std::pair("/problems/0/n", "problems.0.n was 64")}) {
-    Json other = kRun;
-    other[Json::json_pointer(pointer)] = 2;
-    EXPECT_TRUE(refuses([&] { const Journal journal(folder / "j", other, true); }, words));
-  }
+  const auto resuming = [&](const TunedRun& other) {
+    return [&folder, other] { const Journal journal(folder / "j", other, true); };
+  };
+  EXPECT_TRUE(refuses(resuming(run_of(2, "abc", 64)), "machine.cores was 8 and is now 2"));
+  EXPECT_TRUE(refuses(resuming(run_of(8, "def", 64)), "build.id was \"abc\""));
+  EXPECT_TRUE(refuses(resuming(run_of(8, "abc", 2)), "problems.0.n was 64"));
   EXPECT_EQ(read_file(folder / "j", kMostReportBytes), text);
 }
 
@@ -51,10 +56,18 @@ TEST(Journal, EachReleasedOneOpensWhole) {
     const std::string text =
         read_file(kFixtures / "released" / release / "journal.jsonl", kMostReportBytes);
     const Json run = Json::parse(text.substr(0, text.find('\n'))).at("run");
-    const Journal journal(folder.write("j", text), run, true);
+    const Journal journal(folder.write("j", text), read_as<TunedRun>(Field(run, "run")), true);
     EXPECT_EQ(journal.resumed_trials(), trials) << release;
     EXPECT_EQ(journal.results_of(0).value_or(Journal::Finished()).results.size(), 2U) << release;
   }
+}
+
+// Release 2 gave the shards of this run that identifier.
+TEST(RunId, IsThatOfEarlierReleases) {
+  const std::string text = read_file(kFixtures / "released/2/journal.jsonl", kMostReportBytes);
+  const Json first = Json::parse(text.substr(0, text.find('\n')));
+  const auto run = read_as<TunedRun>(Field(first, "journal")["run"]);
+  EXPECT_EQ(run_id(run.jobs, run.search), "9b5316070642dc12");
 }
 
 TEST(Journal, AnUnfinishedOneIsNeverOverwritten) {

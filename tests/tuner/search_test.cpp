@@ -35,7 +35,7 @@ class Search : public testing::Test {
 
   std::vector<Json> tune(RecordedSource& source, std::optional<double> budget = std::nullopt,
                          bool resume = false) {
-    Journal journal(folder / "journal", Json::object(), resume);
+    Journal journal(folder / "journal", {}, resume);
     return json_of(tune_weights(source, weights, space, options, budget, journal, hooks));
   }
 
@@ -254,7 +254,7 @@ TEST_F(Search, ABaselineThatCrashedIsLeftOutOfTheFinals) {
   options.trials = 1;
   for (const std::string name : {"default", "sglang"}) {
     const Config crashing = named_config(name, machine.target, problem);
-    Journal(folder / "journal", Json::object(), false)
+    Journal(folder / "journal", {}, false)
         .add_trial(0, 0, {0, {crashing, TrialStatus::crashed, 0, 0, "a signal"}});
     int runs = 0;
     RecordedSource source(

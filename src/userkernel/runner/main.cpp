@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "input/record.h"
 #include "measure/clock_source.h"
 #include "rvvgemm/tile.h"
 #include "userkernel/messages.h"

@@ -1,13 +1,11 @@
-#include "cli/outputs.h"
+#include "output/outputs.h"
 
 #include <algorithm>
 
-#include "cli/commands.h"
 #include "export/plot.h"
 #include "export/tuning_file.h"
 #include "export/tuning_header.h"
-#include "report/summary.h"
-#include "run/console.h"
+#include "output/console.h"
 
 namespace rvvtune {
 namespace {
@@ -26,15 +24,13 @@ void keep_if_complete(const std::filesystem::path& path) {
   if (text.empty() || is_partial(text)) {
     return;
   }
-  const std::string extension = path.extension();
-  const bool known =
-      extension == ".json" || extension == ".h" || extension == ".tuning" || extension == ".svg";
-  const std::string stem =
-      path.string().substr(0, path.string().size() - (known ? extension.size() : 0));
+  const std::string last = path.extension();
+  const std::string extension = contains(kOwnExtensions, last) ? last : "";
+  const std::string stem = path.string().substr(0, path.string().size() - extension.size());
   std::string kept;
   for (int number = 1; kept.empty() || std::filesystem::exists(kept); ++number) {
     kept = fmt::format("{}.complete{}{}", stem, number == 1 ? "" : fmt::format("-{}", number),
-                       known ? extension : "");
+                       extension);
   }
   Destination(kept).write(text);
   print_note(
@@ -82,6 +78,11 @@ Outputs::Outputs(const std::vector<NamedFile>& outputs,
   std::ranges::stable_partition(by_role_, [](const auto& one) { return one.second.is_file(); });
 }
 
+Given Outputs::name_of(const std::string& role) const {
+  const auto found = std::ranges::find(by_role_, role, &decltype(by_role_)::value_type::first);
+  return found == by_role_.end() ? std::nullopt : Given(found->second.name());
+}
+
 void Outputs::write(const std::map<std::string, std::string>& texts) const {
   std::vector<std::function<void()>> last_steps;
   for (const auto& [role, place] : by_role_) {
@@ -106,24 +107,6 @@ std::vector<NamedFile> with_files_of(std::initializer_list<const Model*> models,
     }
   }
   return others;
-}
-
-int show_report(const Report& report, bool as_json) {
-  print_result(as_json ? report_text(report) : summary_of(report).text());
-  for (const std::string& warning : as_json ? report.warnings : std::vector<std::string>()) {
-    print_note("warning: " + warning);
-  }
-  if (report.interrupted) {
-    return kExitInterrupted;
-  }
-  // A search may throw a faulty point out, as it does a config. Otherwise the fault is the finding.
-  const bool faulty_kernel =
-      report.user_kernel && (report.command != "tune" || report.results.empty()) &&
-      std::ranges::any_of(report.user_kernel->points, &KernelPoint::is_faulty);
-  if (faulty_kernel || std::ranges::any_of(report.results, &Result::failed_verification)) {
-    return kExitFailed;
-  }
-  return report.results.empty() && (report.sweep || report.user_kernel) ? kExitBadInput : kExitFine;
 }
 
 }  // namespace rvvtune

@@ -1,27 +1,14 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <algorithm>
 #include <cstdlib>
 #include <new>
 
 #include "cli/commands.h"
-#include "cli/help.h"
 #include "input/error.h"
-#include "input/words.h"
+#include "output/console.h"
 #include "report/build_info.h"
-#include "run/console.h"
 #include "run/signals.h"
 
 namespace rvvtune {
 namespace {
-
-struct CommandEntry {
-  const char* name;
-  const char* summary;
-  const char* example;
-  Command (*add)(CLI::App&);
-};
 
 // The first is the default.
 constexpr std::array kCommands{
@@ -55,64 +42,13 @@ constexpr std::array kCommands{
                  "check-model board.json", add_check_model},
 };
 
-int run_program(std::vector<std::string> words) {
-  std::vector<std::string> names;
-  names.reserve(kCommands.size());
-  for (const CommandEntry& entry : kCommands) {
-    names.emplace_back(entry.name);
-  }
-  const std::string first = words.empty() ? "" : words.front();
-  const bool general = first == "-h" || first == "--help" || first == "--version";
-  const CommandEntry* chosen = kCommands.data();
-  if (!words.empty() && !first.starts_with('-')) {
-    chosen = &kCommands.at(choose("command", first, names));
-    words.front() = chosen->name;
-  } else if (!general) {
-    words.insert(words.begin(), chosen->name);
-  }
-
-  CLI::App app(
-      "Example: rvvgemm-tune --model qwen --shape qkv\n\nBenchmarks and tunes RVV kernels for the "
-      "linear layers of LLMs.",
-      "rvvgemm-tune");
-  app.set_version_flag("--version", "rvvgemm-tune " + program_version());
-  app.footer(
-      "rvvgemm-tune COMMAND --help lists a command's options.\n"
-      "Exit status: 0 fine, 1 a regression or a failed verification, 2 bad input or a gate that "
-      "cannot judge, 3 the tool itself failed, 130 interrupted.");
-  app.require_subcommand(1);
-  Command command;
-  for (const CommandEntry& entry : kCommands) {
-    CLI::App& options = *app.add_subcommand(entry.name, entry.summary);
-    if (&entry == chosen) {
-      command = entry.add(options);
-      if (!general) {
-        arrange_help(options, entry.example);
-      }
-    }
-  }
-  try {
-    std::ranges::reverse(words);
-    app.parse(words);
-  } catch (const CLI::ExtrasError&) {  // its own message lists the words backwards
-    throw InputError("not expected: {}; see rvvgemm-tune {} --help",
-                     fmt::join(app.remaining(true), " "), chosen->name);
-  } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() != 0) {
-      throw InputError("{}; see rvvgemm-tune {} --help", error.what(), chosen->name);
-    }
-    return app.exit(error);
-  }
-  return command();
-}
-
 int status_of_program(int argc, char** argv) {
   try {
     hold_standard_descriptors();
     settle_signals();
     fit_tables_to_terminal();
     remember_command_line(argc, argv);
-    return run_program({argv + 1, argv + argc});
+    return run_command_line(kCommands, this_build().version, {argv + 1, argv + argc});
   } catch (const InputError& error) {
     print_error(error.what());
     return kExitBadInput;

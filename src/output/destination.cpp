@@ -1,4 +1,4 @@
-#include "report/destination.h"
+#include "output/destination.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

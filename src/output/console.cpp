@@ -1,4 +1,4 @@
-#include "run/console.h"
+#include "output/console.h"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>

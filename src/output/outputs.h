@@ -2,8 +2,9 @@
 // input, another output or the result of a finished run.
 #pragma once
 
-#include "cli/workload_options.h"
-#include "report/destination.h"
+#include "input/words.h"
+#include "models/model.h"
+#include "output/destination.h"
 
 namespace rvvtune {
 
@@ -23,6 +24,8 @@ class Outputs {
   // Whether to print JSON. If that goes to stdout as a file already, the table goes to stderr.
   [[nodiscard]] bool prints_json() const { return json_; }
 
+  [[nodiscard]] Given name_of(const std::string& role) const;
+
   // `texts` is by role. Files come before streams, which may block or break. Where the text of an
   // interrupted run would replace that of a complete one, the latter is kept beside it.
   void write(const std::map<std::string, std::string>& texts) const;
@@ -36,10 +39,8 @@ class Outputs {
 std::vector<NamedFile> with_files_of(std::initializer_list<const Model*> models,
                                      std::vector<NamedFile> others);
 
+inline constexpr std::array kOwnExtensions{".json", ".h", ".tuning", ".svg"};
 inline constexpr const char* kTheReport = "the report";
 inline constexpr const char* kTheProfile = "the board's profile";
-
-// Prints the report or its summary, and gives the exit status.
-int show_report(const Report& report, bool as_json);
 
 }  // namespace rvvtune
