@@ -5,13 +5,13 @@
  * Build:   43b7b4f8fda0720b48a5f82210dd9506dced0e7b
  *
  * To use several headers in one file, define RVVGEMM_TUNED_NAME before including each further one.
- * Its functions then have that name in place of rvvgemm_tuned.
+ * Its function is then NAME_v2() in place of rvvgemm_tuned_v2().
  */
 #include <rvvgemm.h>
 
 #if !defined(RVVGEMM_TUNED_NAME) && !defined(RVVGEMM_TUNED_H)
 #define RVVGEMM_TUNED_H
-#define RVVGEMM_TUNED_ID 0x895479a7
+#define RVVGEMM_TUNED_ID 0x3cb1db1d
 #define RVVGEMM_TUNED_TIMING "modelled"
 #define RVVGEMM_TUNED_NAME rvvgemm_tuned
 #endif
@@ -22,81 +22,91 @@
  * {method, tile rows, LMUL, mb, kb, unroll, prefetch, threads} */
 static const rvvgemm_tuning_entry RVVGEMM_TUNED_SYMBOL(_entries)[] = {
     /* o at M=1: rvv_bf16_direct_1x8v_u8, 858 us */
-    {{RVVGEMM_BF16, 0, 1536, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 1, 1,
+    {{RVVGEMM_BF16, 0, 1536, 1536},
+     {32, RVVGEMM_FORMAT_PANELS},
+     1,
+     1,
      {RVVGEMM_METHOD_DIRECT, 1, 8, 64, 4096, 8, 0, 8}},
     /* the library's own schedule */
-    {{RVVGEMM_BF16, 0, 1536, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8,
-     {0, 0, 0, 0, 0, 0, 0, 0}},
+    {{RVVGEMM_BF16, 0, 1536, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8, {0, 0, 0, 0, 0, 0, 0, 0}},
     /* o at M=64: rvv_bf16_direct_6x4v_u8, 3.71 ms */
-    {{RVVGEMM_BF16, 0, 1536, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 9, INT64_MAX,
+    {{RVVGEMM_BF16, 0, 1536, 1536},
+     {32, RVVGEMM_FORMAT_PANELS},
+     9,
+     INT64_MAX,
      {RVVGEMM_METHOD_DIRECT, 6, 4, 64, 64, 8, 0, 8}},
     /* down at M=1: rvv_bf16_direct_1x8v_u8, 4.94 ms */
-    {{RVVGEMM_BF16, 0, 1536, 8960}, {32, RVVGEMM_FORMAT_PANELS}, 1, 1,
+    {{RVVGEMM_BF16, 0, 1536, 8960},
+     {32, RVVGEMM_FORMAT_PANELS},
+     1,
+     1,
      {RVVGEMM_METHOD_DIRECT, 1, 8, 64, 4096, 8, 0, 8}},
     /* the library's own schedule */
-    {{RVVGEMM_BF16, 0, 1536, 8960}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8,
-     {0, 0, 0, 0, 0, 0, 0, 0}},
+    {{RVVGEMM_BF16, 0, 1536, 8960}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8, {0, 0, 0, 0, 0, 0, 0, 0}},
     /* down at M=64: rvv_bf16_direct_6x4v_u8, 21.7 ms */
-    {{RVVGEMM_BF16, 0, 1536, 8960}, {32, RVVGEMM_FORMAT_PANELS}, 9, INT64_MAX,
+    {{RVVGEMM_BF16, 0, 1536, 8960},
+     {32, RVVGEMM_FORMAT_PANELS},
+     9,
+     INT64_MAX,
      {RVVGEMM_METHOD_DIRECT, 6, 4, 64, 64, 8, 0, 8}},
     /* qkv at M=1: rvv_bf16_direct_1x8v_u8, 1.14 ms */
-    {{RVVGEMM_BF16, 0, 2048, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 1, 1,
+    {{RVVGEMM_BF16, 0, 2048, 1536},
+     {32, RVVGEMM_FORMAT_PANELS},
+     1,
+     1,
      {RVVGEMM_METHOD_DIRECT, 1, 8, 64, 4096, 8, 0, 8}},
     /* the library's own schedule */
-    {{RVVGEMM_BF16, 0, 2048, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8,
-     {0, 0, 0, 0, 0, 0, 0, 0}},
+    {{RVVGEMM_BF16, 0, 2048, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8, {0, 0, 0, 0, 0, 0, 0, 0}},
     /* qkv at M=64: rvv_bf16_direct_6x4v_u4, 4.89 ms */
-    {{RVVGEMM_BF16, 0, 2048, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 9, INT64_MAX,
+    {{RVVGEMM_BF16, 0, 2048, 1536},
+     {32, RVVGEMM_FORMAT_PANELS},
+     9,
+     INT64_MAX,
      {RVVGEMM_METHOD_DIRECT, 6, 4, 64, 64, 4, 0, 8}},
     /* gate_up at M=1: rvv_bf16_direct_1x8v_u8, 10.0 ms */
-    {{RVVGEMM_BF16, 0, 17920, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 1, 1,
+    {{RVVGEMM_BF16, 0, 17920, 1536},
+     {32, RVVGEMM_FORMAT_PANELS},
+     1,
+     1,
      {RVVGEMM_METHOD_DIRECT, 1, 8, 64, 4096, 8, 0, 8}},
     /* the library's own schedule */
-    {{RVVGEMM_BF16, 0, 17920, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8,
-     {0, 0, 0, 0, 0, 0, 0, 0}},
+    {{RVVGEMM_BF16, 0, 17920, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8, {0, 0, 0, 0, 0, 0, 0, 0}},
     /* gate_up at M=64: rvv_bf16_direct_6x4v_u8, 39.9 ms */
-    {{RVVGEMM_BF16, 0, 17920, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 9, INT64_MAX,
+    {{RVVGEMM_BF16, 0, 17920, 1536},
+     {32, RVVGEMM_FORMAT_PANELS},
+     9,
+     INT64_MAX,
      {RVVGEMM_METHOD_DIRECT, 6, 4, 16, 256, 8, 0, 8}},
     /* lm_head at M=1: rvv_bf16_direct_1x8v_u8, 85.1 ms */
-    {{RVVGEMM_BF16, 0, 151936, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 1, 1,
+    {{RVVGEMM_BF16, 0, 151936, 1536},
+     {32, RVVGEMM_FORMAT_PANELS},
+     1,
+     1,
      {RVVGEMM_METHOD_DIRECT, 1, 8, 64, 4096, 8, 0, 8}},
     /* the library's own schedule */
-    {{RVVGEMM_BF16, 0, 151936, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, INT64_MAX,
+    {{RVVGEMM_BF16, 0, 151936, 1536},
+     {32, RVVGEMM_FORMAT_PANELS},
+     2,
+     INT64_MAX,
      {0, 0, 0, 0, 0, 0, 0, 0}},
 };
 
 /* rvvgemm_tuned_v2(), for the library's look-ups. */
 static inline const rvvgemm_tuning* RVVGEMM_TUNED_SYMBOL(_v2)(void) {
   static const rvvgemm_type x_types[] = {
-      RVVGEMM_TYPE_BF16,
-      RVVGEMM_TYPE_BF16,
-      RVVGEMM_TYPE_BF16,
-      RVVGEMM_TYPE_BF16,
-      RVVGEMM_TYPE_BF16,
-      RVVGEMM_TYPE_BF16,
-      RVVGEMM_TYPE_BF16,
-      RVVGEMM_TYPE_BF16,
-      RVVGEMM_TYPE_BF16,
-      RVVGEMM_TYPE_BF16,
-      RVVGEMM_TYPE_BF16,
-      RVVGEMM_TYPE_BF16,
-      RVVGEMM_TYPE_BF16,
-      RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16, RVVGEMM_TYPE_BF16, RVVGEMM_TYPE_BF16, RVVGEMM_TYPE_BF16, RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16, RVVGEMM_TYPE_BF16, RVVGEMM_TYPE_BF16, RVVGEMM_TYPE_BF16, RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16, RVVGEMM_TYPE_BF16, RVVGEMM_TYPE_BF16, RVVGEMM_TYPE_BF16,
   };
   static const rvvgemm_tuning_v2 tuning = {
       {2, {"SpacemiT X60", 256, 8}, RVVGEMM_TUNED_SYMBOL(_entries), 14},
-      x_types, RVVGEMM_PLACEMENT_COMPACT};
+      x_types,
+      RVVGEMM_PLACEMENT_COMPACT};
   return &tuning.base;
 }
 
-/* rvvgemm_tuned(): the same without the placement and the types of the activations. */
-static inline const rvvgemm_tuning* RVVGEMM_TUNED_NAME(void) {
-  static const rvvgemm_tuning tuning = {
-      1, {"SpacemiT X60", 256, 8}, RVVGEMM_TUNED_SYMBOL(_entries), 14};
-  return &tuning;
-}
-
 #undef RVVGEMM_TUNED_NAME
-#elif !defined(RVVGEMM_TUNED_ID) || RVVGEMM_TUNED_ID != 0x895479a7
-#warning "rvvgemm_tuned() is from another tuning header: merge the reports, or define RVVGEMM_TUNED_NAME"
+#elif !defined(RVVGEMM_TUNED_ID) || RVVGEMM_TUNED_ID != 0x3cb1db1d
+#warning \
+    "rvvgemm_tuned_v2() is from another tuning header: merge the reports, or define RVVGEMM_TUNED_NAME"
 #endif

@@ -26,11 +26,11 @@ Target target_of(const Report& report) {
     throw InputError(
         "{}: its machine, {}, has no RVV 1.0 of VLEN 128 to 1024, so it tells nothing of SGLang's "
         "RVV build; "
-        "tune on a board or with --simulate k1",
-        report.origin, describe(report.machine));
+        "tune on a board or with --simulate {}",
+        report.origin, describe(report.machine), kUsualBoard);
   }
   rvvgemm::Features features{rvvgemm::Feature::rvv};
-  if (report.frame["machine"].value("zvfh", Json()) == true) {
+  if (report.machine.zvfh == true) {
     features.add({rvvgemm::Feature::zvfh});
   }
   return {features, vlen, report.machine.cores};

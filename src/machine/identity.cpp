@@ -3,11 +3,11 @@
 #include <omp.h>
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 #include <sstream>
 
 #include "driver/backends.h"
+#include "input/json.h"
 #include "machine/cgroup.h"
 #include "machine/sysfs.h"
 #include "machine/units.h"
@@ -44,14 +44,6 @@ std::vector<std::string> extensions_in(const std::vector<std::string>& lines) {
     }
   }
   return extensions;
-}
-
-std::vector<int> cpus_in(std::uint64_t bits) {
-  std::vector<int> cpus;
-  for (; bits != 0; bits &= bits - 1) {
-    cpus.push_back(std::countr_zero(bits));
-  }
-  return cpus;
 }
 
 // Under a quota, threads beyond it would run in bursts, and then all be stopped for a while.
@@ -142,24 +134,27 @@ Machine machine_of(const Board& board) {
           .board = board};
 }
 
-Json machine_json(const Machine& machine) {
-  const auto known = [](std::size_t bytes) { return bytes == 0 ? Json() : Json(bytes); };
-  return {{"core", machine.core},
-          {"cores", machine.cores},
-          {"rvv", rvv_name(machine.rvv)},
-          {"vlen", machine.target.rvv() ? machine.target.vlen : 0},
-          {"zvfh", machine.target.features.has(rvvgemm::Feature::zvfh)},
-          {"zvfbfwma", machine.target.features.has(rvvgemm::Feature::zvfbfwma)},
-          {"ime", machine.target.features.has(rvvgemm::Feature::ime)},
-          {"ime_cpus", cpus_in(machine.target.chip.cpus_with({rvvgemm::Feature::ime}))},
-          {"back_end", rvvgemm::backend(machine.target).name},
-          {"extensions", machine.extensions},
-          {"emulated", machine.emulated},
-          {"l1d_bytes", known(machine.topology.l1d_bytes)},
-          {"l2_bytes", known(machine.topology.l2_bytes)},
-          {"last_level_bytes", known(machine.topology.last_level_bytes)},
-          {"clusters", machine.topology.clusters},
-          {"usable_threads", machine.target.threads}};
+MachineRecord record_of(const Machine& machine) {
+  const auto known = [](std::size_t bytes) {
+    return bytes == 0 ? std::nullopt : std::optional(bytes);
+  };
+  MachineRecord record;
+  record.core = machine.core;
+  record.cores = machine.cores;
+  record.rvv = rvv_name(machine.rvv);
+  record.vlen = machine.target.rvv() ? machine.target.vlen : 0;
+  record.zvfh = machine.target.features.has(rvvgemm::Feature::zvfh);
+  record.zvfbfwma = machine.target.features.has(rvvgemm::Feature::zvfbfwma);
+  record.unit = unit_record(machine.target.chip);
+  record.back_end = rvvgemm::backend(machine.target).name;
+  record.extensions = machine.extensions;
+  record.emulated = machine.emulated;
+  record.l1d_bytes = known(machine.topology.l1d_bytes);
+  record.l2_bytes = known(machine.topology.l2_bytes);
+  record.last_level_bytes = known(machine.topology.last_level_bytes);
+  record.clusters = machine.topology.clusters;
+  record.usable_threads = machine.target.threads;
+  return record;
 }
 
 Json cpuinfo_json(std::string_view text, std::string_view origin) {
@@ -174,16 +169,16 @@ Json cpuinfo_json(std::string_view text, std::string_view origin) {
   if (facts.harts == 0) {
     throw InputError("{}: no \"processor\" line; give the text of /proc/cpuinfo, in UTF-8", origin);
   }
-  return {{"core", facts.core.data()},
-          {"cores", facts.harts},
-          {"harts", facts.harts},
-          {"rvv", rvv_name(facts.rvv)},
-          {"zvfh", facts.features.has(rvvgemm::Feature::zvfh)},
-          {"zvfh_listed", facts.listed.has(rvvgemm::Feature::zvfh)},
-          {"zvfbfwma", facts.features.has(rvvgemm::Feature::zvfbfwma)},
-          {"ime", facts.chip.has_units()},
-          {"ime_cpus", cpus_in(facts.chip.cpus_with({rvvgemm::Feature::ime}))},
-          {"extensions", extensions_in(lines)}};
+  Json json = {{"core", facts.core.data()},
+               {"cores", facts.harts},
+               {"harts", facts.harts},
+               {"rvv", rvv_name(facts.rvv)},
+               {"zvfh", facts.features.has(rvvgemm::Feature::zvfh)},
+               {"zvfh_listed", facts.listed.has(rvvgemm::Feature::zvfh)},
+               {"zvfbfwma", facts.features.has(rvvgemm::Feature::zvfbfwma)}};
+  json.update(json_of(unit_record(facts.chip)));
+  json["extensions"] = extensions_in(lines);
+  return json;
 }
 
 }  // namespace rvvtune

@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "emulate/emulator.h"
+#include "input/json.h"
+#include "input/record.h"
 #include "machine/topology.h"
 
 namespace rvvtune {
@@ -55,5 +58,22 @@ const std::string& set_up_units() {
 std::string unit_warning(const std::string& fault) {
   return "the matrix unit is not used: " + fault;
 }
+
+UnitRecord unit_record(const rvvgemm::Chip& chip) {
+  std::vector<int> cpus;
+  for (auto left = chip.cpus_with({rvvgemm::Feature::ime}); left != 0; left &= left - 1) {
+    cpus.push_back(std::countr_zero(left));
+  }
+  return {!cpus.empty(), cpus};
+}
+
+template <class Io>
+void fields(Io& io, UnitRecord& unit) {
+  io.if_set("ime", unit.present);
+  io.if_set("ime_cpus", unit.cpus);
+}
+
+template void fields(RecordReader&, UnitRecord&);
+template void fields(RecordWriter&, UnitRecord&);
 
 }  // namespace rvvtune

@@ -1,7 +1,9 @@
 // The units that only some classes of cores have, as the tool sets them up and reports them.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "cpu/target.h"
 
@@ -14,5 +16,16 @@ const std::string& set_up_units();
 
 // That reason as a warning.
 std::string unit_warning(const std::string& fault);
+
+// What a report says of it. Release 1 said nothing.
+struct UnitRecord {
+  std::optional<bool> present;
+  std::optional<std::vector<int>> cpus;
+};
+
+UnitRecord unit_record(const rvvgemm::Chip& chip);
+
+template <class Io>
+void fields(Io& io, UnitRecord& unit);
 
 }  // namespace rvvtune

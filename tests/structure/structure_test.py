@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""The folders of src/ depend one way, and only formats and back ends ask which format a weight has."""
+"""The folders of src/ depend one way, only formats and back ends ask which format a weight has, and few files know the K1."""
 import re
 import unittest
 from pathlib import Path
@@ -13,11 +13,21 @@ LEVELS = [
     ["kernels/rvv", "kernels/portable"], ["kernels/ime"], ["kernels/driver"], ["kernels/api", "kernels/sglang"],
     ["input", "replay", "emulate"], ["checkpoint"], ["models"], ["workload"], ["machine"], ["measure"], ["result"],
     ["simulate", "tuner", "forward"], ["userkernel", "report"],
-    ["compare", "export", "llama"], ["run"], ["cli"],
+    ["compare", "export", "llama"], ["output"], ["run"], ["cli"],
 ]
 LEVEL = {folder: place for place, folders in enumerate(LEVELS) for folder in folders}
 BACK_ENDS = ("kernels/rvv", "kernels/portable", "kernels/ime")
-QUESTION = re.compile(r"(==|!=|case) RVVGEMM_(FP32|BF16|FP16|W8A8|W4A8|W4A8_ZP|Q\d_[0K])\b")
+QUESTION = re.compile(r"(==|!=|case) RVVGEMM_(FP32|BF16|FP16|W8A8|W4A8|W4A8_ZP|I?Q\d_\w+)\b")
+
+# All other code asks for classes of cores.
+OF_THE_K1 = re.compile(r"\bk1\b|matrix.unit|\bime(\b|_)|vmadot|METHOD_MATRIX|matrix_(cores|macs)", re.IGNORECASE)
+HOMES_OF_THE_K1 = ("kernels/cpu", "kernels/ime", "emulate")
+KNOW_THE_K1 = {
+    "src/kernels/include/rvvgemm.h", "src/kernels/api/api.cpp",  # its public names
+    "src/kernels/driver/backends.cpp", "src/kernels/driver/default_config.cpp",  # its rows, and when they pay
+    "src/machine/board.cpp", "src/machine/units.cpp", "src/cli/info.cpp",  # profiles, reports and `info`
+    "integrations/adapter/choice.cpp",
+}
 
 
 def folder_of(path):
@@ -45,6 +55,11 @@ class Structure(unittest.TestCase):
         paths = [path for path in SRC.rglob("*") if path.suffix in (".h", ".cpp")]
         self.assertEqual({folder_of(path) for path in paths}, LEVEL.keys())
         self.assertEqual([f"{path}: {fault}" for path in paths for fault in faults_of(path, path.read_text())], [])
+
+    def test_eight_files_outside_its_homes_know_the_k1(self):
+        paths = [path for path in (*SRC.rglob("*"), *SRC.with_name("integrations").rglob("*"))
+                 if path.suffix in (".h", ".cpp", ".py") and not any(path.is_relative_to(SRC / home) for home in HOMES_OF_THE_K1)]
+        self.assertEqual({str(path.relative_to(SRC.parent)) for path in paths if OF_THE_K1.search(path.read_text())}, KNOW_THE_K1)
 
     def test_each_rule_can_fail(self):
         for name, text in [("kernels/formats/a.h", '#include "driver/plan.h"'),

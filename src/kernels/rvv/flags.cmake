@@ -14,6 +14,9 @@ set(RVV_KEEP_ORDER_GNU
   # and sums stay in their registers.
   -fno-forward-propagate -fno-tree-coalesce-vars)
 
+# These two analyses take an eighth of the time to compile such loops, and do not make them faster.
+set(RVV_QUICKER_GNU -fno-tree-vrp -fno-tree-pta)
+
 set(RVV_OPTIONS_Clang -O2 -fno-stack-protector -fno-vectorize -fno-slp-vectorize -mtune=spacemit-x60)
 set(RVV_KEEP_ORDER_Clang
   -mllvm=-enable-misched=false -mllvm=-enable-post-misched=false -mllvm=-disable-lsr)
@@ -32,7 +35,7 @@ function(rvvgemm_scheduled_back_end name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;OPTIONS")
   if(NOT RVVGEMM_KERNEL_CLANG)
     rvvgemm_back_end(${name} SOURCES ${ARG_SOURCES} OPTIONS ${ARG_OPTIONS}
-      ${RVV_OPTIONS_${CMAKE_CXX_COMPILER_ID}} ${RVV_KEEP_ORDER_${CMAKE_CXX_COMPILER_ID}})
+      ${RVV_OPTIONS_${CMAKE_CXX_COMPILER_ID}} ${RVV_KEEP_ORDER_${CMAKE_CXX_COMPILER_ID}} ${RVV_QUICKER_${CMAKE_CXX_COMPILER_ID}})
     return()
   endif()
   find_program(RVVGEMM_KERNEL_CLANG_PATH "${RVVGEMM_KERNEL_CLANG}" REQUIRED)
