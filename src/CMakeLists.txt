@@ -55,7 +55,7 @@ set_source_files_properties(input/fmt_library.cpp PROPERTIES
 rvvtune_embed_configs(rvvtune_measure)
 
 if(CMAKE_EXE_LINKER_FLAGS MATCHES "-static( |$)")
-  target_compile_definitions(rvvtune_measure PRIVATE RVVGEMM_STATIC_PROGRAM)
+  target_compile_definitions(rvvtune_base INTERFACE RVVGEMM_STATIC_PROGRAM)
 else()
   target_link_libraries(rvvtune_measure PRIVATE ${CMAKE_DL_LIBS})
 endif()
