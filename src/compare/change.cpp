@@ -86,7 +86,8 @@ std::optional<double> change_in_instructions(const Measurement& base, const Meas
       now.config.threads == 1) {
     return std::nullopt;
   }
-  const bool shared = base.kernel.starts_with("ime_") || now.kernel.starts_with("ime_");
+  const bool shared =
+      rvvgemm::has_variants(base.config.method) || rvvgemm::has_variants(now.config.method);
   const auto figure = shared ? &Modelled::instructions : &Modelled::compute_cycles;
   const auto before = static_cast<double>(*base.modelled.*figure);
   return before > 0 ? std::optional(static_cast<double>(*now.modelled.*figure) / before - 1)

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <bit>
+#include <cstring>
 
 namespace rvvgemm {
 namespace {
@@ -16,9 +17,7 @@ CpuSet own_affinity() {
   cpu_set_t allowed{};
   sched_getaffinity(0, sizeof allowed, &allowed);
   CpuSet cpus = 0;
-  for (std::size_t cpu = 0; cpu < kSetSize; ++cpu) {
-    cpus |= CPU_ISSET(cpu, &allowed) ? CpuSet{1} << cpu : 0;
-  }
+  std::memcpy(&cpus, &allowed, sizeof cpus);  // Linux's first word
   return std::popcount(cpus) == CPU_COUNT(&allowed) ? cpus : 0;
 }
 

@@ -18,8 +18,10 @@ const Backend& backend(const Target& target) {
       kBackends, [&](const Backend* one) { return target.features.has(one->needs); });
 }
 
+bool has_variants(rvvgemm_method method) { return method == RVVGEMM_METHOD_MATRIX; }
+
 const Backend& backend_with(const Target& target, rvvgemm_method method) {
-  return method == RVVGEMM_METHOD_MATRIX ? rvv::ime::kBackend : backend(target);
+  return has_variants(method) ? rvv::ime::kBackend : backend(target);
 }
 
 const Kernel* find_kernel(const Target& target, rvvgemm_dtype dtype, rvvgemm_method method,

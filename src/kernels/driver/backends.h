@@ -7,6 +7,9 @@ namespace rvvgemm {
 
 const Backend& backend(const Target& target);
 
+// Whether its kernels run other routines on some classes of cores.
+bool has_variants(rvvgemm_method method);
+
 // The one whose rows have that method.
 const Backend& backend_with(const Target& target, rvvgemm_method method);
 
