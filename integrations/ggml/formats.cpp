@@ -7,30 +7,24 @@
 namespace rvvgemm::llama {
 
 // ggml has "f16" for our "fp16", and "q4_K".
-const std::map<ggml_type, rvvgemm_dtype>& dtypes() {
-  static const auto all = [] {
-    std::map<ggml_type, rvvgemm_dtype> found;
-    for (rvvgemm_dtype dtype = 0; rvvgemm_dtype_name(dtype) != nullptr; ++dtype) {
-      std::string name = rvvgemm_dtype_name(dtype);
-      name.erase(1, name.starts_with("fp") ? 1 : 0);
-      for (int index = 0; index < GGML_TYPE_COUNT; ++index) {
-        const char* const own = ggml_type_name(static_cast<ggml_type>(index));
-        if (own != nullptr && strcasecmp(own, name.c_str()) == 0) {
-          found[static_cast<ggml_type>(index)] = dtype;
-        }
-      }
+std::optional<rvvgemm_dtype> dtype_of(ggml_type type) {
+  std::string name = ggml_type_name(type) != nullptr ? ggml_type_name(type) : "";
+  name.insert(name.starts_with('f') ? 1 : 0, name.starts_with('f') ? "p" : "");
+  for (rvvgemm_dtype dtype = 0; rvvgemm_dtype_name(dtype) != nullptr; ++dtype) {
+    if (strcasecmp(rvvgemm_dtype_name(dtype), name.c_str()) == 0) {
+      return dtype;
     }
-    return found;
-  }();
-  return all;
+  }
+  return std::nullopt;
 }
 
 std::optional<rvvgemm_shape> shape_of(const ggml_tensor& tensor) {
-  if (!dtypes().contains(tensor.type) || tensor.op != GGML_OP_NONE || tensor.view_src != nullptr ||
-      tensor.ne[2] != 1 || tensor.ne[3] != 1 || !ggml_is_contiguous(&tensor)) {
+  const std::optional<rvvgemm_dtype> dtype = dtype_of(tensor.type);
+  if (!dtype || tensor.op != GGML_OP_NONE || tensor.view_src != nullptr || tensor.ne[2] != 1 ||
+      tensor.ne[3] != 1 || !ggml_is_contiguous(&tensor)) {
     return std::nullopt;
   }
-  const rvvgemm_shape shape{dtypes().at(tensor.type), 0, tensor.ne[1], tensor.ne[0]};
+  const rvvgemm_shape shape{*dtype, 0, tensor.ne[1], tensor.ne[0]};
   rvvgemm_layout layout{};
   const bool valid = rvvgemm_named_layout("default", &shape, &layout) == RVVGEMM_OK;
   return valid ? std::optional(shape) : std::nullopt;

@@ -4,15 +4,14 @@
 #include <ggml.h>
 #include <rvvgemm.h>
 
-#include <map>
 #include <optional>
 
 namespace rvvgemm::llama {
 
-// Each of ggml's types that the library has a dtype of the same name for.
-const std::map<ggml_type, rvvgemm_dtype>& dtypes();
+// The library's dtype of the same name, if it has one.
+std::optional<rvvgemm_dtype> dtype_of(ggml_type type);
 
-// Nothing unless `tensor` is a whole matrix in one of those formats.
+// Nothing unless `tensor` is a whole matrix of such a type.
 std::optional<rvvgemm_shape> shape_of(const ggml_tensor& tensor);
 
 // The rows of such a tensor, as they lie at `data`.

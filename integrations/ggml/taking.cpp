@@ -70,9 +70,12 @@ bool takes(const ggml_tensor& product) {
 std::string what_is_taken() {
   std::string taken;
   std::string left;
-  for (const auto& [type, dtype] : dtypes()) {
-    (takes_all() || usually_wins(type) ? taken : left) +=
-        std::string(" ") + rvvgemm_dtype_name(dtype);
+  for (int index = 0; index < GGML_TYPE_COUNT; ++index) {
+    const auto type = static_cast<ggml_type>(index);
+    if (const auto dtype = dtype_of(type)) {
+      (takes_all() || usually_wins(type) ? taken : left) +=
+          std::string(" ") + rvvgemm_dtype_name(*dtype);
+    }
   }
   taken = taken.empty() ? " nothing" : taken;
   if (!takes_all() && faster_vendor() != nullptr) {

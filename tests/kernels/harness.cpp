@@ -139,7 +139,7 @@ std::vector<std::byte> run_kernel(const Target& target, const Operands& operands
   call.schedule = &schedule;
   call.workspace_bytes = plan_of(target, problem, config).workspace_bytes;
   call.workspace = buffers.blank(call.workspace_bytes, 1).data();
-  expect_ok(rvvgemm::linear(target, rvvgemm::OneProduct(weight, call), call));
+  expect_ok(rvvgemm::linear(target, rvvgemm::OneProduct(&weight, &call).list(), call));
 
   std::vector<std::byte> result(m * row_bytes);
   for (std::size_t row = 0; row < m; ++row) {

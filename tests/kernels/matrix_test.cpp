@@ -78,14 +78,14 @@ TEST_F(Matrix, AnEnginesOwnPoolGetsTheSameBitsInAnyOrder) {
   for (const Format& format : matrix_formats()) {
     PackedCall given(sized(format, 9, 130, 32), 3, "matrix");
     expect_ok(rvvgemm::linear(with_workers(target, kNone),
-                              rvvgemm::OneProduct(given.weight, given.call), given.call));
+                              rvvgemm::OneProduct(&given.weight, &given.call).list(), given.call));
     const std::vector<std::byte> expected = given.y;
     for (const auto& order : {std::array{1, 0, 2}, std::array{2, 1, 0}}) {
       std::ranges::fill(given.y, PackedCall::kFill);
       for (const rvvgemm_stage stage : {RVVGEMM_STAGE_PREPARE, RVVGEMM_STAGE_MULTIPLY}) {
         for (const int worker : order) {
           expect_ok(rvvgemm::linear_worker(with_workers(target, kSome),
-                                           rvvgemm::OneProduct(given.weight, given.call),
+                                           rvvgemm::OneProduct(&given.weight, &given.call).list(),
                                            given.call, stage, worker));
         }
       }
@@ -103,7 +103,7 @@ TEST_F(Matrix, OnlyAWorkerThatHasTheUnitRunsItsInstruction) {
       if (child == 0) {
         static_cast<void>(std::signal(SIGILL, [](int number) { _exit(number); }));
         _exit(rvvgemm::linear(with_workers(target, workers),
-                              rvvgemm::OneProduct(given.weight, given.call), given.call));
+                              rvvgemm::OneProduct(&given.weight, &given.call).list(), given.call));
       }
       int status = -1;
       waitpid(child, &status, 0);

@@ -114,21 +114,16 @@ rvvgemm_status rvvgemm_multiply_worker(const rvvgemm_products* products, const r
 
 rvvgemm_status rvvgemm_workspace_size(const rvvgemm_weight* weight, const rvvgemm_call* call,
                                       size_t* bytes) {
-  return any_null(weight, call, bytes)
-             ? RVVGEMM_ERROR_NULL
-             : workspace_size(this_target(), OneProduct(*weight, *call), *call, *bytes);
+  return rvvgemm_multiply_workspace_size(&OneProduct(weight, call).list(), call, bytes);
 }
 
 rvvgemm_status rvvgemm_linear(const rvvgemm_weight* weight, const rvvgemm_call* call) {
-  return any_null(weight, call) ? RVVGEMM_ERROR_NULL
-                                : linear(this_target(), OneProduct(*weight, *call), *call);
+  return rvvgemm_multiply(&OneProduct(weight, call).list(), call);
 }
 
 rvvgemm_status rvvgemm_linear_worker(const rvvgemm_weight* weight, const rvvgemm_call* call,
                                      rvvgemm_stage stage, int32_t worker) {
-  return any_null(weight, call)
-             ? RVVGEMM_ERROR_NULL
-             : linear_worker(this_target(), OneProduct(*weight, *call), *call, stage, worker);
+  return rvvgemm_multiply_worker(&OneProduct(weight, call).list(), call, stage, worker);
 }
 
 rvvgemm_status rvvgemm_kernel_name(const rvvgemm_weight* weight, const rvvgemm_call* call,
@@ -137,7 +132,7 @@ rvvgemm_status rvvgemm_kernel_name(const rvvgemm_weight* weight, const rvvgemm_c
     return RVVGEMM_ERROR_NULL;
   }
   Plan plan{};
-  const Status status = plan_call(this_target(), OneProduct(*weight, *call), *call, plan);
+  const Status status = plan_call(this_target(), OneProduct(weight, call).list(), *call, plan);
   if (status == RVVGEMM_OK) {
     std::ranges::copy(kernel_name(plan), name);
   }

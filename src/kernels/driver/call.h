@@ -5,17 +5,20 @@
 
 namespace rvvgemm {
 
-// The list of one product, with every row, that rvvgemm_linear stands for.
+// The list of one product, with every row, that rvvgemm_linear stands for. Either may be null.
 class OneProduct {
  public:
-  OneProduct(const Weight& weight, const rvvgemm_call& call)
-      : product_{&weight, call.m, nullptr, nullptr, call.bias} {}
+  OneProduct(const Weight* weight, const rvvgemm_call* call)
+      : product_(call == nullptr ? Product{}
+                                 : Product{weight, call->m, nullptr, nullptr, call->bias}) {}
+  OneProduct(const OneProduct&) = delete;
+  OneProduct& operator=(const OneProduct&) = delete;
 
-  // NOLINTNEXTLINE(google-explicit-constructor): it is that list.
-  operator Products() const { return {&product_, 1, product_.m}; }
+  [[nodiscard]] const Products& list() const { return list_; }
 
  private:
   Product product_;
+  Products list_{&product_, 1, product_.m};
 };
 
 // Of `call` and the products, these two read only the sizes, the types and the schedule.

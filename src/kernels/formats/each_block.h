@@ -1,26 +1,19 @@
 // Makes tables with an entry for each format of list.h.
 #pragma once
 
-#include <utility>
-
 #include "formats/list.h"
 
 namespace rvvgemm {
 
-template <rvvgemm_dtype Id>
-concept IsBlock = requires { BlockTraits<Id>::kName; };
-
 // Calls visit(BlockOf<Id>{}) for each, in the order of their IDs.
-template <class Visit>
-constexpr void for_each_block_format(const Visit& visit) {
-  const auto try_one = [&]<rvvgemm_dtype Id>(std::integral_constant<rvvgemm_dtype, Id> /*id*/) {
-    if constexpr (IsBlock<Id>) {
-      visit(BlockOf<Id>{});
-    }
-  };
-  [&]<rvvgemm_dtype... Id>(std::integer_sequence<rvvgemm_dtype, Id...> /*ids*/) {
-    (try_one(std::integral_constant<rvvgemm_dtype, Id>{}), ...);
-  }(std::make_integer_sequence<rvvgemm_dtype, kMostFormats>{});
+template <rvvgemm_dtype Id = 0>
+constexpr void for_each_block_format(const auto& visit) {
+  if constexpr (requires { BlockTraits<Id>::kName; }) {
+    visit(BlockOf<Id>{});
+  }
+  if constexpr (Id + 1 < kMostFormats) {
+    for_each_block_format<Id + 1>(visit);
+  }
 }
 
 // The formats of the list whose ID is below `id`, which is that format's place in a table.

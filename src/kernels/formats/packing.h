@@ -68,11 +68,4 @@ inline double decode_element(const Shape& /*shape*/, const Source& source, std::
   return element_value(source.data, source.type, n * static_cast<std::size_t>(source.stride) + k);
 }
 
-// SGLang's float kernels differ only in how far they unroll a single row.
-template <int RowUnroll>
-SglangTiling sglang_float_tiling(int m) {
-  return m == 1 ? SglangTiling{1, 8, RowUnroll, false}
-                : SglangTiling{std::min(m, 4), 4, m < 4 ? 4 : 2, false};
-}
-
 }  // namespace rvvgemm

@@ -30,13 +30,6 @@ struct RowJob {
   }
 };
 
-// For a float format.
-inline void round_row(const RowJob& job) {
-  for (std::size_t k = 0; k < job.k(); ++k) {
-    store_element(job.out, format_of(job.shape.dtype).stored, k, job.weight(k));
-  }
-}
-
 // Each group's largest magnitude becomes `Largest`, and every weight its nearest level.
 template <int Largest>
 void quantize_to_nearest(const RowJob& job) {

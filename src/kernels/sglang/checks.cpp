@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/elements.h"
+
 namespace rvvgemm::sglang {
 namespace {
 
@@ -43,20 +45,12 @@ void require_tensor(const Tensor& tensor, const char* name, std::initializer_lis
 }
 
 rvvgemm_type type_of(DType dtype) {
-  switch (dtype) {
-    case DType::fp32:
-      return RVVGEMM_TYPE_FP32;
-    case DType::bf16:
-      return RVVGEMM_TYPE_BF16;
-    case DType::fp16:
-      return RVVGEMM_TYPE_FP16;
-    case DType::int8:
-      return RVVGEMM_TYPE_INT8;
-    case DType::uint8:
-      return RVVGEMM_TYPE_UINT8;
-    default:
-      throw std::invalid_argument(std::string("no kernel takes ") + name_of(dtype));
+  const auto* const found =
+      std::ranges::find(kTypes, std::string_view(name_of(dtype)), &TypeInfo::name);
+  if (found == kTypes.end()) {
+    throw std::invalid_argument(std::string("no kernel takes ") + name_of(dtype));
   }
+  return static_cast<rvvgemm_type>(found - kTypes.begin());
 }
 
 rvvgemm_dtype weight_dtype_of(DType dtype) {
