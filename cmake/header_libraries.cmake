@@ -1,4 +1,4 @@
-# CLI11, nlohmann/json, fmt and Boost.Math, from their headers alone, so that the build machine's packages serve
+# CLI11, nlohmann/json and fmt, from their headers alone, so that the build machine's packages serve
 # a cross build too. Each is linked into a folder of its own: /usr/include as a whole would hide the
 # target's C library.
 add_library(rvvtune_headers INTERFACE)
@@ -17,6 +17,5 @@ endfunction()
 rvvtune_header_library(CLI CLI.hpp libcli11-dev)
 rvvtune_header_library(nlohmann json.hpp nlohmann-json3-dev)
 rvvtune_header_library(fmt format.h libfmt-dev)
-rvvtune_header_library(boost math/distributions/normal.hpp libboost-dev)
 
 target_include_directories(rvvtune_headers SYSTEM INTERFACE "${links}")

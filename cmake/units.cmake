@@ -1,29 +1,39 @@
 # Keeps each compiler process within a board's memory: see "The cost of a build" in docs/development.md.
-set(RVVGEMM_COMPILER_MB 800 CACHE STRING "The most memory that one compiler process may need")
+set(RVVGEMM_COMPILER_MB 600 CACHE STRING "The most memory that one compiler process may need")
 
-# Templates from the headers take longer to compile than our own code, so a target's sources are joined
-# into units that instantiate them once. A unit takes up to so many bytes of source. Those that see the
-# JSON library get units of their own, which have less room. $ARGN matches further sources that see it.
-function(rvvgemm_join_units target plain_bytes json_bytes)
-  get_target_property(sources ${target} SOURCES)
-  foreach(kind plain json)
-    set(${kind}_unit 0)
-    set(${kind}_used 0)
-  endforeach()
-  foreach(source IN LISTS sources)
-    file(STRINGS "${source}" includes REGEX "^#include \"input/(json|record)\\.h")
-    set(kind plain)
-    if(includes OR (ARGN AND source MATCHES "${ARGN}"))
-      set(kind json)
-    endif()
+# Puts the sources in $ARGN into units of about the same size, as few as keep that within `most_bytes`.
+function(rvvgemm_group_sources name most_bytes)
+  set(all 0)
+  foreach(source IN LISTS ARGN)
     file(SIZE "${source}" bytes)
-    math(EXPR ${kind}_used "${${kind}_used} + ${bytes}")
-    if(${kind}_used GREATER ${kind}_bytes)
-      math(EXPR ${kind}_unit "${${kind}_unit} + 1")
-      set(${kind}_used ${bytes})
-    endif()
-    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${kind}${${kind}_unit})
+    math(EXPR all "${all} + ${bytes}")
   endforeach()
+  set(before 0)
+  foreach(source IN LISTS ARGN)
+    file(SIZE "${source}" bytes)
+    math(EXPR unit "(${before} + ${bytes} / 2) * (${all} / ${most_bytes} + 1) / ${all}")
+    math(EXPR before "${before} + ${bytes}")
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${name}${unit})
+  endforeach()
+endfunction()
+
+# Templates from the headers take longer to compile than our own code, so a target's sources are joined into
+# units that instantiate them once. Those that see the JSON library, by their own #include or by a path that matches
+# `sees_json`, get units of their own, which have room for fewer bytes of source.
+function(rvvgemm_join_units target plain_bytes json_bytes sees_json)
+  get_target_property(sources ${target} SOURCES)
+  set(plain "")
+  set(json "")
+  foreach(source IN LISTS sources)
+    file(STRINGS "${source}" includes REGEX "^#include \"input/(json|json_stream|record)\\.h")
+    if(includes OR source MATCHES "${sees_json}")
+      list(APPEND json "${source}")
+    else()
+      list(APPEND plain "${source}")
+    endif()
+  endforeach()
+  rvvgemm_group_sources(plain ${plain_bytes} ${plain})
+  rvvgemm_group_sources(json ${json_bytes} ${json})
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   # By default GCC lets its heap double before it collects the garbage.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-expand=40>)

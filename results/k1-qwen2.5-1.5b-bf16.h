@@ -11,7 +11,7 @@
 
 #if !defined(RVVGEMM_TUNED_NAME) && !defined(RVVGEMM_TUNED_H)
 #define RVVGEMM_TUNED_H
-#define RVVGEMM_TUNED_ID 0x3cb1db1d
+#define RVVGEMM_TUNED_ID 0xd77c3da6
 #define RVVGEMM_TUNED_TIMING "modelled"
 #define RVVGEMM_TUNED_NAME rvvgemm_tuned
 #endif
@@ -90,6 +90,6 @@ static inline const rvvgemm_tuning* RVVGEMM_TUNED_SYMBOL(_v2)(void) {
 }
 
 #undef RVVGEMM_TUNED_NAME
-#elif !defined(RVVGEMM_TUNED_ID) || RVVGEMM_TUNED_ID != 0x3cb1db1d
+#elif !defined(RVVGEMM_TUNED_ID) || RVVGEMM_TUNED_ID != 0xd77c3da6
 #warning "rvvgemm_tuned_v2() is from another tuning header: merge the reports, or define RVVGEMM_TUNED_NAME"
 #endif

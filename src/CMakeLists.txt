@@ -11,12 +11,17 @@ function(rvvtune_library name)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARG_NEEDS})
   target_compile_options(${name} PRIVATE ${ARG_OPTIONS})
-  rvvgemm_join_units(${name} 115000 66000 "/src/(checkpoint|models)/[^/]*$")
+  rvvgemm_join_units(${name} 100000 56000 "/src/(checkpoint|models)/[^/]*$")
 endfunction()
 
 add_library(rvvtune_base INTERFACE)
 target_include_directories(rvvtune_base INTERFACE .)
 target_link_libraries(rvvtune_base INTERFACE rvvgemm_internals rvvtune_headers OpenMP::OpenMP_CXX)
+
+# Format strings are checked as they are compiled, which every build for a PC does and a board can be spared.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
+  target_compile_definitions(rvvtune_base INTERFACE FMT_CONSTEVAL=)
+endif()
 
 # A board is timed and not modelled, and nothing runs --simulate under QEMU. The tests of a native build use the model.
 set(simulator simulate/tools.cpp)
@@ -41,21 +46,11 @@ rvvtune_library(rvvtune_run PARTS report compare export output run cli NEEDS rvv
 # main() and CLI11, which the tests do without.
 rvvtune_library(rvvtune_cli PARTS cli/main/*.cpp NEEDS rvvtune_run OPTIONS $<$<CONFIG:Release>:-Og>)
 
-# Nearly every unit has these headers. In other builds the libraries' options differ too much to share them.
-if(CMAKE_BUILD_TYPE STREQUAL Release)
-  target_precompile_headers(rvvtune_measure PRIVATE <algorithm> <cmath> <filesystem> <fstream> <functional> <map> <memory>
-    <numeric> <optional> <set> <span> <sstream> <fmt/format.h> <fmt/ranges.h>)
-  foreach(library rvvtune_search rvvtune_run rvvtune_cli)
-    target_precompile_headers(${library} REUSE_FROM rvvtune_measure)
-  endforeach()
-endif()
-
-set_source_files_properties(input/fmt_library.cpp PROPERTIES
-  COMPILE_OPTIONS -fno-inline SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(input/fmt_library.cpp PROPERTIES COMPILE_OPTIONS -fno-inline SKIP_UNITY_BUILD_INCLUSION ON)
 rvvtune_embed_configs(rvvtune_measure)
 
 if(CMAKE_EXE_LINKER_FLAGS MATCHES "-static( |$)")
-  target_compile_definitions(rvvtune_measure PRIVATE RVVGEMM_STATIC_PROGRAM)
+  target_compile_definitions(rvvtune_base INTERFACE RVVGEMM_STATIC_PROGRAM)
 else()
   target_link_libraries(rvvtune_measure PRIVATE ${CMAKE_DL_LIBS})
 endif()

@@ -1,13 +1,22 @@
 #include "compare/rank_test.h"
 
 #include <algorithm>
-#include <boost/math/distributions/normal.hpp>
 #include <cmath>
 #include <limits>
 #include <vector>
 
 namespace rvvtune {
 namespace {
+
+// By bisection. `holds` must be false up to some point between the two, and true from there on.
+double least_where(const auto& holds, double low, double high) {
+  constexpr double kPrecision = 1e-9;
+  while (high - low > kPrecision) {
+    const double middle = (low + high) / 2;
+    (holds(middle) ? high : low) = middle;
+  }
+  return high;
+}
 
 std::vector<double> sorted_logs(std::span<const double> times) {
   std::vector<double> logs(times.size());
@@ -35,14 +44,8 @@ struct PairDifferences {
 
   // The first has rank 1.
   [[nodiscard]] double at_rank(double rank) const {
-    constexpr double kPrecision = 1e-9;
-    double low = b.front() - a.back();
-    double high = b.back() - a.front();
-    while (high - low > kPrecision) {
-      const double middle = (low + high) / 2;
-      (count_up_to(middle) >= rank ? high : low) = middle;
-    }
-    return high;
+    return least_where([&](double limit) { return count_up_to(limit) >= rank; },
+                       b.front() - a.back(), b.back() - a.front());
   }
 };
 
@@ -57,10 +60,11 @@ double lower_rank(std::size_t first, std::size_t second, double z) {
 
 double critical_z(std::size_t cases) {
   constexpr double kOneTail = 0.025;
-  // Boost's tables for long double are set up before main, and throw there under Valgrind.
-  using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
-  const boost::math::normal_distribution<double, InDouble> normal;
-  return quantile(complement(normal, kOneTail / static_cast<double>(cases)));
+  // The normal distribution's upper tail at z is erfc(z / sqrt(2)) / 2.
+  const auto is_past = [tail = kOneTail / static_cast<double>(cases)](double z) {
+    return std::erfc(z / std::sqrt(2.0)) / 2 <= tail;
+  };
+  return least_where(is_past, 0, 10);
 }
 
 // A problem is two cases: its own config, and `default`. Ten samples leave room for merging runs.
@@ -73,7 +77,7 @@ std::size_t samples_to_judge(std::size_t problems) {
   return samples;
 }
 
-// Boost.Math has no rank test. This takes U as normal, which for few samples or many ties gives an
+// This takes U as normal, which for few samples or many ties gives an
 // interval that is a little too wide.
 Shift rank_shift(std::span<const double> first, std::span<const double> second, double z) {
   const PairDifferences differences{sorted_logs(first), sorted_logs(second)};

@@ -1,9 +1,9 @@
 #include "export/tuning_header.h"
 
 #include <algorithm>
-#include <boost/crc.hpp>
 #include <cctype>
 
+#include "input/hash.h"
 #include "report/schedule_table.h"
 #include "report/summary.h"
 #include "report/text_table.h"
@@ -87,8 +87,8 @@ std::string tuning_header(const Report& report) {
   const auto timing = static_cast<std::size_t>(report.timing);
   const ScheduleTable table = usable_schedule_table(report);
   const std::string definitions = definitions_of(table, report.machine);
-  boost::crc_32_type id;  // tells a second header from the same one again
-  id.process_bytes(definitions.data(), definitions.size());
+  const std::string id =
+      stable_hash(definitions).substr(0, 8);  // tells a second header from this one
   return fmt::format(
       R"({opening} {version}. Do not edit.
  * Machine: {machine}
@@ -103,7 +103,7 @@ std::string tuning_header(const Report& report) {
 
 #if !defined(RVVGEMM_TUNED_NAME) && !defined(RVVGEMM_TUNED_H)
 #define RVVGEMM_TUNED_H
-#define RVVGEMM_TUNED_ID {id:#010x}
+#define RVVGEMM_TUNED_ID 0x{id}
 #define RVVGEMM_TUNED_TIMING "{timing}"
 #define RVVGEMM_TUNED_NAME rvvgemm_tuned
 #endif
@@ -112,7 +112,7 @@ std::string tuning_header(const Report& report) {
 
 {definitions}
 #undef RVVGEMM_TUNED_NAME
-#elif !defined(RVVGEMM_TUNED_ID) || RVVGEMM_TUNED_ID != {id:#010x}
+#elif !defined(RVVGEMM_TUNED_ID) || RVVGEMM_TUNED_ID != 0x{id}
 #warning "rvvgemm_tuned_v2() is from another tuning header: merge the reports, or define RVVGEMM_TUNED_NAME"
 #endif
 )",
@@ -121,8 +121,8 @@ std::string tuning_header(const Report& report) {
       fmt::arg("timing", kTimingNames.at(timing)), fmt::arg("caveat", kCaveats.at(timing)),
       fmt::arg("model", provenance(report.model)), fmt::arg("build", provenance(report.build.id)),
       fmt::arg("date", report.created.empty() ? "" : ", run on " + c_comment_text(report.created)),
-      fmt::arg("partial", report.interrupted ? kPartialHeaderLine : ""),
-      fmt::arg("id", id.checksum()), fmt::arg("definitions", definitions));
+      fmt::arg("partial", report.interrupted ? kPartialHeaderLine : ""), fmt::arg("id", id),
+      fmt::arg("definitions", definitions));
 }
 
 }  // namespace rvvtune
