@@ -104,6 +104,8 @@ if(NOT CMAKE_CROSSCOMPILING)
   test_program(tool_tests rvvtune_run
                input replay checkpoint models workload machine measure result simulate tuner forward report compare export
                llama output cli)
+  # It sees every reader, which leaves no room for another file in its unit.
+  set_source_files_properties(input/fuzz_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   add_library(nan_peer SHARED cli/nan_peer/openblas.cpp)
   set_target_properties(nan_peer PROPERTIES OUTPUT_NAME openblas SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY nan_peer)
   target_compile_definitions(tool_tests PRIVATE RVVGEMM_NAN_PEER="${CMAKE_CURRENT_BINARY_DIR}/nan_peer")
