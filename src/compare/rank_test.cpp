@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <vector>
 
 namespace rvvtune {
@@ -62,7 +63,7 @@ double critical_z(std::size_t cases) {
   constexpr double kOneTail = 0.025;
   // The normal distribution's upper tail at z is erfc(z / sqrt(2)) / 2.
   const auto is_past = [tail = kOneTail / static_cast<double>(cases)](double z) {
-    return std::erfc(z / std::sqrt(2.0)) / 2 <= tail;
+    return std::erfc(z / std::numbers::sqrt2) / 2 <= tail;
   };
   return least_where(is_past, 0, 10);
 }
