@@ -23,7 +23,7 @@ function(test_program name library)
   target_link_libraries(${name} PRIVATE ${library} GTest::gtest_main rvvtune_test_options)
   target_compile_definitions(${name} PRIVATE RVVGEMM_SOURCE="${PROJECT_SOURCE_DIR}"
     RVVGEMM_PROGRAM="${PROJECT_BINARY_DIR}/rvvgemm-tune")
-  rvvgemm_join_units(${name} 0 30000 ".")
+  rvvgemm_join_units(${name} 0 19000 ".")
   add_dependencies(test-programs ${name})
 endfunction()
 
@@ -110,6 +110,8 @@ if(NOT CMAKE_CROSSCOMPILING)
   test_program(tool_tests rvvtune_run
                input replay checkpoint models workload machine measure result simulate tuner forward report compare export
                llama output cli)
+  # It sees every reader, which leaves no room for another file in its unit.
+  set_source_files_properties(input/fuzz_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   add_library(nan_peer SHARED cli/nan_peer/openblas.cpp)
   set_target_properties(nan_peer PROPERTIES OUTPUT_NAME openblas SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY nan_peer)
   target_compile_definitions(tool_tests PRIVATE RVVGEMM_NAN_PEER="${CMAKE_CURRENT_BINARY_DIR}/nan_peer")
