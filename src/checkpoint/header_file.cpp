@@ -1,7 +1,5 @@
 #include "checkpoint/header_file.h"
 
-#include <cmath>
-
 namespace rvvtune {
 
 std::string opening_of(const std::filesystem::path& path) {

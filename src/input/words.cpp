@@ -51,19 +51,22 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::vector<std::string> split_at(std::string_view text, char separator) {
+  std::vector<std::string> pieces;
+  for (std::size_t begin = 0; begin <= text.size(); begin += pieces.back().size() + 1) {
+    pieces.emplace_back(text.substr(begin, text.find(separator, begin) - begin));
+  }
+  return pieces;
+}
+
 std::vector<std::string> split_list(std::string_view what, std::string_view text) {
-  std::vector<std::string> items;
-  for (std::size_t begin = 0; begin <= text.size();) {
-    const std::size_t end = std::min(text.find(',', begin), text.size());
-    const std::string_view item = text.substr(begin, end - begin);
+  return mapped(split_at(text, ','), [&](const std::string& item) {
     const std::size_t first = item.find_first_not_of(' ');
-    if (first == std::string_view::npos) {
+    if (first == std::string::npos) {
       throw InputError("{}: \"{}\" is empty or has an empty item", what, text);
     }
-    items.emplace_back(item.substr(first, item.find_last_not_of(' ') + 1 - first));
-    begin = end + 1;
-  }
-  return items;
+    return item.substr(first, item.find_last_not_of(' ') + 1 - first);
+  });
 }
 
 std::int64_t parse_integer(std::string_view what, std::string_view text, std::int64_t least,

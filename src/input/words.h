@@ -19,6 +19,9 @@ Given environment(const char* variable);
 
 std::string lower_case(std::string_view text);
 
+// All the pieces between the separators, and so at least one. Some may be empty.
+std::vector<std::string> split_at(std::string_view text, char separator);
+
 // Without the blanks around each item. An empty item is an error.
 std::vector<std::string> split_list(std::string_view what, std::string_view text);
 

@@ -69,8 +69,7 @@ void check_board(const Board& board, const Field& field) {
   constexpr std::int64_t kMostCacheBytes = 64 << 20;
   const std::int64_t vlen = field["vlen"].integer(rvvgemm::kMinVlen, rvvgemm::kMaxVlen);
   require(std::has_single_bit(static_cast<std::uint64_t>(vlen)), field["vlen"], "a power of two");
-  require(std::ranges::count(board.extensions, "v") != 0, field["extensions"],
-          "a list that has \"v\"");
+  require(contains(board.extensions, "v"), field["extensions"], "a list that has \"v\"");
   for (const Field& extension : field["extensions"].items()) {
     const auto plain = [](unsigned char letter) { return std::isalnum(letter) != 0; };
     require(std::ranges::all_of(extension.text(), plain), extension, "a name such as \"zvfh\"");
@@ -142,7 +141,7 @@ Board board_named(const std::string& name_or_path) {
   const std::vector<std::string> ids = embedded_names("boards");
   const std::filesystem::path path = name_or_path;
   std::error_code ignored;
-  if (std::ranges::count(ids, lower_case(name_or_path)) == 0 &&
+  if (!contains(ids, lower_case(name_or_path)) &&
       (std::filesystem::exists(path, ignored) || path.has_parent_path() || path.has_extension())) {
     Board board = read_board(Field(read_json(path, kMostSettingsBytes), name_or_path));
     board.file = name_or_path;

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <string>
 
+#include "input/words.h"
 #include "machine/sysfs.h"
 
 namespace rvvtune {
@@ -19,8 +20,7 @@ std::optional<double> tightest(const std::filesystem::path& root, const std::str
     const std::size_t first = line.find(':') + 1;
     const std::size_t second = line.find(':', first);
     const bool v2 = second == first;
-    if (!v2 && (',' + line.substr(first, second - first) + ',').find(',' + controller + ',') ==
-                   std::string::npos) {
+    if (!v2 && !contains(split_at(line.substr(first, second - first), ','), controller)) {
       continue;
     }
     const std::filesystem::path mount = root / "sys/fs/cgroup" / (v2 ? "" : controller);

@@ -86,17 +86,21 @@ void Counters::close_group(const Group& group) {
   }
 }
 
-Counters::Reading Counters::read_group(const Group& group) const {
-  constexpr std::ptrdiff_t kHeader = 3;  // the number of values, the time enabled, the time running
+// Scaled up for the time that it was not running; empty if it never started. Nothing if it was
+// never given counters.
+std::optional<std::vector<double>> Counters::read_group(const Group& group) const {
+  constexpr std::size_t kHeader = 3;  // the number of values, the time enabled, the time running
   std::vector<std::uint64_t> words(kHeader + group.events.size());
   const std::size_t bytes = words.size() * sizeof words[0];
   const bool whole = calls_.read(group.fds[0], words.data(), bytes) == static_cast<long>(bytes);
   if (!whole || (words[2] == 0 && words[1] > 0)) {
-    return {};
+    return std::nullopt;
   }
-  return {static_cast<double>(words[1]),
-          static_cast<double>(words[2]),
-          {words.begin() + kHeader, words.end()}};
+  return mapped(std::span(words).subspan(words[2] == 0 ? words.size() : kHeader),
+                [&](std::uint64_t value) {
+                  return static_cast<double>(value) * static_cast<double>(words[1]) /
+                         static_cast<double>(words[2]);
+                });
 }
 
 // Nothing else is counting, so a group that can ever be scheduled is scheduled at once.
@@ -104,9 +108,9 @@ int Counters::try_out(const Members& members, pid_t caller) {
   int error = 0;
   const Group group = open_group(members, caller, error);
   if (error == 0) {
-    calls_.ioctl(group.fds[0], PERF_EVENT_IOC_ENABLE, 0);
-    calls_.ioctl(group.fds[0], PERF_EVENT_IOC_DISABLE, 0);
-    error = read_group(group).values.empty() ? kNeverScheduled : 0;
+    calls_.enable(group.fds[0], true);
+    calls_.enable(group.fds[0], false);
+    error = read_group(group) ? 0 : kNeverScheduled;
     close_group(group);
   }
   return error;
@@ -141,7 +145,7 @@ std::vector<Counters::Members> Counters::groups_that_count(pid_t caller) {
 void Counters::start(std::size_t thread) {
   for (const Group& group : groups_) {
     if (group.thread == thread) {
-      calls_.ioctl(group.fds[0], PERF_EVENT_IOC_ENABLE, 0);
+      calls_.enable(group.fds[0], true);
     }
   }
 }
@@ -149,7 +153,7 @@ void Counters::start(std::size_t thread) {
 void Counters::stop(std::size_t thread) {
   for (std::size_t i = groups_.size(); i-- > 0;) {
     if (groups_[i].thread == thread) {
-      calls_.ioctl(groups_[i].fds[0], PERF_EVENT_IOC_DISABLE, 0);
+      calls_.enable(groups_[i].fds[0], false);
     }
   }
 }
@@ -161,15 +165,14 @@ std::vector<Count> Counters::read() const {
     counts.push_back({events_[i].name, std::nullopt, failures_[i], events_[i].note});
   }
   for (const Group& group : groups_) {
-    const Reading reading = read_group(group);
+    const auto values = read_group(group);
     for (std::size_t i = 0; i < group.events.size(); ++i) {
       Count& count = counts[group.events[i]];
-      if (reading.values.empty()) {
+      if (!values) {
         count.reason = explain_missing_count(events_[group.events[i]], kNeverScheduled,
                                              calls_.settings(), true);
-      } else if (reading.running_ns > 0) {
-        count.value = count.value.value_or(0) + static_cast<double>(reading.values[i]) *
-                                                    reading.enabled_ns / reading.running_ns;
+      } else if (!values->empty()) {
+        count.value = count.value.value_or(0) + (*values)[i];
       }
     }
   }

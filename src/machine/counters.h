@@ -47,16 +47,10 @@ class Counters {
     Members events;
   };
 
-  struct Reading {
-    double enabled_ns = 0;
-    double running_ns = 0;
-    std::vector<std::uint64_t> values;  // none if the group was never given counters
-  };
-
   int open_event(std::size_t event, pid_t thread, int leader);
   Group open_group(const Members& members, pid_t thread, int& error);
   void close_group(const Group& group);
-  [[nodiscard]] Reading read_group(const Group& group) const;
+  [[nodiscard]] std::optional<std::vector<double>> read_group(const Group& group) const;
   int try_out(const Members& members, pid_t caller);
   std::vector<Members> groups_that_count(pid_t caller);
 

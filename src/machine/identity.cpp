@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <sstream>
 
 #include "driver/backends.h"
 #include "input/json.h"
@@ -21,29 +20,20 @@ const char* rvv_name(rvvgemm::RvvVersion version) {
 }
 
 std::vector<std::string> lines_of(std::string_view text) {
-  std::vector<std::string> lines;
   std::string pasted(text);
   std::ranges::replace(pasted, '\r', '\n');  // blank lines mean nothing
-  std::istringstream stream(pasted);
-  for (std::string line; std::getline(stream, line);) {
-    lines.push_back(line);
-  }
-  return lines;
+  return split_at(pasted, '\n');
 }
 
 // The first hart's ISA string, cut at its underscores.
 std::vector<std::string> extensions_in(const std::vector<std::string>& lines) {
-  std::vector<std::string> extensions;
   for (const std::string& line : lines) {
-    std::istringstream isa{std::string(rvvgemm::cpuinfo_value(line, "isa"))};
-    for (std::string extension; std::getline(isa, extension, '_');) {
-      extensions.push_back(extension);
-    }
-    if (!extensions.empty()) {
-      break;
+    if (std::string_view isa = rvvgemm::cpuinfo_value(line, "isa"); !isa.empty()) {
+      isa.remove_suffix(isa.ends_with('_') ? 1 : 0);
+      return split_at(isa, '_');
     }
   }
-  return extensions;
+  return {};
 }
 
 // Under a quota, threads beyond it would run in bursts, and then all be stopped for a while.

@@ -12,21 +12,18 @@
 namespace rvvtune {
 namespace {
 
-long or_errno(long result) { return result < 0 ? -errno : result; }
-
 class LinuxPerfCalls final : public PerfCalls {
  public:
   int open(const perf_event_attr& attr, pid_t thread, int group_fd) override {
     constexpr int kAnyCpu = -1;
-    return static_cast<int>(or_errno(
-        syscall(SYS_perf_event_open, &attr, thread, kAnyCpu, group_fd, PERF_FLAG_FD_CLOEXEC)));
+    const long fd =
+        syscall(SYS_perf_event_open, &attr, thread, kAnyCpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+    return fd < 0 ? -errno : static_cast<int>(fd);
   }
-  int ioctl(int fd, unsigned long request, unsigned long argument) override {
-    return static_cast<int>(or_errno(::ioctl(fd, request, argument)));
+  void enable(int fd, bool on) override {
+    ioctl(fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
   }
-  long read(int fd, void* buffer, std::size_t bytes) override {
-    return or_errno(::read(fd, buffer, bytes));
-  }
+  long read(int fd, void* buffer, std::size_t bytes) override { return ::read(fd, buffer, bytes); }
   void close(int fd) override { ::close(fd); }
 
   [[nodiscard]] PerfSettings settings() const override {

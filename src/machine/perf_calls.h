@@ -16,7 +16,7 @@ struct PerfSettings {
   bool nmi_watchdog = true;        // it holds a counter
 };
 
-// Each is as in perf_event_open(2), but gives -errno on failure.
+// Each is as in perf_event_open(2), but open() gives -errno on failure.
 class PerfCalls {
  public:
   PerfCalls() = default;
@@ -25,7 +25,7 @@ class PerfCalls {
   virtual ~PerfCalls() = default;
 
   virtual int open(const perf_event_attr& attr, pid_t thread, int group_fd) = 0;
-  virtual int ioctl(int fd, unsigned long request, unsigned long argument) = 0;
+  virtual void enable(int fd, bool on) = 0;
   virtual long read(int fd, void* buffer, std::size_t bytes) = 0;
   virtual void close(int fd) = 0;
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "backend/kernel.h"
+#include "machine/pages.h"
 #include "machine/team.h"
 #include "rvvgemm.h"
 
@@ -38,5 +39,24 @@ double fork_ns(const Crew& crew);
 
 // For the whole team to pass a barrier.
 double barrier_ns(const Crew& crew);
+
+// By additions that each wait for the one before, and take one cycle. It needs no counter.
+double clock_ghz();
+
+// Every cache line of a buffer holds the address of the next, in an order that no prefetcher can
+// guess.
+class PointerChase {
+ public:
+  explicit PointerChase(std::size_t bytes);
+
+  // The time of a load, from the next `loads` of them. With `hinted`, a prefetch instruction names
+  // each line well before it is needed.
+  double ns_a_load(std::size_t loads, bool hinted);
+
+ private:
+  Pages memory_;
+  std::vector<std::int32_t> order_;  // of the lines
+  std::size_t place_ = 0;
+};
 
 }  // namespace rvvtune

@@ -46,8 +46,6 @@ void Topology::order_by_class(const rvvgemm::Chip& chip) {
   });
 }
 
-int Topology::cpus() const { return static_cast<int>(order(Placement::compact).size()); }
-
 std::vector<int> Topology::order(Placement placement) const {
   std::vector<std::pair<std::size_t, int>> ranked;
   for (const std::vector<int>& cluster : clusters) {
@@ -56,18 +54,13 @@ std::vector<int> Topology::order(Placement placement) const {
     }
   }
   std::ranges::stable_sort(ranked, {}, &std::pair<std::size_t, int>::first);
-  std::vector<int> cpus;
-  cpus.reserve(ranked.size());
-  for (const auto& [rank, cpu] : ranked) {
-    cpus.push_back(cpu);
-  }
-  return cpus;
+  return mapped(ranked, &std::pair<std::size_t, int>::second);
 }
 
 bool Topology::placement_matters(int threads) const {
   const std::vector<int> compact = order(Placement::compact);
   const std::vector<int> spread = order(Placement::spread);
-  return threads < cpus() &&
+  return threads < std::ssize(compact) &&
          !std::is_permutation(compact.begin(), compact.begin() + threads, spread.begin());
 }
 
@@ -81,13 +74,10 @@ Topology topology_of(const Board& board, const std::vector<int>& cpus) {
   for (const int cpu : cpus) {
     by_l2[cpu / static_cast<int>(board.caches.cores_per_l2)].push_back(cpu);
   }
-  Topology topology{
-      board.caches.l1d_bytes, board.caches.l2_bytes, by_l2.size() * board.caches.l2_bytes, {},
-      board.l1d_ways,         board.l2_ways};
-  for (const auto& [l2, cluster] : by_l2) {
-    topology.clusters.push_back(cluster);
-  }
-  return topology;
+  const auto clusters = mapped(by_l2, [](const auto& one) { return one.second; });
+  const std::size_t l2_bytes = board.caches.l2_bytes;
+  return {board.caches.l1d_bytes, l2_bytes,     clusters.size() * l2_bytes, clusters,
+          board.l1d_ways,         board.l2_ways};
 }
 
 // Cluster numbers in sysfs are unreliable, so cores are grouped by the L2 that they share.
@@ -117,12 +107,8 @@ Topology read_topology(const std::filesystem::path& root, const std::vector<int>
         l2_sharers = sharers;
       }
     }
-    const auto index = static_cast<std::size_t>(std::ranges::find(cluster_keys, l2_sharers) -
-                                                cluster_keys.begin());
-    if (index == cluster_keys.size()) {
-      cluster_keys.push_back(l2_sharers);
-      topology.clusters.emplace_back();
-    }
+    const std::size_t index = add_once(cluster_keys, l2_sharers);
+    topology.clusters.resize(cluster_keys.size());
     topology.clusters[index].push_back(cpu);
   }
   if (topology.l2_bytes == 0 && board) {

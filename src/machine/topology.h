@@ -25,7 +25,6 @@ struct Topology {
   // Threads then fill the classes in the chip's order, as in the library's placement.
   void order_by_class(const rvvgemm::Chip& chip);
 
-  [[nodiscard]] int cpus() const;
   [[nodiscard]] std::vector<int> order(Placement placement) const;
   [[nodiscard]] bool placement_matters(int threads) const;
 };

@@ -6,7 +6,6 @@
 #include <bit>
 
 #include "emulate/emulator.h"
-#include "input/json.h"
 #include "input/record.h"
 #include "machine/topology.h"
 

@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "machine/latency.h"
 #include "machine/memory.h"
 #include "machine/probes.h"
 #include "machine/statistics.h"

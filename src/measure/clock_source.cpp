@@ -16,13 +16,6 @@ constexpr double kSearchCalls = 600;
 constexpr std::int64_t kSliceUnit = 256;
 constexpr std::int64_t kEmulatedSliceUnit = 64;
 
-std::vector<Count> scaled(std::vector<Count> counts, double factor) {
-  for (Count& count : counts) {
-    count.value = count.value ? std::optional(*count.value * factor) : std::nullopt;
-  }
-  return counts;
-}
-
 }  // namespace
 
 double reference_macs(const Machine& machine, double seconds) {
@@ -54,13 +47,9 @@ ClockSource::ClockSource(Machine machine, int team_size, double verify_seconds, 
       verifier_(reference_macs(machine_, verify_seconds), rvvgemm_linear, Verifier::kKeptBytes),
       peer_(peer) {}
 
-RigSize ClockSource::rig_size(const Workload& workload) const {
-  return rig_size_on(machine_, workload.largest(), workload.widest_block_n);
-}
-
 double ClockSource::memory_for(const Workload& workload) const {
   // In a process of its own, a peer holds the weights twice: plain, and in its own layout.
-  const RigSize size = rig_size(workload);
+  const RigSize size = rig_size_on(machine_, workload.largest(), workload.widest_block_n);
   const bool apart = peer_ != nullptr && !peer_->shares_our_threads();
   return bytes_to_time(machine_, workload) + (apart ? 2 * size.total_bytes() : 0);
 }
@@ -114,7 +103,8 @@ void ClockSource::open(const Workload& workload, double search_seconds) {
         search_seconds * 1e9 / kSearchCalls / static_cast<double>(workload.problems.size()),
         machine_.emulated ? kEmulatedSliceUnit : kSliceUnit * machine_.target.threads);
   }
-  rig_ = std::make_unique<Rig>(rig_size(workload), team_);
+  rig_ = std::make_unique<Rig>(rig_size_on(machine_, workload.largest(), workload.widest_block_n),
+                               team_);
 }
 
 std::int64_t ClockSource::sampled_n(const Problem& problem) const {
@@ -186,7 +176,11 @@ std::vector<Count> ClockSource::count(const Problem& problem, const Measurement&
     rig_->count_calls(problem.with_n(timed.timed_n), timed.config, static_cast<std::size_t>(calls),
                       counters);
   }
-  return scaled(counters.read(), slices / calls);
+  std::vector<Count> counts = counters.read();
+  for (Count& count : counts) {
+    count.value = count.value ? std::optional(*count.value * (slices / calls)) : std::nullopt;
+  }
+  return counts;
 }
 
 Measurement ClockSource::measure_bare(const Problem& problem, const Config& config) {
@@ -346,7 +340,16 @@ std::optional<Roofs> ClockSource::roofs(std::span<const rvvgemm_dtype> dtypes,
 
 double ClockSource::pack_ns(const Problem& problem, const Config& config) {
   rig_.reset();
-  return time_packing(problem, config);
+  const WeightOperands operands = random_weight(problem, 0);
+  const rvvgemm_shape shape = problem.shape();
+  const rvvgemm_layout layout = config.layout();
+  std::size_t bytes = 0;
+  expect_ok(rvvgemm_packed_size(&shape, &layout, &bytes));
+  const Pages packed(bytes);
+  rvvgemm_weight weight{};
+  const Stopwatch watch;
+  expect_ok(operands.pack(shape, layout, packed.span(), weight));
+  return watch.ns();
 }
 
 }  // namespace rvvtune

@@ -49,7 +49,6 @@ class ClockSource final : public CostSource {
   [[nodiscard]] bool team_sleeps();
 
  private:
-  [[nodiscard]] RigSize rig_size(const Workload& workload) const;
   std::int64_t slice_within(const Problem& problem, double call_ns, std::int64_t unit);
   std::int64_t measured_n(const Problem& problem, std::span<const Config> configs,
                           const Effort& effort);

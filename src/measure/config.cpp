@@ -136,15 +136,6 @@ std::vector<std::string> words_of(std::span<const char* const> names) {
 
 std::vector<std::string> foreign_words;
 
-rvvgemm_status plan_into(const Target& target, const Problem& problem, const Config& config,
-                         rvvgemm::Plan& plan) {
-  const rvvgemm_status status = rvvgemm::check_layout(problem.shape(), config.layout());
-  return status != RVVGEMM_OK
-             ? status
-             : rvvgemm::make_plan(target, problem.shape(), config.layout(), problem.m,
-                                  problem.x_type, config.schedule(), plan);
-}
-
 }  // namespace
 
 int Parameter::parse(std::string_view text) const {
@@ -262,6 +253,15 @@ Config parse_config(std::string_view text, const Target& target, const Problem& 
 Config with_setting(Config config, const std::string& setting) {
   apply_settings(parse_settings({setting}), config);
   return config;
+}
+
+rvvgemm_status plan_into(const Target& target, const Problem& problem, const Config& config,
+                         rvvgemm::Plan& plan) {
+  const rvvgemm_status status = rvvgemm::check_layout(problem.shape(), config.layout());
+  return status != RVVGEMM_OK
+             ? status
+             : rvvgemm::make_plan(target, problem.shape(), config.layout(), problem.m,
+                                  problem.x_type, config.schedule(), plan);
 }
 
 std::string obstacle_to(const Target& target, const Problem& problem, const Config& config) {

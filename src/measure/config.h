@@ -76,6 +76,10 @@ Config parse_config(std::string_view text, const Target& target, const Problem& 
 // `config` with one setting, such as "kb=128" or "tile=4x4v", and nothing else changed.
 Config with_setting(Config config, const std::string& setting);
 
+// The library's own verdict. `plan` is filled if it can run.
+rvvgemm_status plan_into(const Target& target, const Problem& problem, const Config& config,
+                         rvvgemm::Plan& plan);
+
 // Empty if it can run. Otherwise the cause, with the valid choices.
 std::string obstacle_to(const Target& target, const Problem& problem, const Config& config);
 

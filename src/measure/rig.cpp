@@ -13,12 +13,6 @@
 namespace rvvtune {
 namespace {
 
-// A layout's padding is less than one panel, and SGLang's format has the most extra bytes.
-rvvgemm::Geometry roomiest(const RigSize& size) {
-  const Problem padded = size.problem.with_n(size.problem.n + size.block_n);
-  return rvvgemm::geometry_of(padded.shape(), {8, RVVGEMM_FORMAT_SGLANG});
-}
-
 void count_stages(std::span<const rvvgemm_weight> weights, const rvvgemm_call& call,
                   Counters& counters) {
   rvvgemm_status worst = RVVGEMM_OK;
@@ -41,28 +35,27 @@ void count_stages(std::span<const rvvgemm_weight> weights, const rvvgemm_call& c
 
 }  // namespace
 
-std::size_t RigSize::data_bytes() const { return roomiest(*this).data_bytes; }
-
-std::size_t RigSize::scales_bytes() const { return roomiest(*this).scales * sizeof(float); }
-
-// Scales come again when their weights do.
-std::size_t RigSize::scales_rotation() const {
-  return static_cast<std::size_t>(static_cast<double>(rotation) *
-                                  static_cast<double>(scales_bytes()) /
-                                  static_cast<double>(data_bytes()));
-}
-
-// Five sets never fall in step with rounds of two, three or four configs.
-int RigSize::operand_sets() const {
+RigSize::RigSize(const Problem& largest, int block_n, std::size_t rotation_bytes)
+    : problem(largest), rotation(rotation_bytes) {
+  // A layout's padding is less than one panel, and SGLang's format has the most extra bytes.
+  const rvvgemm::Geometry roomiest =
+      rvvgemm::geometry_of(problem.with_n(problem.n + block_n).shape(), {8, RVVGEMM_FORMAT_SGLANG});
+  data_bytes = roomiest.data_bytes;
+  scales_bytes = roomiest.scales * sizeof(float);
+  // Scales come again when their weights do.
+  scales_rotation =
+      static_cast<std::size_t>(static_cast<double>(rotation) * static_cast<double>(scales_bytes) /
+                               static_cast<double>(data_bytes));
+  // Five sets never fall in step with rounds of two, three or four configs.
   constexpr double kMostBytes = 16e6;
-  return problem.operand_bytes() - problem.weight_bytes() < kMostBytes ? 5 : 1;
+  operand_sets = problem.operand_bytes() - problem.weight_bytes() < kMostBytes ? 5 : 1;
 }
 
 double RigSize::total_bytes() const {
   const double workspace = static_cast<double>(problem.m) * static_cast<double>(problem.k) * 8;
-  return static_cast<double>(Ring::bytes_for(data_bytes(), rotation)) +
-         static_cast<double>(Ring::bytes_for(scales_bytes(), scales_rotation())) +
-         operand_sets() * (problem.operand_bytes() - problem.weight_bytes() + workspace);
+  return static_cast<double>(Ring::bytes_for(data_bytes, rotation)) +
+         static_cast<double>(Ring::bytes_for(scales_bytes, scales_rotation)) +
+         operand_sets * (problem.operand_bytes() - problem.weight_bytes() + workspace);
 }
 
 // QEMU has no caches to go cold in.
@@ -72,19 +65,17 @@ RigSize rig_size_on(const Machine& machine, const Problem& problem, int block_n)
 
 Rig::Rig(const RigSize& size, Team& team)
     : team_(team),
-      data_(size.data_bytes(), size.rotation, size.problem.format().stored, Role::weight),
-      scales_(size.scales_bytes(), size.scales_rotation(), RVVGEMM_TYPE_FP32, Role::scale),
+      data_(size.data_bytes, size.rotation, size.problem.format().stored, Role::weight),
+      scales_(size.scales_bytes, size.scales_rotation, RVVGEMM_TYPE_FP32, Role::scale),
       permutation_(random_permutation(size.problem.act_order ? size.problem.k : 0, 0)) {
   Problem with_bias = size.problem;
   with_bias.bias = true;
-  buffers_.resize(static_cast<std::size_t>(size.operand_sets()));
+  buffers_.resize(static_cast<std::size_t>(size.operand_sets));
   for (Buffers& buffers : buffers_) {
     buffers.inputs = random_inputs(with_bias, 0);
     buffers.y.resize(output_bytes(size.problem));
   }
 }
-
-Rig::Buffers& Rig::next_buffers() { return buffers_[turn_++ % buffers_.size()]; }
 
 // In a forward pass the layer before has just written X.
 void Rig::warm(const Buffers& buffers, const Problem& problem) {
@@ -177,19 +168,6 @@ Yardstick Rig::read_yardstick(const Target& target, const Problem& problem, cons
   const Crew crew{target, team_, static_cast<Placement>(config.placement), config.threads};
   return {config.threads, core_rate(crew, problem.dtype),
           read_rate(crew, {data_.take(bytes), bytes}, 1), fork_ns(crew)};
-}
-
-double time_packing(const Problem& problem, const Config& config) {
-  const WeightOperands operands = random_weight(problem, 0);
-  const rvvgemm_shape shape = problem.shape();
-  const rvvgemm_layout layout = config.layout();
-  std::size_t bytes = 0;
-  expect_ok(rvvgemm_packed_size(&shape, &layout, &bytes));
-  const Pages packed(bytes);
-  rvvgemm_weight weight{};
-  const Stopwatch watch;
-  expect_ok(operands.pack(shape, layout, packed.span(), weight));
-  return watch.ns();
 }
 
 }  // namespace rvvtune

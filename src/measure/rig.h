@@ -15,14 +15,16 @@ namespace rvvtune {
 
 // The largest that a rig's calls will be.
 struct RigSize {
-  Problem problem;           // with the most rows
-  int block_n = 0;           // the widest
-  std::size_t rotation = 0;  // bytes of weights to go through before one comes again
+  // For the problem with the most rows, and the widest block_n.
+  RigSize(const Problem& largest, int block_n, std::size_t rotation_bytes);
 
-  [[nodiscard]] std::size_t data_bytes() const;
-  [[nodiscard]] std::size_t scales_bytes() const;
-  [[nodiscard]] std::size_t scales_rotation() const;
-  [[nodiscard]] int operand_sets() const;
+  Problem problem;
+  std::size_t rotation;  // bytes of weights to go through before one comes again
+  std::size_t data_bytes;
+  std::size_t scales_bytes;
+  std::size_t scales_rotation;
+  int operand_sets;
+
   [[nodiscard]] double total_bytes() const;
 };
 
@@ -57,7 +59,7 @@ class Rig {
   };
 
   rvvgemm_weight next_weight(const Problem& problem, const Config& config);
-  Buffers& next_buffers();
+  Buffers& next_buffers() { return buffers_[turn_++ % buffers_.size()]; }
   rvvgemm_call next_call(const Problem& problem, const rvvgemm_weight& weight,
                          const rvvgemm_schedule& schedule);
   static void warm(const Buffers& buffers, const Problem& problem);
@@ -69,8 +71,5 @@ class Rig {
   std::vector<Buffers> buffers_;
   std::size_t turn_ = 0;
 };
-
-// The time that rvvgemm_pack takes on the whole weight.
-double time_packing(const Problem& problem, const Config& config);
 
 }  // namespace rvvtune

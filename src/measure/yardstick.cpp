@@ -6,6 +6,7 @@
 #include <cmath>
 #include <fstream>
 
+#include "input/lists.h"
 #include "machine/statistics.h"
 
 namespace rvvtune {
@@ -22,9 +23,8 @@ double waited_ns(pid_t thread) {
 
 }  // namespace
 
-WaitLog::WaitLog(std::vector<pid_t> threads) : threads_(std::move(threads)) {
-  std::ranges::transform(threads_, std::back_inserter(before_ns_), waited_ns);
-}
+WaitLog::WaitLog(std::vector<pid_t> threads)
+    : threads_(std::move(threads)), before_ns_(mapped(threads_, waited_ns)) {}
 
 double WaitLog::share(std::size_t threads) const {
   constexpr double kDigits = 1e3;

@@ -1,28 +1,13 @@
 // A model from the tensors of its checkpoint.
 #include <algorithm>
+#include <set>
 
 #include "checkpoint/checkpoint.h"
 #include "input/error.h"
 #include "models/inventory.h"
-#include "models/orientation.h"
 
 namespace rvvtune {
 namespace {
-
-bool has_role(const Model& model, std::string_view role) {
-  return std::ranges::count(model.linears, role, &Linear::role) != 0;
-}
-
-void check_shapes(Inventory& found, const Terms& terms, bool quantized) {
-  const std::int64_t hidden = terms.count("GIVEN_HIDDEN");
-  const std::int64_t embedded = found.embedding ? found.embedding->linear.k : 0;
-  turn_transposed(found.matrices, hidden != 0 ? hidden : embedded);
-  std::set widths{hidden != 0 ? hidden : embedded};
-  if (widths.erase(0) == 0) {
-    widths.insert({terms.count("word_embed_proj_dim"), terms.count("LATENT_HIDDEN")});
-  }
-  distrust_misfits(found.matrices, widths, quantized);
-}
 
 std::string listed(const std::vector<std::string>& names) {
   constexpr std::size_t kShown = 12;
@@ -127,7 +112,7 @@ double weights_a_token(const Model& model) {
 std::vector<std::string> lacking_from(const Model& model, const std::optional<Model>& described,
                                       bool needs_head) {
   std::vector<std::string> lacking;
-  if (needs_head && !has_role(model, kHead)) {
+  if (needs_head && std::ranges::count(model.linears, kHead, &Linear::role) == 0) {
     lacking.emplace_back(kHead);
   }
   const std::int64_t first = std::ranges::max(model.linears, {}, &Linear::block).block + 1;
@@ -181,11 +166,11 @@ Model read_model(const Checkpoint& checkpoint, const std::optional<Engine>& give
   model.head_dim = terms.count("GIVEN_HEAD_DIM");
   model.blocks = std::move(found.blocks);
   model.other_bytes = std::move(found.other_bytes);
-  const bool needs_head = !terms.evaluator()("HEADLESS").is_true();
+  const bool needs_head = !terms.holds("HEADLESS");
   if (found.embedding) {
     model.embedding_elements = found.embedding->linear.n * found.embedding->linear.k;
     model.embedding_bytes = found.embedding->bytes;
-    if (needs_head && terms.evaluator()("MAY_TIE").is_true() &&
+    if (needs_head && terms.holds("MAY_TIE") &&
         std::ranges::none_of(found.matrices,
                              [](const auto& one) { return one.linear.role == kHead; })) {
       Linear& head = found.matrices.emplace_back(*found.embedding).linear;

@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "formats/geometry.h"
-#include "input/error.h"
 
 namespace rvvtune {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "checkpoint/checkpoint.h"
 #include "input/embedded.h"
 #include "input/error.h"
 
@@ -40,8 +39,8 @@ Json defaults_for(const std::string& type) {
 }
 
 std::string type_of(const Field& config) {
-  const auto named = decoder_of(config).find("model_type") ? decoder_of(config).find("model_type")
-                                                           : config.find("model_type");
+  const auto own = decoder_of(config).find("model_type");
+  const auto named = own ? own : config.find("model_type");
   return named ? named->text() : "";
 }
 
@@ -98,9 +97,8 @@ Family family_of(const Field& config) {
     }
   }
   if (entry_for(rule_table(), type) != nullptr) {
-    const Json& wrappers = rule_table()["more_than_their_decoder"];
-    if (std::count(wrappers.begin(), wrappers.end(), config.json().value("model_type", Json())) !=
-        0) {
+    if (contains(rule_table()["more_than_their_decoder"],
+                 config.json().value("model_type", Json()))) {
       family.lack = "the layers around its decoder";
     }
     return family;

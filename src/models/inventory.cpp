@@ -129,11 +129,11 @@ class Sorter {
   void require_no_encoder(const std::string& decoder) const {
     const auto any = [this](const auto& holds) { return std::ranges::any_of(modules_, holds); };
     const std::int64_t tokens = found_.embedding ? found_.embedding->linear.n : 0;
-    const bool generates = terms_.evaluator()("CAUSAL").is_true() || any([&](const Module& one) {
+    const bool generates = terms_.holds("CAUSAL") || any([&](const Module& one) {
                              return found_.embedding && one.name.role == kHead &&
                                     (!one.matrix.has_sizes() || 2 * one.matrix.linear.n > tokens);
                            });
-    if (!generates && terms_.evaluator()("MAY_BE_ENCODER").is_true()) {
+    if (!generates && terms_.holds("MAY_BE_ENCODER")) {
       throw InputError(
           "{}: it has no head, and its model_type is not known as a decoder's; give --m, --n and "
           "--k instead",

@@ -19,4 +19,7 @@ struct Inventory {
 Inventory inventory_of(const Checkpoint& checkpoint, const std::optional<Scheme>& scheme,
                        Terms& terms);
 
+// For safetensors: turns the matrices that lie transposed, and forgets sizes that cannot be.
+void check_shapes(Inventory& found, const Terms& terms, bool quantized);
+
 }  // namespace rvvtune

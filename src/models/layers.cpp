@@ -38,14 +38,9 @@ std::ptrdiff_t rank_of(const Layer& layer) {
   return std::ranges::find(kOrder, layer.role) - kOrder.begin() + (layer.role == kHead ? 1 : 0);
 }
 
-struct Product {
-  Layer layer;
-  Storage storage;
-};
-
 // Each has the calls of all its copies, as if no router chose between them.
 // A product that lacks a part, or whose parts differ in their kernel, is not fused.
-std::vector<Product> products_of(const Model& model, const Engine& engine) {
+std::vector<Layer> products_of(const Model& model, const Engine& engine) {
   std::map<std::tuple<std::int64_t, std::int64_t, std::string, std::int64_t, Storage>,
            std::vector<std::size_t>>
       together;
@@ -58,7 +53,7 @@ std::vector<Product> products_of(const Model& model, const Engine& engine) {
       parts_with(model.linears[i]).push_back(i);
     }
   }
-  std::vector<Product> products;
+  std::vector<Layer> products;
   for (std::size_t i = 0; i < model.linears.size(); ++i) {
     const Linear& linear = model.linears[i];
     if (linear.left_out) {
@@ -66,12 +61,14 @@ std::vector<Product> products_of(const Model& model, const Engine& engine) {
     }
     const std::vector<std::size_t>& parts = parts_with(linear);
     const std::string fused = fused_role(linear.role);
+    const bool is_usual = linear.storage == model.storage.value_or(Storage());
     Layer layer{.name = linear.role,
                 .n = linear.n,
                 .k = linear.k,
                 .bias = linear.bias,
                 .calls_per_token = linear.copies * model.runs_of(linear),
                 .tied = linear.tied,
+                .own_storage = is_usual ? std::nullopt : std::optional(linear.storage),
                 .copies = linear.copies,
                 .linears = {i},
                 .routed_share = linear.routed_share};
@@ -88,10 +85,10 @@ std::vector<Product> products_of(const Model& model, const Engine& engine) {
     } else if (engine.splits_experts && linear.role == "expert_gate_up" && !model.is_gguf) {
       layer.n = (layer.n + 1) / 2;
       layer.role = "expert_gate";
-      products.push_back({layer, linear.storage});
+      products.push_back(layer);
       layer.role = "expert_up";
     }
-    products.push_back({layer, linear.storage});
+    products.push_back(layer);
   }
   return products;
 }
@@ -120,19 +117,19 @@ void arrange_layers(Model& model, const Engine& engine) {
   constexpr double kMostWeights = 0x1p50;
   double weights = 0;
   model.engine = engine;
-  std::map<std::tuple<std::string, std::int64_t, std::int64_t, bool, Storage>, std::size_t> places;
-  for (auto& [product, storage] : products_of(model, engine)) {
+  using Kind = std::tuple<std::string, std::int64_t, std::int64_t, bool, std::optional<Storage>>;
+  std::map<Kind, std::size_t> places;
+  for (Layer& product : products_of(model, engine)) {
     weights += static_cast<double>(product.n) * static_cast<double>(product.k) *
                static_cast<double>(product.calls_per_token);
     if (std::max(product.n, product.k) > rvvgemm::kMaxSize || weights > kMostWeights) {
       throw InputError("{}: its sizes make {} {} x {}, which no model has", model.name,
                        product.role, product.n, product.k);
     }
-    const auto [place, is_new] = places.emplace(
-        std::tuple(product.role, product.n, product.k, product.bias, storage), model.layers.size());
+    const auto [place, is_new] =
+        places.emplace(Kind(product.role, product.n, product.k, product.bias, product.own_storage),
+                       model.layers.size());
     if (is_new) {
-      product.own_storage =
-          storage != model.storage.value_or(Storage()) ? std::optional(storage) : std::nullopt;
       model.layers.push_back(std::move(product));
     } else {
       Layer& layer = model.layers[place->second];

@@ -1,6 +1,7 @@
-#include "models/orientation.h"
+// Holds the shapes of safetensors against the model's width, which shows how they really lie.
+#include <set>
 
-#include "input/error.h"
+#include "models/inventory.h"
 #include "models/tensor_names.h"
 
 namespace rvvtune {
@@ -15,8 +16,8 @@ std::string manner_of(const StoredMatrix& matrix) {
   return manner;
 }
 
-}  // namespace
-
+// GPT-2's blocks hold [K, N], which shows in the length of a bias, and so do some families' stacks
+// of experts, which shows in where the hidden size is.
 void turn_transposed(std::vector<StoredMatrix>& matrices, std::int64_t hidden) {
   std::array<bool, 2> transposed{};  // for single matrices, and for stacks
   std::int64_t gate_up_n = 0;
@@ -44,6 +45,10 @@ void turn_transposed(std::vector<StoredMatrix>& matrices, std::int64_t hidden) {
   }
 }
 
+// A quantiser may pack or turn a matrix, and store it in any type. That shows where a layer that
+// reads or writes the hidden state has none of the `widths` that this can have. All that are stored
+// like such a layer then lose their sizes. Bare floats are above suspicion unless the config says
+// `quantized`.
 void distrust_misfits(std::vector<StoredMatrix>& matrices, const std::set<std::int64_t>& widths,
                       bool quantized) {
   const TensorNames names;
@@ -63,6 +68,19 @@ void distrust_misfits(std::vector<StoredMatrix>& matrices, const std::set<std::i
       matrix.forget_sizes();
     }
   }
+}
+
+}  // namespace
+
+void check_shapes(Inventory& found, const Terms& terms, bool quantized) {
+  const std::int64_t hidden = terms.count("GIVEN_HIDDEN");
+  const std::int64_t embedded = found.embedding ? found.embedding->linear.k : 0;
+  turn_transposed(found.matrices, hidden != 0 ? hidden : embedded);
+  std::set widths{hidden != 0 ? hidden : embedded};
+  if (widths.erase(0) == 0) {
+    widths.insert({terms.count("word_embed_proj_dim"), terms.count("LATENT_HIDDEN")});
+  }
+  distrust_misfits(found.matrices, widths, quantized);
 }
 
 }  // namespace rvvtune

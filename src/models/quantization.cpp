@@ -1,10 +1,8 @@
 #include "models/quantization.h"
 
-#include <algorithm>
 #include <deque>
 
 #include "formats/geometry.h"
-#include "input/error.h"
 #include "input/words.h"
 #include "models/families.h"
 

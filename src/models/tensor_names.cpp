@@ -5,23 +5,10 @@
 #include <algorithm>
 
 #include "input/embedded.h"
-#include "input/error.h"
 #include "input/json.h"
 
 namespace rvvtune {
 namespace {
-
-std::vector<std::string> words_of(const std::string& name) {
-  std::vector<std::string> words(1);
-  for (const char letter : name) {
-    if (letter == '.') {
-      words.emplace_back();
-    } else {
-      words.back() += letter;
-    }
-  }
-  return words;
-}
 
 bool is_index(const std::string& word) {
   constexpr std::size_t kMostDigits = 6;
@@ -61,7 +48,7 @@ std::pair<std::string, std::string> TensorNames::module_and_part(
 }
 
 bool TensorNames::is(std::string_view list, const std::string& name) const {
-  std::vector<std::string> words = words_of(name);
+  std::vector<std::string> words = split_at(name, '.');
   words.insert(words.end(), {"^" + words.front(), words.back() + "$"});
   return std::ranges::any_of(words, [&](const std::string& word) {
     const auto [found, is_new] = lists_.try_emplace(word);
@@ -79,7 +66,7 @@ bool TensorNames::is(std::string_view list, const std::string& name) const {
 ModuleName TensorNames::parse(const std::string& module) const {
   ModuleName name;
   std::vector<std::string> rest;
-  for (const std::string& word : words_of(module)) {
+  for (const std::string& word : split_at(module, '.')) {
     if (is_index(word) && name.block == kNoBlock &&
         !is("outside_blocks", rest.empty() ? "" : rest.back())) {
       name.block = std::stoi(word);

@@ -46,17 +46,17 @@ std::vector<Block> Terms::blocks(std::int64_t block_count) {
   std::int64_t runs = 0;
   for (std::int64_t block = 0; block < block_count; ++block) {
     enter(block);
-    all.push_back({.runs = evaluate_.integer(evaluate_("RUNS"), 1),
+    all.push_back({.runs = size("RUNS"),
                    .window = count("WINDOW"),
-                   .own_kv = evaluate_("OWN_KV").is_true(),
-                   .caches = evaluate_("CACHES").is_true()});
+                   .own_kv = holds("OWN_KV"),
+                   .caches = holds("CACHES")});
     if (runs += all.back().runs; std::max(runs, block_count) > kMostBlocks) {
       throw InputError("{}: a token goes through at least {} blocks, which is above {}",
                        decoder_.place(), std::max(runs, block_count), kMostBlocks);
     }
   }
   enter(kNoBlock);
-  if (!evaluate_("KNOWS_LOOPS").is_true()) {
+  if (!holds("KNOWS_LOOPS")) {
     require_no_loops(root_);
   }
   return all;

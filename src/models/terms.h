@@ -12,7 +12,6 @@ class Terms {
   Terms(const Field& config, Family family, const Engine& engine);
   Terms(const Terms&) = delete;
   Terms& operator=(const Terms&) = delete;
-  ~Terms() = default;
 
   // The terms are those of this block from now on, or of none for kNoBlock.
   void enter(std::int64_t block);
@@ -20,6 +19,11 @@ class Terms {
   [[nodiscard]] std::int64_t block() const { return block_; }
   [[nodiscard]] const Family& family() const { return family_; }
   [[nodiscard]] const Evaluator& evaluator() const { return evaluate_; }
+
+  [[nodiscard]] bool holds(const char* rule) const { return evaluate_(rule).is_true(); }
+  [[nodiscard]] std::int64_t size(const Json& rule) const {
+    return evaluate_.integer(evaluate_(rule), 1);
+  }
 
   // A whole number, or 0 if the rule gives none. A number in quotes is an error.
   [[nodiscard]] std::int64_t count(const char* rule) const;

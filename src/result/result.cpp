@@ -46,14 +46,12 @@ void Result::complete(const std::optional<Verdict>& found, const std::optional<R
 
 std::vector<std::pair<std::string_view, const Measurement*>> Result::baselines() const {
   std::vector<std::pair<std::string_view, const Measurement*>> present;
-  if (sglang) {
-    present.emplace_back("sglang", &*sglang);
-  }
-  if (default_config) {
-    present.emplace_back("default", &*default_config);
-  }
-  if (ggml) {
-    present.emplace_back("ggml", &*ggml);
+  for (const auto& [name, timed] :
+       {std::pair("sglang", &sglang), std::pair("default", &default_config),
+        std::pair("ggml", &ggml)}) {
+    if (*timed) {
+      present.emplace_back(name, &**timed);
+    }
   }
   return present;
 }

@@ -9,15 +9,11 @@
 namespace rvvtune {
 namespace {
 
-struct Final {
-  std::optional<Measurement> winner;  // `default`, if the search has none
-  std::optional<Measurement> default_config;
-  std::optional<Measurement> sglang;
-  std::optional<Measurement> ggml;
-};
-
-Final time_final(CostSource& source, const Problem& problem, const std::optional<Config>& winner,
-                 const SearchOptions& options, Effort effort) {
+// The winner is `default` if the search has none. Nothing if the winner has crashed.
+std::optional<Result> time_final(CostSource& source, const Job& job,
+                                 const std::optional<Config>& winner, const SearchOptions& options,
+                                 Effort effort) {
+  const Problem& problem = job.problem;
   const Target& target = source.machine().target;
   const Config usual = options.baseline("default", target, problem);
   const Config sglang =
@@ -29,7 +25,7 @@ Final time_final(CostSource& source, const Problem& problem, const std::optional
     }
   }
   if (configs.empty()) {
-    return {};
+    return std::nullopt;
   }
   if (options.races_ggml) {
     effort.peer =
@@ -40,9 +36,18 @@ Final time_final(CostSource& source, const Problem& problem, const std::optional
     const auto found = std::ranges::find(all, config, &Measurement::config);
     return found == all.end() ? std::nullopt : std::optional(*found);
   };
-  return {of(winner.value_or(usual)), of(usual),
-          problem.has_sglang_kernel() ? of(sglang) : std::nullopt,
-          effort.peer ? std::optional(all.back()) : std::nullopt};
+  const std::optional<Measurement> chosen = of(winner.value_or(usual));
+  if (!chosen) {
+    return std::nullopt;
+  }
+  Result result(job);
+  result.config_name = chosen->config == usual ? "default" : "";
+  result.chosen = *chosen;
+  result.default_config = of(usual);
+  result.sglang = problem.has_sglang_kernel() ? of(sglang) : std::nullopt;
+  result.ggml = effort.peer ? std::optional(all.back()) : std::nullopt;
+  result.threads = options.baseline_threads;
+  return result;
 }
 
 }  // namespace
@@ -73,14 +78,13 @@ void keep_default_unless_beaten(std::span<Result> results, Timing timing) {
 std::vector<Result> run_finals(CostSource& source, const Standings& standings,
                                const std::optional<std::vector<Config>>& winners,
                                const SearchOptions& options, const Effort& effort) {
-  const Target& target = source.machine().target;
   const std::vector<Job>& jobs = standings.jobs();
   const double until_seconds = source.seconds() + effort.seconds;
   std::vector<std::size_t> order(jobs.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t job) { return jobs[job].problem.m; });
 
-  std::vector<Final> finals(jobs.size());
+  std::vector<std::optional<Result>> finals(jobs.size());
   // The quickest problem goes first, and leaves what time it does not need to the others.
   for (std::size_t done = 0; done < order.size(); ++done) {
     const std::size_t job = order[done];
@@ -90,27 +94,18 @@ std::vector<Result> run_finals(CostSource& source, const Standings& standings,
                                   : std::max(0.0, until_seconds - source.seconds()) /
                                         static_cast<double>(order.size() - done);
     const auto winner = winners ? std::optional((*winners)[job]) : std::nullopt;
-    finals[job] = time_final(source, jobs[job].problem, winner, options, share);
+    finals[job] = time_final(source, jobs[job], winner, options, share);
   }
 
   std::vector<Result> results;
   for (std::size_t job = 0; job < jobs.size(); ++job) {
-    const Final& final = finals[job];
-    if (!final.winner) {
-      continue;
+    if (finals[job]) {
+      Result& result = results.emplace_back(*std::move(finals[job]));
+      result.search = {result.config_name == "default", source.sampled_n(result.problem), 0,
+                       standings.trials(job)};
     }
-    const bool stays =
-        final.winner->config == options.baseline("default", target, jobs[job].problem);
-    Result& result = results.emplace_back(jobs[job]);
-    result.config_name = stays ? "default" : "";
-    result.chosen = *final.winner;
-    result.default_config = final.default_config;
-    result.sglang = final.sglang;
-    result.ggml = final.ggml;
-    result.threads = options.baseline_threads;
-    result.search = {stays, source.sampled_n(result.problem), 0, standings.trials(job)};
   }
-  if (default_may_stay(target, options, standings)) {
+  if (default_may_stay(source.machine().target, options, standings)) {
     keep_default_unless_beaten(results, source.timing());
   }
   for (Result& result : results) {

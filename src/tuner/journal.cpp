@@ -22,32 +22,28 @@ std::string line_of(const Json& json) { return json_text(json, -1) + '\n'; }
 
 }  // namespace
 
-Journal::Journal(std::filesystem::path path, const TunedRun& run, bool resume)
-    : path_(std::move(path)) {
+// It delegates so that the destructor closes the file if it throws.
+Journal::Journal(std::filesystem::path path, const TunedRun& run, bool resume) : Journal() {
+  path_ = std::move(path);
   open_locked();
-  try {
-    std::string text = read_file(path_, kMostReportBytes);
-    const bool torn_start = !text.empty() && text.find('\n') == std::string::npos;
-    text.erase(text.rfind('\n') + 1);
-    if (resume && !text.empty()) {
-      read_back(text, run);
-    } else {
-      if (resume) {
-        notes_.push_back(
-            fmt::format("{} holds nothing to resume, so the search starts anew", path_.string()));
-      }
-      if (torn_start || (!text.empty() && !text.ends_with(kFinishedEnding))) {
-        set_aside();
-      }
-      text.clear();
+  std::string text = read_file(path_, kMostReportBytes);
+  const bool torn_start = !text.empty() && text.find('\n') == std::string::npos;
+  text.erase(text.rfind('\n') + 1);
+  if (resume && !text.empty()) {
+    read_back(text, run);
+  } else {
+    if (resume) {
+      notes_.push_back(
+          fmt::format("{} holds nothing to resume, so the search starts anew", path_.string()));
     }
-    std::filesystem::resize_file(path_, text.size());
-    if (text.empty()) {
-      append(line_of({{"journal_version", kJournalVersion}, {"run", json_of(run)}}));
+    if (torn_start || (!text.empty() && !text.ends_with(kFinishedEnding))) {
+      set_aside();
     }
-  } catch (...) {
-    close(descriptor_);
-    throw;
+    text.clear();
+  }
+  std::filesystem::resize_file(path_, text.size());
+  if (text.empty()) {
+    append(line_of({{"journal_version", kJournalVersion}, {"run", json_of(run)}}));
   }
 }
 
@@ -65,7 +61,6 @@ void Journal::open_locked() {
                                        std::generic_category().message(error)));
   }
   if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    close(descriptor_);
     throw InputError(
         "{}: another run is writing this journal; wait for it, or give another --output",
         path_.string());

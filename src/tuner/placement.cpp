@@ -47,7 +47,7 @@ void add_best_times(CostSource& source, const Job& job, const std::vector<int>& 
 }  // namespace
 
 Placement choose_placement(CostSource& source, const WeightJobs& weight, const Space& space,
-                           double seconds, const SearchHooks& hooks) {
+                           double seconds, const std::function<bool()>& stop) {
   const Machine& machine = source.machine();
   const std::vector<int>& placements = space.values(&Config::placement);
   const std::vector<int>& thread_counts = space.values(&Config::threads);
@@ -63,13 +63,13 @@ Placement choose_placement(CostSource& source, const WeightJobs& weight, const S
   source.open(workload, seconds);
   const Effort effort{.seconds = seconds / static_cast<double>(weight.jobs.size()),
                       .most_rounds = source.exact() ? 1 : Effort().most_rounds,
-                      .stop = hooks.stop};
+                      .stop = stop};
   std::array<double, 2> totals{};
   for (const Job& job : weight.jobs) {
     add_best_times(source, job, thread_counts, effort, totals);
   }
-  return !hooks.stop() && totals[1] < totals[0] * (1 - kEqualWithin) ? Placement::spread
-                                                                     : Placement::compact;
+  return !stop() && totals[1] < totals[0] * (1 - kEqualWithin) ? Placement::spread
+                                                               : Placement::compact;
 }
 
 }  // namespace rvvtune

@@ -10,8 +10,8 @@ namespace rvvtune {
 
 // The space's placement if it has only one. Otherwise `default` runs the jobs of `weight` on each
 // thread count for about `seconds`, and spread wins if its best times are clearly shorter. If
-// the hooks stop it, the placement is compact.
+// it is stopped, the placement is compact.
 Placement choose_placement(CostSource& source, const WeightJobs& weight, const Space& space,
-                           double seconds, const SearchHooks& hooks);
+                           double seconds, const std::function<bool()>& stop);
 
 }  // namespace rvvtune

@@ -18,7 +18,7 @@ std::vector<Trial> contenders(const Standings& standings, std::size_t job,
   constexpr double kWithinReach = 1 + 3 * kEqualWithin;
   std::vector<Trial> field;
   for (const Config& layout : layouts) {
-    const std::vector<Trial> ranked = standings.leaders(job, SIZE_MAX, layout);
+    const std::vector<Trial> ranked = standings.ranked(job, layout);
     int fewest_threads = ranked.front().config.threads;
     for (std::size_t place = 0; place < ranked.size(); ++place) {
       const Trial& trial = ranked[place];
@@ -139,7 +139,7 @@ class ModelledPlayOff {
   double plain_ratio(const Config& layout) {
     std::vector<Duel> duels;
     for (std::size_t job = 0; job < usual_.size(); ++job) {
-      const double ns = standings_.leaders(job, 1, layout).front().cost_ns;
+      const double ns = standings_.leader(job, layout)->cost_ns;
       duels.push_back(plain_duel(job, is_defaults(layout) ? std::min(ns, usual_ns(job)) : ns));
     }
     return request_ratio(duels, Timing::modelled);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 #include <random>
+#include <utility>
 
 namespace rvvtune {
 namespace {
@@ -89,39 +90,31 @@ std::optional<Config> Proposer::nearest(const Config& wanted) const {
   return known->second;
 }
 
-// The same schedule on another layout, with a block of the same size.
-Config Proposer::carried(const Config& from, const Config& layout) {
-  Config config = from;
-  config.block_n = layout.block_n;
-  config.format = layout.format;
-  config.kb = from.kb * from.block_n / layout.block_n;
-  return config;
-}
-
-std::vector<Config> Proposer::openings(const Standings& standings, std::size_t job,
-                                       const Config& layout) const {
+// The library's own schedule for the layout, or else the leader's with a block of the same size.
+std::optional<Config> Proposer::opening(const Standings& standings, std::size_t job,
+                                        const Config& layout) const {
   Config own = default_for_layout(target_, standings.jobs()[job].problem, layout.layout());
-  std::vector<Config> wanted;
-  for (const Trial& leader : standings.leaders(job, 1)) {
-    own.threads = leader.config.threads;
-    own.prefetch = leader.config.prefetch;
-    wanted.push_back(leader.config.same_layout(layout) ? leader.config
-                                                       : carried(leader.config, layout));
+  Config carried = own;
+  if (const Trial* const leader = standings.leader(job)) {
+    own.threads = leader->config.threads;
+    own.prefetch = leader->config.prefetch;
+    carried = leader->config;
+    carried.kb = static_cast<int>(std::int64_t{carried.kb} * carried.block_n / layout.block_n);
+    carried.block_n = layout.block_n;
+    carried.format = layout.format;
   }
-  wanted.insert(wanted.begin(), own);
-  std::vector<Config> untried;
-  for (const Config& config : wanted) {
-    if (const auto found = nearest(config); found && !standings.tried(job, *found)) {
-      untried.push_back(*found);
+  for (const Config& wanted : {own, carried}) {
+    if (const auto found = nearest(wanted); found && !standings.tried(job, *found)) {
+      return found;
     }
   }
-  return untried;
+  return std::nullopt;
 }
 
 std::optional<Config> Proposer::change_one(const Standings& standings, std::size_t job,
                                            const Config& layout, int reach) {
-  const std::vector<Trial> leader = standings.leaders(job, 1, layout);
-  const std::optional<Config> from = leader.empty() ? std::nullopt : nearest(leader.front().config);
+  const Trial* const leader = standings.leader(job, layout);
+  const std::optional<Config> from = leader != nullptr ? nearest(leader->config) : std::nullopt;
   if (!from) {
     return std::nullopt;
   }
@@ -173,12 +166,9 @@ std::optional<Config> Proposer::guided(const Standings& standings, std::size_t j
   leading.resize(std::min(leading.size(), kLeadingLayouts));
   const Config& top = leading.front();
 
-  const auto open = [&](const Config& layout, bool only_if_new) -> std::optional<Config> {
-    if (only_if_new && !standings.leaders(job, 1, layout).empty()) {
-      return std::nullopt;
-    }
-    const std::vector<Config> untried = openings(standings, job, layout);
-    return untried.empty() ? std::nullopt : std::optional(untried.front());
+  const auto open = [&](const Config& layout, bool only_if_new) {
+    const bool passed_over = only_if_new && standings.leader(job, layout) != nullptr;
+    return passed_over ? std::nullopt : opening(standings, job, layout);
   };
   const auto open_within = [&](int reach, bool only_if_new) -> std::optional<Config> {
     for (const Config& layout : layouts_) {
@@ -205,34 +195,22 @@ std::optional<Config> Proposer::guided(const Standings& standings, std::size_t j
       next = next ? next : change_one(standings, job, layout, reach);
     }
   }
-  if (const auto leader = standings.leaders(job, 1, top); !next && !leader.empty()) {
-    next = nearest_untried(standings, job, leader.front().config);
+  if (const Trial* const leader = standings.leader(job, top); !next && leader != nullptr) {
+    order_around(leader->config);
   }
   return next;
 }
 
-std::optional<Config> Proposer::nearest_untried(const Standings& standings, std::size_t job,
-                                                const Config& leader) {
-  if (ordered_for_ != leader) {
-    std::vector<std::pair<int, std::size_t>> ranks;
-    for (std::size_t place = done_; place < order_.size(); ++place) {
-      ranks.emplace_back(distance(leader, order_[place]), place);
-    }
-    std::ranges::sort(ranks);
-    const std::vector<Config> before = order_;
-    for (std::size_t i = 0; i < ranks.size(); ++i) {
-      order_[done_ + i] = before[ranks[i].second];
-    }
-    ordered_for_ = leader;
+// Sorts what is left of order_, the nearest to the leader first.
+void Proposer::order_around(const Config& leader) {
+  if (std::exchange(ordered_for_, leader) == leader) {
+    return;
   }
-  return next_in_order(standings, job);
-}
-
-std::optional<Config> Proposer::next_in_order(const Standings& standings, std::size_t job) {
-  while (done_ < order_.size() && standings.tried(job, order_[done_])) {
-    ++done_;
-  }
-  return done_ < order_.size() ? std::optional(order_[done_]) : std::nullopt;
+  const std::span<Config> left = std::span(order_).subspan(done_);
+  auto ranks =
+      mapped(left, [&](const Config& one) { return std::pair(distance(leader, one), one); });
+  std::ranges::stable_sort(ranks, {}, &std::pair<int, Config>::first);
+  std::ranges::transform(ranks, left.begin(), &std::pair<int, Config>::second);
 }
 
 std::optional<Config> Proposer::next(const Standings& standings, std::size_t job) {
@@ -241,9 +219,13 @@ std::optional<Config> Proposer::next(const Standings& standings, std::size_t job
       return config;
     }
   }
-  const std::optional<Config> config =
-      strategy_ == Strategy::guided ? guided(standings, job) : std::nullopt;
-  return config ? config : next_in_order(standings, job);
+  if (const auto config = strategy_ == Strategy::guided ? guided(standings, job) : std::nullopt) {
+    return config;
+  }
+  while (done_ < order_.size() && standings.tried(job, order_[done_])) {
+    ++done_;
+  }
+  return done_ < order_.size() ? std::optional(order_[done_]) : std::nullopt;
 }
 
 }  // namespace rvvtune

@@ -34,15 +34,12 @@ class Proposer {
   [[nodiscard]] int steps(int Config::* field, int from, int to) const;
   [[nodiscard]] int distance(const Config& from, const Config& to) const;
   [[nodiscard]] std::optional<Config> nearest(const Config& wanted) const;
-  static Config carried(const Config& from, const Config& layout);
-  [[nodiscard]] std::vector<Config> openings(const Standings& standings, std::size_t job,
-                                             const Config& layout) const;
+  [[nodiscard]] std::optional<Config> opening(const Standings& standings, std::size_t job,
+                                              const Config& layout) const;
   std::optional<Config> change_one(const Standings& standings, std::size_t job,
                                    const Config& layout, int reach);
-  std::optional<Config> next_in_order(const Standings& standings, std::size_t job);
   std::optional<Config> guided(const Standings& standings, std::size_t job);
-  std::optional<Config> nearest_untried(const Standings& standings, std::size_t job,
-                                        const Config& leader);
+  void order_around(const Config& leader);
 
   const Space& space_;
   std::vector<Config> sorted_;

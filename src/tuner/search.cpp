@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "tuner/opening.h"
-#include "tuner/race.h"
 
 namespace rvvtune {
 namespace {
@@ -28,23 +27,67 @@ std::vector<Config> first_configs(const Target& target, const Problem& problem,
   return configs;
 }
 
+bool decided(const std::vector<double>& ratios) {
+  constexpr double kHopeless = 1.25;  // in each of two pairs
+  constexpr double kBehind = 1.05;    // in each of four
+  const double least = std::ranges::min(ratios);
+  if ((ratios.size() >= 2 && least > kHopeless) || (ratios.size() >= 4 && least > kBehind)) {
+    return true;
+  }
+  if (ratios.size() < kLeastForInterval) {
+    return false;
+  }
+  // A leader that was only lucky misleads all later trials, so it needs more pairs than a loser.
+  const Interval ratio = median_interval(ratios);
+  return ratio.low > 1 || ratio.median > kBehind ||
+         (ratio.high < 1 && ratios.size() >= 2 * kLeastForInterval);
+}
+
+// Times a challenger against the leader, if that is not null, for no longer than it takes to tell
+// them apart. The two run in pairs, and the challenger's cost is the leader's times the median of
+// their ratios. So a machine that slowly warms up or gets busy favours nobody. One pair always
+// runs; after that it stops at `until_seconds` on the source's clock.
+Trial race(CostSource& source, const Problem& problem, const Config& challenger,
+           const Trial* leader, double until_seconds) {
+  constexpr std::size_t kMostPairs = 25;
+  const bool alone = leader == nullptr || source.exact();
+  std::vector<double> values;
+  do {
+    if (alone) {
+      values.push_back(source.sample(problem, std::array{challenger})[0]);
+    } else {
+      const std::size_t place = values.size() % 2;  // the leader's
+      std::array pair{challenger, challenger};
+      pair[place] = leader->config;
+      const std::vector<double> times = source.sample(problem, pair);
+      values.push_back(times[1 - place] / times[place]);
+    }
+  } while (!source.exact() && values.size() < kMostPairs && source.seconds() < until_seconds &&
+           (alone || !decided(values)));
+
+  double cost = median(values);
+  if (!alone) {
+    // A lead that the samples do not bear out is no lead, or noise alone would walk the costs down.
+    constexpr double kJustBehind = 1.001;
+    const bool unproven = cost < 1 && median_interval(values).high >= 1;
+    cost = leader->cost_ns * (unproven ? 1 + (kJustBehind - 1) * cost : cost);
+  }
+  return {challenger, TrialStatus::timed, cost, values.size(), ""};
+}
+
 Trial run_trial(CostSource& source, const Standings& standings, std::size_t job,
                 const Config& config, double until_seconds) {
   const Problem& problem = standings.jobs()[job].problem;
-  std::vector<Trial> rivals = standings.leaders(job, 1);
+  const Trial* rival = standings.leader(job);
   // Until one may win, any that ran will do to compare with.
-  const auto ran = std::ranges::find_if(standings.trials(job), [&](const Trial& trial) {
-    return !standings.failed(job, trial.config);
-  });
-  if (rivals.empty() && ran != standings.trials(job).end()) {
-    rivals.push_back(*ran);
+  for (const Trial& other : standings.trials(job)) {
+    rival = rival == nullptr && !standings.failed(job, other.config) ? &other : rival;
   }
-  Trial trial = race(source, problem, config,
-                     rivals.empty() ? std::nullopt : std::optional(rivals[0]), until_seconds);
+  Trial trial = race(source, problem, config, rival, until_seconds);
 
   // A wrong leader would draw the search towards itself. Under a model a check costs far more than
   // a trial, so there it is left to the finals.
-  if (!source.exact() && (rivals.empty() || trial.cost_ns < rivals[0].cost_ns)) {
+  if (!source.exact() && (rival == nullptr || trial.cost_ns < rival->cost_ns)) {
     if (const Verdict verdict = source.verify(problem, config); !verdict.passed()) {
       trial.status = TrialStatus::wrong;
       trial.failure = verdict.comparison.first_failure;
@@ -79,9 +122,8 @@ std::vector<std::size_t> search(CostSource& source, const Space& space,
       (until_seconds - source.seconds()) * kMostForOneTrial / static_cast<double>(lanes.size());
 
   const auto try_config = [&](std::size_t job, const Config& config) {
-    const double start = source.seconds();
-    const Trial trial =
-        run_trial(source, standings, job, config, std::min(until_seconds, start + trial_seconds));
+    const double until = std::min(until_seconds, source.seconds() + trial_seconds);
+    const Trial trial = run_trial(source, standings, job, config, until);
     standings.add(job, trial);
     hooks.ended(job, trial);
   };

@@ -35,15 +35,11 @@ std::string impossibility(const Parameter& parameter, int value) {
     return "";
   }
   const Target board{{rvvgemm::Feature::rvv, rvvgemm::Feature::zvfh}, 256, 1};
-  const rvvgemm_shape shape{RVVGEMM_FP32, 0, 1, 1};
+  const Problem problem{.dtype = RVVGEMM_FP32, .x_type = RVVGEMM_TYPE_FP32};
   Config config{8, RVVGEMM_FORMAT_PANELS, RVVGEMM_METHOD_DIRECT, 1, 2, 1, 8, 1, 0, 1, 0};
   config.*parameter.field = value;
-  rvvgemm_status status = rvvgemm::check_layout(shape, config.layout());
-  if (status == RVVGEMM_OK) {
-    rvvgemm::Plan plan{};
-    status = rvvgemm::make_plan(board, shape, config.layout(), 1, RVVGEMM_TYPE_FP32,
-                                config.schedule(), plan);
-  }
+  rvvgemm::Plan plan{};
+  const rvvgemm_status status = plan_into(board, problem, config, plan);
   if (status == RVVGEMM_ERROR_TILE) {
     return fmt::format("a tile has 1 to {} rows and an LMUL of {}", rvvgemm::kMaxTileRows,
                        joined(rvvgemm::kLmuls, ", "));
@@ -56,11 +52,11 @@ std::string impossibility(const Parameter& parameter, int value) {
 Space::Space(const Machine& machine) : machine_(machine), values_(parameters().size()) {
   std::vector<int> rows(rvvgemm::kMaxTileRows);
   std::iota(rows.begin(), rows.end(), 1);
-  set(parameter_named("tile_rows"), rows, false, "");
-  set(parameter_named("lmul"), {rvvgemm::kLmuls.begin(), rvvgemm::kLmuls.end()}, false, "");
-  set(parameter_named("format"), {RVVGEMM_FORMAT_PANELS}, false, "");
-  set(parameter_named("threads"), thread_counts(machine.target.threads), false, "");
-  set(parameter_named("placement"), {0, 1}, false, "");
+  set("tile_rows", rows);
+  set("lmul", {rvvgemm::kLmuls.begin(), rvvgemm::kLmuls.end()});
+  set("format", {RVVGEMM_FORMAT_PANELS});
+  set("threads", thread_counts(machine.target.threads));
+  set("placement", {0, 1});
   const Json usual = embedded_json("spaces", "default");
   change(Field(usual, "the default space"));
   for (Values& values : values_) {
@@ -68,8 +64,8 @@ Space::Space(const Machine& machine) : machine_(machine), values_(parameters().s
   }
 }
 
-void Space::set(const Parameter& parameter, std::vector<int> values, bool chosen,
-                const std::string& origin) {
+void Space::set(std::string_view name, std::vector<int> values, const std::string& origin) {
+  const Parameter& parameter = parameter_named(name);
   if (values.empty()) {
     throw InputError("{}: {} has no values", origin, parameter.name);
   }
@@ -78,27 +74,25 @@ void Space::set(const Parameter& parameter, std::vector<int> values, bool chosen
       throw InputError("{}: {} cannot be {}: {}", origin, parameter.name, value, why);
     }
   }
-  values_[index_of(parameter.field)] = {sorted_once(std::move(values)), chosen};
+  values_[index_of(parameter.field)] = {sorted_once(std::move(values)), true};
 }
 
 void Space::narrow_to_sglang() {
   const rvvgemm_layout layout = rvvgemm::sglang_layout(machine_.target, {});
-  set(parameter_named("block_n"), {layout.block_n}, true, "");
-  set(parameter_named("format"), {layout.format}, true, "");
+  set("block_n", {layout.block_n});
+  set("format", {layout.format});
   fix_placement(Placement::compact);
   sglang_only_ = true;
 }
 
-void Space::fix_placement(Placement placement) {
-  set(parameter_named("placement"), {static_cast<int>(placement)}, true, "");
-}
+void Space::fix_placement(Placement placement) { set("placement", {static_cast<int>(placement)}); }
 
 void Space::change(const Field& file) {
   for (const std::string& key : file.keys()) {
     const Parameter& parameter = parameter_named(key);
     if (const auto given = file.find(key)) {
       const auto items = given->json().is_array() ? given->items() : std::vector{*given};
-      set(parameter, mapped(items, [&](const Field& value) { return parameter.read(value); }), true,
+      set(key, mapped(items, [&](const Field& value) { return parameter.read(value); }),
           file.place());
     }
   }
@@ -109,7 +103,7 @@ void Space::change(std::string_view parameter, std::string_view list) {
   for (const std::string& item : split_list(parameter, list)) {
     std::ranges::copy(parameter_named(parameter).parse_range(item), std::back_inserter(values));
   }
-  set(parameter_named(parameter), values, true, "the search space");
+  set(parameter, values, "the search space");
 }
 
 const Space::Values& Space::of(int Config::* field) const { return values_[index_of(field)]; }

@@ -50,8 +50,7 @@ class Space {
     bool chosen = false;  // by the user, so that no rule of thumb prunes them
   };
 
-  void set(const Parameter& parameter, std::vector<int> values, bool chosen,
-           const std::string& origin);
+  void set(std::string_view name, std::vector<int> values, const std::string& origin = "");
   [[nodiscard]] const Values& of(int Config::* field) const;
   [[nodiscard]] bool tile_is_worth_trying(const Problem& problem, const Config& config) const;
   [[nodiscard]] bool worth_trying(const Problem& problem, const Config& config,

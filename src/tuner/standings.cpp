@@ -33,18 +33,19 @@ bool Standings::failed(std::size_t job, const Config& config) const {
   });
 }
 
-std::vector<Trial> Standings::leaders(std::size_t job, std::size_t count,
-                                      const std::optional<Config>& like) const {
-  std::vector<Trial> leaders;
+const Trial* Standings::leader(std::size_t job, const std::optional<Config>& like) const {
   for (const auto& [cost, place] : ranking_[job]) {
-    if (leaders.size() == count) {
-      break;
-    }
     if (!like || like->same_layout(trials_[job][place].config)) {
-      leaders.push_back(trials_[job][place]);
+      return &trials_[job][place];
     }
   }
-  return leaders;
+  return nullptr;
+}
+
+std::vector<Trial> Standings::ranked(std::size_t job, const Config& like) const {
+  auto all = mapped(ranking_[job], [&](const auto& rank) { return trials_[job][rank.second]; });
+  std::erase_if(all, [&](const Trial& trial) { return !like.same_layout(trial.config); });
+  return all;
 }
 
 std::vector<Config> Standings::layouts(bool complete_only) const {
@@ -53,10 +54,10 @@ std::vector<Config> Standings::layouts(bool complete_only) const {
     double total = 0;
     bool complete = true;
     for (std::size_t job = 0; job < jobs_.size(); ++job) {
-      std::vector<Trial> best = leaders(job, 1, layout);
-      complete = complete && !best.empty();
-      best = best.empty() ? leaders(job, 1) : best;
-      total += best.empty() ? 0 : jobs_[job].calls * best.front().cost_ns;
+      const Trial* best = leader(job, layout);
+      complete = complete && best != nullptr;
+      best = best != nullptr ? best : leader(job);
+      total += best != nullptr ? jobs_[job].calls * best->cost_ns : 0;
     }
     if (complete || !complete_only) {
       totals.emplace_back(total, layout);

@@ -30,9 +30,13 @@ class Standings {
   [[nodiscard]] bool failed(std::size_t job, const Config& config) const;
   [[nodiscard]] bool may_win(const Config& config) const { return may_win_(config); }
 
-  // The cheapest first, at most `count`; on the layout of `like`, if that is given.
-  [[nodiscard]] std::vector<Trial> leaders(std::size_t job, std::size_t count,
-                                           const std::optional<Config>& like = std::nullopt) const;
+  // The cheapest, on the layout of `like` if that is given. Null if there is none. It is valid
+  // until the next add().
+  [[nodiscard]] const Trial* leader(std::size_t job,
+                                    const std::optional<Config>& like = std::nullopt) const;
+
+  // All on the layout of `like`, the cheapest first.
+  [[nodiscard]] std::vector<Trial> ranked(std::size_t job, const Config& like) const;
 
   // One config of each layout tried, by the time of a whole request on that layout. A job that has
   // not been tried there counts with its best anywhere, or if `complete_only` rules the layout out.

@@ -3,19 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
+#include <set>
 
-#include "formats/format.h"
 #include "measure/sampling.h"
-#include "tuner/crash_log.h"
 #include "tuner/finals.h"
 #include "tuner/placement.h"
 
 namespace rvvtune {
 namespace {
-
-constexpr double kForever = std::numeric_limits<double>::infinity();
 
 // Of a weight's time. The finals take more where their calls are long, and never need more than the
 // most.
@@ -34,15 +30,22 @@ class TuningRun {
         weights_(weights),
         space_(std::move(space)),
         options_(std::move(options)),
-        limits_{budget_seconds.value_or(kForever),
-                options_.trials ? static_cast<double>(*options_.trials) : kForever},
+        limits_{budget_seconds.value_or(HUGE_VAL),
+                options_.trials ? static_cast<double>(*options_.trials) : HUGE_VAL},
         end_seconds_(limits_.seconds - journal.seconds_spent()),
         journal_(journal),
         hooks_(hooks),
-        trials_(journal.resumed_trials()) {}
+        trials_(journal.resumed_trials()) {
+    source_.guard = crash_guard();
+  }
+  TuningRun(const TuningRun&) = delete;
+  TuningRun& operator=(const TuningRun&) = delete;
+  ~TuningRun() {
+    source_.guard = {};
+    hooks_.if_it_crashes("");
+  }
 
   std::vector<Result> run(const WeightJobs* first_of_all) {
-    const CrashLog crashes(source_, weights_, journal_, hooks_.if_it_crashes);
     if (!weights_.empty()) {
       settle_placement(first_of_all != nullptr ? *first_of_all : weights_.front());
     }
@@ -72,6 +75,38 @@ class TuningRun {
  private:
   [[nodiscard]] double spent() const { return journal_.seconds_spent() + source_.seconds(); }
 
+  // Tells the source which configs have crashed, and keeps the journal's line ready for the one
+  // that is running, in case it is the next.
+  [[nodiscard]] CrashGuard crash_guard() const {
+    std::set<std::pair<Problem, Config>> crashed;
+    for (std::size_t weight = 0; weight < weights_.size(); ++weight) {
+      for (const auto& [job, trial] : journal_.trials_of(weight)) {
+        if (trial.status == TrialStatus::crashed && job < weights_[weight].jobs.size()) {
+          crashed.emplace(weights_[weight].jobs[job].problem, trial.config);
+        }
+      }
+    }
+    const auto about_to_run = [this](const Problem& problem, const Config& config) {
+      hooks_.if_it_crashes(crash_line(problem, config));
+    };
+    const auto has_crashed = [crashed](const Problem& problem, const Config& config) {
+      return crashed.contains({problem, config});
+    };
+    return {about_to_run, has_crashed};
+  }
+
+  [[nodiscard]] std::string crash_line(const Problem& problem, const Config& config) const {
+    const Trial trial{config, TrialStatus::crashed, 0, 0, "it ended the process with a signal"};
+    for (std::size_t weight = weights_.size(); weight-- > 0;) {
+      for (std::size_t job = weights_[weight].jobs.size(); job-- > 0;) {
+        if (weights_[weight].jobs[job].problem == problem) {
+          return Journal::trial_line(spent(), weight, {job, trial});
+        }
+      }
+    }
+    return "";
+  }
+
   // A model's steps are too long for their own counts to keep a budget, so it also heeds the clock.
   [[nodiscard]] std::function<bool()> stop_at(double seconds) const {
     return [this, seconds] {
@@ -94,11 +129,10 @@ class TuningRun {
     // The journal names only a placement that is not the usual one.
     const std::optional<Placement> known =
         trials_ > 0 ? journal_.placement().value_or(Placement::compact) : journal_.placement();
-    options_.placement = known
-                             ? *known
-                             : choose_placement(source_, weight, space_,
-                                                std::min(limits_.seconds * kShare, kMostSeconds),
-                                                {.stop = stop_at(limits_.seconds * kFinalsShare)});
+    options_.placement = known ? *known
+                               : choose_placement(source_, weight, space_,
+                                                  std::min(limits_.seconds * kShare, kMostSeconds),
+                                                  stop_at(limits_.seconds * kFinalsShare));
     if (!known && options_.placement != Placement::compact) {
       journal_.add_placement(spent(), options_.placement);
     }
@@ -108,7 +142,7 @@ class TuningRun {
   // By each weight's share of a request's time, with a floor so that the small ones are tuned too.
   std::vector<double> budget_shares() {
     std::vector<double> shares(weights_.size(), 1);
-    if (weights_.size() == 1 || end_seconds_ == kForever) {
+    if (weights_.size() == 1 || end_seconds_ == HUGE_VAL) {
       return shares;
     }
     for (std::size_t i = 0; i < weights_.size(); ++i) {
@@ -140,7 +174,7 @@ class TuningRun {
     const Job& job = standings.jobs().front();
     double done = source_.seconds() / end_seconds_;
     std::optional<double> left = end_seconds_ - source_.seconds();
-    if (end_seconds_ == kForever) {
+    if (end_seconds_ == HUGE_VAL) {
       constexpr double kEnoughToTell = 0.05;
       const double within = static_cast<double>(standings.trials(0).size()) / limits_.trials;
       done = (static_cast<double>(weight_) + within) / static_cast<double>(weights_.size());
@@ -150,16 +184,6 @@ class TuningRun {
     hooks_.progress(fmt::format("{} {}, {}: {} trials", job.layer, dtype_name(job.problem.dtype),
                                 stage, trials_),
                     done, left);
-  }
-
-  SearchHooks search_hooks(const Standings& standings) {
-    return {.ended =
-                [this, &standings](std::size_t job, const Trial& trial) {
-                  journal_.add_trial(spent(), weight_, {job, trial});
-                  ++trials_;
-                  tell("searching", standings);
-                },
-            .stop = hooks_.interrupted};
   }
 
   std::vector<Result> tune(double seconds) {
@@ -178,7 +202,12 @@ class TuningRun {
     const double play_off_seconds = std::min(seconds * kPlayOffShare, kMostFinalsSeconds);
     source_.open(workload_of(weight, space_, source_.machine().target, options_),
                  std::max(seconds - finals - play_off_seconds, 1e-3));
-    SearchHooks hooks = search_hooks(standings);
+    const auto record = [&](std::size_t job, const Trial& trial) {
+      journal_.add_trial(spent(), weight_, {job, trial});
+      ++trials_;
+      tell("searching", standings);
+    };
+    SearchHooks hooks{.ended = record, .stop = hooks_.interrupted};
     const auto candidates =
         search(source_, space_, options_, until - finals - play_off_seconds, hooks, standings);
 
@@ -200,9 +229,7 @@ class TuningRun {
     for (Result& result : results) {
       const auto job = std::ranges::find(weight.jobs, result.problem, &Job::problem);
       result.twins = weight.twins;
-      if (result.search) {
-        result.search->candidates = candidates[static_cast<std::size_t>(job - weight.jobs.begin())];
-      }
+      result.search->candidates = candidates[static_cast<std::size_t>(job - weight.jobs.begin())];
       hooks_.found(result);
     }
     return results;

@@ -10,7 +10,8 @@ struct TuningHooks {
   std::function<void(const Result&)> found = [](const Result&) {};
   // What it is doing, the share that is done, and the seconds that are left.
   std::function<void(std::string_view, double, std::optional<double>)> progress = [](auto...) {};
-  // See CrashLog.
+  // Before each run of a kernel, the journal's line that would record its crash. It is empty when a
+  // crash could not be laid to any job.
   std::function<void(const std::string&)> if_it_crashes = [](const std::string&) {};
   std::function<bool()> interrupted = [] { return false; };
 };

@@ -7,20 +7,12 @@ namespace rvvtune {
 namespace {
 
 // SplitMix64: unlike the standard distributions, the same on every machine.
-class RandomBits {
- public:
-  explicit RandomBits(std::uint64_t seed) : state_(seed) {}
-
-  std::uint64_t next() {
-    std::uint64_t bits = state_ += 0x9e37'79b9'7f4a'7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58'476d'1ce4'e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d0'49bb'1331'11eb;
-    return bits ^ bits >> 31;
-  }
-
- private:
-  std::uint64_t state_;
-};
+std::uint64_t next_random(std::uint64_t& state) {
+  std::uint64_t bits = state += 0x9e37'79b9'7f4a'7c15;
+  bits = (bits ^ bits >> 30) * 0xbf58'476d'1ce4'e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d0'49bb'1331'11eb;
+  return bits ^ bits >> 31;
+}
 
 // Of eight bytes of elements: the bits that are random, and the bits that are set.
 struct Pattern {
@@ -74,8 +66,9 @@ std::vector<std::byte> random_blocks(const rvvgemm::WeightFormat& format, std::i
 std::vector<std::uint8_t> random_zero_points(std::int64_t count, std::uint64_t seed) {
   constexpr unsigned kValues = 17;
   std::vector<std::uint8_t> points(static_cast<std::size_t>(count));
-  RandomBits random(~seed);
-  std::ranges::generate(points, [&] { return static_cast<std::uint8_t>(random.next() % kValues); });
+  std::uint64_t state = ~seed;
+  std::ranges::generate(points,
+                        [&] { return static_cast<std::uint8_t>(next_random(state) % kValues); });
   return points;
 }
 
@@ -88,8 +81,8 @@ const T* data_or_null(const std::vector<T>& values) {
 
 void fill_random(std::span<std::byte> bytes, rvvgemm_type type, Role role, std::uint64_t seed) {
   const Pattern pattern = pattern_of(type, role);
-  RandomBits random(RandomBits(seed).next() + static_cast<std::uint64_t>(role));
-  const auto next = [&] { return (random.next() & pattern.random) | pattern.set; };
+  std::uint64_t state = next_random(seed) + static_cast<std::uint64_t>(role);
+  const auto next = [&] { return (next_random(state) & pattern.random) | pattern.set; };
   for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
     const std::uint64_t word = next();
     std::memcpy(std::assume_aligned<4>(bytes.data()), &word, 8);
@@ -109,9 +102,8 @@ std::vector<float> random_floats(std::int64_t count, Role role, std::uint64_t se
 std::vector<std::int32_t> random_permutation(std::int64_t count, std::uint64_t seed) {
   std::vector<std::int32_t> order(static_cast<std::size_t>(count));
   std::iota(order.begin(), order.end(), 0);
-  RandomBits random(seed);
   for (std::size_t left = order.size(); left > 1; --left) {
-    std::swap(order[left - 1], order[random.next() % left]);
+    std::swap(order[left - 1], order[next_random(seed) % left]);
   }
   return order;
 }

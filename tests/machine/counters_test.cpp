@@ -62,10 +62,7 @@ class FakeKernel final : public PerfCalls {
     return fd;
   }
 
-  int ioctl(int fd, unsigned long request, unsigned long /*argument*/) override {
-    opened.at(fd).attr.disabled = request == PERF_EVENT_IOC_DISABLE;
-    return 0;
-  }
+  void enable(int fd, bool on) override { opened.at(fd).attr.disabled = !on; }
 
   long read(int fd, void* buffer, std::size_t bytes) override {
     const std::uint64_t ticks = opened.at(fd).ticks;
