@@ -68,12 +68,12 @@ example by-fetch-content -DRVVGEMM_GIT="file://$work/library" -DRVVGEMM_TUNED_HE
 
 # That library has the header built in, so a program that knows nothing of it gets the same kernels.
 cc -Ilibrary/src/kernels/include "$repo/tests/install/untuned_caller.c" \
-  "$(find by-fetch-content -name librvvgemm.a)" -fopenmp -lstdc++ -o untuned-caller
+  "$(find by-fetch-content -name librvvgemm.a)" -fopenmp -lstdc++ -lm -o untuned-caller
 diff <(./untuned-caller) <(awk '{ print $3 }' printed | tr -d ,)
 
 # It has the user's tile too, which a tuning selects. A library without the tile falls back.
 cc -Iown -Ilibrary/src/kernels/include examples/tuned_linear.c "$(find by-fetch-content -name librvvgemm.a)" \
-  -fopenmp -lstdc++ -o own/with
+  -fopenmp -lstdc++ -lm -o own/with
 cc -Iown examples/tuned_linear.c "${flags[@]}" -o own/without
 [[ $(own/with | grep -c 'user_bf16_.*the last output is 1536$') == 2 ]]
 [[ $(own/without 2>&1) == *'the tuned kernel cannot run'* ]]
