@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "driver/backends.h"
-#include "input/json.h"
+#include "input/record.h"
 #include "machine/cgroup.h"
 #include "machine/sysfs.h"
 #include "machine/units.h"
