@@ -2,18 +2,11 @@
 #include "compare/model_error.h"
 #include "input/json.h"
 #include "output/console.h"
-#include "report/readable_json.h"
 #include "report/summary.h"
 #include "run/session.h"
 
 namespace rvvtune {
 namespace {
-
-struct CheckModelOptions {
-  Given report;
-  Given simulate;
-  bool json = false;
-};
 
 std::string board_of(const Report& report) {
   const std::optional<Board> board = board_with_core(report.machine.core);
@@ -26,35 +19,31 @@ std::string board_of(const Report& report) {
   return board->id;
 }
 
-int check_model(const CheckModelOptions& given) {
-  const Report report = load_report(*given.report);
-  require_board_times(report);
-  Session session(given.simulate ? *given.simulate : board_of(report));
-  const std::vector<ModelError> errors =
-      model_errors(report, session.source(), [](const Result& result, double done) {
-        print_progress(name_of(result), done, std::nullopt);
-      });
-  print_result(given.json ? readable_json(model_errors_json(errors))
-                          : fmt::format("{}\n{}\n\n{}", timing_line(report.timing, report.machine),
-                                        timing_line(Timing::modelled, session.machine_record()),
-                                        model_errors_text(errors)));
-  for (const std::string& warning : report.warnings) {
-    print_note("the board's run warned: " + printable(warning));
-  }
-  return kExitFine;
-}
-
 }  // namespace
 
-void add_check_model(Command& command) {
-  CheckModelOptions& given = command.runs(check_model);
-  command
-      .add("REPORT", &given.report, "REPORT",
-           "From bench or tune on a board, with this version of the kernels")
-      .required = true;
-  command.add("--simulate", &given.simulate, "BOARD",
+int check_model_command(Command& command) {
+  Given report_file;
+  Given simulate;
+  bool json = false;
+  command.add("REPORT", &report_file, "REPORT",
+              "From bench or tune on a board, with this version of the kernels");
+  command.add("--simulate", &simulate, "BOARD",
               "The profile to check, by name or as a file (default: that of the report's core)");
-  command.add_flag("--json", &given.json, "Print JSON in place of the table");
+  command.add_flag("--json", &json, "Print JSON in place of the table");
+  command.parse();
+
+  const Report report = load_report(*report_file);
+  require_board_times(report);
+  Session session(simulate ? *simulate : board_of(report));
+  const std::vector<ModelError> errors = model_errors(
+      report, session.source(),
+      [](const Result& result, double done) { print_progress(name_of(result), done); });
+  print_result(json ? readable_json(model_errors_json(errors))
+                    : fmt::format("{}\n{}\n\n{}", timing_line(report.timing, report.machine),
+                                  timing_line(Timing::modelled, session.machine_record()),
+                                  model_errors_text(errors)));
+  print_notes("the board's run warned: ", report.warnings);
+  return kExitFine;
 }
 
 }  // namespace rvvtune

@@ -4,7 +4,6 @@
 
 #include <deque>
 #include <functional>
-#include <memory>
 #include <span>
 #include <variant>
 
@@ -24,14 +23,15 @@ struct Option {
   std::variant<bool*, Given*, std::vector<std::string>*, Seconds*, Bytes*> value;
   std::string type;
   std::string help;
-  bool required = false;
+  bool required = false;        // as one without a dash in its name always is
   const char* group = nullptr;  // in --help, in place of the usual one; "" hides it
 };
 
 struct Command {
   std::deque<Option> options;
   std::string footer;
-  std::function<int()> run;
+  // Fills in the options. It throws, and so ends the command, for bad usage and for --help.
+  std::function<void()> parse;
 
   Option& add(std::string name, decltype(Option::value) value, std::string type, std::string help) {
     return options.emplace_back(Option{std::move(name), value, std::move(type), std::move(help)});
@@ -39,21 +39,13 @@ struct Command {
   Option& add_flag(std::string name, bool* value, std::string help) {
     return add(std::move(name), value, "", std::move(help));
   }
-
-  // The struct that the options fill in. It lasts as long as `run`, which calls `body` on it.
-  template <class Options>
-  Options& runs(int (*body)(const Options&)) {
-    const auto given = std::make_shared<Options>();
-    run = [given, body] { return body(*given); };
-    return *given;
-  }
 };
 
 struct CommandEntry {
   const char* name;
   const char* summary;
   const char* example;
-  void (*declare)(Command&);
+  int (*run)(Command&);
 };
 
 // Runs the command that `words` name, or else the first, and gives its exit status. Throws

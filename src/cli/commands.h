@@ -1,4 +1,4 @@
-// The commands. Each declares its options and the function that runs it.
+// The commands. Each declares its options, parses them, runs, and gives its exit status.
 #pragma once
 
 #include "cli/command.h"
@@ -12,19 +12,19 @@ inline constexpr int kExitBadInput = 2;  // also a gate that cannot judge
 inline constexpr int kExitToolFailed = 3;
 inline constexpr int kExitInterrupted = 130;
 
-void add_tune(Command& command);
-void add_deploy(Command& command);
-void add_bench(Command& command);
-void add_sweep(Command& command);
-void add_verify(Command& command);
-void add_info(Command& command);
-void add_shapes(Command& command);
-void add_model(Command& command);
-void add_compare(Command& command);
-void add_merge(Command& command);
-void add_export(Command& command);
-void add_calibrate(Command& command);
-void add_check_model(Command& command);
+int tune_command(Command& command);
+int deploy_command(Command& command);
+int bench_command(Command& command);
+int sweep_command(Command& command);
+int verify_command(Command& command);
+int info_command(Command& command);
+int shapes_command(Command& command);
+int model_command(Command& command);
+int compare_command(Command& command);
+int merge_command(Command& command);
+int export_command(Command& command);
+int calibrate_command(Command& command);
+int check_model_command(Command& command);
 
 // Prints the report or its summary, and then `notes`. Gives the exit status.
 int show_report(const Report& report, bool as_json, const std::vector<std::string>& notes = {});

@@ -6,16 +6,6 @@
 namespace rvvtune {
 namespace {
 
-struct DeployOptions {
-  Given model;
-  Given output;
-  Given llama;
-  Seconds budget;
-  Given tokens;
-  bool json = false;
-  bool resume = false;
-};
-
 // llama.cpp's experts are another operation, which the back end leaves alone.
 Chosen jobs_for_request(const std::string& file, const Tokens& tokens) {
   const auto model = std::make_shared<Model>(load_model_with_notes(file, {}));
@@ -25,33 +15,54 @@ Chosen jobs_for_request(const std::string& file, const Tokens& tokens) {
   std::vector<Layer> layers = model->layers;
   std::erase_if(layers, [](const Layer& layer) { return layer.role.starts_with("expert"); });
   Selection selection{.rows = {1},
-                      .decode = tokens.generated != 0,
+                      .decode = tokens.generated != 0 || tokens.prompt == 1,
                       .formats = FormatOptions().formats(model.get()),
                       .tokens = tokens,
                       .engine = model->engine};
-  selection.decode = selection.decode || tokens.prompt == 1;
   if (tokens.prompt > 1) {
     selection.rows.push_back(std::min(tokens.prompt, model->engine.most_rows));
   }
   return {model->name, select_jobs(layers, selection), model};
 }
 
-int deploy(const DeployOptions& given) {
-  const Tokens tokens = given.tokens ? parse_tokens(*given.tokens) : Tokens();
-  const Chosen chosen = jobs_for_request(*given.model, tokens);
-  const Installation llama = find_llama(given.llama);
+}  // namespace
+
+int deploy_command(Command& command) {
+  Given model;
+  Given output;
+  Given sources;
+  Seconds budget;
+  Given request;
+  bool json = false;
+  bool resume = false;
+  command.add("--model", &model, "FILE", "The GGUF file").required = true;
+  command.add("--tokens", &request, "PROMPT,GENERATED",
+              "The request to be fast for (default: 512,128)");
+  add_llama(command, sources);
+  command.add("--budget", &budget, "TIME",
+              "For the whole job; building and six rounds are never cut (default: 4m)");
+  command
+      .add("--output", &output, "FOLDER", "Gets the script run, the report and all that they need")
+      .required = true;
+  command.add_flag("--json", &json, "Print the report in place of the table");
+  // The program starts again with this after a kernel's crash, and deploy resumes in any case.
+  command.add_flag("--resume", &resume, "").group = "";
+  command.parse();
+
+  const Tokens tokens = request ? parse_tokens(*request) : Tokens();
+  const Chosen chosen = jobs_for_request(*model, tokens);
+  const Installation llama = find_llama(sources);
   llama.require("llama-debug");
   const Kit kit(std::nullopt, "deploy");
 
-  const std::filesystem::path folder = *given.output;
-  const Outputs outputs =
-      deployed_files(folder, with_files_of({chosen.source.get()}, {}), given.json);
+  const std::filesystem::path folder = *output;
+  const Outputs outputs = deployed_files(folder, with_files_of(chosen.source.get(), {}), json);
   const bool was_complete = holds_complete_deployment(folder);
 
   const std::filesystem::path work = std::filesystem::absolute(folder / ".rvvgemm-unfinished");
   const std::string gguf = std::filesystem::absolute(chosen.source->files.front());
   const auto [report, texts] =
-      run_deploy({gguf, chosen, tokens, given.budget.value_or(4 * 60), llama, work}, kit);
+      run_deploy({gguf, chosen, tokens, budget.value_or(4 * 60), llama, work}, kit);
   if (report.interrupted && was_complete) {
     print_note(
         fmt::format("interrupted: {} is as it was, and the same command carries on from here",
@@ -71,27 +82,8 @@ int deploy(const DeployOptions& given) {
   }
   std::filesystem::remove_all(work);
   print_note(fmt::format("To use it: {} llama-server -m {}", (folder / kDeployedLauncher).string(),
-                         *given.model));
+                         *model));
   return report.deployment->logits_disagree() ? kExitFailed : status;
-}
-
-}  // namespace
-
-void add_deploy(Command& command) {
-  DeployOptions& given = command.runs(deploy);
-  command.add("--model", &given.model, "FILE", "The GGUF file").required = true;
-  command.add("--tokens", &given.tokens, "PROMPT,GENERATED",
-              "The request to be fast for (default: 512,128)");
-  add_llama(command, given.llama);
-  command.add("--budget", &given.budget, "TIME",
-              "For the whole job; building and six rounds are never cut (default: 4m)");
-  command
-      .add("--output", &given.output, "FOLDER",
-           "Gets the script run, the report and all that they need")
-      .required = true;
-  command.add_flag("--json", &given.json, "Print the report in place of the table");
-  // The program starts again with this after a kernel's crash, and deploy resumes in any case.
-  command.add_flag("--resume", &given.resume, "").group = "";
 }
 
 }  // namespace rvvtune

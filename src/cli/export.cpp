@@ -5,21 +5,22 @@
 #include "output/console.h"
 
 namespace rvvtune {
-namespace {
 
-struct ExportOptions {
-  Given report;
-  Given format;
+int export_command(Command& command) {
+  const auto names =
+      mapped(kExportFormats, [](const ExportFormat& one) { return std::string(one.name); });
+  Given report_file;
+  Given format_name;
   Given output;
-};
+  command.add("REPORT", &report_file, "FILE", "Of deploy, tune, bench, sweep, model or merge");
+  command.add("--format", &format_name, "NAME", joined(names, ", ")).required = true;
+  command.add("--output", &output, "FILE", "In place of stdout");
+  command.parse();
 
-int export_report(const ExportOptions& given) {
-  const ExportFormat& format =
-      kExportFormats.at(choose("format", *given.format, export_format_names()));
+  const ExportFormat& format = kExportFormats.at(choose("format", *format_name, names));
   constexpr const char* kTheExport = "the export";
-  const Outputs outputs({{kTheExport, given.output.value_or("-")}},
-                        {{"the report itself", given.report}});
-  const Report report = load_report(*given.report);
+  const Outputs outputs({{kTheExport, output.value_or("-")}}, {{"the report itself", report_file}});
+  const Report report = load_report(*report_file);
   if (report.results.empty() &&
       ((report.passes.empty() && !report.deployment) || !format.takes_passes)) {
     throw InputError(
@@ -31,22 +32,10 @@ int export_report(const ExportOptions& given) {
   if (const auto note = interruption_note(report)) {
     print_note("note: " + *note);
   }
-  for (const std::string& note :
-       format.omissions != nullptr ? format.omissions(report) : std::vector<std::string>()) {
-    print_note("note: " + note);
+  if (format.omissions != nullptr) {
+    print_notes("note: ", format.omissions(report));
   }
   return kExitFine;
-}
-
-}  // namespace
-
-void add_export(Command& command) {
-  ExportOptions& given = command.runs(export_report);
-  command.add("REPORT", &given.report, "FILE", "Of deploy, tune, bench, sweep, model or merge")
-      .required = true;
-  command.add("--format", &given.format, "NAME", joined(export_format_names(), ", ")).required =
-      true;
-  command.add("--output", &given.output, "FILE", "In place of stdout");
 }
 
 }  // namespace rvvtune

@@ -1,8 +1,6 @@
 #include "cli/workload_options.h"
 #include "input/record.h"
 #include "output/console.h"
-#include "report/build_info.h"
-#include "report/readable_json.h"
 #include "report/text_table.h"
 #include "run/runs.h"
 
@@ -117,25 +115,19 @@ std::string info_text(const Json& info) {
   return facts.text() + '\n' + counters.text();
 }
 
-struct InfoOptions {
-  Given cpuinfo;
-  bool json = false;
-};
-
-int info_command(const InfoOptions& given) {
-  const Json info =
-      given.cpuinfo ? cpuinfo_json(read_file(*given.cpuinfo, kMostSettingsBytes), *given.cpuinfo)
-                    : this_machine_info();
-  print_result(given.json ? readable_json(info) : info_text(info));
-  return kExitFine;
-}
-
 }  // namespace
 
-void add_info(Command& command) {
-  InfoOptions& given = command.runs(info_command);
-  command.add("--cpuinfo", &given.cpuinfo, "FILE", "Read another machine's /proc/cpuinfo instead");
-  command.add_flag("--json", &given.json, "Print JSON in place of the table");
+int info_command(Command& command) {
+  Given cpuinfo;
+  bool json = false;
+  command.add("--cpuinfo", &cpuinfo, "FILE", "Read another machine's /proc/cpuinfo instead");
+  command.add_flag("--json", &json, "Print JSON in place of the table");
+  command.parse();
+
+  const Json info = cpuinfo ? cpuinfo_json(read_file(*cpuinfo, kMostSettingsBytes), *cpuinfo)
+                            : this_machine_info();
+  print_result(json ? readable_json(info) : info_text(info));
+  return kExitFine;
 }
 
 }  // namespace rvvtune

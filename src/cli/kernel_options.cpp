@@ -8,22 +8,20 @@ void KernelOptions::add_to(Command& command) {
               "A macro of that file, and the values to try, such as ROWS=4,6,7");
 }
 
-std::unique_ptr<UserKernel> KernelOptions::build(const Session& session,
-                                                 FormatOptions& format) const {
+void KernelOptions::build(Session& session, FormatOptions& format) const {
   if (!file) {
     if (!macros.empty()) {
       throw InputError("-D sets a macro of your own tile; give --kernel FILE too");
     }
-    return nullptr;
+    return;
   }
-  std::unique_ptr<UserKernel> kernel = session.build_kernel(*file, parse_macros(macros));
-  const std::string own = dtype_name(kernel->dtype());
+  session.build_kernel(*file, parse_macros(macros));
+  const std::string own = dtype_name(session.kernel()->dtype());
   if (lower_case(format.dtype.value_or(own)) != own ||
       lower_case(format.head_dtype.value_or(own)) != own) {
     throw InputError("{} is a tile for {}; leave --dtype and --head-dtype out", *file, own);
   }
   format.dtype = own;
-  return kernel;
 }
 
 }  // namespace rvvtune

@@ -11,11 +11,8 @@ struct KernelOptions {
 
   void add_to(Command& command);
 
-  // Null without --kernel. The problems get the tile's dtype.
-  [[nodiscard]] std::unique_ptr<UserKernel> build(const Session& session,
-                                                  FormatOptions& format) const;
-
-  [[nodiscard]] NamedFile as_input() const { return {"your kernel", file}; }
+  // Gives the session the kernel, if there is one. The problems get the tile's dtype.
+  void build(Session& session, FormatOptions& format) const;
 };
 
 }  // namespace rvvtune

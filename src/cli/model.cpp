@@ -55,35 +55,10 @@ void parse_memory(const ModelOptions& given, const Session& session, ModelReques
   }
 }
 
-int model(const ModelOptions& asked) {
-  ModelOptions given = asked;
-  constexpr const char* kTheTrace = "the trace";
-  Session session(given.simulate);
-  given.peer.prepare(session, false, given.format);
-  const Model loaded = load_model_with_notes(given.model.value_or("qwen"), given.format);
-  ModelRequest request{loaded, given.format.formats(&loaded),
-                       parse_tokens(given.tokens.value_or("64,16")), parse_threads(given.threads)};
-  parse_tuning(given, session, request);
-  parse_memory(given, session, request);
-  request.reference = load_reference(given.reference, &loaded);
-  const Outputs outputs({{kTheReport, given.output}, {kTheTrace, given.trace}},
-                        with_files_of({&loaded, request.reference ? &*request.reference : nullptr},
-                                      {{"the report of --config", given.config},
-                                       {kTheProfile, session.profile_file()}}),
-                        given.json);
-  given.peer.start(
-      session,
-      Chosen{"", select_jobs(loaded.layers, {.rows = {1}, .formats = request.formats})}.jobs());
-
-  const Report report = run_model(session, request);
-  outputs.write({{kTheReport, report_text(report)}, {kTheTrace, passes_trace(report)}});
-  return show_report(report, outputs.prints_json());
-}
-
 }  // namespace
 
-void add_model(Command& command) {
-  ModelOptions& given = command.runs(model);
+int model_command(Command& command) {
+  ModelOptions given;
   add_model_option(command, given.model, "qwen");
   given.format.add_to(command);
   command.add("--tokens", &given.tokens, "PROMPT,GENERATED",
@@ -106,6 +81,29 @@ void add_model(Command& command) {
   command.add("--trace", &given.trace, "FILE", "Write a Chrome trace, which Perfetto opens");
   command.add("--output", &given.output, "FILE", "Write the JSON");
   command.add_flag("--json", &given.json, "Print JSON in place of the tables");
+  command.parse();
+
+  constexpr const char* kTheTrace = "the trace";
+  Session session(given.simulate);
+  given.peer.prepare(session, false, given.format);
+  const Model loaded = load_model_with_notes(given.model.value_or("qwen"), given.format);
+  ModelRequest request{loaded, given.format.formats(&loaded),
+                       parse_tokens(given.tokens.value_or("64,16")), parse_threads(given.threads)};
+  parse_tuning(given, session, request);
+  parse_memory(given, session, request);
+  request.reference = load_reference(given.reference, &loaded);
+  const Outputs outputs(
+      {{kTheReport, given.output}, {kTheTrace, given.trace}},
+      with_files_of(request.reference ? &*request.reference : nullptr,
+                    session.inputs(&loaded, {"the report of --config", given.config})),
+      given.json);
+  given.peer.start(
+      session,
+      Chosen{"", select_jobs(loaded.layers, {.rows = {1}, .formats = request.formats})}.jobs());
+
+  const Report report = run_model(session, request);
+  outputs.write({{kTheReport, report_text(report)}, {kTheTrace, passes_trace(report)}});
+  return show_report(report, outputs.prints_json());
 }
 
 }  // namespace rvvtune

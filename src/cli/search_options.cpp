@@ -82,8 +82,7 @@ Space SearchFlags::space(const Machine& machine) const {
   return space;
 }
 
-SearchOptions SearchFlags::options(Session& session, const Space& searched,
-                                   std::size_t searches) const {
+SearchOptions SearchFlags::options(Session& session, const Space& searched) const {
   constexpr std::int64_t kMostTrials = 10'000'000;
   constexpr std::int64_t kMostSeed = std::int64_t{1} << 53;  // what a JSON number holds
   SearchOptions options;
@@ -99,8 +98,10 @@ SearchOptions SearchFlags::options(Session& session, const Space& searched,
   if (const std::optional<double> seconds = budget_seconds(); session.modelled() && !trials) {
     constexpr double kTrialsASecond = 2;  // roughly, with an empty cache
     constexpr double kLeastTrials = 4;
+    // The points of a user's kernel share the budget.
     options.trials = static_cast<std::size_t>(std::max(
-        kLeastTrials, seconds.value_or(0) * kTrialsASecond / static_cast<double>(searches)));
+        kLeastTrials,
+        seconds.value_or(0) * kTrialsASecond / static_cast<double>(session.kernel_points())));
   }
   if (searched.is_chosen(&Config::threads)) {
     options.baseline_threads = searched.values(&Config::threads).back();

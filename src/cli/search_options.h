@@ -19,9 +19,7 @@ struct SearchFlags {
 
   [[nodiscard]] bool for_sglang() const;
   [[nodiscard]] Space space(const Machine& machine) const;
-  // `searches` share the budget.
-  [[nodiscard]] SearchOptions options(Session& session, const Space& searched,
-                                      std::size_t searches) const;
+  [[nodiscard]] SearchOptions options(Session& session, const Space& searched) const;
 
   // None if only trials bound the search.
   [[nodiscard]] std::optional<double> budget_seconds() const;

@@ -3,18 +3,10 @@
 #include "input/error.h"
 #include "input/record.h"
 #include "output/console.h"
-#include "report/readable_json.h"
 #include "report/text_table.h"
 
 namespace rvvtune {
 namespace {
-
-struct ShapesOptions {
-  Given model;
-  FormatOptions format;
-  bool json = false;
-  bool list_models = false;
-};
 
 Json other_bytes_json(const Model& model) {
   Json kinds = Json::object();
@@ -28,31 +20,53 @@ Json other_bytes_json(const Model& model) {
 }
 
 Json kv_caches_json(const Model& model) {
-  Json list = Json::array();
-  for (const auto& [window, elements] : model.kv_caches) {
-    list.push_back(
-        {{"window", window != 0 ? Json(window) : Json()}, {"elements_per_token", elements}});
-  }
-  return list;
+  return mapped(model.kv_caches, [](const auto& cache) {
+    const auto& [window, elements] = cache;
+    return Json{{"window", window != 0 ? Json(window) : Json()}, {"elements_per_token", elements}};
+  });
 }
 
-int shapes(const ShapesOptions& given) {
-  if (given.list_models) {
-    return list_models(given.json);
+}  // namespace
+
+int list_models(bool as_json) {
+  Json list = Json::array();
+  TextTable table({"preset", "also", "shapes of"});
+  for (const Preset& preset : presets()) {
+    list.push_back(
+        {{"name", preset.name}, {"alias", json_of(preset.alias)}, {"source", preset.source}});
+    table.add({preset.name, preset.alias, preset.source});
   }
-  if (!given.model) {
+  print_result(as_json ? readable_json({{"models", list}}) : table.text());
+  return kExitFine;
+}
+
+int shapes_command(Command& command) {
+  Given name;
+  FormatOptions wanted;
+  bool as_json = false;
+  bool lists = false;
+  add_model_option(command, name, "");
+  wanted.add_to(command);
+  command.add_flag("--json", &as_json, "Print JSON in place of the table");
+  command.add_flag("--list-models", &lists, "Print the presets, and do nothing else");
+  command.parse();
+
+  if (lists) {
+    return list_models(as_json);
+  }
+  if (!name) {
     throw InputError(
         "shapes needs --model: a preset from --list-models, a checkpoint, a config.json or their "
         "folder");
   }
-  const Model model = load_model_with_notes(*given.model, given.format);
-  const std::vector<Format> formats = given.format.formats(&model);
+  const Model model = load_model_with_notes(*name, wanted);
+  const std::vector<Format> formats = wanted.formats(&model);
   if (formats.size() != 1) {
     throw InputError(
         "shapes takes one --dtype; run it with --dtype {}, and again for each of the others, or "
         "set "
         "them side by side with rvvgemm-tune model --dtype {}",
-        dtype_name(formats.front().dtype), given.format.dtype.value_or(""));
+        dtype_name(formats.front().dtype), wanted.dtype.value_or(""));
   }
   const Format& format = formats.front();
   Json layers = Json::array();
@@ -103,43 +117,19 @@ int shapes(const ShapesOptions& given) {
   const bool mixed =
       std::ranges::any_of(layers, [&](const Json& layer) { return layer["dtype"] != dtype; });
   print_result(
-      given.json
-          ? readable_json(json)
-          : fmt::format("{}{}\n{} {}in {}{}{} reads {} of weights a token, as {} runs it{}.{}\n",
-                        model.guessed ? "These layers are guessed, and may be wrong. The "
-                                        "checkpoint's own files would settle them.\n\n"
-                                      : "",
-                        table.text(), printable(model.name), mixed ? "mostly " : "", dtype,
-                        group_text(format.group_size), format.act_order ? " act-order" : "",
-                        bytes_text(bytes_a_token), model.engine.name,
-                        model.left_out.empty() ? "" : ", besides the layers that are left out",
-                        parameters
-                            ? fmt::format(" Its linear layers have {} parameters.", *parameters)
-                            : ""));
+      as_json ? readable_json(json)
+              : fmt::format(
+                    "{}{}\n{} {}in {}{}{} reads {} of weights a token, as {} runs it{}.{}\n",
+                    model.guessed ? "These layers are guessed, and may be wrong. The "
+                                    "checkpoint's own files would settle them.\n\n"
+                                  : "",
+                    table.text(), printable(model.name), mixed ? "mostly " : "", dtype,
+                    group_text(format.group_size), format.act_order ? " act-order" : "",
+                    bytes_text(bytes_a_token), model.engine.name,
+                    model.left_out.empty() ? "" : ", besides the layers that are left out",
+                    parameters ? fmt::format(" Its linear layers have {} parameters.", *parameters)
+                               : ""));
   return kExitFine;
-}
-
-}  // namespace
-
-int list_models(bool as_json) {
-  Json list = Json::array();
-  TextTable table({"preset", "also", "shapes of"});
-  for (const Preset& preset : presets()) {
-    list.push_back({{"name", preset.name},
-                    {"alias", preset.alias.empty() ? Json() : Json(preset.alias)},
-                    {"source", preset.source}});
-    table.add({preset.name, preset.alias, preset.source});
-  }
-  print_result(as_json ? readable_json({{"models", list}}) : table.text());
-  return kExitFine;
-}
-
-void add_shapes(Command& command) {
-  ShapesOptions& given = command.runs(shapes);
-  add_model_option(command, given.model, "");
-  given.format.add_to(command);
-  command.add_flag("--json", &given.json, "Print JSON in place of the table");
-  command.add_flag("--list-models", &given.list_models, "Print the presets, and do nothing else");
 }
 
 }  // namespace rvvtune

@@ -6,8 +6,8 @@ namespace rvvtune {
 
 int show_report(const Report& report, bool as_json, const std::vector<std::string>& notes) {
   print_result(as_json ? report_text(report) : summary_of(report).text());
-  for (const std::string& warning : as_json ? report.warnings : std::vector<std::string>()) {
-    print_note("warning: " + warning);
+  if (as_json) {
+    print_notes("warning: ", report.warnings);
   }
   std::ranges::for_each(notes, print_note);
   if (report.interrupted) {

@@ -4,10 +4,6 @@
 namespace rvvtune {
 namespace {
 
-struct SweepOptions : TimingOptions {
-  std::vector<std::string> vary;
-};
-
 // Each value once, in the order given. A range such as 1-4 stands for its numbers.
 std::vector<std::string> parse_values(const Varied& varied, const std::string& list) {
   std::vector<std::string> values;
@@ -29,11 +25,11 @@ std::vector<std::string> parse_values(const Varied& varied, const std::string& l
   return values;
 }
 
-std::vector<Varied> parse_varied(const SweepOptions& given) {
+std::vector<Varied> parse_varied(const std::vector<std::string>& vary, const TimingOptions& given) {
   std::vector<std::string> names{"m", "n", "k", "tile"};
   std::ranges::transform(parameters(), std::back_inserter(names), &Parameter::name);
   std::vector<Varied> all;
-  for (const std::string& word : given.vary) {
+  for (const std::string& word : vary) {
     const std::size_t equals = word.find('=');
     if (equals == std::string::npos) {
       throw InputError("--vary: \"{}\" is not a name and its values, such as kb=32,64,128", word);
@@ -58,11 +54,22 @@ std::vector<Varied> parse_varied(const SweepOptions& given) {
   return all;
 }
 
-int sweep(const SweepOptions& asked) {
-  SweepOptions given = asked;
-  SweepRequest request{parse_varied(given), given.request()};
+}  // namespace
+
+int sweep_command(Command& command) {
+  std::vector<std::string> vary;
+  TimingOptions given;
+  command.add("--vary", &vary, "NAME=LIST",
+              "A parameter such as kb, threads or tile, or m, n or k, with its values; it may be "
+              "given again");
+  given.add_to(command, "0.5s a point",
+               "The report, with the plot beside it (default: a new file in results/local)");
+  command.parse();
+
+  const std::vector<Varied> all = parse_varied(vary, given);
+  const BenchRequest request = given.request();
   std::string title = "sweep";
-  for (const Varied& varied : request.varied) {
+  for (const Varied& varied : all) {
     title += "-" + varied.name;
     // A size that varies need not be given beside the other.
     WorkloadOptions& workload = given.workload;
@@ -73,36 +80,18 @@ int sweep(const SweepOptions& asked) {
   }
   Session session(given.simulate,
                   given.explain || given.simulate);  // the traffic is part of the explanation
-  const ConfigChoice choice(session, given.config.value_or("default"),
-                            parse_threads(given.threads));
-  const auto [kernel, chosen] = given.choose_work(session, choice);
-  request.kernel = kernel.get();
+  const ConfigChoice choice(session, given.config, parse_threads(given.threads));
+  const Chosen chosen = given.choose_work(session, choice);
 
   const RunFiles files = sweep_files(
-      given.output, title,
-      with_files_of({chosen.source.get()},
-                    {{kTheProfile, session.profile_file()},
-                     given.kernel.as_input(),
-                     {"the report of --config", choice.is_report() ? given.config : std::nullopt}}),
-      given.json);
+      given.output, title, session.inputs(chosen.source.get(), choice.as_input()), given.json);
   given.peer.start(session, chosen.jobs());
 
-  const Report report = run_sweep(session, chosen, choice, request);
+  const Report report = run_sweep(session, chosen, choice, request, all);
   return given.show(report, files.outputs,
                     report.results.empty()
                         ? std::vector<std::string>{"no point could run, so nothing is written"}
                         : files.save(report));
-}
-
-}  // namespace
-
-void add_sweep(Command& command) {
-  SweepOptions& given = command.runs(sweep);
-  command.add("--vary", &given.vary, "NAME=LIST",
-              "A parameter such as kb, threads or tile, or m, n or k, with its values; it may be "
-              "given again");
-  given.add_to(command, "0.5s a point",
-               "The report, with the plot beside it (default: a new file in results/local)");
 }
 
 }  // namespace rvvtune

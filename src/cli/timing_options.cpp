@@ -37,13 +37,12 @@ BenchRequest TimingOptions::request() const {
   return made;
 }
 
-std::pair<std::unique_ptr<UserKernel>, Chosen> TimingOptions::choose_work(
-    const Session& session, const ConfigChoice& choice) const {
+Chosen TimingOptions::choose_work(Session& session, const ConfigChoice& choice) const {
   WorkloadOptions wanted = workload;
   peer.prepare(session, kernel.file.has_value(), wanted.format);
-  std::unique_ptr<UserKernel> built = kernel.build(session, wanted.format);
-  return {std::move(built), choice.is_report() && !workload.any() ? workload.choose_jobs(choice)
-                                                                  : wanted.choose_jobs()};
+  kernel.build(session, wanted.format);
+  return choice.is_report() && !workload.any() ? workload.choose_jobs(choice)
+                                               : wanted.choose_jobs();
 }
 
 int TimingOptions::show(const Report& report, const Outputs& outputs,

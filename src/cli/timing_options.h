@@ -25,8 +25,7 @@ struct TimingOptions {
   [[nodiscard]] BenchRequest request() const;
 
   // Builds the user's kernel, if there is one, since the problems depend on it.
-  [[nodiscard]] std::pair<std::unique_ptr<UserKernel>, Chosen> choose_work(
-      const Session& session, const ConfigChoice& choice) const;
+  [[nodiscard]] Chosen choose_work(Session& session, const ConfigChoice& choice) const;
 
   // Prints the report, the explanation of each result if asked, and `notes`. Gives the exit status.
   [[nodiscard]] int show(const Report& report, const Outputs& outputs,

@@ -22,7 +22,8 @@ struct TuneOptions {
   bool list_models = false;
 };
 
-std::string title_of(const Chosen& chosen, const TuneOptions& options, const Shard& shard) {
+std::string title_of(const Chosen& chosen, const TuneOptions& options,
+                     const std::optional<Shard>& shard) {
   const WorkloadOptions& given = options.workload;
   const Problem& first = chosen.weights.front().jobs.front().problem;
   std::string title =
@@ -35,69 +36,13 @@ std::string title_of(const Chosen& chosen, const TuneOptions& options, const Sha
   title += options.search.for_sglang() ? "-sglang" : "";
   title +=
       options.kernel.file ? "-" + std::filesystem::path(*options.kernel.file).stem().string() : "";
-  return options.shard ? fmt::format("{}-shard-{}-of-{}", title, shard.index, shard.count) : title;
-}
-
-int tune(const TuneOptions& given) {
-  if (given.list_models) {
-    return list_models(given.json);
-  }
-  if (given.kernel.file && (given.shard || given.search.for_sglang())) {
-    throw InputError(
-        "--kernel has one winner for all layers, so it goes with neither --shard nor --space "
-        "sglang");
-  }
-  WorkloadOptions workload = given.workload;
-  const Shard shard = given.shard ? parse_shard(*given.shard) : Shard{};
-  Session session(given.simulate);
-  given.peer.prepare(session, given.kernel.file.has_value(), workload.format);
-  const Space space = given.search.space(session.machine());
-  const std::unique_ptr<UserKernel> kernel = given.kernel.build(session, workload.format);
-  const Chosen whole = workload.choose_jobs();
-  const std::size_t jobs = Chosen{"", shard.part_of(whole.weights)}.jobs().size();
-  const TuneRequest request{
-      whole, given.shard ? std::optional(shard) : std::nullopt, space,
-      given.search.options(session, space, kernel ? kernel->record().points.size() : 1),
-      // Without --budget no clock bounds a modelled search, so it gives the same bytes on any
-      // machine.
-      session.modelled() && !given.search.budget ? std::nullopt : given.search.budget_seconds()};
-  given.peer.start(session, whole.jobs());
-  if (!kernel) {
-    start_tune(session, request);
-  }
-  const RunFiles files = tune_files(
-      given.output, given.header, title_of(whole, given, shard),
-      with_files_of({whole.source.get()},
-                    {{kTheProfile, session.profile_file()},
-                     given.kernel.as_input(),
-                     {"the search space",
-                      given.search.for_sglang() ? std::nullopt : given.search.space_file}}),
-      given.json, kernel != nullptr);
-  session.note_short_budget(request.budget_seconds,
-                            jobs * (kernel ? kernel->record().points.size() : 1));
-  const Report report =
-      kernel ? run_kernel_tune(session, request, *kernel, files.journal, given.resume)
-             : run_tune(session, request, files.journal, given.resume);
-  const bool worth_saving =
-      !kernel || !report.results.empty();  // else earlier files are worth more
-  const int status = show_report(report, files.outputs.prints_json(),
-                                 worth_saving ? files.save(report) : std::vector<std::string>());
-  if (given.search.for_sglang()) {
-    print_note(
-        "SGLang takes one setting for all layers: rvvgemm-tune export REPORT --format sglang picks "
-        "it");
-  }
-  if (report.interrupted) {
-    print_note(
-        "interrupted: this is the best so far, and the same command with --resume carries on");
-  }
-  return status == kExitFine && report.results.size() != jobs ? kExitFailed : status;
+  return shard ? fmt::format("{}-shard-{}-of-{}", title, shard->index, shard->count) : title;
 }
 
 }  // namespace
 
-void add_tune(Command& command) {
-  TuneOptions& given = command.runs(tune);
+int tune_command(Command& command) {
+  TuneOptions given;
   given.workload.add_to(command);
   command.add("--cache", &given.workload.cache, "MODE", "cold (default) or warm weights");
   command.add("--tokens", &given.workload.tokens, "PROMPT,GENERATED",
@@ -114,6 +59,56 @@ void add_tune(Command& command) {
                    "--budget or --trials");
   command.add_flag("--json", &given.json, "Print the report in place of the table");
   command.add_flag("--list-models", &given.list_models, "Print the presets, and do nothing else");
+  command.parse();
+
+  if (given.list_models) {
+    return list_models(given.json);
+  }
+  if (given.kernel.file && (given.shard || given.search.for_sglang())) {
+    throw InputError(
+        "--kernel has one winner for all layers, so it goes with neither --shard nor --space "
+        "sglang");
+  }
+  const auto shard = given.shard ? std::optional(parse_shard(*given.shard)) : std::nullopt;
+  Session session(given.simulate);
+  given.peer.prepare(session, given.kernel.file.has_value(), given.workload.format);
+  const Space space = given.search.space(session.machine());
+  given.kernel.build(session, given.workload.format);
+  const bool has_kernel = session.kernel() != nullptr;
+  const Chosen whole = given.workload.choose_jobs();
+  const TuneRequest request{
+      whole, shard, space, given.search.options(session, space),
+      // Without --budget no clock bounds a modelled search, so it gives the same bytes on any
+      // machine.
+      session.modelled() && !given.search.budget ? std::nullopt : given.search.budget_seconds()};
+  given.peer.start(session, whole.jobs());
+  if (!has_kernel) {
+    start_tune(session, request);
+  }
+  const RunFiles files = tune_files(
+      given.output, given.header, title_of(whole, given, shard),
+      session.inputs(
+          whole.source.get(),
+          {"the search space", given.search.for_sglang() ? std::nullopt : given.search.space_file}),
+      given.json, has_kernel);
+  const std::size_t jobs = request.own_share().jobs().size();
+  session.note_short_budget(request.budget_seconds, jobs * session.kernel_points());
+  const Report report = has_kernel ? run_kernel_tune(session, request, files.journal, given.resume)
+                                   : run_tune(session, request, files.journal, given.resume);
+  const bool worth_saving =
+      !has_kernel || !report.results.empty();  // else earlier files are worth more
+  const int status = show_report(report, files.outputs.prints_json(),
+                                 worth_saving ? files.save(report) : std::vector<std::string>());
+  if (given.search.for_sglang()) {
+    print_note(
+        "SGLang takes one setting for all layers: rvvgemm-tune export REPORT --format sglang picks "
+        "it");
+  }
+  if (report.interrupted) {
+    print_note(
+        "interrupted: this is the best so far, and the same command with --resume carries on");
+  }
+  return status == kExitFine && report.results.size() != jobs ? kExitFailed : status;
 }
 
 }  // namespace rvvtune

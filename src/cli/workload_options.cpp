@@ -131,9 +131,7 @@ Chosen WorkloadOptions::choose_jobs(const ConfigChoice& choice) const {
 
 Model load_model_with_notes(const std::string& name_or_path, const FormatOptions& format) {
   Model model = load_model(name_or_path, format.chosen_engine());
-  for (const std::string& note : model.notes) {
-    print_note("note: " + note);
-  }
+  print_notes("note: ", model.notes);
   const bool quantized = model.storage && rvvgemm::format_of(model.storage->dtype).quantizes_x;
   for (const Layer& layer : model.layers) {
     if (quantized && layer.own_storage &&

@@ -86,8 +86,6 @@ std::vector<GateCase> matched_cases(const Report& base, const Report& now) {
   return cases;
 }
 
-bool is_pair(const GateCase& one) { return one.base != nullptr && one.now != nullptr; }
-
 bool is_of_a_slice(const Result& result) {
   return result.chosen.timed_n != 0 && result.chosen.timed_n < result.problem.n;
 }
@@ -195,14 +193,14 @@ Gate compare_reports(const Report& base, const Report& now, const GateOptions& o
   const Rules rules{
       .threshold = options.threshold.value_or(modelled ? kModelledThreshold : kMeasuredThreshold),
       .launch_noise = options.launch_noise,
-      .cases = static_cast<std::size_t>(std::ranges::count_if(cases, is_pair)),
+      .cases = static_cast<std::size_t>(std::ranges::count_if(cases, &GateCase::is_pair)),
       .yardsticks_compare =
           base.machine == now.machine && base.build.compiler == now.build.compiler};
   if (rules.cases == 0) {
     refuse_as_disjoint(base, now);
   }
   for (GateCase& one : cases) {
-    if (is_pair(one)) {
+    if (one.is_pair()) {
       one.change = modelled ? modelled_change(*one.base, *one.now, rules)
                             : measured_change(one.result->problem, *one.base, *one.now, rules);
       one.finding = one.fails() ? one.finding : one.change->finding;

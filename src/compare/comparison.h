@@ -25,6 +25,7 @@ struct GateCase {
   std::optional<Change> change = std::nullopt;
   Finding finding = Finding::same;
 
+  [[nodiscard]] bool is_pair() const { return base != nullptr && now != nullptr; }
   [[nodiscard]] bool fails() const {
     return finding == Finding::slower || finding == Finding::vanished ||
            finding == Finding::unverified;

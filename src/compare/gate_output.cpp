@@ -70,9 +70,7 @@ std::string tally_of(const Gate& gate) {
       counts.push_back(fmt::format("{} {}", count, kFindingNames.at(finding)));
     }
   }
-  const auto judged =
-      std::ranges::find_if(gate.cases, [](const GateCase& one) { return one.change.has_value(); });
-  const double allowance = judged->change->allowance;
+  const double allowance = std::ranges::find_if(gate.cases, &GateCase::is_pair)->change->allowance;
   std::string together;
   double coarsest = 0;
   for (const GateCase& one : gate.cases) {
@@ -106,9 +104,7 @@ Document document_of(const Gate& gate) {
   Document document;
   document.add(timing_line(gate.timing, gate.machine));
   document.add(gate_table(gate));
-  for (const std::string& note : gate.notes) {
-    document.add("note: " + note);
-  }
+  document.add(gate.notes, "note: ");
   return document;
 }
 
@@ -155,11 +151,8 @@ Json gate_json(const Gate& gate) {
                {"timing", kTimingNames.at(static_cast<std::size_t>(gate.timing))},
                {"threshold", gate.threshold},
                {"notes", gate.notes}};
-  Json& cases = json["cases"] = Json::array();
-  for (const GateCase& one : gate.cases) {
-    cases.push_back(case_json(one));
-  }
-  Json common = Json::array();
+  json["cases"] = mapped(gate.cases, case_json);
+  Json& common = json["common"] = Json::array();
   for (const CommonCase& one : gate.common) {
     common.push_back({{"baseline", one.of_default ? Json("default") : Json()},
                       {"cases", one.cases},
@@ -170,7 +163,6 @@ Json gate_json(const Gate& gate) {
                       {"verdict", finding_name(one.change.finding)},
                       {"fails", one.change.finding == Finding::slower}});
   }
-  json["common"] = common;
   return json;
 }
 

@@ -4,38 +4,21 @@
 #include "report/summary.h"
 
 namespace rvvtune {
-namespace {
 
-struct Overall {
-  std::size_t modelled = 0;
-  std::size_t in_range = 0;
-  std::optional<double> median_error;  // of their sizes
-};
-
-Overall overall(const std::vector<ModelError>& errors) {
-  Overall all;
+// Of those that are modelled.
+static std::vector<double> error_sizes(const std::vector<ModelError>& errors) {
   std::vector<double> sizes;
   for (const ModelError& one : errors) {
-    if (one.modelled) {
+    if (one.modelled_ns) {
       sizes.push_back(std::abs(one.error()));
-      all.in_range += one.in_range() ? 1 : 0;
     }
   }
-  all.modelled = sizes.size();
-  all.median_error = sizes.empty() ? std::nullopt : std::optional(median(sizes));
-  return all;
+  return sizes;
 }
-
-TimeRange range_of(const ModelError& one) {
-  return one.modelled && one.modelled->modelled ? one.modelled->modelled->range_ns : TimeRange();
-}
-
-}  // namespace
 
 bool ModelError::in_range() const {
-  const TimeRange range = range_of(*this);
   const auto ns = static_cast<std::int64_t>(measured->median_ns());
-  return !range.empty() && range[0] <= ns && ns <= range[1];
+  return !range_ns.empty() && range_ns[0] <= ns && ns <= range_ns[1];
 }
 
 void require_board_times(const Report& report) {
@@ -68,11 +51,13 @@ std::vector<ModelError> model_errors(const Report& report, CostSource& model,
                          static_cast<double>(report.results.size()));
     static_cast<void>(model.memory_for({{result.problem}}));
     const auto add = [&](std::string_view name, const Measurement& measured) {
-      ModelError& one =
-          errors.emplace_back(ModelError{&result, std::string(name), &measured, std::nullopt});
+      ModelError& one = errors.emplace_back(ModelError{&result, std::string(name), &measured});
       if (try_plan(target, result.problem, measured.config) &&
           kernel_of(target, result.problem, measured.config) == measured.kernel) {
-        one.modelled = model.measure(result.problem, std::array{measured.config}, {}).front();
+        const Measurement timed =
+            model.measure(result.problem, std::array{measured.config}, {}).front();
+        one.modelled_ns = timed.median_ns();
+        one.range_ns = timed.modelled ? timed.modelled->range_ns : TimeRange();
       }
     };
     const char* const otherwise = result.search ? "tuned" : "given";
@@ -91,20 +76,22 @@ std::string model_errors_text(const std::vector<ModelError>& errors) {
       {"result", "config", ">threads", ">measured", ">modelled", ">range", ">error", ""});
   for (const ModelError& one : errors) {
     const char* const remark = one.in_range() ? "" : "outside the range";
-    table.add({name_of(*one.result), one.config_name, std::to_string(one.measured->config.threads),
-               duration_text(one.measured->median_ns()),
-               one.modelled ? duration_text(one.modelled->median_ns()) : "",
-               range_text(range_of(one)),
-               one.modelled ? fmt::format("{:+.1f}%", 100 * one.error()) : "",
-               one.modelled ? remark : "this build and profile have no " + one.measured->kernel});
+    table.add(
+        {name_of(*one.result), one.config_name, std::to_string(one.measured->config.threads),
+         duration_text(one.measured->median_ns()),
+         one.modelled_ns ? duration_text(*one.modelled_ns) : "", range_text(one.range_ns),
+         one.modelled_ns ? fmt::format("{:+.1f}%", 100 * one.error()) : "",
+         one.modelled_ns ? remark : "this build and profile have no " + one.measured->kernel});
   }
-  const Overall all = overall(errors);
-  return table.text() +
-         (all.median_error
-              ? fmt::format("\nThe median error is {:.1f}%, and {} of {} measured times are in the "
-                            "range. An error above 0 means that the board was faster.\n",
-                            100 * *all.median_error, all.in_range, all.modelled)
-              : "");
+  const std::vector<double> sizes = error_sizes(errors);
+  if (sizes.empty()) {
+    return table.text();
+  }
+  return fmt::format(
+      "{}\nThe median error is {:.1f}%, and {} of {} measured times are in the range. An error "
+      "above 0 means that the board was faster.\n",
+      table.text(), 100 * median(sizes), std::ranges::count_if(errors, &ModelError::in_range),
+      sizes.size());
 }
 
 Json model_errors_json(const std::vector<ModelError>& errors) {
@@ -115,13 +102,14 @@ Json model_errors_json(const std::vector<ModelError>& errors) {
     json.update({{"config_name", one.config_name},
                  {"config", config_json(one.measured->config)},
                  {"measured_ns", one.measured->median_ns()},
-                 {"modelled_ns", one.modelled ? Json(one.modelled->median_ns()) : Json()},
-                 {"range_ns", one.modelled ? Json(range_of(one)) : Json()},
-                 {"error", one.modelled ? Json(one.error()) : Json()},
-                 {"in_range", one.modelled ? Json(one.in_range()) : Json()}});
+                 {"modelled_ns", json_of(one.modelled_ns)},
+                 {"range_ns", one.modelled_ns ? Json(one.range_ns) : Json()},
+                 {"error", one.modelled_ns ? Json(one.error()) : Json()},
+                 {"in_range", one.modelled_ns ? Json(one.in_range()) : Json()}});
     results.push_back(json);
   }
-  return {{"median_error", json_of(overall(errors).median_error)}, {"results", results}};
+  const std::vector<double> sizes = error_sizes(errors);
+  return {{"median_error", sizes.empty() ? Json() : Json(median(sizes))}, {"results", results}};
 }
 
 }  // namespace rvvtune

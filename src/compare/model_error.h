@@ -9,11 +9,10 @@ struct ModelError {
   const Result* result;
   std::string config_name;  // "default", "sglang", or else "tuned" or "given"
   const Measurement* measured;
-  std::optional<Measurement> modelled;  // none if this build has not that kernel
+  std::optional<double> modelled_ns = std::nullopt;  // none if this build has not that kernel
+  TimeRange range_ns = {};
 
-  [[nodiscard]] double error() const {
-    return modelled ? modelled->median_ns() / measured->median_ns() - 1 : 0;
-  }
+  [[nodiscard]] double error() const { return *modelled_ns / measured->median_ns() - 1; }
   [[nodiscard]] bool in_range() const;
 };
 

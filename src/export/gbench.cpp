@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "input/json.h"
-#include "report/readable_json.h"
 #include "report/summary.h"
 
 namespace rvvtune {

@@ -30,14 +30,6 @@ std::string section(std::string_view title, std::string_view about, const std::s
                      html_text(body.empty() ? otherwise : about), body);
 }
 
-std::string bullets(const std::vector<std::string>& lines) {
-  std::string items;
-  for (const std::string& line : lines) {
-    items += fmt::format("<li>{}</li>\n", html_text(line));
-  }
-  return items.empty() ? "" : fmt::format("<ul>\n{}</ul>\n", items);
-}
-
 std::string side_by_side(const std::vector<Plot>& plots) {
   return joined(mapped(plots, &Plot::svg), "");
 }
@@ -96,10 +88,12 @@ std::string counters_html(const Report& report) {
     }
     table.add(cells);
   }
-  const auto notes = mapped(unread, [](const auto& one) {
-    return fmt::format("No {}: {}.", joined(one.second, ", "), one.first);
-  });
-  return (names.empty() ? "" : table.html()) + bullets(notes);
+  std::string notes;
+  for (const auto& [reason, lacking] : unread) {
+    notes +=
+        fmt::format("<li>No {}: {}.</li>\n", html_text(joined(lacking, ", ")), html_text(reason));
+  }
+  return (names.empty() ? "" : table.html()) + (notes.empty() ? "" : "<ul>\n" + notes + "</ul>\n");
 }
 
 std::string sections_of_results(const Report& report) {

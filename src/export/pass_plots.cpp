@@ -23,8 +23,8 @@ PassBar bar_of(const Pass& pass, const Phase& phase) {
   return {value_at(phase.ns), mapped(phase.range_ns, value_at), config_colour(pass.config)};
 }
 
-// A bar for each dtype and config.
-std::optional<Plot> phase_plot(const Report& report, const std::string& name) {
+// A bar for each dtype and config, if any has that phase.
+void add_phase_plot(std::vector<Plot>& plots, const Report& report, const std::string& name) {
   constexpr double kRowHeight = 24;
   constexpr double kRoomForLabel = 1.12;
   std::vector<std::string> labels;
@@ -38,7 +38,7 @@ std::optional<Plot> phase_plot(const Report& report, const std::string& name) {
     }
   }
   if (bars.empty()) {
-    return std::nullopt;
+    return;
   }
   std::ranges::reverse(labels);  // the first row is the lowest
   std::ranges::reverse(bars);
@@ -62,18 +62,15 @@ std::optional<Plot> phase_plot(const Report& report, const std::string& name) {
     }
     plot.label({bar.end(), y}, fmt::format("{:.{}f}", bar.value, bar.value < 10 ? 2 : 1));
   }
-  return plot;
+  plots.push_back(std::move(plot));
 }
 
 }  // namespace
 
 std::vector<Plot> pass_plots(const Report& report) {
   std::vector<Plot> plots;
-  for (const char* const name : {"prefill", "decode"}) {
-    if (std::optional<Plot> plot = phase_plot(report, name)) {
-      plots.push_back(std::move(*plot));
-    }
-  }
+  add_phase_plot(plots, report, "prefill");
+  add_phase_plot(plots, report, "decode");
   return plots;
 }
 

@@ -85,6 +85,11 @@ std::string_view config_colour(std::string_view name) {
   return series_colour(static_cast<std::size_t>(std::ranges::find(kNames, name) - kNames.begin()));
 }
 
+double highest_rate(const Rates& rates) {
+  return rates.empty() ? 0
+                       : std::ranges::max_element(rates, {}, &Rates::value_type::second)->second;
+}
+
 Plot::Plot(std::string id, std::string title, const Frame& frame, Axis x, Axis y)
     : id_(std::move(id)),
       title_(std::move(title)),
@@ -182,21 +187,6 @@ Point Plot::size() const {
   return {std::ceil(std::max(frame_.left + frame_.area_width + kRightMargin + frame_.legend_width,
                              kRightMargin + kBoldLetterWidth * static_cast<double>(title_.size()))),
           kTopMargin + std::max(frame_.area_height + kBottomMargin, kLineHeight * legend_rows_)};
-}
-
-std::string stacked(const std::vector<Plot>& plots) {
-  Point size{0, 0};
-  std::string body;
-  for (const Plot& plot : plots) {
-    body += fmt::format("<g transform=\"translate(0 {})\">\n{}</g>\n", size.y, plot.svg());
-    size = {std::max(size.x, plot.size().x), size.y + plot.size().y};
-  }
-  return fmt::format(
-      R"({0} xmlns="http://www.w3.org/2000/svg" width="{1}" height="{2}" viewBox="0 0 {1} {2}">
-<rect width="100%" height="100%" fill="#fff"/>
-{3}</svg>
-)",
-      kPlotOpening, size.x, size.y, body);
 }
 
 std::string Plot::svg() const {

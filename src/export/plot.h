@@ -79,11 +79,8 @@ class Plot {
 
 inline constexpr double kLetterWidth = 6.9;  // roughly
 
-inline constexpr std::string_view kPlotOpening = R"(<svg class="rvvgemm-tune")";
-inline constexpr std::string_view kPartialPlotLine = "<!-- Partial: its run was interrupted. -->\n";
-
-// One SVG, with each below the one before.
-std::string stacked(const std::vector<Plot>& plots);
+// The highest of any key; 0 if there is none.
+double highest_rate(const Rates& rates);
 
 // Each is empty where the report has nothing for it.
 std::vector<Plot> roofline_plots(const Report& report);

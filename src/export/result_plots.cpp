@@ -32,12 +32,6 @@ Interval speed_up_over(const Measurement& baseline, const Result& result) {
   return {gain, std::min(gain, ratio.low), std::max(gain, ratio.high)};
 }
 
-// The highest over the thread counts; 0 if it was not measured.
-double highest_rate(const Rates& rates) {
-  return rates.empty() ? 0
-                       : std::ranges::max_element(rates, {}, &Rates::value_type::second)->second;
-}
-
 double intensity_of(const Result& result) {
   return 2 * result.problem.macs() / result.problem.weight_bytes();
 }
@@ -122,12 +116,9 @@ std::vector<Plot> roofline_plots(const Report& report) {
 }
 
 std::vector<Plot> speed_up_plots(const Report& report) {
-  std::vector<std::string> names;
-  std::vector<const Result*> results;
+  std::vector<std::string> names = mapped(report.results, name_of);
   double most = 0;
   for (const Result& result : report.results) {
-    results.push_back(&result);
-    names.push_back(name_of(result));
     for (const auto& [name, timed] : result.baselines()) {
       most = std::max(most, speed_up_over(*timed, result).high);
     }
@@ -138,7 +129,8 @@ std::vector<Plot> speed_up_plots(const Report& report) {
   std::ranges::reverse(names);
   constexpr double kBarPitch = 15;
   constexpr double kRoomForLabel = 1.12;
-  const std::set<std::string_view> baselines = baselines_in(results);
+  const std::set<std::string_view> baselines =
+      baselines_in(mapped(report.results, [](const Result& result) { return &result; }));
   const double bars = baselines.contains("sglang") && baselines.contains("ggml") ? 3 : 2;
   const auto rows = static_cast<double>(names.size());
   const auto longest = static_cast<double>(std::ranges::max(names, {}, &std::string::size).size());

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "driver/named_configs.h"
 #include "input/error.h"
@@ -50,12 +49,10 @@ Costs costs_of(const Result& result) {
 
 // Those that were tried on every problem.
 std::vector<SglangSetting> settings_tried(const Report& report, const Target& target) {
-  std::set<int> counts;
-  for (const auto& [config, cost] : costs_of(report.results.front())) {
-    counts.insert(config.threads);
-  }
+  const auto counts =
+      mapped(costs_of(report.results.front()), [](const auto& one) { return one.first.threads; });
   std::vector<SglangSetting> settings;
-  for (const int threads : counts) {
+  for (const int threads : sorted_once(counts)) {
     for (const int l1_kib : kSglangL1Kibs) {
       settings.push_back({l1_kib, threads});
     }

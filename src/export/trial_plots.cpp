@@ -12,14 +12,7 @@ namespace {
 // Trials that differ in one parameter alone, with their GFLOP/s by its value.
 struct Slice {
   Config held;
-  std::map<int, double> speeds;
-
-  [[nodiscard]] double best() const {
-    return speeds.empty()
-               ? 0
-               : std::ranges::max_element(speeds, {}, &std::pair<const int, double>::second)
-                     ->second;
-  }
+  Rates speeds;
 };
 
 // Of the slices with at least two trials, the one with the most, and then with the fastest.
@@ -35,8 +28,9 @@ Slice slice_along(int Config::* field, const Result& result) {
   }
   Slice chosen;
   for (const auto& [others, slice] : slices) {
-    if (slice.speeds.size() > 1 && std::pair(slice.speeds.size(), slice.best()) >
-                                       std::pair(chosen.speeds.size(), chosen.best())) {
+    if (slice.speeds.size() > 1 &&
+        std::pair(slice.speeds.size(), highest_rate(slice.speeds)) >
+            std::pair(chosen.speeds.size(), highest_rate(chosen.speeds))) {
       chosen = slice;
     }
   }
@@ -61,7 +55,7 @@ Plot thread_plot(const std::string& title,
   double most_speed = 0;
   int most_threads = 0;
   for (const auto& [layer, slice] : lines) {
-    most_speed = std::max(most_speed, slice.best());
+    most_speed = std::max(most_speed, highest_rate(slice.speeds));
     most_threads = std::max(most_threads, slice.speeds.rbegin()->first);
   }
   Axis threads = linear_axis("threads", most_threads);
@@ -82,7 +76,7 @@ Plot parameter_plot(const Parameter& parameter, const Slice& slice) {
       mapped(slice.speeds, [&](const auto& one) { return parameter.text(one.first); });
   Plot plot("", parameter.name,
             {std::max(kLeastWidth, kValueWidth * static_cast<double>(labels.size())), 120},
-            category_axis("", labels), linear_axis("GFLOP/s", slice.best()));
+            category_axis("", labels), linear_axis("GFLOP/s", highest_rate(slice.speeds)));
   draw(plot, parameter, slice, 0, false);
   return plot;
 }

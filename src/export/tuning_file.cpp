@@ -1,4 +1,5 @@
-#include "export/tuning_file.h"
+// A report's table of schedules as a tuning file, which an engine loads when it starts.
+#include "export/formats.h"
 
 #include "driver/tuning.h"
 #include "driver/tuning_file.h"
@@ -44,8 +45,7 @@ placement {}
 # method, tile rows, LMUL, mb, kb, unroll, prefetch, threads
 )",
       rvvgemm::kTuningFileOpening, races.empty() ? 1 : rvvgemm::kTuningFileVersion,
-      report.model.empty() ? "single layers" : printable(report.model),
-      kTimingNames.at(static_cast<std::size_t>(report.timing)),
+      report.model.empty() ? "single layers" : printable(report.model), report.timing_name(),
       report.interrupted ? kPartialTuningLine : "", one_word(report.machine.core),
       report.machine.vlen, report.machine.cores,
       rvvgemm::kPlacementNames.at(static_cast<std::size_t>(table.placement)));

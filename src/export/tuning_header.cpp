@@ -1,4 +1,5 @@
-#include "export/tuning_header.h"
+// A report's table of schedules as a C header, for the library's look-ups.
+#include "export/formats.h"
 
 #include <algorithm>
 #include <cctype>

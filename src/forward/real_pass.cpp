@@ -6,7 +6,7 @@
 #include <cmath>
 #include <deque>
 
-#include "formats/geometry.h"
+#include "machine/memory.h"
 #include "machine/statistics.h"
 #include "machine/stopwatch.h"
 #include "measure/rig.h"
@@ -24,7 +24,7 @@ class LoadedLayer {
         inputs_(random_inputs(op.problem, 0)),
         y_(output_bytes(op.problem)) {
     const rvvgemm_shape shape = op.problem.shape();
-    const std::size_t bytes = rvvgemm::geometry_of(shape, op.config.layout()).total_bytes;
+    const auto bytes = static_cast<std::size_t>(packed_bytes(op));
     const Stopwatch watch;
     for (std::size_t copy = 0; copy < copies; ++copy) {
       expect_ok(original_.pack(shape, op.config.layout(), storage_.emplace_back(bytes).span(),
@@ -63,10 +63,6 @@ class LoadedLayer {
   std::size_t turn_ = 0;
   double pack_ns_ = 0;
 };
-
-RigSize rig_size_of(const Machine& machine, const Operator& op) {
-  return rig_size_on(machine, op.problem, op.config.block_n);
-}
 
 Phase run_phase(const Model& model, Phase phase, const Effort& effort,
                 std::deque<LoadedLayer>& layers, std::deque<Rig>& rigs, Team& team) {
@@ -130,14 +126,6 @@ double pass_bytes(const Phase& phase, const std::vector<std::size_t>& copies) {
   return held + largest_original;
 }
 
-double benchmark_bytes(const Machine& machine, const Phase& phase) {
-  double bytes = 0;
-  for (const Operator& op : phase.by_layer()) {
-    bytes += rig_size_of(machine, op).total_bytes();
-  }
-  return bytes;
-}
-
 std::vector<std::size_t> weight_copies(const Phase& phase, double room_bytes, double cold_bytes) {
   std::vector<std::size_t> copies;
   double in_blocks = 0;
@@ -154,8 +142,23 @@ std::vector<std::size_t> weight_copies(const Phase& phase, double room_bytes, do
   return copies;
 }
 
-void run_pass(const Machine& machine, const Model& model, const std::vector<std::size_t>& copies,
-              const std::vector<Effort>& efforts, Team& team, Pass& pass) {
+std::vector<std::size_t> copies_that_fit(const Machine& machine, const Phase& phase) {
+  constexpr double kShareOfMemory = 0.8;
+  double benchmarks = 0;
+  for (const Operator& op : phase.by_layer()) {
+    benchmarks += rig_size_on(machine, op.problem, op.config.block_n).total_bytes();
+  }
+  const auto copies = weight_copies(phase, kShareOfMemory * available_memory() - benchmarks,
+                                    static_cast<double>(cold_bytes(machine.topology)));
+  require_memory(pass_bytes(phase, copies) + benchmarks,
+                 "the pass, even on a few blocks' weights,");
+  return copies;
+}
+
+void run_pass(const Machine& machine, const Model& model, const std::vector<Effort>& efforts,
+              Team& team, Pass& pass) {
+  const std::vector<std::size_t> copies =
+      copies_that_fit(machine, std::ranges::max(pass.phases, {}, &Phase::tokens));
   std::vector<Phase>& phases = pass.phases;
   pass.memory_bytes = engine_bytes(phases.front());
   pass.ran = true;
@@ -167,7 +170,7 @@ void run_pass(const Machine& machine, const Model& model, const std::vector<std:
     const Operator& op =
         first[layer].problem.m < last[layer].problem.m ? last[layer] : first[layer];
     pass.pack_ns += layers.emplace_back(op, copies[layer]).pack_ns();
-    rigs.emplace_back(rig_size_of(machine, op), team);
+    rigs.emplace_back(rig_size_on(machine, op.problem, op.config.block_n), team);
   }
   if (const std::int64_t calls = std::min(first.front().calls, first.front().layer.copies);
       std::cmp_less(copies.front(), calls)) {

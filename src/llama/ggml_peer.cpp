@@ -45,7 +45,7 @@ GgmlPeer::GgmlPeer(const Kit& kit, const Installation& llama, Machine machine)
   constexpr std::size_t kLibraries = 3;
   const Temporary folder(std::filesystem::temp_directory_path(), Temporary::Kind::folder);
   const std::filesystem::path module = folder.path() / "libggml-peer.so";
-  build_peer(kit, llama, module);
+  llama.build_module(kit, "ggml_peer/peer.cpp", module, {"-ldl"});
   std::vector<std::string> command = llama.stock_command();
   command.insert(command.end(),
                  {"GGML_BACKEND_PATH=" + module.string(), "llama-bench", "--version"});

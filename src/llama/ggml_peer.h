@@ -2,7 +2,7 @@
 // integrations/ggml_peer, which also describes the requests.
 #pragma once
 
-#include "llama/modules.h"
+#include "llama/installation.h"
 #include "machine/conversation.h"
 #include "measure/peer.h"
 

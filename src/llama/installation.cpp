@@ -51,12 +51,30 @@ std::vector<std::string> Installation::stock_command() const {
   std::vector<std::string> command{
       "env", "-u", "RVVGEMM_TAKE", "-u", "RVVGEMM_TUNING", "-u", "RVVGEMM_PROFILE"};
   for (const char* const name : {"GGML_BACKEND_PATH", "LD_PRELOAD"}) {
-    if (environment(name).value_or("").find(kBackEndFile) != std::string::npos) {
+    if (environment(name).value_or("").find("libggml-rvvgemm.so") != std::string::npos) {
       command.insert(command.end(), {"-u", name});
     }
   }
   command.push_back(fmt::format("PATH={}:{}", programs.string(), environment("PATH").value_or("")));
   return command;
+}
+
+void Installation::build_module(const Kit& kit, const std::string& source,
+                                const std::filesystem::path& file,
+                                std::vector<std::string> options) const {
+  const std::filesystem::path integrations = kit.folder() / "integrations";
+  options.insert(options.begin(),
+                 {"-std=c++20", "-shared", "-fPIC", "-I", kit.folder() / "include", "-I",
+                  integrations, "-L", kit.folder(), "-o", file, integrations / source});
+  options.insert(options.end(), {"-isystem", ggml / "include", "-isystem", ggml / "src"});
+  try {
+    kit.run_compiler(options);
+  } catch (const KernelFault& fault) {
+    throw InputError(
+        "{} does not compile against ggml {} in {}: {}. It needs ggml 0.9.6 or later, and GCC 12 "
+        "or later with OpenMP; $RVVGEMM_CXX names another compiler",
+        file.filename().string(), source_version, ggml.string(), first_error(fault.what()));
+  }
 }
 
 Installation find_llama(const Given& folder) {

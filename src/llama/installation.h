@@ -5,11 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "input/words.h"
+#include "userkernel/kit.h"
 
 namespace rvvtune {
-
-inline constexpr const char* kBackEndFile = "libggml-rvvgemm.so";
 
 struct Installation {
   std::filesystem::path ggml;
@@ -23,6 +21,11 @@ struct Installation {
   // What to put before a program's name to run the stock engine, whatever the user has set for our
   // back end.
   [[nodiscard]] std::vector<std::string> stock_command() const;
+
+  // Compiles a file of integrations/ against its ggml into a shared object, for any core of this
+  // architecture. Throws InputError, with the compiler's first error, if the sources do not suit.
+  void build_module(const Kit& kit, const std::string& source, const std::filesystem::path& file,
+                    std::vector<std::string> options) const;
 };
 
 // `folder` is --llama, or else $LLAMA_SOURCE. Throws InputError, with the remedy.

@@ -26,7 +26,7 @@ std::string output_of(const std::vector<std::string>& command) {
 }  // namespace
 
 Launcher::Launcher(const Kit& kit, const Installation& llama, const EngineFacts& facts)
-    : script_(read_file(kit.integration("ggml/run"), kMostSettingsBytes)),
+    : script_(read_file(kit.folder() / "integrations/ggml/run", kMostSettingsBytes)),
       settings_{{"programs", llama.programs},
                 {"programs_were_on_path", llama.on_path ? "yes" : "no"},
                 // Most programs of such an engine never look at GGML_BACKEND_PATH.

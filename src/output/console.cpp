@@ -30,23 +30,22 @@ void clear_progress() noexcept {
 
 }  // namespace
 
-void hold_standard_descriptors() {
+void open_console() {
+  // A closed stdin, stdout or stderr would be the next file that is opened, such as the journal.
+  // This puts something there that cannot be written.
   for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(descriptor, F_GETFD) < 0) {
       open("/dev/null", O_RDONLY);  // takes the lowest free descriptor
     }
   }
-}
-
-bool stdout_is_open() { return (fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) != O_RDONLY; }
-
-void fit_tables_to_terminal() {
   winsize window{};
   ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
   const char* const given = std::getenv("COLUMNS");
   const std::size_t columns = given != nullptr ? std::strtoul(given, nullptr, 10) : 0;
   set_text_width(columns != 0 ? std::min<std::size_t>(columns, UINT16_MAX) : window.ws_col);
 }
+
+bool stdout_is_open() { return (fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) != O_RDONLY; }
 
 void send_results_to_stderr() { results_on_stderr = true; }
 
@@ -64,6 +63,12 @@ void print_result(std::string_view text) {
 void print_note(std::string_view text) {
   clear_progress();
   to_stderr((printable(text) + '\n').c_str());
+}
+
+void print_notes(const std::string& prefix, const std::vector<std::string>& texts) {
+  for (const std::string& text : texts) {
+    print_note(prefix + text);
+  }
 }
 
 void print_error(const char* text) noexcept {

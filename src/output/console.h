@@ -2,18 +2,17 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace rvvtune {
 
-// A closed stdin, stdout or stderr would be the next file that is opened, such as the journal. This
-// puts something there that cannot be written.
-void hold_standard_descriptors();
+// Comes before any file is opened. Tables get the width $COLUMNS, or else that of the terminal.
+// Into a file or a pipe, they stay whole.
+void open_console();
 
 bool stdout_is_open();
-
-// The width is $COLUMNS, or else that of the terminal. Into a file or a pipe, tables stay whole.
-void fit_tables_to_terminal();
 
 // For when stdout carries a file, or is closed.
 void send_results_to_stderr();
@@ -22,9 +21,11 @@ void send_results_to_stderr();
 void print_result(std::string_view text);
 
 void print_note(std::string_view text);
+void print_notes(const std::string& prefix, const std::vector<std::string>& texts);
 void print_error(const char* text) noexcept;
 
 // One line that rewrites itself on a terminal. In a log, a new line every few seconds.
-void print_progress(std::string_view activity, double done, std::optional<double> seconds_left);
+void print_progress(std::string_view activity, double done,
+                    std::optional<double> seconds_left = {});
 
 }  // namespace rvvtune

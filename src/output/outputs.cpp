@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "export/plot.h"
-#include "export/tuning_file.h"
-#include "export/tuning_header.h"
+#include "export/formats.h"
 #include "output/console.h"
 
 namespace rvvtune {
@@ -98,13 +96,10 @@ void Outputs::write(const std::map<std::string, std::string>& texts) const {
   }
 }
 
-std::vector<NamedFile> with_files_of(std::initializer_list<const Model*> models,
-                                     std::vector<NamedFile> others) {
-  for (const Model* const model : models) {
-    for (const std::string& file : model != nullptr ? model->files : std::vector<std::string>()) {
-      const bool is_config = !model->has_weights || file.ends_with("config.json");
-      others.push_back({is_config ? "the model's config" : "the model's checkpoint", file});
-    }
+std::vector<NamedFile> with_files_of(const Model* model, std::vector<NamedFile> others) {
+  for (const std::string& file : model != nullptr ? model->files : std::vector<std::string>()) {
+    const bool is_config = !model->has_weights || file.ends_with("config.json");
+    others.push_back({is_config ? "the model's config" : "the model's checkpoint", file});
   }
   return others;
 }

@@ -35,9 +35,8 @@ class Outputs {
   bool json_;
 };
 
-// `others`, and the files of each model that is not null.
-std::vector<NamedFile> with_files_of(std::initializer_list<const Model*> models,
-                                     std::vector<NamedFile> others);
+// `others`, and the files of `model` unless that is null.
+std::vector<NamedFile> with_files_of(const Model* model, std::vector<NamedFile> others);
 
 inline constexpr std::array kOwnExtensions{".json", ".h", ".tuning", ".svg"};
 inline constexpr const char* kTheReport = "the report";

@@ -2,7 +2,6 @@
 
 #include "driver/tuning_file.h"
 #include "export/formats.h"
-#include "export/plot.h"
 #include "machine/sysfs.h"
 
 namespace rvvtune {

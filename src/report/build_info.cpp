@@ -1,5 +1,4 @@
-#include "report/build_info.h"
-
+// What this program was built from and with.
 #include <elf.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,6 +8,7 @@
 #include <span>
 
 #include "cpu/rounding.h"
+#include "report/report.h"
 
 namespace rvvtune {
 namespace {

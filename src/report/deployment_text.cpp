@@ -83,15 +83,11 @@ void add_deployment(Document& document, const Report& report) {
                     100 * *found.logit_distance));
   }
   document.add(found.verdict);
-  for (const std::string& note : report.notes) {
-    document.add("note: " + note);
-  }
+  document.add(report.notes, "note: ");
   for (const Result& result : report.results) {
     document.add(result.failed_verification() ? name_of(result) + " FAILED verification." : "");
   }
-  for (const std::string& warning : report.warnings) {
-    document.add("warning: " + warning);
-  }
+  document.add(report.warnings, "warning: ");
 }
 
 }  // namespace rvvtune

@@ -3,55 +3,45 @@
 #include <utility>
 
 #include "input/lists.h"
-#include "report/legend.h"
 
 namespace rvvtune {
 
 void Document::add(std::string sentence) {
-  if (sentence.empty()) {
-    return;
+  if (!sentence.empty()) {
+    blocks_.back().sentences.push_back(std::move(sentence));
   }
-  if (!std::exchange(continues_, true)) {
-    blocks_.emplace_back();
-  }
-  std::get<Sentences>(blocks_.back()).push_back(std::move(sentence));
 }
 
 void Document::add(TextTable table) {
   if (!table.empty()) {
-    blocks_.emplace_back(std::move(table));
+    blocks_.back().table = std::move(table);
     end_paragraph();
   }
 }
 
-void Document::add(const std::vector<std::string>& sentences) {
+void Document::add(const std::vector<std::string>& sentences, const std::string& prefix) {
   for (const std::string& sentence : sentences) {
-    add(sentence);
+    add(prefix + sentence);
   }
-}
-
-std::vector<Document::Block> Document::with_legend() const {
-  std::vector<const TextTable*> tables;
-  std::ptrdiff_t after_last = 0;
-  for (const Block& block : blocks_) {
-    if (const auto* const table = std::get_if<TextTable>(&block)) {
-      tables.push_back(table);
-      after_last = &block - blocks_.data() + 1;
-    }
-  }
-  std::vector<Block> all = blocks_;
-  if (const Sentences legend = legend_of(tables); !legend.empty()) {
-    all.emplace(all.begin() + after_last, legend);
-  }
-  return all;
 }
 
 std::vector<std::string> Document::blocks_as(std::string (TextTable::*of_table)() const,
                                              std::string (*of_sentences)(const Sentences&)) const {
-  return mapped(with_legend(), [&](const Block& block) {
-    const auto* const table = std::get_if<TextTable>(&block);
-    return table != nullptr ? (table->*of_table)() : of_sentences(std::get<Sentences>(block));
-  });
+  std::vector<std::string> parts;
+  std::ptrdiff_t after_tables = 0;
+  for (const auto& [sentences, table] : blocks_) {
+    if (!sentences.empty()) {
+      parts.push_back(of_sentences(sentences));
+    }
+    if (!table.empty()) {
+      parts.push_back((table.*of_table)());
+      after_tables = std::ssize(parts);
+    }
+  }
+  if (const Sentences terms = legend(); !terms.empty()) {
+    parts.insert(parts.begin() + after_tables, of_sentences(terms));
+  }
+  return parts;
 }
 
 std::string Document::text() const {

@@ -1,8 +1,6 @@
 // Sentences and tables, for a terminal, a pull request or a page.
 #pragma once
 
-#include <variant>
-
 #include "report/text_table.h"
 
 namespace rvvtune {
@@ -13,10 +11,10 @@ class Document {
   // An empty sentence or table is left out.
   void add(std::string sentence);
   void add(TextTable table);
-  void add(const std::vector<std::string>& sentences);
+  void add(const std::vector<std::string>& sentences, const std::string& prefix = "");
 
   // The next sentence starts a paragraph of its own.
-  void end_paragraph() { continues_ = false; }
+  void end_paragraph() { blocks_.emplace_back(); }
 
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::string markdown() const;
@@ -24,15 +22,19 @@ class Document {
 
  private:
   using Sentences = std::vector<std::string>;
-  using Block = std::variant<Sentences, TextTable>;
+  // A paragraph, and the table after it. Either may be empty.
+  struct Block {
+    Sentences sentences;
+    TextTable table;
+  };
 
-  [[nodiscard]] std::vector<Block> with_legend() const;
+  // A sentence for each abbreviation that the tables use.
+  [[nodiscard]] Sentences legend() const;
   [[nodiscard]] std::vector<std::string> blocks_as(
       std::string (TextTable::*of_table)() const,
       std::string (*of_sentences)(const Sentences&)) const;
 
-  std::vector<Block> blocks_;
-  bool continues_ = false;  // the last block takes more sentences
+  std::vector<Block> blocks_ = std::vector<Block>(1);
 };
 
 }  // namespace rvvtune

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 namespace rvvtune {
@@ -15,20 +16,9 @@ bool is_one_of(char letter, std::string_view letters) {
 bool is_printable_ascii(char letter) { return letter >= ' ' && letter <= '~'; }
 
 std::string html_letter(char letter) {
-  switch (letter) {
-    case '&':
-      return "&amp;";
-    case '<':
-      return "&lt;";
-    case '>':
-      return "&gt;";
-    case '"':
-      return "&quot;";
-    case '\'':
-      return "&#39;";
-    default:
-      return {letter};
-  }
+  constexpr std::array kEntities{"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+  const std::size_t place = std::string_view(R"(&<>"')").find(letter);
+  return place < kEntities.size() ? kEntities.at(place) : std::string(1, letter);
 }
 
 }  // namespace
@@ -61,11 +51,10 @@ std::string c_string_literal(std::string_view text) {
 std::string one_word(std::string_view text) {
   std::string word = text.empty() ? "%00" : "";
   for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if (byte >= ' ' && byte <= '~' && letter != '+' && letter != '%' && letter != '#') {
+    if (is_printable_ascii(letter) && !is_one_of(letter, "+%#")) {
       word += letter == ' ' ? '+' : letter;
     } else {
-      word += fmt::format("%{:02X}", byte);
+      word += fmt::format("%{:02X}", static_cast<unsigned char>(letter));
     }
   }
   return word;

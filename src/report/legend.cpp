@@ -1,7 +1,9 @@
-#include "report/legend.h"
-
+// What the abbreviations in the tool's tables mean.
 #include <algorithm>
 #include <array>
+#include <cstdint>
+
+#include "report/document.h"
 
 namespace rvvtune {
 namespace {
@@ -70,12 +72,12 @@ constexpr std::array kTerms{
 
 }  // namespace
 
-std::vector<std::string> legend_of(const std::vector<const TextTable*>& tables) {
+std::vector<std::string> Document::legend() const {
   std::vector<std::string> legend;
   for (const Term& term : kTerms) {
-    if (std::ranges::any_of(tables, [&term](const TextTable* table) {
-          return term.where == In::heading ? table->has_heading(term.sign)
-                                           : table->mentions(term.sign);
+    if (std::ranges::any_of(blocks_, [&term](const Block& block) {
+          return term.where == In::heading ? block.table.has_heading(term.sign)
+                                           : block.table.mentions(term.sign);
         })) {
       legend.emplace_back(term.meaning);
     }

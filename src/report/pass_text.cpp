@@ -1,5 +1,3 @@
-#include <set>
-
 #include "report/summary.h"
 
 namespace rvvtune {
@@ -98,6 +96,11 @@ TextTable load_table(const Passes& passes) {
   return table;
 }
 
+// The passes of a dtype are neighbours.
+bool is_last_of_its_dtype(const Passes& passes, const Pass& pass) {
+  return &pass == &passes.back() || (&pass)[1].format.dtype != pass.format.dtype;
+}
+
 // Each dtype with its last config. A report without footprints has none.
 void add_formats(Document& document, const Passes& passes) {
   TextTable table(
@@ -106,8 +109,7 @@ void add_formats(Document& document, const Passes& passes) {
       2);
   std::string legend;
   for (const Pass& pass : passes) {
-    if (!pass.footprint ||
-        (&pass != &passes.back() && (&pass)[1].format.dtype == pass.format.dtype)) {
+    if (!pass.footprint || !is_last_of_its_dtype(passes, pass)) {
       continue;
     }
     const Footprint& memory = *pass.footprint;
@@ -135,14 +137,13 @@ TextTable operators_table(const Passes& passes) {
   TextTable table({"dtype", "phase", "operator", ">M", ">calls", ">ggml", ">sglang", ">default",
                    ">tuned", ">share", "of roof", passes.back().config + " kernel"},
                   4);
-  for (auto pass = passes.begin(); pass != passes.end(); ++pass) {
-    const bool last = pass + 1 == passes.end() || pass[1].format.dtype != pass->format.dtype;
-    for (std::size_t i = 0; last && i < pass->phases.size(); ++i) {
-      const Phase& phase = pass->phases[i];
+  for (const Pass& pass : passes) {
+    for (std::size_t i = 0; is_last_of_its_dtype(passes, pass) && i < pass.phases.size(); ++i) {
+      const Phase& phase = pass.phases[i];
       for (std::size_t layer = 0; layer < phase.operators.size(); ++layer) {
         const Operator& op = phase.operators[layer];
         const auto time_in = [&](const char* config) {
-          const Pass* const other = pass_beside(passes, *pass, config);
+          const Pass* const other = pass_beside(passes, pass, config);
           return other == nullptr ? "" : duration_text(other->phases[i].operators[layer].ns);
         };
         table.add({dtype_name(op.problem.dtype), phase.name, op.layer.name,
@@ -158,7 +159,6 @@ TextTable operators_table(const Passes& passes) {
 
 }  // namespace
 
-// The passes of a dtype are neighbours.
 void add_passes(Document& document, const Report& report) {
   const Passes& passes = report.passes;
   const Phase* const decode = passes.front().phase("decode");
@@ -178,12 +178,9 @@ void add_passes(Document& document, const Report& report) {
   document.add(speed_table(passes));
   document.add(load_table(passes));
   document.add(operators_table(passes));
-  std::set<std::string> notes;
-  for (const Pass& pass : passes) {
-    notes.insert(
-        pass.note.empty() ? "" : fmt::format("{}: {}", dtype_name(pass.format.dtype), pass.note));
-  }
-  document.add(std::vector(notes.begin(), notes.end()));
+  document.add(sorted_once(mapped(passes, [](const Pass& pass) {
+    return pass.note.empty() ? "" : fmt::format("{}: {}", dtype_name(pass.format.dtype), pass.note);
+  })));
   add_formats(document, passes);
 }
 

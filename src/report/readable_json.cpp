@@ -1,9 +1,9 @@
-#include "report/readable_json.h"
-
+// JSON as the tool writes it.
 #include <algorithm>
 #include <utility>
 
 #include "input/json.h"
+#include "report/report.h"
 
 namespace rvvtune {
 namespace {

@@ -56,6 +56,11 @@ Report load_report(const std::filesystem::path& path);
 
 std::string report_text(const Report& report);
 
+// Indented, but with lists of numbers and each trial on one line.
+std::string readable_json(const Json& json);
+
+Build this_build();
+
 // For whoever builds on the report: a sentence if its run was interrupted, and otherwise nothing.
 std::optional<std::string> interruption_note(const Report& report);
 

@@ -1,6 +1,5 @@
 // The JSON of a report, which docs/report.schema.json describes.
 #include "input/record.h"
-#include "report/readable_json.h"
 #include "report/report.h"
 
 namespace rvvtune {

@@ -1,7 +1,5 @@
 #include "report/summary.h"
 
-#include <set>
-
 namespace rvvtune {
 namespace {
 
@@ -14,12 +12,12 @@ std::string verified_cell(const Result& result) {
 
 void add_counters(Document& document, const Report& report) {
   TextTable table({"layer", "phase", ">M", ">IPC", ">MAC/cycle", ">L1D misses", ">L2 misses"}, 3);
-  std::set<std::string> notes;
+  std::vector<std::string> notes;
   for (const Result& result : report.results) {
     for (const Count& count : result.chosen.counters) {
       if (count.value && !count.note.empty() &&
           (count.name == "cycles" || count.name == "l2_misses")) {
-        notes.insert(fmt::format("{}: {}", count.name, count.note));
+        notes.push_back(fmt::format("{}: {}", count.name, count.note));
       }
     }
     if (std::vector<std::string> row = counter_cells(result.chosen);
@@ -29,7 +27,7 @@ void add_counters(Document& document, const Report& report) {
     }
   }
   document.add(table);
-  document.add(std::vector(notes.begin(), notes.end()));
+  document.add(sorted_once(notes));
 }
 
 std::string kept_default_cell(const Result& result, bool interrupted) {
@@ -57,9 +55,9 @@ std::string kept_default_cell(const Result& result, bool interrupted) {
              : "default stays: only baselines were tried; give more --trials or --budget";
 }
 
-void add_notes(const Result& result, std::vector<std::string>& notes) {
+void add_notes(Document& document, const Result& result) {
   const auto note = [&](const std::string& text) {
-    notes.push_back(fmt::format("{}: {}", name_of(result), text));
+    document.add(fmt::format("{}: {}", name_of(result), text));
   };
   const std::int64_t n = result.problem.n;
   const auto is_slice = [n](std::int64_t channels) { return channels != 0 && channels < n; };
@@ -141,37 +139,33 @@ TextTable configs_table(const Report& report) {
 }
 
 // Cycles and instructions are what every PMU has, so their lack is a fault that the user can mend.
-std::set<std::string> missing_counters(const Report& report) {
-  std::set<std::string> notes;
+std::vector<std::string> missing_counters(const Report& report) {
+  std::vector<std::string> notes;
   for (const Result& result : report.results) {
     const auto& counts = result.chosen.counters;
     const auto missing = std::ranges::find_if(counts, [](const Count& count) {
       return !count.value && (count.name == "cycles" || count.name == "instructions");
     });
     if (report.timing != Timing::modelled && missing != counts.end()) {
-      notes.insert(fmt::format("note: {} were not counted. {}", missing->name, missing->reason));
+      notes.push_back(fmt::format("note: {} were not counted. {}", missing->name, missing->reason));
     }
   }
-  return notes;
+  return sorted_once(notes);
 }
 
-std::vector<std::string> notes_on(const Report& report) {
-  std::vector<std::string> notes =
-      mapped(report.notes, [](const std::string& note) { return "note: " + note; });
+void add_notes(Document& document, const Report& report) {
+  document.add(report.notes, "note: ");
   for (const Result& result : report.results) {
-    add_notes(result, notes);
+    add_notes(document, result);
   }
   if (std::ranges::any_of(report.results,
                           [](const Result& result) { return result.chosen.cut_short(); })) {
-    notes.emplace_back(
+    document.add(
         "note: a time without a range was cut short by the budget or an interruption, and a gain "
         "counts only once its range is known");
   }
-  std::ranges::copy(missing_counters(report), std::back_inserter(notes));
-  for (const std::string& warning : report.warnings) {
-    notes.push_back("warning: " + warning);
-  }
-  return notes;
+  document.add(missing_counters(report));
+  document.add(report.warnings, "warning: ");
 }
 
 }  // namespace
@@ -260,7 +254,7 @@ Document summary_of(const Report& report) {
   if (report.user_kernel) {
     add_kernel_points(document, *report.user_kernel);
   }
-  document.add(notes_on(report));
+  add_notes(document, report);
   return document;
 }
 

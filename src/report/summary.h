@@ -1,7 +1,6 @@
 // Results as text for people. Each kind has a file of its own.
 #pragma once
 
-#include "measure/calibration.h"
 #include "report/document.h"
 #include "report/report.h"
 
@@ -52,8 +51,6 @@ TextTable kernel_points_table(const KernelRecord& record, const char* if_not_tim
 std::string explanation_of(const Result& result);
 
 Document verification_table(const std::vector<Check>& checks);
-
-std::string calibration_table(const Calibration& found);
 
 // Chrome's trace events, which Perfetto opens: a process for each pass, and one run of each phase.
 std::string passes_trace(const Report& report);

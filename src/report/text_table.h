@@ -19,7 +19,7 @@ class TextTable {
  public:
   // A heading that starts with '>' has its column aligned to the right. Text that is too wide is
   // cut into several tables, which all begin with the first `keys` columns.
-  explicit TextTable(std::vector<std::string> headings, std::size_t keys = 1);
+  explicit TextTable(std::vector<std::string> headings = {}, std::size_t keys = 1);
 
   void add(std::vector<std::string> row);
   [[nodiscard]] std::string text() const;

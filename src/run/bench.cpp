@@ -1,5 +1,3 @@
-#include <set>
-
 #include "measure/openblas.h"
 #include "output/console.h"
 #include "run/runs.h"
@@ -95,6 +93,11 @@ Result run_case(CostSource& source, const BenchCase& one, const Effort& effort, 
 
 Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& choice,
                  const BenchRequest& request) {
+  if (session.kernel() != nullptr) {
+    Report report = run_sweep(session, chosen, choice, request, {});
+    report.command = "bench";
+    return report;
+  }
   constexpr double kSecondsACase = 2;
   const std::vector<BenchCase> cases = cases_of(chosen, choice, session.target(), !request.bare);
   const auto count = static_cast<double>(cases.size());
@@ -105,10 +108,10 @@ Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& cho
                 .bare = request.bare};
   const std::unique_ptr<OpenBlas> peer = request.openblas ? load_openblas(cases, session) : nullptr;
 
-  std::set<int> counts;
+  std::vector<int> counts;
   int most_threads = 1;
   for (const BenchCase& one : cases) {
-    counts.insert(one.configs.front().threads);
+    counts.push_back(one.configs.front().threads);
     most_threads =
         std::max(most_threads, std::ranges::max(one.configs, {}, &Config::threads).threads);
   }
@@ -120,15 +123,15 @@ Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& cho
   }
 
   catch_interrupts();
-  const std::vector<int> roof_threads(counts.begin(), counts.end());
-  const auto roofs =
-      request.bare ? std::nullopt : source.roofs(chosen.dtypes(), roof_threads, kRoofSeconds);
+  const auto roofs = request.bare
+                         ? std::nullopt
+                         : source.roofs(chosen.dtypes(), sorted_once(counts), kRoofSeconds);
   std::vector<Result> results;
   for (const BenchCase& one : cases) {
     if (results.empty() || !interrupted()) {
       if (cases.size() > 1) {
         print_progress(one.asked.layer + " " + describe(one.asked.problem),
-                       static_cast<double>(results.size()) / count, std::nullopt);
+                       static_cast<double>(results.size()) / count);
       }
       effort.stop = session.stop_after(request.budget_seconds,
                                        static_cast<double>(results.size() + 1) / count);

@@ -20,10 +20,10 @@ bool is_report_path(const std::string& text) {
 
 }  // namespace
 
-ConfigChoice::ConfigChoice(Session& session, std::string text, std::optional<int> threads)
-    : target_(session.target()), text_(std::move(text)), threads_(threads) {
+ConfigChoice::ConfigChoice(Session& session, const Given& text, std::optional<int> threads)
+    : target_(session.target()), text_(text.value_or("default")), threads_(threads) {
   if (is_report_path(text_)) {
-    report_ = std::make_shared<Report>(session.load_configs(text_));
+    report_ = std::make_unique<Report>(session.load_configs(text_));
     table_ = schedule_table(*report_, Admit::all);
   } else if (lower_case(text_).starts_with("matrix") && !target_.chip.has_units()) {
     print_note("note: no core here can run the method matrix, so matrix is the same as rvv");

@@ -14,10 +14,13 @@ struct NamedChoice {
 
 class ConfigChoice {
  public:
-  // `text` is a name, settings or the path of a report.
-  ConfigChoice(Session& session, std::string text, std::optional<int> threads);
+  // `text` is a name, settings or the path of a report. Without one, it is "default".
+  ConfigChoice(Session& session, const Given& text, std::optional<int> threads);
 
   [[nodiscard]] bool is_report() const { return report_ != nullptr; }
+  [[nodiscard]] NamedFile as_input() const {
+    return {"the report of --config", is_report() ? Given(text_) : std::nullopt};
+  }
 
   // The report's own problems, in another cache mode if one is given.
   [[nodiscard]] Chosen jobs_of_report(std::optional<bool> cold) const;
@@ -40,7 +43,7 @@ class ConfigChoice {
   Target target_;
   std::string text_;
   std::optional<int> threads_;
-  std::shared_ptr<const Report> report_;
+  std::unique_ptr<const Report> report_;
   ScheduleTable table_;
 };
 

@@ -1,11 +1,10 @@
 #include "run/deploy.h"
 
-#include "export/tuning_file.h"
+#include "export/formats.h"
 #include "input/record.h"
 #include "llama/launcher.h"
 #include "output/console.h"
 #include "result/races.h"
-#include "run/engine_race.h"
 #include "run/runs.h"
 #include "run/signals.h"
 
@@ -51,12 +50,17 @@ Deployed run_deploy(const DeployRequest& request, const Kit& kit) {
     throw InputError(
         "this llama.cpp cannot preload a file whose path holds : or ;, so give another --output");
   }
-  const RaceRequest race{request.llama, request.model_file, work, work / kDeployedLauncher,
-                         machine};
   std::filesystem::create_directories((work / kDeployedBackEnd).parent_path());
-  build_back_end(kit, request.llama, facts.commit, work / kDeployedBackEnd);
-  Destination(race.launcher).write(launcher.text(true, std::nullopt));
-  require_both_work(race);
+  // The options are those of integrations/ggml/CMakeLists.txt. It will join only an engine that
+  // reports this commit.
+  request.llama.build_module(
+      kit, "back_end.cpp", work / kDeployedBackEnd,
+      {"-O2", fmt::format("-DRVVGEMM_GGML_VERSION=\"{}\"", request.llama.source_version),
+       fmt::format("-DRVVGEMM_GGML_COMMIT=\"{}\"", facts.commit), "-l:librvvgemm.a", "-lgomp",
+       "-ldl", "-Wl,-z,lazy,-z,nodelete", "-Xlinker",
+       "--version-script=" + (kit.folder() / "integrations/ggml/exports.map").string()});
+  Destination(work / kDeployedLauncher).write(launcher.text(true, std::nullopt));
+  require_both_work(request);
 
   print_note("2/4 Tuning each kind of weight, and racing it against ggml");
   renew(work, "job.json", job_text(*session, request, launcher), {"journal", kDeployedTuning});
@@ -74,7 +78,7 @@ Deployed run_deploy(const DeployRequest& request, const Kit& kit) {
   if (!interrupted() && std::ranges::count(report.results, true, &Result::verified) != 0) {
     renew(work, kDeployedTuning, deployed.files[kDeployedTuning] = tuning_file(report),
           {kRaceFile});
-    found = race_engines(race, found, request.budget_seconds - watch.seconds());
+    race_engines(request, machine, request.budget_seconds - watch.seconds(), found);
   }
   found.judge();
   if (interrupted() || !takes_any) {

@@ -16,6 +16,18 @@ struct DeployRequest {
   std::filesystem::path work;
 };
 
+// In the folder of the work. It holds all that the race has found so far.
+inline constexpr const char* kRaceFile = "race.json";
+
+// Throws InputError if the stock engine, or the one with the work's back end, cannot generate a
+// token.
+void require_both_work(const DeployRequest& request);
+
+// Gives each side its best threads, compares their logits, and times rounds for about `seconds`,
+// but never too few for an interval. If it is interrupted, `found` keeps what it has.
+void race_engines(const DeployRequest& request, const Machine& machine, double seconds,
+                  Deployment& found);
+
 struct Deployed {
   Report report;
   std::map<std::string, std::string> files;  // their contents, by their names

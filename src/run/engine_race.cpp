@@ -1,11 +1,10 @@
-#include "run/engine_race.h"
-
+// Races llama.cpp with our back end against the stock engine.
 #include "input/record.h"
 #include "llama/programs.h"
 #include "llama/threads.h"
 #include "machine/stopwatch.h"
 #include "output/console.h"
-#include "output/destination.h"
+#include "run/deploy.h"
 #include "run/signals.h"
 
 namespace rvvtune {
@@ -13,20 +12,21 @@ namespace {
 
 struct Interruption : std::exception {};
 
-class EngineRace {
- public:
-  explicit EngineRace(const RaceRequest& request)
-      : request_(request),
-        stock_(request.llama, std::nullopt, request.model_file, check_in),
-        ours_(request.llama, request.launcher, request.model_file, check_in) {}
-
-  void require_both_work() const {
-    stock_.require_working();
-    ours_.require_working();
+void check_in() {
+  if (interrupted()) {
+    throw Interruption();
   }
+}
+
+struct EngineRace {
+  const DeployRequest& request;
+  EnginePrograms stock{request.llama, std::nullopt, request.model_file, check_in};
+  EnginePrograms ours{request.llama, request.work / kDeployedLauncher, request.model_file,
+                      check_in};
+  Stopwatch watch = {};
 
   // Both sides try the same, on a short request. The first few are tried whatever they take.
-  void choose_threads(Deployment& found, double until_seconds) const {
+  void choose_threads(const Machine& machine, Deployment& found, double until_seconds) const {
     constexpr Tokens kShort{128, 16};
     constexpr std::size_t kAlwaysTried = 6;
     constexpr int kMostPasses = 5;
@@ -35,16 +35,16 @@ class EngineRace {
     const auto scale = [](std::int64_t whole, std::int64_t part) {
       return static_cast<double>(whole) / static_cast<double>(std::max<std::int64_t>(1, part));
     };
-    const std::vector<Threading> all = threadings_for(request_.machine);
+    const std::vector<Threading> all = threadings_for(machine);
     std::array<std::vector<ThreadTrial>, 2> trials;
     for (std::size_t turn = 0; turn < kMostPasses * all.size() &&
-                               (turn < kAlwaysTried || watch_.seconds() < until_seconds);
+                               (turn < kAlwaysTried || watch.seconds() < until_seconds);
          ++turn) {
       const std::size_t index = turn % all.size();
       print_progress(fmt::format("trying {} threads", all[index].threads),
-                     watch_.seconds() / until_seconds, std::nullopt);
+                     watch.seconds() / until_seconds);
       for (const auto& [engine, own] :
-           {std::pair(&stock_, &trials.front()), std::pair(&ours_, &trials.back())}) {
+           {std::pair(&stock, &trials.front()), std::pair(&ours, &trials.back())}) {
         const EngineRun run = engine->time(tokens, all[index], all[index]);
         EngineRun& best =
             (turn == index ? own->emplace_back(ThreadTrial{all[index], {HUGE_VAL, HUGE_VAL}})
@@ -57,16 +57,10 @@ class EngineRace {
       }
     }
     found.stock = best_threads(trials.front(), false);
-    found.ours = best_threads(trials.back(), request_.machine.target.chip.has_units());
+    found.ours = best_threads(trials.back(), machine.target.chip.has_units());
     if (found.ours.prefill != found.stock.prefill || found.ours.decode != found.stock.decode) {
       found.stock_runner_up = found.ours;
     }
-  }
-
-  void compare_logits(Deployment& found) const {
-    const std::filesystem::path folder = request_.work / "logits";
-    found.logit_distance =
-        logit_distance(stock_.logits(found.stock, folder), ours_.logits(found.ours, folder));
   }
 
   // The count of rounds follows from the clock alone, never from their outcome, so the interval
@@ -76,10 +70,10 @@ class EngineRace {
     double round_seconds = 0;
     for (std::size_t round = found.ours.runs.size();
          round < kLeastForInterval ||
-         (round < kMostRounds && watch_.seconds() + round_seconds < until_seconds);
+         (round < kMostRounds && watch.seconds() + round_seconds < until_seconds);
          ++round) {
       const double left = std::max(
-          std::min(until_seconds - watch_.seconds(),
+          std::min(until_seconds - watch.seconds(),
                    round_seconds * static_cast<double>(kMostRounds - round)),
           round_seconds * (static_cast<double>(kLeastForInterval) - static_cast<double>(round)));
       const double spent = round_seconds * static_cast<double>(round);
@@ -96,7 +90,7 @@ class EngineRace {
       }
       for (EngineSide* const side : sides) {
         side->runs.push_back(
-            (side == &next.ours ? ours_ : stock_).time(found.tokens, side->prefill, side->decode));
+            (side == &next.ours ? ours : stock).time(found.tokens, side->prefill, side->decode));
       }
       found = next;
       save(found);
@@ -105,29 +99,22 @@ class EngineRace {
   }
 
   void save(const Deployment& found) const {
-    Destination(request_.work / kRaceFile).write(json_text(json_of(found), -1));
+    Destination(request.work / kRaceFile).write(json_text(json_of(found), -1));
   }
-
- private:
-  static void check_in() {
-    if (interrupted()) {
-      throw Interruption();
-    }
-  }
-
-  Stopwatch watch_;
-  const RaceRequest& request_;
-  EnginePrograms stock_;
-  EnginePrograms ours_;
 };
 
 }  // namespace
 
-void require_both_work(const RaceRequest& request) { EngineRace(request).require_both_work(); }
+void require_both_work(const DeployRequest& request) {
+  const EngineRace race{request};
+  race.stock.require_working();
+  race.ours.require_working();
+}
 
-Deployment race_engines(const RaceRequest& request, Deployment found, double seconds) {
+void race_engines(const DeployRequest& request, const Machine& machine, double seconds,
+                  Deployment& found) {
   constexpr double kThreadsShare = 0.2;
-  const EngineRace race(request);
+  const EngineRace race{request};
   try {
     if (const std::filesystem::path file = request.work / kRaceFile;
         std::filesystem::exists(file)) {
@@ -135,8 +122,10 @@ Deployment race_engines(const RaceRequest& request, Deployment found, double sec
       found = read_as<Deployment>(Field(json, file));
     } else {
       print_note("3/4 Finding the best threads for both engines, and comparing their logits");
-      race.choose_threads(found, std::max(kThreadsShare * seconds, 1.0));
-      race.compare_logits(found);
+      race.choose_threads(machine, found, std::max(kThreadsShare * seconds, 1.0));
+      const std::filesystem::path folder = request.work / "logits";
+      found.logit_distance = logit_distance(race.stock.logits(found.stock, folder),
+                                            race.ours.logits(found.ours, folder));
       race.save(found);
     }
     if (!found.logits_disagree()) {
@@ -144,9 +133,8 @@ Deployment race_engines(const RaceRequest& request, Deployment found, double sec
       race.time_rounds(found, seconds);
     }
   } catch (const Interruption&) {
-    return found;
+    return;
   }
-  return found;
 }
 
 }  // namespace rvvtune

@@ -1,7 +1,6 @@
 #include <numeric>
 
 #include "forward/timing.h"
-#include "machine/memory.h"
 #include "output/console.h"
 #include "run/runs.h"
 #include "run/signals.h"
@@ -115,18 +114,6 @@ Report search_layers(Session& session, const ModelRequest& request, const Format
   return report;
 }
 
-Phase largest_phase(const Pass& pass) { return std::ranges::max(pass.phases, {}, &Phase::tokens); }
-
-std::vector<std::size_t> copies_that_fit(const Machine& machine, const Phase& phase) {
-  constexpr double kShareOfMemory = 0.8;
-  const double benchmarks = benchmark_bytes(machine, phase);
-  const auto copies = weight_copies(phase, kShareOfMemory * available_memory() - benchmarks,
-                                    static_cast<double>(cold_bytes(machine.topology)));
-  require_memory(pass_bytes(phase, copies) + benchmarks,
-                 "the pass, even on a few blocks' weights,");
-  return copies;
-}
-
 void time_pass(Session& session, const ModelRequest& request, Pass& pass) {
   constexpr double kPhaseSeconds = 6;
   if (session.modelled()) {
@@ -145,15 +132,15 @@ void time_pass(Session& session, const ModelRequest& request, Pass& pass) {
                ? Effort{.least_rounds = steps, .most_rounds = steps, .stop = between_runs}
                : Effort{.seconds = kPhaseSeconds, .most_rounds = 9, .stop = between_runs};
   });
-  run_pass(session.machine(), request.model,
-           copies_that_fit(session.machine(), largest_phase(pass)), efforts, team, pass);
+  run_pass(session.machine(), request.model, efforts, team, pass);
 }
 
 // All the problems of the passes' largest phases. It throws InputError if they do not fit.
 Chosen require_room_for_passes(Session& session, const ModelRequest& request) {
   Chosen all;
   for (const Format& format : request.formats) {
-    const Phase first = largest_phase(plan_pass(session.machine(), request, format, "default"));
+    const Pass pass = plan_pass(session.machine(), request, format, "default");
+    const Phase first = std::ranges::max(pass.phases, {}, &Phase::tokens);
     for (const Operator& op : first.operators) {
       require_room(session.source(), {{op.problem}, op.config.block_n});
       all.weights.push_back({{{op.layer.name, first.name, op.problem}}, {}});
@@ -200,8 +187,7 @@ Report run_model(Session& session, const ModelRequest& request) {
       if (pass.exists() && (passes.empty() || !interrupted())) {
         print_progress(fmt::format("running {} {}", dtype_name(format.dtype), config),
                        static_cast<double>(passes.size()) /
-                           static_cast<double>(configs.size() * request.formats.size()),
-                       std::nullopt);
+                           static_cast<double>(configs.size() * request.formats.size()));
         time_pass(session, request, pass);
         pass.quantization_error = errors[format.dtype];
         pass.add_roofs(roofs);
@@ -209,7 +195,7 @@ Report run_model(Session& session, const ModelRequest& request) {
       }
     }
     if (session.races_ggml() && !interrupted()) {
-      print_progress(fmt::format("racing ggml in {}", dtype_name(format.dtype)), 1, std::nullopt);
+      print_progress(fmt::format("racing ggml in {}", dtype_name(format.dtype)), 1);
       const Config& ours = passes.back().phases.front().operators.front().config;
       const Effort effort{.seconds = kPeerSeconds,
                           .least_rounds = kLeastForInterval,

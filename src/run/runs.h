@@ -18,16 +18,10 @@ struct BenchRequest {
 Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& choice,
                  const BenchRequest& request);
 
-struct SweepRequest {
-  std::vector<Varied> varied;  // besides a kernel's macros
-  BenchRequest sampling;
-  UserKernel* kernel = nullptr;
-  std::string command = "sweep";
-};
-
-// Times each point beside --config, or a user's kernel beside `default`.
+// Times each point beside --config, or a user's kernel beside `default`. `varied` is besides that
+// kernel's macros.
 Report run_sweep(Session& session, const Chosen& chosen, const ConfigChoice& choice,
-                 const SweepRequest& request);
+                 const BenchRequest& sampling, const std::vector<Varied>& varied);
 
 struct TuneRequest {
   Chosen whole;
@@ -35,6 +29,10 @@ struct TuneRequest {
   Space space;
   SearchOptions options;
   std::optional<double> budget_seconds;
+
+  [[nodiscard]] Chosen own_share() const {
+    return {whole.model, shard.value_or(Shard()).part_of(whole.weights)};
+  }
 };
 
 // The first starts the session, and throws InputError for whatever would stop the second.
@@ -42,10 +40,10 @@ void start_tune(Session& session, const TuneRequest& request);
 Report run_tune(Session& session, TuneRequest request, const std::string& journal_path,
                 bool resume);
 
-// Tunes each point of a user's kernel on a share of the budget, and gives the results of the
+// Tunes each point of the session's kernel on a share of the budget, and gives the results of the
 // fastest. Until all are done, each has a journal of its own.
-Report run_kernel_tune(Session& session, TuneRequest request, UserKernel& kernel,
-                       const std::string& journal_path, bool resume);
+Report run_kernel_tune(Session& session, TuneRequest request, const std::string& journal_path,
+                       bool resume);
 
 // The tuned configs are the report's, or come from a search if that has trials or a budget.
 struct ModelRequest {
@@ -73,26 +71,15 @@ Report run_model(Session& session, const ModelRequest& request);
 std::vector<Check> edge_checks(const Target& target, const std::vector<Format>& formats,
                                int threads);
 
-// The most products of a reference that `verify` waits for.
-double verification_macs(const Machine& machine);
-
-// Only a pinned worker runs a variant. There is at least one check.
-struct PinnedForChecks {
-  PinnedForChecks(const Machine& machine, const std::vector<Check>& checks);
-  Team team;
-};
-
-// Fills in each check's kernel, and on seeded weights the verdict of those that are not `real`.
-void run_checks(const Machine& machine, std::vector<Check>& checks);
-
-// For each point of a user's kernel, which records those that fail.
+// For each point of the session's kernel, which records those that fail.
 std::vector<Check> run_kernel_checks(const Session& session, const Chosen& chosen,
-                                     const ConfigChoice& choice, UserKernel& kernel);
+                                     const ConfigChoice& choice);
 
-// As run_checks, on the model's own weights, wherever they can be had in the check's dtype.
-// `reference` is the model in floats, or null.
-void run_real_checks(const Machine& machine, const Model& model, const Model* reference,
-                     std::vector<Check>& checks);
+// Fills in the kernel and the verdict of each check, of which there is at least one. It takes the
+// model's own weights wherever they can be had in the check's dtype, and otherwise seeded ones.
+// `model` may be null, as may `reference`, which is the model in floats.
+void run_checks(const Machine& machine, const Model* model, const Model* reference,
+                std::vector<Check>& checks);
 
 // The RMS of the layers' QuantizationError::of_results, by their weights; none if it is not known.
 std::optional<double> quantization_error(const Machine& machine, const Model& model,

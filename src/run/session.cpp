@@ -5,7 +5,6 @@
 #include "compare/rank_test.h"
 #include "machine/memory.h"
 #include "output/console.h"
-#include "report/build_info.h"
 #include "run/signals.h"
 #include "simulate/model_source.h"
 
@@ -18,16 +17,15 @@ static std::string utc_now() {
 }
 
 Session::Session(const Given& simulate, bool explain)
-    : modelled_(simulate.has_value()),
-      explain_(explain),
+    : explain_(explain),
       machine_(simulate ? machine_of(board_named(*simulate)) : this_machine()),
       record_(record_of(machine_)),
       build_(this_build()),
       warnings_(machine_.warnings()) {
-  if (explain && !modelled_) {
+  if (explain && !simulate) {
     throw InputError("--explain reads the model of a board; add --simulate {}", kUsualBoard);
   }
-  if (modelled_) {
+  if (simulate) {
     tools_ = find_tools(*machine_.board);
     record_.board_profile = machine_.board->id;
     record_.model_version = kModelVersion;
@@ -55,7 +53,7 @@ CostSource& Session::start(int most_threads, double verify_seconds, PeerLibrary*
   } else if (crowded) {
     warn(fmt::format("{} threads share the {} allowed cores", most_threads, target().threads));
   }
-  if (!modelled_) {
+  if (!modelled()) {
     source_ = std::make_unique<ClockSource>(machine_, most_threads, verify_seconds,
                                             ggml_ ? ggml_.get() : other_peer);
   }
@@ -67,24 +65,30 @@ CostSource& Session::start(int most_threads, double verify_seconds, PeerLibrary*
   return *source_;
 }
 
-std::unique_ptr<UserKernel> Session::build_kernel(const std::string& file,
-                                                  std::vector<Varied> macros) const {
+void Session::build_kernel(const std::string& file, std::vector<Varied> macros) {
   if (machine_.emulated) {
     throw InputError(
         "--kernel starts other programs, which it cannot do under QEMU; use --simulate {}",
         kUsualBoard);
   }
-  return std::make_unique<UserKernel>(file, std::move(macros), machine_, tools_, explain_,
-                                      print_note);
+  kernel_ =
+      std::make_unique<UserKernel>(file, std::move(macros), machine_, tools_, explain_, print_note);
+}
+
+std::vector<NamedFile> Session::inputs(const Model* model, const NamedFile& other) const {
+  return with_files_of(model,
+                       {{kTheProfile, machine_.board ? machine_.board->file : std::nullopt},
+                        {"your kernel", kernel_ ? Given(kernel_->record().file) : std::nullopt},
+                        other});
 }
 
 std::size_t Session::least_samples(std::size_t problems) const {
-  return modelled_ || machine_.emulated ? 1 : samples_to_judge(problems);
+  return modelled() || machine_.emulated ? 1 : samples_to_judge(problems);
 }
 
 void Session::note_short_budget(std::optional<double> budget_seconds, std::size_t problems) const {
   const double least = kLeastModelledSeconds * static_cast<double>(problems);
-  if (modelled_ && budget_seconds && *budget_seconds < least) {
+  if (modelled() && budget_seconds && *budget_seconds < least) {
     print_note(fmt::format(
         "note: the budget of {:g} s may not be kept. Modelling and verifying a problem is never "
         "cut, and for an LLM's layer takes about {:g} s, so allow {:g} s for {} problem{}",
@@ -94,8 +98,8 @@ void Session::note_short_budget(std::optional<double> budget_seconds, std::size_
 
 std::function<bool()> Session::stop_after(std::optional<double> budget_seconds,
                                           double share) const {
-  const double end = modelled_ && budget_seconds ? *budget_seconds * share : HUGE_VAL;
-  return [this, end] { return interrupted() || seconds() > end; };
+  const double end = modelled() && budget_seconds ? *budget_seconds * share : HUGE_VAL;
+  return [this, end] { return interrupted() || watch_.seconds() > end; };
 }
 
 Report Session::load_configs(const std::string& path) {
@@ -116,7 +120,7 @@ Report Session::make_report(const std::string& command, const Chosen& chosen,
   report.command = command;
   report.timing = source_ ? source_->timing() : Timing::measured;
   // A modelled report is the same bytes whenever it is made.
-  report.created = modelled_ ? "" : utc_now();
+  report.created = modelled() ? "" : utc_now();
   report.machine = record_;
   if (source_ && report.timing == Timing::measured) {
     report.machine.conditions = clock().conditions().summary();
@@ -127,6 +131,10 @@ Report Session::make_report(const std::string& command, const Chosen& chosen,
   report.build = build_;
   report.interrupted = interrupted();
   report.warnings = warnings_;
+  if (kernel_) {
+    report.user_kernel = kernel_->record();
+    std::ranges::copy(kernel_->warnings(), std::back_inserter(report.warnings));
+  }
   report.ggml = ggml_ ? ggml_->build() : "";
   report.model = chosen.model;
   report.notes = chosen.notes();

@@ -3,6 +3,7 @@
 
 #include "llama/ggml_peer.h"
 #include "measure/clock_source.h"
+#include "output/outputs.h"
 #include "report/report.h"
 #include "userkernel/user_kernel.h"
 
@@ -14,13 +15,9 @@ class Session {
   // `simulate` names the board to model in place of this machine.
   explicit Session(const Given& simulate = std::nullopt, bool explain = false);
 
-  [[nodiscard]] bool modelled() const { return modelled_; }
-  [[nodiscard]] double seconds() const { return watch_.seconds(); }
+  [[nodiscard]] bool modelled() const { return tools_.has_value(); }
 
   [[nodiscard]] const Machine& machine() const { return machine_; }
-  [[nodiscard]] Given profile_file() const {
-    return machine_.board ? machine_.board->file : std::nullopt;
-  }
   [[nodiscard]] const Target& target() const { return machine_.target; }
   [[nodiscard]] const MachineRecord& machine_record() const { return record_; }
   [[nodiscard]] const Build& build() const { return build_; }
@@ -33,8 +30,16 @@ class Session {
 
   // Builds a user's tile for this machine. Its points have sources of their own, so it needs no
   // start().
-  [[nodiscard]] std::unique_ptr<UserKernel> build_kernel(const std::string& file,
-                                                         std::vector<Varied> macros) const;
+  void build_kernel(const std::string& file, std::vector<Varied> macros);
+  [[nodiscard]] UserKernel* kernel() const { return kernel_.get(); }  // null without one
+  [[nodiscard]] std::size_t kernel_points() const {
+    return kernel_ ? kernel_->record().points.size() : 1;
+  }
+
+  // What no output may replace: the board's profile, the user's tile, the files of `model` unless
+  // that is null, and `other`.
+  [[nodiscard]] std::vector<NamedFile> inputs(const Model* model,
+                                              const NamedFile& other = {}) const;
 
   // After start(). Only a session that is not modelled has a clock.
   CostSource& source() { return *source_; }
@@ -63,13 +68,13 @@ class Session {
 
  private:
   Stopwatch watch_;
-  bool modelled_;
   bool explain_;
-  std::optional<Tools> tools_;
+  std::optional<Tools> tools_;  // of a simulation
   Machine machine_;
   MachineRecord record_;
   Build build_;
   std::unique_ptr<GgmlPeer> ggml_;
+  std::unique_ptr<UserKernel> kernel_;
   std::unique_ptr<CostSource> source_;
   std::vector<std::string> warnings_;
 };

@@ -81,12 +81,9 @@ void install(int signal, void (*handler)(int, siginfo_t*, void*), int flags) {
 
 }  // namespace
 
-void settle_signals() {
+void settle_signals(int argc, char** argv) {
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
-}
-
-void remember_command_line(int argc, char** argv) {
   resume_command.assign(argv, argv + argc);
   if (std::ranges::count(resume_command, std::string_view("--resume")) == 0) {
     resume_command.push_back("--resume");

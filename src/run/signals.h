@@ -6,10 +6,8 @@
 namespace rvvtune {
 
 // A limit on a file's size then gives an error, as a full disk does, and a child's status can be
-// read even if the parent process ignored SIGCHLD.
-void settle_signals();
-
-void remember_command_line(int argc, char** argv);
+// read even if the parent process ignored SIGCHLD. The command line is kept for on_crash_record.
+void settle_signals(int argc, char** argv);
 
 // From now on SIGINT and SIGTERM only set interrupted(), and say so. A second one, a moment later,
 // ends the process.

@@ -1,5 +1,3 @@
-#include <set>
-
 #include "output/console.h"
 #include "run/runs.h"
 #include "run/signals.h"
@@ -47,23 +45,22 @@ Problem resized(Problem problem, const Settings& settings) {
 class Sweeper {
  public:
   Sweeper(Session& session, const Chosen& chosen, const ConfigChoice& choice,
-          const SweepRequest& request)
+          const BenchRequest& sampling, const std::vector<Varied>& varied)
       : session_(session),
         choice_(choice),
-        request_(request),
-        points_(points_of(request.varied)),
-        sizes_only_(request.kernel == nullptr &&
-                    std::ranges::all_of(request.varied, &Varied::is_size)) {
+        sampling_(sampling),
+        varied_(varied),
+        points_(points_of(varied)),
+        sizes_only_(session.kernel() == nullptr && std::ranges::all_of(varied, &Varied::is_size)) {
     // Jobs that differ only in a size that varies are one.
-    std::set<Problem> seen;
+    std::vector<Problem> seen;
     for (const Job& job : chosen.jobs()) {
-      if (seen.insert(resized(job.problem, points_.front())).second) {
+      if (add_once(seen, resized(job.problem, points_.front())) == jobs_.size()) {
         jobs_.push_back(job);
       }
     }
-    all_points_ = points_.size() * jobs_.size() *
-                  (request.kernel != nullptr ? request.kernel->record().points.size() : 1);
-    session.note_short_budget(request.sampling.budget_seconds, all_points_);
+    all_points_ = points_.size() * jobs_.size() * session.kernel_points();
+    session.note_short_budget(sampling.budget_seconds, all_points_);
   }
 
   [[nodiscard]] int most_threads() const {
@@ -79,22 +76,21 @@ class Sweeper {
   // `share` is that of the budget.
   std::vector<Result> run(CostSource& source, const Settings& macros, double share) {
     std::vector<Lineup> all;
-    std::set<int> counts;
-    std::set<rvvgemm_dtype> dtypes;
+    std::vector<int> counts;
+    std::vector<rvvgemm_dtype> dtypes;
     for (const Job& job : jobs_) {
       if (Lineup lineup = plan(job, macros); !lineup.points.empty()) {
         require_room(source, lineup.workload());
         for (const Result& point : lineup.points) {
-          counts.insert(point.chosen.config.threads);
+          counts.push_back(point.chosen.config.threads);
         }
-        dtypes.insert(job.problem.dtype);
+        dtypes.push_back(job.problem.dtype);
         all.push_back(std::move(lineup));
       }
     }
     constexpr double kRoofSeconds = 0.3;
     if (!roofs_ && !all.empty()) {
-      roofs_ = source.roofs(std::vector(dtypes.begin(), dtypes.end()),
-                            std::vector(counts.begin(), counts.end()), kRoofSeconds);
+      roofs_ = source.roofs(sorted_once(dtypes), sorted_once(counts), kRoofSeconds);
     }
     std::vector<Result> results;
     for (Lineup& lineup : all) {
@@ -107,20 +103,19 @@ class Sweeper {
   }
 
   [[nodiscard]] Report report_of(const Chosen& chosen, std::vector<Result> results) const {
-    Report report = session_.make_report(request_.command, chosen, roofs_, std::move(results));
+    Report report = session_.make_report("sweep", chosen, roofs_, std::move(results));
     Sweep& sweep = report.sweep.emplace(
-        Sweep{request_.varied, sizes_only_ ? "the first point" : choice_.text(), skipped_});
-    if (const UserKernel* const kernel = request_.kernel) {
+        Sweep{varied_, sizes_only_ ? "the first point" : choice_.text(), skipped_});
+    if (const UserKernel* const kernel = session_.kernel()) {
       sweep.against = "default";
       sweep.varied.insert(sweep.varied.begin(), kernel->macros().begin(), kernel->macros().end());
-      report.user_kernel = kernel->record();
     }
     return report;
   }
 
  private:
   [[nodiscard]] Config reference_config(const Problem& problem) const {
-    return request_.kernel != nullptr
+    return session_.kernel() != nullptr
                ? named_config("default", session_.target(), problem, choice_.threads_for(problem))
                : choice_.for_problem(problem).config;
   }
@@ -129,8 +124,8 @@ class Sweeper {
   [[nodiscard]] Config config_at(const Problem& problem, const Settings& point) const {
     check_problem(problem);
     Config config =
-        request_.kernel != nullptr ? choice_.on_user_tile(problem) : reference_config(problem);
-    for (const Varied& varied : request_.varied) {
+        session_.kernel() != nullptr ? choice_.on_user_tile(problem) : reference_config(problem);
+    for (const Varied& varied : varied_) {
       config = varied.is_size() ? config
                                 : with_setting(config, varied.name + "=" + point.at(varied.name));
     }
@@ -170,13 +165,12 @@ class Sweeper {
 
   void time(CostSource& source, Lineup& lineup, double share) {
     constexpr double kSecondsAConfig = 0.5;
-    const BenchRequest& sampling = request_.sampling;
-    Effort effort{.seconds = sampling.budget_seconds
-                                 ? *sampling.budget_seconds * share
+    Effort effort{.seconds = sampling_.budget_seconds
+                                 ? *sampling_.budget_seconds * share
                                  : kSecondsAConfig * static_cast<double>(lineup.contenders.size()),
-                  .least_rounds = sampling.repeat.value_or(
+                  .least_rounds = sampling_.repeat.value_or(
                       session_.least_samples(points_.size() * jobs_.size())),
-                  .most_rounds = sampling.repeat.value_or(Effort().most_rounds),
+                  .most_rounds = sampling_.repeat.value_or(Effort().most_rounds),
                   .stop = interrupted};
     std::vector<std::optional<Verdict>> verdicts;
     Lineup reached;  // all of it, unless the run is interrupted
@@ -186,17 +180,16 @@ class Sweeper {
       }
       print_progress(
           fmt::format("{} {}", point.layer, describe(point.point->settings)),
-          static_cast<double>(verdicts.size()) / static_cast<double>(lineup.points.size()),
-          std::nullopt);
-      verdicts.push_back(sampling.verify
+          static_cast<double>(verdicts.size()) / static_cast<double>(lineup.points.size()));
+      verdicts.push_back(sampling_.verify
                              ? std::optional(source.verify(point.problem, point.chosen.config))
                              : std::nullopt);
       reached.add(point, reference_config(point.problem));
       // A model takes no turns, and keeps what it has found.
       if (source.exact()) {
         effort.stop =
-            session_.stop_after(sampling.budget_seconds, static_cast<double>(++begun_points_) /
-                                                             static_cast<double>(all_points_));
+            session_.stop_after(sampling_.budget_seconds, static_cast<double>(++begun_points_) /
+                                                              static_cast<double>(all_points_));
         source.measure(point.problem,
                        std::array{reference_config(point.problem), point.chosen.config}, effort);
       }
@@ -217,7 +210,7 @@ class Sweeper {
         result.point->time_ratio =
             time_ratio(result.problem, timed[own], lineup.contenders[other].problem, timed[other]);
       }
-      if (request_.kernel != nullptr) {
+      if (session_.kernel() != nullptr) {
         result.default_config = timed[other];
       }
       result.complete(verdicts[index], roofs_);
@@ -226,7 +219,8 @@ class Sweeper {
 
   Session& session_;
   const ConfigChoice& choice_;
-  const SweepRequest& request_;
+  const BenchRequest& sampling_;
+  const std::vector<Varied>& varied_;
   std::vector<Settings> points_;
   bool sizes_only_;  // then there is no other config to compare with
   std::vector<Job> jobs_;
@@ -239,22 +233,22 @@ class Sweeper {
 }  // namespace
 
 Report run_sweep(Session& session, const Chosen& chosen, const ConfigChoice& choice,
-                 const SweepRequest& request) {
+                 const BenchRequest& sampling, const std::vector<Varied>& varied) {
   constexpr double kVerifySeconds = 0.2;
-  Sweeper sweeper(session, chosen, choice, request);
+  Sweeper sweeper(session, chosen, choice, sampling, varied);
   catch_interrupts();
   std::vector<Result> results;
-  if (request.kernel == nullptr) {
+  if (session.kernel() == nullptr) {
     results = sweeper.run(session.start(sweeper.most_threads(), kVerifySeconds), {}, 1);
   } else {
-    const std::vector<KernelPoint>& points = request.kernel->record().points;
+    const std::vector<KernelPoint>& points = session.kernel()->record().points;
     for (std::size_t point = 0; point < points.size() && !interrupted(); ++point) {
       std::vector<Result> own;
       const auto work = [&](CostSource& source) {
         own = sweeper.run(source, points[point].macros, 1 / static_cast<double>(points.size()));
         return speed_up_over_default(own);
       };
-      if (request.kernel->run(point, sweeper.most_threads(), kVerifySeconds, work)) {
+      if (session.kernel()->run(point, sweeper.most_threads(), kVerifySeconds, work)) {
         std::ranges::move(own, std::back_inserter(results));
       }
     }
@@ -267,9 +261,6 @@ Report run_sweep(Session& session, const Chosen& chosen, const ConfigChoice& cho
                                   }) -
              jobs.begin();
     });
-    for (const std::string& warning : request.kernel->warnings()) {
-      session.warn(warning);
-    }
   }
   return sweeper.report_of(chosen, results);
 }

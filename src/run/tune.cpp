@@ -7,10 +7,6 @@
 namespace rvvtune {
 namespace {
 
-Chosen own_share(const TuneRequest& request) {
-  return {request.whole.model, request.shard.value_or(Shard()).part_of(request.whole.weights)};
-}
-
 // Every count that a result can end on.
 std::vector<int> thread_counts_of(const TuneRequest& request, const Target& target) {
   std::vector<int> counts = request.space.values(&Config::threads);
@@ -38,7 +34,7 @@ void note_overrun(double budget_seconds, double spent_seconds) {
 }
 
 void require_room_to_tune(const CostSource& source, const TuneRequest& request) {
-  for (const WeightJobs& weight : own_share(request).weights) {
+  for (const WeightJobs& weight : request.own_share().weights) {
     require_room(source,
                  workload_of(weight, request.space, source.machine().target, request.options));
     for (const Job& job : weight.jobs) {
@@ -54,17 +50,15 @@ SearchSettings settings_of(const TuneRequest& request) {
 
 TunedRun run_of(const Session& session, const TuneRequest& request, std::string kernel = "") {
   return {session.machine_record(),           session.build(),
-          own_share(request).jobs(),          settings_of(request),
+          request.own_share().jobs(),         settings_of(request),
           session.races_ggml() ? "ggml" : "", std::move(kernel)};
 }
 
 // It fills in the request's roofs.
 std::vector<Result> search_on(CostSource& source, const Session& session, TuneRequest& request,
                               Journal& journal, const TuningHooks& hooks) {
-  for (const std::string& note : journal.notes()) {
-    print_note("note: " + note);
-  }
-  const Chosen chosen = own_share(request);
+  print_notes("note: ", journal.notes());
+  const Chosen chosen = request.own_share();
   SearchOptions& options = request.options;
   options.least_samples = session.least_samples(request.whole.jobs().size());
   options.races_ggml = session.races_ggml();
@@ -114,7 +108,7 @@ bool tried_everything(const Result& result) {
 
 void start_tune(Session& session, const TuneRequest& request) {
   const auto weights =
-      static_cast<double>(std::max<std::size_t>(1, own_share(request).weights.size()));
+      static_cast<double>(std::max<std::size_t>(1, request.own_share().weights.size()));
   require_room_to_tune(session.start(thread_counts_of(request, session.target()).back(),
                                      usual_seconds(request) / 200 / weights),
                        request);
@@ -132,7 +126,7 @@ Report run_tune(Session& session, TuneRequest request, const std::string& journa
       .interrupted = interrupted};
   const std::vector<Result> results = search_on(source, session, request, journal, hooks);
   if (!interrupted()) {
-    if (const std::size_t lost = own_share(request).jobs().size() - results.size(); lost != 0) {
+    if (const std::size_t lost = request.own_share().jobs().size() - results.size(); lost != 0) {
       session.warn(fmt::format(
           "{} problems have no result, since every config that was tried crashed; {} lists them",
           lost, journal_path));
@@ -146,9 +140,10 @@ Report run_tune(Session& session, TuneRequest request, const std::string& journa
   return report_of(session, request, journal.resumed_trials(), results);
 }
 
-Report run_kernel_tune(Session& session, TuneRequest request, UserKernel& kernel,
-                       const std::string& journal_path, bool resume) {
+Report run_kernel_tune(Session& session, TuneRequest request, const std::string& journal_path,
+                       bool resume) {
   constexpr double kVerifySeconds = 0.2;
+  UserKernel& kernel = *session.kernel();
   request.space.change("method", "user");
   request.space.change("prefetch", "0");
   const ConfigChoice usual(session, "default", request.options.baseline_threads);
@@ -183,7 +178,7 @@ Report run_kernel_tune(Session& session, TuneRequest request, UserKernel& kernel
           const auto progress = [&](std::string_view what, double done, std::optional<double>) {
             print_progress(
                 fmt::format("{} {}", describe(kernel.record().points[point].macros), what),
-                (static_cast<double>(point) + done) / static_cast<double>(points), std::nullopt);
+                (static_cast<double>(point) + done) / static_cast<double>(points));
           };
           own = search_on(source, session, request, journal,
                           {.progress = progress, .interrupted = interrupted});
@@ -200,13 +195,8 @@ Report run_kernel_tune(Session& session, TuneRequest request, UserKernel& kernel
   for (std::size_t point = 0; point < points && !interrupted(); ++point) {
     std::filesystem::remove(journal_of(point));
   }
-  for (const std::string& warning : kernel.warnings()) {
-    session.warn(warning);
-  }
   request.budget_seconds = budget;
-  Report report = report_of(session, request, resumed_trials, best);
-  report.user_kernel = kernel.record();
-  return report;
+  return report_of(session, request, resumed_trials, best);
 }
 
 }  // namespace rvvtune

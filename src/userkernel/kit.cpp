@@ -96,15 +96,6 @@ void Kit::run_compiler(const std::vector<std::string>& words, const char* flags_
   }
 }
 
-void Kit::build_module(const std::string& source, const std::filesystem::path& module,
-                       const std::vector<std::string>& options) const {
-  std::vector<std::string> words{
-      "-std=c++20", "-shared", "-fPIC", "-I",   folder_ / "include", "-I", integration(""),
-      "-L",         folder_,   "-o",    module, integration(source)};
-  words.insert(words.end(), options.begin(), options.end());
-  run_compiler(words);
-}
-
 void Kit::build(const std::string& file, const Settings& macros,
                 const std::filesystem::path& folder) const {
   if (!std::filesystem::exists(folder_ / "runner.a")) {

@@ -19,24 +19,17 @@ class Kit {
   // Throws InputError, with the option or command that `needs` it, if that or the kit is missing.
   Kit(const std::optional<Tools>& tools, std::string_view needs);
 
-  // The copy of a file of integrations/.
-  [[nodiscard]] std::filesystem::path integration(const std::string& name) const {
-    return folder_ / "integrations" / name;
-  }
+  // It has the libraries, include/, and copies of the files of integrations/.
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
 
-  // A shared object from one of those, for any core of this architecture. It throws as build()
-  // does.
-  void build_module(const std::string& source, const std::filesystem::path& module,
-                    const std::vector<std::string>& options) const;
+  // Throws KernelFault with the compiler's words.
+  void run_compiler(const std::vector<std::string>& words, const char* flags_file = nullptr) const;
 
-  // Makes `runner` in `folder`, and for a simulation `probe` too. Throws KernelFault with the
-  // compiler's words.
+  // Makes `runner` in `folder`, and for a simulation `probe` too. It throws likewise.
   void build(const std::string& file, const Settings& macros,
              const std::filesystem::path& folder) const;
 
  private:
-  void run_compiler(const std::vector<std::string>& words, const char* flags_file = nullptr) const;
-
   std::filesystem::path folder_;
   bool simulates_;
   std::vector<std::string> compiler_;

@@ -31,7 +31,8 @@ void RunnerProcess::explain_death(Verb during) {
   throw_failure_of("the process that runs the tile", {status, "", ""});
 }
 
-Answer RunnerProcess::ask(const Request& request) {
+Answer RunnerProcess::ask(Request request) {
+  request.effort.seconds = std::clamp(request.effort.seconds, 0.0, 1e9);  // JSON has no infinity
   const std::optional<std::string> reply =
       runner_.send(json_text(json_of(request), -1) + '\n') ? runner_.receive_line() : std::nullopt;
   if (!reply) {

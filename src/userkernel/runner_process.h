@@ -12,7 +12,7 @@ class RunnerProcess {
   explicit RunnerProcess(const std::vector<std::string>& command);
 
   // Throws KernelFault if the tile ends the child, and std::runtime_error if anything else does.
-  Answer ask(const Request& request);
+  Answer ask(Request request);
 
   // Throws KernelFault if the result is wrong too, since no config of such a tile may win.
   Verdict verify(const Problem& problem, const Config& config);

@@ -1,4 +1,4 @@
-#include "export/tuning_file.h"
+#include "export/formats.h"
 
 #include "support/files.h"
 #include "support/reports.h"

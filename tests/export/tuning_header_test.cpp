@@ -1,4 +1,4 @@
-#include "export/tuning_header.h"
+#include "export/formats.h"
 
 #include <regex>
 

@@ -4,7 +4,6 @@
 #include "cli/commands.h"
 #include "input/error.h"
 #include "output/console.h"
-#include "report/build_info.h"
 #include "run/signals.h"
 
 namespace rvvtune {
@@ -15,39 +14,39 @@ constexpr std::array kCommands{
     CommandEntry{"tune",
                  "Search for the fastest configs, and write a report, a tuning file and a header "
                  "(the default)",
-                 "tune --model model.gguf --budget 5m --output model.json", add_tune},
+                 "tune --model model.gguf --budget 5m --output model.json", tune_command},
     CommandEntry{"deploy",
                  "Make llama.cpp faster for one model on this machine, and show by how much",
-                 "deploy --model model.gguf --llama ~/llama.cpp --output fast", add_deploy},
+                 "deploy --model model.gguf --llama ~/llama.cpp --output fast", deploy_command},
     CommandEntry{"bench", "Time one config, or your own kernel, beside the baselines",
-                 "bench --m 64 --n 2048 --k 1536 --dtype fp16 --config kb=128", add_bench},
+                 "bench --m 64 --n 2048 --k 1536 --dtype fp16 --config kb=128", bench_command},
     CommandEntry{"sweep", "Vary some parameters or sizes, hold the rest, and plot the speed",
-                 "sweep --phase prefill --vary kb=32,64,128,256 --vary threads=1,4,8", add_sweep},
+                 "sweep --phase prefill --vary kb=32,64,128,256 --vary threads=1,4,8",
+                 sweep_command},
     CommandEntry{"verify", "Check kernels against an FP64 reference", "verify --model model.gguf",
-                 add_verify},
-    CommandEntry{"info", "Show the machine, and which counters work", "info --json", add_info},
-    CommandEntry{"shapes", "List a model's linear layers", "shapes --model model.gguf", add_shapes},
+                 verify_command},
+    CommandEntry{"info", "Show the machine, and which counters work", "info --json", info_command},
+    CommandEntry{"shapes", "List a model's linear layers", "shapes --model model.gguf",
+                 shapes_command},
     CommandEntry{"model", "Run all linear layers of a forward pass, and show where the time goes",
-                 "model --model qwen --dtype bf16,q4_0 --memory 4G", add_model},
+                 "model --model qwen --dtype bf16,q4_0 --memory 4G", model_command},
     CommandEntry{"compare", "Fail if a report is slower than a baseline",
-                 "compare base.json new.json", add_compare},
+                 "compare base.json new.json", compare_command},
     CommandEntry{"merge", "Join shards or separate runs into one report, tuning file and header",
-                 "merge shard-1.json shard-2.json --output all.json", add_merge},
+                 "merge shard-1.json shard-2.json --output all.json", merge_command},
     CommandEntry{"export", "Turn a report into a tuning file, a header, a table, a plot or a page",
-                 "export report.json --format markdown", add_export},
+                 "export report.json --format markdown", export_command},
     CommandEntry{"calibrate",
                  "Measure this machine's clock and memory, as a profile for --simulate",
-                 "calibrate --output my-board.json", add_calibrate},
+                 "calibrate --output my-board.json", calibrate_command},
     CommandEntry{"check-model", "Show the model's error for each result of a report from a board",
-                 "check-model board.json", add_check_model},
+                 "check-model board.json", check_model_command},
 };
 
 int status_of_program(int argc, char** argv) {
   try {
-    hold_standard_descriptors();
-    settle_signals();
-    fit_tables_to_terminal();
-    remember_command_line(argc, argv);
+    open_console();
+    settle_signals(argc, argv);
     return run_command_line(kCommands, this_build().version, {argv + 1, argv + argc});
   } catch (const InputError& error) {
     print_error(error.what());

@@ -95,7 +95,7 @@ void add_option(CLI::App& app, const Option& option) {
     added = app.add_option(option.name, take, option.help);
   }
   added->type_name(option.type)
-      ->required(option.required)
+      ->required(option.required || added->get_positional())
       ->group(option.group != nullptr ? option.group : group_of(option));
 }
 
@@ -125,22 +125,26 @@ int run_command_line(std::span<const CommandEntry> commands, const std::string& 
       "Exit status: 0 fine, 1 a regression or a failed verification, 2 bad input or a gate that "
       "cannot judge, 3 the tool itself failed, 130 interrupted.");
   app.require_subcommand(1);
-  Command command;
   for (const CommandEntry& entry : commands) {
-    CLI::App& options = *app.add_subcommand(entry.name, entry.summary);
-    if (&entry == chosen && !general) {
-      entry.declare(command);
-      options.description(
-          fmt::format("Example: rvvgemm-tune {}\n\n{}.\n", entry.example, entry.summary));
-      options.footer(command.footer.empty() ? app.get_footer() : command.footer);
-      for (const Option& option : command.options) {
-        add_option(options, option);
-      }
-    }
+    app.add_subcommand(entry.name, entry.summary);
   }
-  try {
-    std::ranges::reverse(words);
+  std::ranges::reverse(words);
+  Command command;
+  command.parse = [&] {
+    CLI::App& options = *app.get_subcommand(chosen->name);
+    options.description(
+        fmt::format("Example: rvvgemm-tune {}\n\n{}.\n", chosen->example, chosen->summary));
+    options.footer(command.footer.empty() ? app.get_footer() : command.footer);
+    for (const Option& option : command.options) {
+      add_option(options, option);
+    }
     app.parse(words);
+  };
+  try {
+    if (general) {
+      app.parse(words);  // throws, as it does for a command's --help
+    }
+    return chosen->run(command);
   } catch (const CLI::ExtrasError&) {  // its own message lists the words backwards
     throw InputError("not expected: {}; see rvvgemm-tune {} --help",
                      joined(app.remaining(true), " "), chosen->name);
@@ -150,7 +154,6 @@ int run_command_line(std::span<const CommandEntry> commands, const std::string& 
     }
     return app.exit(error);
   }
-  return command.run();
 }
 
 }  // namespace rvvtune
