@@ -46,7 +46,7 @@ TEST_F(CliOnCheckpoints, EveryReportSaysWhatIsLeftOut) {
        {"bench" + layer + "--repeat 1", "sweep" + layer + "--repeat 1 --vary kb=32",
         "tune" + layer + "--trials 1", std::string("merge r.json"),
         std::string("model --model llama.gguf --tokens 2,1 --threads 1")}) {
-    EXPECT_TRUE(has(run(command + " --output r.json").out, "int8 has no kernel here"));
+    EXPECT_TRUE(has(run(command + " --output r.json").out, "fp64 has no kernel here"));
     EXPECT_TRUE(has(run("export r.json --format markdown").out, "has no kernel here"));
   }
   EXPECT_EQ(json_of("shapes --model llama.gguf")["linear_parameters"],

@@ -26,9 +26,9 @@ TEST(Tensors, GgufRunsEachApartInItsOwnDtypeAndNamesWhatIsLeftOut) {
   EXPECT_EQ(model.layers[5].own_storage, Storage{RVVGEMM_Q5_0});
   EXPECT_EQ(model.kv_elements(1), 64);
   ASSERT_EQ(model.left_out.size(), 1U);
-  EXPECT_EQ(model.left_out[0].bytes, 32 * 32);
+  EXPECT_EQ(model.left_out[0].bytes, 32 * 32 * 8);
   EXPECT_TRUE(
-      has(model.notes.at(0), "int8 has no kernel here, so 7.8% of the linear layers' bytes"));
+      has(model.notes.at(0), "fp64 has no kernel here, so 40.2% of the linear layers' bytes"));
 }
 
 TEST(Tensors, OnlyPartsOfOneDtypeAreFused) {
