@@ -69,8 +69,6 @@ RVV_INLINE size_t register_bytes() {
 RVV_MEMORY(vle8, "vle8.v")
 RVV_MEMORY(vle16, "vle16.v")
 RVV_MEMORY(vle32, "vle32.v")
-RVV_MEMORY(vse8, "vse8.v")
-RVV_MEMORY(vse16, "vse16.v")
 RVV_MEMORY(vse32, "vse32.v")
 // These move whole registers, whatever vl and the elements are.
 RVV_MEMORY(vl1r, "vl1r.v")

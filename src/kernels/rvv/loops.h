@@ -79,9 +79,10 @@ inline constexpr bool kIsShort =
     Block::kK == kSlabK && !Block::kHasParts && (Block::kChunk >= 16 || Block::kWidth == 8);
 
 template <class Block>
-inline constexpr Loop
-    kRowLoopOf = kRowLoop < Block::kK,
-    Block::kChunk<8 ? Sums::f32 : Sums::i16,
-                  Block::kHasMins ? (kIsShort<Block> ? XSums::scaled : XSums::exact) : XSums::none>;
+inline constexpr XSums kRowSumsOf = kIsShort<Block> ? XSums::scaled : XSums::exact;
+
+template <class Block>
+inline constexpr Loop kRowLoopOf = kRowLoop<Block::kK, (Block::kChunk < 8 ? Sums::f32 : Sums::i16),
+                                            (Block::kHasMins ? kRowSumsOf<Block> : XSums::none)>;
 
 }  // namespace rvvgemm::rvv

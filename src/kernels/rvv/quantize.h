@@ -96,8 +96,8 @@ class GroupQuantizer {
                                largest_bits<Format>(args_, at, least(end, at + size)), 1);
       }
       find_scales(count);
-      if (whole_slabs && args_.kb % (4 * kSlabK) == 0 && args_.sums != XSums::scaled) {
-        args_.sums == XSums::exact ? quantize_slabs<true>(k) : quantize_slabs<false>(k);
+      if (whole_slabs && args_.kb % (4 * kSlabK) == 0) {
+        args_.sums != XSums::none ? quantize_slabs<true>(k) : quantize_slabs<false>(k);
       } else if (args_.sums != XSums::none) {
         for (size_t group = 0; k < end; ++group) {
           for (const size_t stop = least(end, k + size); k < stop; k += kSlabK) {
@@ -205,6 +205,16 @@ class GroupQuantizer {
         together(scale, Format::template widen<SlabLmul>(bits, kSlabK)...);
       });
     });
+    if (Sums && args_.sums == XSums::scaled) {
+      const size_t stride = args_.scales_pitch * sizeof(float);
+      float* const sums = scales_ - kBatch * args_.scales_pitch + args_.scales_pitch / 2;
+      const auto exact =
+          __riscv_vfcvt_f(__riscv_vlse32_v_i32m2(reinterpret_cast<const std::int32_t*>(sums),
+                                                 static_cast<std::ptrdiff_t>(stride), kBatch),
+                          kBatch);
+      Batch::store(sums, stride, __riscv_vfmul(exact, Batch::load(group_scales_, kBatch), kBatch),
+                   kBatch);
+    }
   }
 
   // Each sum is in element 0 of a vector.
