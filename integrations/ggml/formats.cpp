@@ -8,8 +8,8 @@ namespace rvvgemm::llama {
 
 // ggml has "f16" for our "fp16", and "q4_K".
 std::optional<rvvgemm_dtype> dtype_of(ggml_type type) {
-  std::string name = ggml_type_name(type) != nullptr ? ggml_type_name(type) : "";
-  name.insert(name.starts_with('f') ? 1 : 0, name.starts_with('f') ? "p" : "");
+  const std::string theirs = ggml_type_name(type) != nullptr ? ggml_type_name(type) : "";
+  const std::string name = theirs.starts_with('f') ? "fp" + theirs.substr(1) : theirs;
   for (rvvgemm_dtype dtype = 0; rvvgemm_dtype_name(dtype) != nullptr; ++dtype) {
     if (strcasecmp(rvvgemm_dtype_name(dtype), name.c_str()) == 0) {
       return dtype;

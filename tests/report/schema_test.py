@@ -76,7 +76,7 @@ class Schema(unittest.TestCase):
 
     def test_refuses_a_damaged_report_but_not_a_new_field(self):
         text = (REPO / "tests/fixtures/released/1/report.json").read_text()
-        for key, value, valid in [("samples_ns", [], False), ("m", "64", False), ("dtype", "int3", False),
+        for key, value, valid in [("samples_ns", [], False), ("m", "64", False), ("dtype", "Q4 0", False),
                                   ("baselines", {"default": {}}, False), ("from_the_future", 1, True)]:
             report = json.loads(text)
             report["results"][0][key] = value
