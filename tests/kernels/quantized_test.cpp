@@ -128,8 +128,9 @@ TEST(Gguf, TheExtremesOfScalesAndLevelsAreRight) {
       }
       // With a min, the error follows the larger of two terms, which levels of 0 would hide from
       // the reference. So there both have one factor.
+      const bool one_factor = least_levels || kBytes[n % kBytes.size()] == 0;
       for (const auto [type, byte] : blocks.factors) {
-        const std::size_t choice = (n + (least_levels ? 0 : byte)) % kHalves.size();
+        const std::size_t choice = (n + (one_factor ? 0 : byte)) % kHalves.size();
         if (type == rvvgemm::Factor::Type::fp16) {
           std::memcpy(block + byte, &kHalves[choice], 2);
         } else if (type == rvvgemm::Factor::Type::power_of_two) {
