@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 #include "driver/weight.h"
 
@@ -94,10 +93,6 @@ inline std::size_t Steps::offset_of(std::size_t panel, std::size_t k) const {
   return group_header_ == 0 ? rows : rows + (k / args_.group_size + 1) * group_header_;
 }
 
-inline const std::byte* Steps::weights_of(const Block& block) const {
-  return static_cast<const std::byte*>(products_[block.product].weight->data);
-}
-
 inline Steps::PackedRows Steps::prepared(std::size_t m0) const {
   return {prepared_.x + m0 * padded_k_ * plan_.x_bytes,
           prepared_.scales + m0 * plan_.x_scales_a_row};
@@ -180,17 +175,16 @@ void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
   }
 }
 
-// A lone row was prepared as a tile wants it. Several are copied into each other's cells.
-[[gnu::noinline]] void Steps::pick(const RowBlock& rows) {
+// Finds a row block's activations. Where rows are picked, a lone one was prepared as a tile wants
+// it, and several are copied into each other's cells.
+[[gnu::noinline]] void Steps::enter(const RowBlock& rows) {
   const Product& product = products_[rows.product];
-  if (&product == std::exchange(picked_product_, &product) && rows.m0 == picked_m0_) {
-    return;
-  }
-  picked_m0_ = rows.m0;
+  entered_ = {rows.product, rows.m0};
+  weights_ = static_cast<const std::byte*>(product.weight->data);
   const auto source_of = [&](std::size_t row) {
     return prepared(row_at(product.x_rows, rows.m0 + row));
   };
-  if (rows.rows == 1) {
+  if (rows.rows == 1 || !plan_.picks_rows()) {
     current_ = source_of(0);
     return;
   }
@@ -217,13 +211,14 @@ void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
 }
 
 void Steps::unpack(const Block& block) const {
-  const std::byte* const in = weights_of(block) + offset_of(block.panel, block.k0);
+  const auto* const weights = static_cast<const std::byte*>(products_[block.product].weight->data);
+  const std::byte* const in = weights + offset_of(block.panel, block.k0);
   if (block_shift_ != 0 || args_.group_size != 0) {
     const std::size_t run = args_.group_size != 0 ? args_.group_size : block.k;
     for (std::size_t k = 0; k < block.k; k += run) {
-      routines_.unpack({weights_of(block) + offset_of(block.panel, block.k0 + k),
-                        weight_.row_stride, ((std::min(run, block.k - k) - 1) >> block_shift_) + 1,
-                        plan_.panel_n, staged_ + k * args_.w_stride, args_.w_stride});
+      routines_.unpack({weights + offset_of(block.panel, block.k0 + k), weight_.row_stride,
+                        ((std::min(run, block.k - k) - 1) >> block_shift_) + 1, plan_.panel_n,
+                        staged_ + k * args_.w_stride, args_.w_stride});
     }
   } else if (plan_.layout.format == RVVGEMM_FORMAT_TRANSPOSED) {
     const std::size_t columns = std::min(plan_.panel_n, plan_.n - block.panel * plan_.panel_n);
@@ -244,8 +239,7 @@ void Steps::unpack(const Block& block) const {
   const std::size_t ahead = static_cast<std::size_t>(plan_.schedule.prefetch) * row;
   const std::size_t last = offset_of(block.panel, block.stream_end - 1) + weight_.row_stride - row;
   const auto line_at = [&](std::size_t k) {
-    return next_line(weights_of(block) +
-                     std::min(offset_of(block.panel, k + k_ahead) + ahead, last));
+    return next_line(weights_ + std::min(offset_of(block.panel, k + k_ahead) + ahead, last));
   };
   const std::byte* const begin = line_at(block.k0);
   const std::byte* const end = line_at(block.k0 + block.k);
@@ -257,16 +251,13 @@ void Steps::unpack(const Block& block) const {
 }
 
 void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) {
-  if (plan_.picks_rows()) {
-    pick(rows);
-  } else {
-    current_ = prepared(rows.m0);
+  if (entered_ != std::pair(rows.product, rows.m0)) {
+    enter(rows);
   }
   TileArgs& args = args_;
   const std::size_t lane = strip.index * plan_.strip_n;
-  args.w = plan_.stages_blocks()
-               ? staged_ + lane * plan_.kernel->staged_bytes
-               : weights_of(block) + offset_of(block.panel, block.k0) + lane * w_bytes_;
+  args.w = plan_.stages_blocks() ? staged_ + lane * plan_.kernel->staged_bytes
+                                 : weights_ + offset_of(block.panel, block.k0) + lane * w_bytes_;
   args.twin_offset = plan_.twin && 2 * strip.columns > plan_.panel_n ? weight_.panel_stride : 0;
   args.look_ahead = plan_.staged() || offset_of(block.panel, block.k0 + block.k) +
                                               args.twin_offset + 2 * weight_.row_stride <=

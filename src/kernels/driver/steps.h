@@ -1,6 +1,8 @@
 // Turns the walk's steps into calls of a back end's routines.
 #pragma once
 
+#include <utility>
+
 #include "driver/walk.h"
 
 namespace rvvgemm {
@@ -38,9 +40,8 @@ class Steps {
   };
 
   [[nodiscard]] std::size_t offset_of(std::size_t panel, std::size_t k) const;
-  [[nodiscard]] const std::byte* weights_of(const Block& block) const;
   [[nodiscard]] PackedRows prepared(std::size_t m0) const;
-  void pick(const RowBlock& rows);
+  void enter(const RowBlock& rows);
   [[nodiscard]] std::byte* x_at(const PackedRows& packed, const RowBlock& rows,
                                 std::size_t k0) const;
   [[nodiscard]] float* x_scales_at(const PackedRows& packed, const RowTile& tile,
@@ -63,9 +64,10 @@ class Steps {
   std::size_t panel_stride_;
   PackedRows prepared_;  // all of X
   std::byte* picked_;
-  PackedRows current_{};  // those of the last call of tiles()
-  const Product* picked_product_ = nullptr;
-  std::size_t picked_m0_ = 0;
+  // The product and the first row of the last call of tiles(), and its operands.
+  std::pair<std::size_t, std::size_t> entered_{SIZE_MAX, 0};
+  PackedRows current_{};
+  const std::byte* weights_ = nullptr;
   std::byte* sums_;
   std::byte* staged_;
   TileArgs args_{};
