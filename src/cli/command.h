@@ -36,6 +36,7 @@ struct Command {
   Option& add(std::string name, decltype(Option::value) value, std::string type, std::string help) {
     return options.emplace_back(Option{std::move(name), value, std::move(type), std::move(help)});
   }
+  // NOLINTNEXTLINE(readability-non-const-parameter): parse() writes it
   Option& add_flag(std::string name, bool* value, std::string help) {
     return add(std::move(name), value, "", std::move(help));
   }

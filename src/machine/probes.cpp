@@ -163,25 +163,27 @@ double clock_ghz() {
   return kRounds * kChain / watch.ns();
 }
 
+[[gnu::always_inline]] inline std::byte* PointerChase::line_at(std::size_t place) const {
+  return memory_.data() + static_cast<std::size_t>(order_[place]) * kCacheLine;
+}
+
 PointerChase::PointerChase(std::size_t bytes)
     : memory_(bytes), order_(random_permutation(static_cast<std::int64_t>(bytes / kCacheLine), 1)) {
   for (std::size_t place = 0; place < order_.size(); ++place) {
-    const std::byte* const next = memory_.data() + order_[(place + 1) % order_.size()] * kCacheLine;
-    std::memcpy(memory_.data() + order_[place] * kCacheLine, static_cast<const void*>(&next),
-                sizeof next);
+    const std::byte* const next = line_at((place + 1) % order_.size());
+    std::memcpy(line_at(place), static_cast<const void*>(&next), sizeof next);
   }
 }
 
 double PointerChase::ns_a_load(std::size_t loads, bool hinted) {
   constexpr std::size_t kAhead = 16;
-  const std::byte* const base = memory_.data();
-  const void* at = base + order_[place_] * kCacheLine;
+  const void* at = line_at(place_);
   const auto follow = [&at] { at = *static_cast<const void* const volatile*>(at); };
   std::size_t ahead = (place_ + kAhead) % order_.size();
   const Stopwatch watch;
   if (hinted) {
     for (std::size_t load = 0; load < loads; ++load, follow()) {
-      hint(base + order_[ahead] * kCacheLine);
+      hint(line_at(ahead));
       ahead = ahead + 1 == order_.size() ? 0 : ahead + 1;
     }
   } else {

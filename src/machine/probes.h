@@ -54,6 +54,8 @@ class PointerChase {
   double ns_a_load(std::size_t loads, bool hinted);
 
  private:
+  [[nodiscard]] std::byte* line_at(std::size_t place) const;
+
   Pages memory_;
   std::vector<std::int32_t> order_;  // of the lines
   std::size_t place_ = 0;

@@ -35,7 +35,7 @@ class Experts {
       own.bias = random_floats(problem.n, Role::weight, seed);
       for (std::int64_t i = 0; i < m; ++i, ++next) {
         own.x_rows.push_back(next * 7 % 10);
-        own.y_rows.push_back(static_cast<std::int32_t>(next * 5 % kYRows));
+        own.y_rows.push_back(next * 5 % std::int32_t{kYRows});
       }
       items.push_back({&own.weight, m, own.x_rows.data(), own.y_rows.data(),
                        seed == 1 ? nullptr : own.bias.data()});

@@ -99,44 +99,47 @@ TEST(Gguf, EachKernelIsRightOnItsEdges) {
   }
 }
 
+constexpr std::array<std::uint8_t, 4> kExtremeBytes{0x00, 0x7f, 0x80, 0xff};
+constexpr std::array<std::uint16_t, 7> kExtremeHalves{0x7bff, 0xfbff, 0x0001, 0x83ff,
+                                                      0x0400, 0x0000, 0x8000};
+constexpr std::size_t kExtremeChannels = 2 * kExtremeBytes.size() * kExtremeHalves.size();
+
+void fill_with_extremes(std::byte* block, const rvvgemm::WeightFormat& blocks, std::size_t n) {
+  constexpr std::array<std::uint8_t, kExtremeHalves.size()> kExponents{0, 1, 2, 3, 127, 128, 230};
+  const std::uint8_t fill = kExtremeBytes[n % kExtremeBytes.size()];
+  std::memset(block, fill, blocks.block_bytes);
+  // The second half of the channels has the lowest levels beside such sub-scales. They lie at the
+  // other end of the block from its scale.
+  const bool least_levels = n >= kExtremeChannels / 2;
+  if (const std::size_t count = blocks.block_bytes * 8 / 9; least_levels) {
+    std::memset(block + (blocks.factors[0].byte == 0 ? blocks.block_bytes - count : 0), 0, count);
+  }
+  // With a min, the error follows the larger of two terms, which levels of 0 would hide from the
+  // reference. So there both have one factor.
+  for (const auto [type, byte] : blocks.factors) {
+    const std::size_t choice = (n + (least_levels || fill == 0 ? 0 : byte)) % kExtremeHalves.size();
+    if (type == rvvgemm::Factor::Type::fp16) {
+      std::memcpy(block + byte, &kExtremeHalves[choice], 2);
+    } else if (type == rvvgemm::Factor::Type::power_of_two) {
+      block[byte] = std::byte{kExponents[choice]};
+    }
+  }
+}
+
 // Each channel repeats one byte, which makes all its levels and small scales alike, and has FP16
 // scales from the list. The rows of X are at either end of their range, so sums are as large as can
 // be.
 TEST(Gguf, TheExtremesOfScalesAndLevelsAreRight) {
-  constexpr std::array<std::uint8_t, 4> kBytes{0x00, 0x7f, 0x80, 0xff};
-  constexpr std::array<std::uint16_t, 7> kHalves{0x7bff, 0xfbff, 0x0001, 0x83ff,
-                                                 0x0400, 0x0000, 0x8000};
-  constexpr std::array<std::uint8_t, kHalves.size()> kExponents{0, 1, 2, 3, 127, 128, 230};
-  constexpr std::size_t kChannels = 2 * kBytes.size() * kHalves.size();
   for (const Format& format : block_formats()) {
     const rvvgemm::WeightFormat& blocks = rvvgemm::format_of(format.dtype);
-    Operands operands(sized(format, 2, kChannels, 64));
+    Operands operands(sized(format, 2, kExtremeChannels, 64));
     const auto k = static_cast<std::size_t>(operands.problem.k);
     for (std::size_t i = 0; i < 2 * k; ++i) {
       set_element(operands.inputs.x, format.x_type, i, i < k ? 127 : -127);
     }
     for (std::size_t at = 0; at < operands.weight.data.size(); at += blocks.block_bytes) {
-      const std::size_t n = at / static_cast<std::size_t>(operands.weight.stride);
-      std::byte* const block = &operands.weight.data[at];
-      std::memset(block, kBytes[n % kBytes.size()], blocks.block_bytes);
-      // The second half of the channels has the lowest levels beside such sub-scales. They lie at
-      // the other end of the block from its scale.
-      const bool least_levels = n >= kChannels / 2;
-      if (const std::size_t count = blocks.block_bytes * 8 / 9; least_levels) {
-        std::memset(block + (blocks.factors[0].byte == 0 ? blocks.block_bytes - count : 0), 0,
-                    count);
-      }
-      // With a min, the error follows the larger of two terms, which levels of 0 would hide from
-      // the reference. So there both have one factor.
-      const bool one_factor = least_levels || kBytes[n % kBytes.size()] == 0;
-      for (const auto [type, byte] : blocks.factors) {
-        const std::size_t choice = (n + (one_factor ? 0 : byte)) % kHalves.size();
-        if (type == rvvgemm::Factor::Type::fp16) {
-          std::memcpy(block + byte, &kHalves[choice], 2);
-        } else if (type == rvvgemm::Factor::Type::power_of_two) {
-          block[byte] = std::byte{kExponents[choice]};
-        }
-      }
+      fill_with_extremes(&operands.weight.data[at], blocks,
+                         at / static_cast<std::size_t>(operands.weight.stride));
     }
     const Reference reference = operands.reference();
     for (const Target& target : runnable_targets()) {

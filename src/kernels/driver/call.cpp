@@ -45,8 +45,8 @@ Status usual_schedule(const Target& target, const Products& products, rvvgemm_ty
   const Product& tallest = *std::ranges::max_element(items_of(products), {}, &Product::m);
   const Status status = tuned_schedule(target, built_in_tuning(), tallest.weight->shape,
                                        tallest.weight->layout, tallest.m, x_type, schedule);
-  schedule.threads = static_cast<std::int32_t>(std::min<std::int64_t>(
-      schedule.threads * products.count, std::min(target.threads, kMaxThreads)));
+  schedule.threads = static_cast<std::int32_t>(
+      std::min<std::int64_t>({schedule.threads * products.count, target.threads, kMaxThreads}));
   return std::min<Status>(status, RVVGEMM_OK);
 }
 

@@ -86,8 +86,8 @@ struct BlockOf : BlockTraits<Id> {
   // So many products of a packed level and an activation fit an int16, as a power of two.
   static constexpr std::size_t kChunk = [] {
     int largest = kHasCodebook ? 1 : Traits::level(0).half();
-    for (const int level : Traits::kCodebook) {
-      largest = std::max({largest, level, -level});
+    for (const std::int8_t level : Traits::kCodebook) {
+      largest = std::max({largest, +level, -level});
     }
     return std::bit_floor(static_cast<std::size_t>(INT16_MAX / INT8_MAX / largest));
   }();
