@@ -45,4 +45,4 @@ class LlamaChecks:
     def test_products_in_our_buffer_are_those_of_plain_ggml(self):
         out = run("llama-bench", "--version", GGML_BACKEND_PATH=f"{BUILD}/tests/engines/libin_ggml_test.so",
                   BACK_END=ADAPTER["GGML_BACKEND_PATH"], RVVGEMM_TAKE="all", OMP_WAIT_POLICY="passive").out
-        self.assertIn("[  PASSED  ] 58 tests", out)
+        self.assertIn("[  PASSED  ] 65 tests", out)

@@ -31,6 +31,7 @@ class Llama(LlamaChecks, unittest.TestCase):
             self.assertAlmostEqual(ours / stock, 1, delta=0.01)
 
     def test_floats_give_the_same_logits(self):
+        # ggml rounds the activations to the type of the weights, and we do not.
         for kind, tolerance in ("F32", 0.002), ("F16", 0.005), ("BF16", 0.04):
             self.assert_same_logits(kind, tolerance)
 
