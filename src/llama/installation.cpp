@@ -77,6 +77,16 @@ void Installation::build_module(const Kit& kit, const std::string& source,
   }
 }
 
+// The options are those of integrations/ggml/CMakeLists.txt.
+void Installation::build_back_end(const Kit& kit, const std::string& commit,
+                                  const std::filesystem::path& file) const {
+  build_module(kit, "back_end.cpp", file,
+               {"-O2", fmt::format("-DRVVGEMM_GGML_VERSION=\"{}\"", source_version),
+                fmt::format("-DRVVGEMM_GGML_COMMIT=\"{}\"", commit), "-l:librvvgemm.a", "-lgomp",
+                "-ldl", "-Wl,-z,lazy,-z,nodelete", "-Xlinker",
+                "--version-script=" + (kit.folder() / "integrations/ggml/exports.map").string()});
+}
+
 Installation find_llama(const Given& folder) {
   constexpr const char* kRemedy =
       "name the folder that your llama.cpp was built from; for Debian's packages, apt-get source "

@@ -26,6 +26,10 @@ struct Installation {
   // architecture. Throws InputError, with the compiler's first error, if the sources do not suit.
   void build_module(const Kit& kit, const std::string& source, const std::filesystem::path& file,
                     std::vector<std::string> options) const;
+
+  // That, for the back end. It will join only an engine that reports `commit`.
+  void build_back_end(const Kit& kit, const std::string& commit,
+                      const std::filesystem::path& file) const;
 };
 
 // `folder` is --llama, or else $LLAMA_SOURCE. Throws InputError, with the remedy.

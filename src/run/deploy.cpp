@@ -51,14 +51,7 @@ Deployed run_deploy(const DeployRequest& request, const Kit& kit) {
         "this llama.cpp cannot preload a file whose path holds : or ;, so give another --output");
   }
   std::filesystem::create_directories((work / kDeployedBackEnd).parent_path());
-  // The options are those of integrations/ggml/CMakeLists.txt. It will join only an engine that
-  // reports this commit.
-  request.llama.build_module(
-      kit, "back_end.cpp", work / kDeployedBackEnd,
-      {"-O2", fmt::format("-DRVVGEMM_GGML_VERSION=\"{}\"", request.llama.source_version),
-       fmt::format("-DRVVGEMM_GGML_COMMIT=\"{}\"", facts.commit), "-l:librvvgemm.a", "-lgomp",
-       "-ldl", "-Wl,-z,lazy,-z,nodelete", "-Xlinker",
-       "--version-script=" + (kit.folder() / "integrations/ggml/exports.map").string()});
+  request.llama.build_back_end(kit, facts.commit, work / kDeployedBackEnd);
   Destination(work / kDeployedLauncher).write(launcher.text(true, std::nullopt));
   require_both_work(request);
 
