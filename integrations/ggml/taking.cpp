@@ -1,6 +1,7 @@
 #include "ggml/taking.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <string_view>
 
 #include "adapter/choice.h"
