@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include <cstdint>
 #include <string>
 
 namespace rvvgemm::llama {
