@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <fstream>
-#include <sstream>
 
 #include "input/error.h"
 
@@ -16,8 +15,7 @@ bool is_program(const std::filesystem::path& file) {
 
 // Empty if the PATH has none with it.
 std::filesystem::path folder_with(const std::string& program) {
-  std::istringstream path(environment("PATH").value_or(""));
-  for (std::string folder; std::getline(path, folder, ':');) {
+  for (const std::string& folder : split_at(environment("PATH").value_or(""), ':')) {
     if (!folder.empty() && is_program(std::filesystem::path(folder) / program)) {
       return std::filesystem::absolute(folder);
     }
