@@ -26,6 +26,9 @@ file(GENERATE OUTPUT "${kit}/compiler" CONTENT "${compiler}\n")
 foreach(header rvvgemm.h rvvgemm/tile.h)
   configure_file(src/kernels/include/${header} "${kit}/include/${header}" COPYONLY)
 endforeach()
+foreach(header trace/requests.h simulate/guest/asking.h)
+  configure_file(src/${header} "${kit}/include/${header}" COPYONLY)
+endforeach()
 
 # What is built against the user's llama.cpp. The back end is one unit, which is quickest to compile.
 file(GLOB for_llama CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/integrations"

@@ -28,8 +28,8 @@ set(simulator simulate/tools.cpp)
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64" OR RVVGEMM_RISCV64_SIMULATES OR (RVVGEMM_TESTS AND NOT CMAKE_CROSSCOMPILING))
   set(simulator simulate)
   set(replay rvvtune_replay)
-  # A modelled search spends most of its time in the replay, so that is fully optimised.
-  rvvtune_library(rvvtune_replay PARTS replay NEEDS rvvtune_base OPTIONS -fno-semantic-interposition)
+  # A modelled search spends most of its time in tracing and replaying, so those are fully optimised.
+  rvvtune_library(rvvtune_replay PARTS replay trace NEEDS rvvtune_measure OPTIONS -fno-semantic-interposition)
 else()
   target_compile_definitions(rvvtune_base INTERFACE RVVGEMM_NO_SIMULATOR)
 endif()
@@ -68,8 +68,11 @@ target_compile_definitions(rvvtune_run PRIVATE RVVGEMM_VERSION="${PROJECT_VERSIO
 
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
-  add_library(rvvtune_probe STATIC simulate/guest/probe_main.cpp)
-  target_link_libraries(rvvtune_probe PUBLIC rvvtune_emulate)
+  add_library(rvvtune_probe STATIC simulate/guest/probe_main.cpp simulate/guest/openmp.cpp)
+  set_target_properties(rvvtune_probe PROPERTIES UNITY_BUILD OFF)  # ggml's program takes its OpenMP, and not its main
+  target_link_libraries(rvvtune_probe PUBLIC rvvtune_base)
+  # A traced program throws nothing, and is spared the millions of instructions that index its unwinding tables.
+  target_link_options(rvvtune_probe INTERFACE LINKER:--wrap=__register_frame_info)
   add_executable(rvvgemm-tune-probe "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
   target_link_libraries(rvvgemm-tune-probe PRIVATE rvvtune_probe)
   set_target_properties(rvvgemm-tune-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

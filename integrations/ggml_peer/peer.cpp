@@ -12,9 +12,7 @@
 // `open` is followed by the bytes of some rows of W and of X, which are repeated to fill both, and
 // its answer by their product. INDEX counts the problems since `close`.
 #include <dlfcn.h>
-#include <ggml-cpp.h>
 #include <ggml-cpu.h>
-#include <strings.h>
 #include <sys/prctl.h>
 
 #include <algorithm>
@@ -26,7 +24,11 @@
 #include <utility>
 #include <vector>
 
+#include "ggml_peer/products.h"
+
 namespace {
+
+using namespace peer;
 
 using Bytes = std::vector<char>;
 using Cpus = std::vector<std::size_t>;  // one for each thread
@@ -38,17 +40,6 @@ Function cpu_function(const char* name) {
 }
 
 ggml_backend_dev_t cpu_device() { return ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU); }
-
-ggml_context_ptr new_context(std::size_t tensors) {
-  return ggml_context_ptr(
-      ggml_init({tensors * ggml_tensor_overhead() + 2 * ggml_graph_overhead(), nullptr, true}));
-}
-
-ggml_backend_buffer_ptr allocate(ggml_context* context, ggml_backend_buffer_type_t type) {
-  ggml_backend_buffer_ptr buffer(ggml_backend_alloc_ctx_tensors_from_buft(context, type));
-  GGML_ASSERT(buffer != nullptr);
-  return buffer;
-}
 
 void fill(ggml_tensor* tensor, const Bytes& rows) {
   Bytes all(ggml_nbytes(tensor));
@@ -118,26 +109,10 @@ class Copies {
   std::size_t turn_ = 0;
 };
 
-// It asks as llama.cpp does.
-bool accepts(ggml_backend_buffer_type_t type, const Shape& shape) {
-  constexpr std::int64_t kRows = 512;
-  const ggml_context_ptr context = new_context(3);
-  const ggml_backend_buffer_ptr empty(ggml_backend_buft_alloc_buffer(type, 0));
-  ggml_tensor* const w = ggml_new_tensor_2d(context.get(), shape.type, shape.k, shape.n);
-  ggml_tensor* const x = ggml_new_tensor_2d(context.get(), GGML_TYPE_F32, shape.k, kRows);
-  w->buffer = empty.get();
-  return ggml_backend_dev_supports_op(cpu_device(), ggml_mul_mat(context.get(), w, x));
-}
-
 std::vector<Copies> in_every_buffer(const Shape& shape, const Bytes& rows) {
   std::vector<Copies> all;
-  all.emplace_back(shape, ggml_backend_dev_buffer_type(cpu_device()), rows);
-  const auto extra =
-      cpu_function<ggml_backend_dev_get_extra_bufts_t>("ggml_backend_dev_get_extra_bufts");
-  for (const ggml_backend_buffer_type_t* type = extra(cpu_device()); *type != nullptr; ++type) {
-    if (accepts(*type, shape)) {
-      all.emplace_back(shape, *type, rows);
-    }
+  for (auto* const type : buffer_types_for(cpu_device(), shape.type, shape.n, shape.k)) {
+    all.emplace_back(shape, type, rows);
   }
   return all;
 }
@@ -214,18 +189,6 @@ class Product {
   ggml_cgraph* timed_;
   ggml_cgraph* warm_up_;
 };
-
-// ggml has "f16" for our "fp16", and "q4_K".
-ggml_type type_called(std::string name) {
-  name.erase(1, name.starts_with("fp") ? 1 : 0);
-  for (int index = 0; index < GGML_TYPE_COUNT; ++index) {
-    const auto type = static_cast<ggml_type>(index);
-    if (ggml_type_name(type) != nullptr && strcasecmp(ggml_type_name(type), name.c_str()) == 0) {
-      return type;
-    }
-  }
-  GGML_ABORT("ggml has no type %s", name.c_str());
-}
 
 Bytes read_rows(ggml_type type, std::int64_t k, std::int64_t rows) {
   Bytes bytes(ggml_row_size(type, k * rows));

@@ -19,7 +19,7 @@ bool PeerOptions::is(std::string_view peer) const {
 }
 
 void PeerOptions::prepare(const Session& session, bool has_kernel, FormatOptions& format) const {
-  if (is("ggml")) {
+  if (is_ggml()) {
     format.usual_activations = RVVGEMM_TYPE_FP32;
   } else if (llama) {
     throw InputError("--llama goes with --peer ggml");
@@ -27,18 +27,30 @@ void PeerOptions::prepare(const Session& session, bool has_kernel, FormatOptions
   if (name && has_kernel) {
     throw InputError("--peer cannot go with --kernel, which races default");
   }
-  if (name && session.modelled()) {
+  if (name && session.modelled() && !is_ggml()) {
     throw InputError(
-        "--peer is timed on this machine, so it cannot go with --simulate; with scripts/run, add "
-        "--native");
+        "--peer {} is timed on this machine, so it cannot go with --simulate; with scripts/run, "
+        "add --native",
+        *name);
+  }
+  if (is(kUnitPeer) && !session.modelled()) {
+    throw InputError(
+        "--peer {} needs --simulate {}; on a board, give --peer ggml with a llama.cpp that was "
+        "built for the unit",
+        *name, kUsualBoard);
   }
 }
 
 void PeerOptions::start(Session& session, const std::vector<Job>& jobs) const {
-  if (is("ggml")) {
-    for (const Job& job : jobs) {
-      require_ggml_has(job.problem);
-    }
+  if (!is_ggml()) {
+    return;
+  }
+  for (const Job& job : jobs) {
+    require_ggml_has(job.problem);
+  }
+  if (session.modelled()) {
+    session.model_ggml(find_llama_sources(llama), is(kUnitPeer));
+  } else {
     const Installation found = find_llama(llama);
     session.race_ggml(Kit(std::nullopt, "--peer ggml"), found);
   }

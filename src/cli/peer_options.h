@@ -8,13 +8,14 @@ namespace rvvtune {
 void add_llama(Command& command, Given& folder);
 
 struct PeerOptions {
-  std::vector<std::string> offered{"ggml"};
+  std::vector<std::string> offered{"ggml", kUnitPeer};
   Given name = std::nullopt;
   Given llama = std::nullopt;
 
   void add_to(Command& command);
 
   [[nodiscard]] bool is(std::string_view peer) const;
+  [[nodiscard]] bool is_ggml() const { return is("ggml") || is(kUnitPeer); }
 
   // Throws InputError if a peer cannot go with the rest. Unless the user has chosen other
   // activations, ggml makes them FP32.

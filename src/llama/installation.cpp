@@ -85,7 +85,7 @@ void Installation::build_back_end(const Kit& kit, const std::string& commit,
                 "--version-script=" + (kit.folder() / "integrations/ggml/exports.map").string()});
 }
 
-Installation find_llama(const Given& folder) {
+Installation find_llama_sources(const Given& folder) {
   constexpr const char* kRemedy =
       "name the folder that your llama.cpp was built from; for Debian's packages, apt-get source "
       "ggml makes it";
@@ -102,8 +102,13 @@ Installation find_llama(const Given& folder) {
                      kRemedy);
   }
   found.source_version = version_in(found.ggml);
-  // What was built in that folder is sure to be from those sources.
   found.programs = root / "build/bin";
+  return found;
+}
+
+// What was built beside the sources is sure to be from them.
+Installation find_llama(const Given& folder) {
+  Installation found = find_llama_sources(folder);
   if (const std::filesystem::path installed = folder_with("llama-bench");
       !is_program(found.programs / "llama-bench") && !installed.empty()) {
     found.programs = installed;

@@ -34,5 +34,6 @@ struct Installation {
 
 // `folder` is --llama, or else $LLAMA_SOURCE. Throws InputError, with the remedy.
 Installation find_llama(const Given& folder);
+Installation find_llama_sources(const Given& folder);  // which needs no program
 
 }  // namespace rvvtune

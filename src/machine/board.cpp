@@ -102,6 +102,7 @@ void check_board(const Board& board, const Field& field) {
 
 const char* const kUsualBoard = "k1";
 const char* const kUnitRate = "matrix_macs_per_cycle";
+const char* const kUnitPeer = "ggml-ime";
 
 Board read_board(const Field& field) {
   if (!field.json().is_object() || !field.find("profile_version")) {

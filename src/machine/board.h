@@ -51,6 +51,7 @@ struct Board {
 
 extern const char* const kUsualBoard;  // the embedded profile that messages suggest
 extern const char* const kUnitRate;    // the constant of the model that a board with a unit has
+extern const char* const kUnitPeer;    // llama.cpp as it is built for that unit
 
 // Throws InputError for a board that cannot be. The simulator checks the constants.
 Board read_board(const Field& field);

@@ -1,68 +1,45 @@
-// What a core does to memory, as the replay reads it. It knows nothing of kernels.
+// What a core does, as the replay reads it. It knows nothing of kernels.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <initializer_list>
 #include <vector>
 
 namespace rvvtune {
 
-enum class Access : std::uint8_t { load, store, strided_store, prefetch };
+// An address over the size of a line. It wraps at 256 GiB, far beyond any reuse.
+using Line = std::uint32_t;
 
-// `pieces` runs of `bytes`, each `stride` after the one before.
-struct Stream {
+// A `store` is a vector's, at unit stride. All others, scalar ones too, count as strided.
+enum class Access : std::uint8_t { load, scalar_load, store, strided_store, prefetch };
+
+struct LineAccess {
+  Line line;
+  std::uint16_t instruction;  // its place in its path
   Access access;
-  std::uintptr_t start;
-  std::size_t bytes;
-  std::size_t pieces = 1;
-  std::size_t stride = 0;
 };
 
 // Costs are kept apart for this many parts of a program, such as its routines.
-inline constexpr std::size_t kParts = 4;
+inline constexpr std::size_t kParts = 5;
 
-// A loop that takes `cycles` if all its loads hit L1, and goes evenly through each of its streams.
-// It stands for `weight` such loops, of which the others are not replayed.
-struct Loop {
-  double cycles;
-  double weight;
-  std::size_t part;
-  std::size_t streams_end;  // in its batch; they begin where the last loop's end
-};
-
-struct Batch {
-  std::vector<Loop> loops;
-  std::vector<Stream> streams;
-  double weight = 1;  // these two are for the loops that are added next
+// A run of instructions, if all its loads hit L1.
+struct PathCost {
+  double instructions = 0;
+  double vector_instructions = 0;
+  double pipeline_cycles = 0;  // by llvm-mca alone
+  double cycles = 0;           // with loads at their cost on the board
   std::size_t part = 0;
-
-  void add(double cycles, std::initializer_list<Stream> list = {}) {
-    streams.insert(streams.end(), list);
-    loops.push_back({cycles, weight, part, streams.size()});
-  }
-
-  void add_to_last(const Stream& stream) {
-    streams.push_back(stream);
-    ++loops.back().streams_end;
-  }
 };
 
-// A core's work. Each call adds the next few loops, or returns false if there are no more.
-using Program = std::function<bool(Batch&)>;
+// Some paths that a core runs in turn.
+struct Trace {
+  struct Step {
+    const PathCost* path;
+    std::size_t accesses_end;  // they begin where the last step's end
+  };
 
-// The weights with which to replay `count` iterations that are all alike. The first `warm_up` fill
-// the caches, the next `steady` stand for the rest, and those get 0.
-inline std::vector<double> stretch_weights(std::size_t count, std::size_t warm_up,
-                                           std::size_t steady) {
-  std::vector<double> weights(count, 1);
-  for (std::size_t i = warm_up; i < count && warm_up + steady < count; ++i) {
-    weights[i] = i < warm_up + steady
-                     ? static_cast<double>(count - warm_up) / static_cast<double>(steady)
-                     : 0;
-  }
-  return weights;
-}
+  std::vector<Step> steps;
+  std::vector<LineAccess> accesses;
+};
 
 }  // namespace rvvtune

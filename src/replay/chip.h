@@ -1,10 +1,8 @@
-// Replays what cores do to memory through their L1s, their prefetchers, the L2s that they share and
-// the bus, a line at a time. docs/simulation.md gives the rules.
+// The constants of a chip whose cores replay their traces through their L1s, their prefetchers, the
+// L2s that they share and the bus, and what that comes to. docs/simulation.md gives the rules.
 #pragma once
 
 #include <array>
-#include <memory>
-#include <span>
 
 #include "replay/accesses.h"
 
@@ -46,9 +44,13 @@ struct LevelTraffic {
   double written = 0;     // to the level below
 };
 
-// What a core's program came to, with each loop counted by its weight.
+// What some of a core's paths came to.
 struct Tally {
-  double loop_cycles = 0;
+  double instructions = 0;
+  double vector_instructions = 0;
+  double hints = 0;  // to prefetch
+  double pipeline_cycles = 0;
+  double path_cycles = 0;
   double refill_cycles = 0;
   double l2_wait_cycles = 0;
   double dram_wait_cycles = 0;
@@ -59,6 +61,7 @@ struct Tally {
   [[nodiscard]] double stall_cycles() const {
     return refill_cycles + l2_wait_cycles + dram_wait_cycles + store_wait_cycles;
   }
+  [[nodiscard]] double cycles() const { return path_cycles + stall_cycles(); }
   void add(const Tally& other, double times = 1);
 };
 
@@ -66,23 +69,6 @@ using PartTallies = std::array<Tally, kParts>;
 
 Tally sum_of(const PartTallies& parts);
 
-struct Memory;
-class Core;
-
-// Its caches start empty, and keep their lines from one run to the next.
-class Chip {
- public:
-  explicit Chip(const ChipSpec& spec);
-  Chip(const Chip&) = delete;
-  Chip& operator=(const Chip&) = delete;
-  ~Chip();
-
-  // Runs programs[i] on cores[i], all from the same moment, as between two barriers.
-  std::vector<PartTallies> run(std::span<const int> cores, std::span<const Program> programs);
-
- private:
-  std::unique_ptr<Memory> memory_;
-  std::vector<Core> cores_;
-};
+void add_parts(PartTallies& parts, const PartTallies& others, double times = 1);
 
 }  // namespace rvvtune

@@ -11,6 +11,7 @@ struct Memory {
   struct Cluster {
     Cache l2;
     Link to_dram;
+    double lines_read = 0;  // from DRAM
   };
 
   explicit Memory(const ChipSpec& chip);
@@ -24,30 +25,25 @@ class Core {
  public:
   Core(Memory& memory, std::size_t cluster);
 
-  // `sharers` cores of its cluster run, this one included.
-  void start(const Program& program, double cycle, double sharers);
+  // As after a barrier, with nothing booked. `sharers` cores of its cluster run, this one included.
+  void start(double cycle, double sharers);
 
-  // False once the program has ended.
-  bool run_until(double cycle);
+  // It keeps the reference until it is idle again.
+  void take(const Trace& trace);
+
+  void run_until(double cycle);
+
+  [[nodiscard]] bool is_idle() const { return trace_ == nullptr; }
+
+  // Books work that is not replayed, and lets its time pass.
+  void skip(const PartTallies& work);
 
   [[nodiscard]] double clock() const { return clock_; }
-  [[nodiscard]] const PartTallies& replayed() const { return replayed_; }
-
-  // What the loops that were left out would come to, by those that stand for them.
-  [[nodiscard]] const PartTallies& skipped() const { return skipped_; }
+  [[nodiscard]] const PartTallies& tallies() const { return tallies_; }
+  [[nodiscard]] const Memory::Cluster& cluster() const { return cluster_; }
 
  private:
-  // The part of a stream that is still to come.
-  struct Cursor {
-    Stream rest;
-    Line line;
-    double at;    // the share of the loop that is done when this piece is accessed
-    double step;  // from one piece to the next
-  };
-
-  void book_tally();
-  bool begin_loop();
-  void end_loop();
+  void work_until(double instruction, const PathCost& path);
   bool access(Access kind, Line line);
   void store_past_l1(Line line);
   void prefetch(Prefetcher::Run& run);
@@ -72,16 +68,15 @@ class Core {
   std::vector<Cache::Slot> misses_;  // in flight, the oldest first
   double hints_ = 0;                 // prefetch hints that are due to be followed
   double clock_ = 0;
+  bool scalar_ = false;
 
-  const Program* program_ = nullptr;
-  Batch batch_;
-  std::size_t next_loop_ = 0;
-  Loop loop_{};
-  std::vector<Cursor> cursors_;
-  double done_ = 0;  // the share of the loop
-  Tally tally_;      // of the loops since the weight or the part last changed
-  PartTallies replayed_;
-  PartTallies skipped_;
+  const Trace* trace_ = nullptr;
+  std::size_t step_ = 0;
+  std::size_t next_access_ = 0;
+  double done_ = 0;        // instructions of the step
+  double since_miss_ = 0;  // instructions
+  PartTallies tallies_;
+  Tally* tally_ = nullptr;  // of the step's part
 };
 
 }  // namespace rvvtune

@@ -3,6 +3,7 @@
 #include <ctime>
 
 #include "compare/rank_test.h"
+#include "llama/traced_ggml.h"
 #include "machine/memory.h"
 #include "output/console.h"
 #include "run/signals.h"
@@ -41,7 +42,16 @@ Session::Session(const Given& simulate, bool explain)
 
 const EngineFacts& Session::race_ggml(const Kit& kit, const Installation& llama) {
   ggml_ = std::make_unique<GgmlPeer>(kit, llama, machine_);
+  ggml_build_ = ggml_->build();
   return ggml_->facts();
+}
+
+void Session::model_ggml(const Installation& llama, bool for_unit) {
+  if constexpr (kHasSimulator) {
+    dynamic_cast<ModelSource&>(*source_).race(
+        build_traced_ggml(Kit(tools_, "--peer ggml"), llama, *machine_.board, for_unit, print_note));
+  }
+  ggml_build_ = llama.source_version + (for_unit ? fmt::format(" ({})", kUnitPeer) : "");
 }
 
 CostSource& Session::start(int most_threads, double verify_seconds, PeerLibrary* other_peer) {
@@ -135,7 +145,7 @@ Report Session::make_report(const std::string& command, const Chosen& chosen,
     report.user_kernel = kernel_->record();
     std::ranges::copy(kernel_->warnings(), std::back_inserter(report.warnings));
   }
-  report.ggml = ggml_ ? ggml_->build() : "";
+  report.ggml = ggml_build_;
   report.model = chosen.model;
   report.notes = chosen.notes();
   report.roofs = roofs;

@@ -24,7 +24,8 @@ class Session {
 
   // Before start(), which then has the engine's kernels as its peer.
   const EngineFacts& race_ggml(const Kit& kit, const Installation& llama);
-  [[nodiscard]] bool races_ggml() const { return ggml_ != nullptr; }
+  void model_ggml(const Installation& llama, bool for_unit);
+  [[nodiscard]] bool races_ggml() const { return !ggml_build_.empty(); }
 
   CostSource& start(int most_threads, double verify_seconds, PeerLibrary* other_peer = nullptr);
 
@@ -74,6 +75,7 @@ class Session {
   MachineRecord record_;
   Build build_;
   std::unique_ptr<GgmlPeer> ggml_;
+  std::string ggml_build_;
   std::unique_ptr<UserKernel> kernel_;
   std::unique_ptr<CostSource> source_;
   std::vector<std::string> warnings_;

@@ -24,7 +24,8 @@ Constants constants_of(const Board& board) {
     return static_cast<std::size_t>(std::lround(within(name, 1, 64)));
   };
   const double l2_latency = latency("l2_latency_cycles");
-  return {.cycles_per_ns = rate("cycles_per_ns"),
+  return {.vlen = static_cast<std::size_t>(board.vlen),
+          .cycles_per_ns = rate("cycles_per_ns"),
           .macs_per_cycle = rate("macs_per_cycle"),
           .int16_macs_per_cycle = rate("int16_macs_per_cycle"),
           .unit_macs_per_cycle = board.unit_cores != 0 ? rate(kUnitRate) : 0,

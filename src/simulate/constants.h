@@ -7,7 +7,15 @@
 
 namespace rvvtune {
 
+// How often the threads of a call wait for each other.
+struct Meetings {
+  double forks = 0;  // each with its join
+  double barriers = 0;
+  double arrivals = 0;  // of one thread at either
+};
+
 struct Constants {
+  std::size_t vlen;
   double cycles_per_ns;
   double macs_per_cycle;
   double int16_macs_per_cycle;
@@ -18,10 +26,8 @@ struct Constants {
   double barrier_cycles;
   double cycles_per_worker;
 
-  // To start and join a team of this size, and to hold it at `barriers` barriers.
-  [[nodiscard]] double team_cycles(std::size_t team, double barriers) const {
-    const double each = cycles_per_worker * static_cast<double>(team);
-    return fork_cycles + each + barriers * (barrier_cycles + each);
+  [[nodiscard]] double cycles(const Meetings& met) const {
+    return fork_cycles * met.forks + barrier_cycles * met.barriers + cycles_per_worker * met.arrivals;
   }
 };
 

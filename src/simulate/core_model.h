@@ -1,26 +1,16 @@
-// The cost of probes: traced, timed by the pipeline model, and kept on disk by the code's hash.
+// The cost of paths: timed by the pipeline model, and kept on disk by the hash of their instructions.
 #pragma once
 
 #include <filesystem>
-#include <map>
-#include <set>
-#include <string>
-#include <vector>
+#include <mutex>
+#include <unordered_map>
 
 #include "simulate/pipeline.h"
 
 namespace rvvtune {
 
 // Raised when the same code and profile would get other times.
-inline constexpr int kModelVersion = 2;
-
-// A cost as a sum of probes' costs, each taken some number of times.
-using Terms = std::map<Probe, double>;
-
-// Adds `times` calls of `probe`. One that is long in `field` is a loop, so it becomes two short
-// ones with the same remainder, which differ by one `unit`.
-void add_scaled(Terms& terms, Probe probe, std::int64_t Probe::* field, std::int64_t unit,
-                double times);
+inline constexpr int kModelVersion = 3;
 
 class CoreModel {
  public:
@@ -29,21 +19,19 @@ class CoreModel {
   CoreModel(Tools tools, const std::filesystem::path& cache_folder);
 
   [[nodiscard]] const Tools& tools() const { return tools_; }
-  [[nodiscard]] const std::string& code_hash() const { return code_hash_; }
 
-  // Traces all that is new in one run of QEMU. The costs of a user's tile are not kept on disk.
-  void learn(const std::vector<const Terms*>& all);
+  // What each path adds to the instructions before it. Any number of threads may ask at once.
+  std::vector<CoreCost> costs(std::span<const Path* const> paths);
 
-  CoreCost cost(const Terms& terms);
+  // How often each mnemonic comes in it.
+  std::map<std::string, double> mix(const Words& words);
 
  private:
-  void trace(const std::string& program, const std::set<Probe>& unknown);
-
   Tools tools_;
   Pipeline pipeline_;
-  std::string code_hash_;
   std::filesystem::path cache_;
-  std::map<std::string, CoreCost> known_;  // by probe_text
+  std::mutex mutex_;
+  std::unordered_map<std::string, CoreCost> known_;
 };
 
 }  // namespace rvvtune

@@ -8,11 +8,11 @@
 namespace rvvtune {
 namespace {
 
-using Words = std::vector<std::string_view>;
+using Fields = std::vector<std::string_view>;
 
 // The mnemonic, and then the operands: "flw fa0, 8(a1)" has four words.
-Words words_of(std::string_view text) {
-  Words words;
+Fields words_of(std::string_view text) {
+  Fields words;
   for (std::size_t end = 0, start = 0; end != std::string_view::npos; start = end + 1) {
     end = text.find_first_of(" \t,()", start);
     if (const std::string_view word = text.substr(start, end - start); !word.empty()) {
@@ -28,19 +28,19 @@ double number_at(std::string_view word, std::size_t place) {
   return number;
 }
 
-bool is_vector(const Words& words) {
+bool is_vector(const Fields& words) {
   return words[0].starts_with('v') && !words[0].starts_with("vset");
 }
 
-bool is_scalar_load(const Words& words) {
+bool is_scalar_load(const Fields& words) {
   constexpr std::array kLoads{"lb", "lbu", "lh", "lhu", "lw", "lwu", "ld", "flh", "flw", "fld"};
   return std::ranges::count(kLoads, words[0]) != 0;
 }
 
 // Whether two vector instructions are issued after the load at `place`, before its value is needed.
-bool is_used_late(std::span<const Words> code, std::size_t place) {
+bool is_used_late(std::span<const Fields> code, std::size_t place) {
   int between = 0;
-  for (const Words& next : code.subspan(place + 1)) {
+  for (const Fields& next : code.subspan(place + 1)) {
     if (std::find(next.begin() + 1, next.end(), code[place][1]) != next.end()) {
       return false;
     }
@@ -52,7 +52,7 @@ bool is_used_late(std::span<const Words> code, std::size_t place) {
 }
 
 // From "vsetvli zero, a0, e32, mf2, ta, ma".
-double registers_a_bit_of_width(const Words& vset) {
+double registers_a_bit_of_width(const Fields& vset) {
   const double lmul = vset[4].starts_with("mf") ? 1 / number_at(vset[4], 2) : number_at(vset[4], 1);
   return lmul / number_at(vset[3], 1);
 }
@@ -76,13 +76,13 @@ void IssueCounts::add(const IssueCounts& other, double times) {
 }
 
 IssueCounts count_issue(std::span<const Instruction> instructions) {
-  std::vector<Words> code(instructions.size());
+  std::vector<Fields> code(instructions.size());
   std::ranges::transform(instructions, code.begin(), words_of, &Instruction::text);
   IssueCounts counts;
   double registers_a_bit = 0;
   double free_slots = 0;  // cycles of the last product in which the load port is still idle
   for (std::size_t place = 0; place < code.size(); ++place) {
-    const Words& words = code[place];
+    const Fields& words = code[place];
     if (words[0] == "vsetvli" || words[0] == "vsetivli") {
       registers_a_bit = registers_a_bit_of_width(words);
     } else if (is_vector(words)) {

@@ -1,12 +1,12 @@
 #include "simulate/model_source.h"
 
-#include <bit>
 #include <cmath>
 
-#include "driver/walk.h"
+#include "input/hash.h"
 #include "input/record.h"
 #include "machine/subprocess.h"
 #include "result/result.h"
+#include "simulate/explanation.h"
 #include "simulate/range.h"
 
 namespace rvvtune {
@@ -14,17 +14,6 @@ namespace {
 
 // About half a second of QEMU, with the reference.
 constexpr double kVerifiedMacs = 2e6;
-
-// Whole-register stores, loads and moves: what a compiler adds when it runs out of registers.
-// Tiles on slabs load their operands so, and would still have to store what they spill.
-bool is_spill(const std::string& mnemonic, bool reads_slabs) {
-  if (reads_slabs && mnemonic.starts_with("vl")) {
-    return false;
-  }
-  const bool moves = mnemonic.starts_with("vmv") && mnemonic.ends_with("r.v");
-  return moves || (mnemonic.size() > 3 && mnemonic[0] == 'v' && std::isdigit(mnemonic[2]) != 0 &&
-                   mnemonic[3] == 'r');
-}
 
 // Only a crash or a whole answer is the kernel's doing. All else is the tool's own failure.
 Verdict verdict_in(const Finished& finished, const Problem& checked) {
@@ -56,7 +45,11 @@ ModelSource::ModelSource(const Board& board, Tools tools, const std::filesystem:
       variations_(variations_of(board)),
       errors_(board.errors),
       core_(std::move(tools), cache_folder),
+      program_(core_.tools().probe_program),
+      user_program_(core_.tools().user_probe_program),
       explain_(explain) {}
+
+std::string ModelSource::code_hash() const { return stable_hash(program_.bytes); }
 
 // The model holds no operands, so only its patience limits a problem.
 double ModelSource::memory_for(const Workload& workload) const {
@@ -70,18 +63,20 @@ double ModelSource::memory_for(const Workload& workload) const {
   return 0;
 }
 
-CallModel ModelSource::model_of(const Problem& problem, const Config& config) {
-  return {core_, problem, plan_of(machine_.target, problem, config),
-          machine_.topology.order(static_cast<Placement>(config.placement))};
+const Executable& ModelSource::program_for(const Config& config) const {
+  return config.method == RVVGEMM_METHOD_USER ? user_program_ : program_;
+}
+
+LibraryCall ModelSource::call_of(const Problem& problem, const Config& config) {
+  return {program_for(config), core_, machine_, problem, config};
 }
 
 const ModelSource::Nominal& ModelSource::nominal(const Problem& problem, const Config& config) {
   if (const auto known = nominals_.find({problem, config}); known != nominals_.end()) {
     return known->second;
   }
-  const CallModel model = model_of(problem, config);
   const Stopwatch watch;
-  const CallCost cost = model.cost(constants_);
+  const CallCost cost = call_of(problem, config).multiply(constants_).cost;
   return nominals_[{problem, config}] = {cost, watch.seconds()};
 }
 
@@ -98,78 +93,52 @@ std::vector<double> ModelSource::sample(const Problem& problem, std::span<const 
   return times;
 }
 
-Explanation ModelSource::explain(const rvvgemm::Plan& plan, const CallModel& model,
-                                 const CallCost& cost) {
-  // The difference between two lengths of the tile is its loop, and the rest is its way in and out.
-  const rvvgemm::RowBlock block = rvvgemm::row_block(plan, 0);
-  const std::size_t rows = block.short_rows + (block.tall_tiles != 0 ? 1 : 0);
-  const std::int64_t unit = tile_unit(plan);
-  const bool fast = plan.runs_variant(plan.target.chip.class_of_worker(0));
-  const Probe once = tile_probe(plan, rows, unit, fast);
-  const Probe twice = tile_probe(plan, rows, 2 * unit, fast);
-  const double each = 1 / static_cast<double>(unit);
-  const CoreCost step = core_.cost({{once, -each}, {twice, each}});
-  Explanation found;
-  found.rows = rows;
-  found.columns = plan.strip_n;
-  found.cycles_a_k_step = step.cycles;
-  found.board_cycles_a_k_step = step.board_cycles(constants_.issue);
-  found.late_loads_a_k_step = step.issue.late_loads;
-  found.cycles_a_call = core_.cost({{once, 2}, {twice, -1}}).cycles;
-  for (const auto& [mnemonic, count] : step.mix) {
-    if (count != 0) {
-      found.mix_a_k_step[mnemonic] = count;
-      found.spills_a_k_step += is_spill(mnemonic, plan.kernel->reads_slabs()) ? count : 0;
-    }
-  }
-  for (const auto& [name, part] : model.by_routine()) {
-    found.cycles_by_routine[name] = whole(part.cycles);
-  }
-  found.cycles_by_cause = {{"compute", whole(cost.compute)},
-                           {"loads", whole(std::max(0.0, cost.loads))},
-                           {"l1_refills", whole(cost.stalls.refill_cycles)},
-                           {"l2_waits", whole(cost.stalls.l2_wait_cycles)},
-                           {"dram_waits", whole(cost.stalls.dram_wait_cycles)},
-                           {"store_waits", whole(cost.stalls.store_wait_cycles)},
-                           {"threads", whole(cost.threads)}};
-  for (std::size_t routine = 0; routine < kParts; ++routine) {
-    found.stalls_by_routine[kRoutineNames[routine]] =
-        whole(cost.by_routine[routine].stall_cycles());
-  }
-  const Tally all = sum_of(cost.by_routine);
-  for (const auto& [name, level] : {std::pair("l1", all.l1), std::pair("l2", all.l2)}) {
-    found.traffic[name] = {whole(level.accesses), whole(level.misses), whole(level.prefetched),
-                           whole(level.written)};
-  }
-  return found;
+Measurement ModelSource::measurement_of(const Problem& problem, const Config& config,
+                                        std::string kernel, const CallCost& cost) const {
+  const Tally code = sum_of(cost.by_part);
+  return {config,
+          std::move(kernel),
+          {std::round(ns_of(cost.total()))},
+          problem.n,
+          no_counts("a model has no hardware counters; run on a board"),
+          std::nullopt,
+          Modelled{.compute_ns = whole(ns_of(cost.compute)),
+                   .memory_ns = whole(ns_of(cost.memory())),
+                   .threads_ns = whole(ns_of(cost.threads)),
+                   .compute_cycles = whole(cost.compute),
+                   .memory_cycles = whole(cost.memory()),
+                   .instructions = whole(code.instructions),
+                   .vector_instructions = whole(code.vector_instructions)}};
 }
 
 // Cores that share an L2 fall in and out of step by the luck of its evictions, so several workers
-// are also replayed with other seeds.
-void ModelSource::add_variations(const Problem& problem, const CallModel& model,
-                                 const CallCost& cost, const std::function<bool()>& stop,
-                                 Modelled& modelled) const {
+// are also simulated with other seeds. The measured time changes as `first` does.
+void ModelSource::add_variations(const Problem& problem, const CallCost& first,
+                                 const CostUnder& cost_under, const std::function<bool()>& stop,
+                                 Measurement& measured) const {
   constexpr std::uint32_t kFurtherSeeds = 4;
   constexpr double kDigits = 1e4;
   std::vector<Constants> all{constants_};
   std::ranges::transform(variations_, std::back_inserter(all), &Variation::constants);
-  for (std::uint32_t further = 1; model.workers() > 1 && further <= kFurtherSeeds; ++further) {
-    all.emplace_back(constants_).chip.eviction_seed += further;
+  for (std::uint32_t more = 1; measured.config.threads > 1 && more <= kFurtherSeeds; ++more) {
+    all.emplace_back(constants_).chip.eviction_seed += more;
   }
-  const std::vector<CallCost> costs = model.costs(all, cost, stop);
-  modelled.cut_short = costs.empty();
+  const std::vector<double> cycles = cycles_under(all, first, cost_under, stop);
+  Modelled& modelled = *measured.modelled;
+  modelled.cut_short = cycles.empty();
   if (modelled.cut_short) {
     return;
   }
-  for (const CallCost& varied : std::span(costs).subspan(1, variations_.size())) {
-    modelled.varied_ns.push_back(std::round(ns_of(varied.total())));
+  const double ns = measured.median_ns();
+  for (const double varied : std::span(cycles).subspan(1, variations_.size())) {
+    modelled.varied_ns.push_back(std::round(ns * varied / cycles[0]));
   }
-  const auto [low, high] = range_around(std::round(ns_of(cost.total())), errors_,
-                                        dtype_name(problem.dtype), variations_, modelled.varied_ns);
+  const auto [low, high] =
+      range_around(ns, errors_, dtype_name(problem.dtype), variations_, modelled.varied_ns);
   modelled.range_ns = {whole(low), whole(high)};
   std::vector<double> factors{1};
-  for (const CallCost& other : std::span(costs).subspan(1 + variations_.size())) {
-    factors.push_back(std::round(kDigits * other.total() / cost.total()) / kDigits);
+  for (const double other : std::span(cycles).subspan(1 + variations_.size())) {
+    factors.push_back(std::round(kDigits * other / cycles[0]) / kDigits);
   }
   if (factors.size() > 1) {
     modelled.scatter = {std::ranges::min(factors), std::ranges::max(factors)};
@@ -178,46 +147,54 @@ void ModelSource::add_variations(const Problem& problem, const CallModel& model,
 
 Measurement ModelSource::predict(const Problem& problem, const Config& config,
                                  const std::function<bool()>& stop) {
-  constexpr double kTooQuickToStop = 0.03;  // seconds a replay
-  const rvvgemm::Plan plan = plan_of(machine_.target, problem, config);
-  const CallModel model = model_of(problem, config);
-  const auto& [cost, replay_seconds] = nominal(problem, config);
-  const double ns = std::round(ns_of(cost.total()));
-  CoreCost code;
-  for (const auto& [name, part] : model.by_routine()) {
-    code.add(part, 1);
-  }
-  Modelled modelled{.compute_ns = whole(ns_of(cost.compute)),
-                    .memory_ns = whole(ns_of(cost.memory())),
-                    .threads_ns = whole(ns_of(cost.threads)),
-                    .compute_cycles = whole(cost.compute),
-                    .memory_cycles = whole(cost.memory()),
-                    .instructions = whole(code.instructions()),
-                    .vector_instructions = whole(code.instructions("v"))};
-  add_variations(problem, model, cost, replay_seconds < kTooQuickToStop ? Effort().stop : stop,
-                 modelled);
+  constexpr double kTooQuickToStop = 0.03;  // seconds a simulation
+  const LibraryCall call = call_of(problem, config);
+  const auto& [cost, seconds] = nominal(problem, config);
+  Measurement measured =
+      measurement_of(problem, config, kernel_of(machine_.target, problem, config), cost);
+  add_variations(
+      problem, cost, [&](const Constants& varied) { return call.multiply(varied).cost; },
+      seconds < kTooQuickToStop ? Effort().stop : stop, measured);
   if (explain_) {
-    modelled.explanation = explain(plan, model, cost);
+    measured.modelled->explanation =
+        explain(program_for(config), core_, machine_, constants_, problem, config, cost);
   }
-  return {config,
-          rvvgemm::kernel_name(plan).data(),
-          {ns},
-          problem.n,
-          no_counts("a model has no hardware counters; run on a board"),
-          std::nullopt,
-          modelled};
+  return measured;
+}
+
+Measurement ModelSource::predict_peer(const Problem& problem, Config config,
+                                      const std::function<bool()>& stop) {
+  std::vector<int> cores = peer_.value().only_cores.empty()
+                               ? machine_.topology.order(static_cast<Placement>(config.placement))
+                               : peer_->only_cores;
+  config.threads = std::min(config.threads, static_cast<int>(cores.size()));
+  cores.resize(static_cast<std::size_t>(config.threads));
+  const PeerCall call(*peer_, core_,
+                      {dtype_name(problem.dtype), problem.m, problem.n, problem.k, problem.cold}, cores);
+  const auto [cost, kernel] = call.multiply(constants_);
+  Measurement measured = measurement_of(
+      problem, config,
+      fmt::format("ggml_{}_{}", dtype_name(problem.dtype), lower_case(kernel)), cost);
+  const CostUnder sketch = [&](const Constants& varied) { return call.sketch(varied); };
+  add_variations(problem, sketch(constants_), sketch, stop, measured);
+  return measured;
 }
 
 std::vector<Measurement> ModelSource::measure(const Problem& problem,
                                               std::span<const Config> configs,
                                               const Effort& effort) {
-  std::vector<Measurement> measurements;
-  for (const Config& config : configs) {
+  // A peer's config has no layout, and so is none of ours.
+  const auto remembered = [&](const Config& config, const auto predicting) {
     Measurement& known = predictions_[{problem, config}];
     if (!known.modelled || known.modelled->cut_short) {
-      known = predict(problem, config, effort.stop);
+      known = (this->*predicting)(problem, config, effort.stop);
     }
-    measurements.push_back(known);
+    return known;
+  };
+  std::vector<Measurement> measurements =
+      mapped(configs, [&](const Config& one) { return remembered(one, &ModelSource::predict); });
+  if (effort.peer) {
+    measurements.push_back(remembered(*effort.peer, &ModelSource::predict_peer));
   }
   return measurements;
 }
@@ -288,7 +265,7 @@ std::optional<Roofs> ModelSource::roofs(std::span<const rvvgemm_dtype> dtypes,
 // One core reads the weight and writes it again.
 double ModelSource::pack_ns(const Problem& problem, const Config& config) {
   return std::round(
-      ns_of(core_.cost(packing_terms(problem, config)).board_cycles(constants_.issue) +
+      ns_of(call_of(problem, config).packing_cycles(constants_) +
             2 * problem.weight_bytes() / (dram_rate(1) * constants_.chip.sustained_dram_share)));
 }
 

@@ -5,7 +5,8 @@
 
 #include "machine/stopwatch.h"
 #include "measure/cost_source.h"
-#include "simulate/call_model.h"
+#include "simulate/library_call.h"
+#include "simulate/peer_call.h"
 
 namespace rvvtune {
 
@@ -16,7 +17,10 @@ class ModelSource : public CostSource {
               bool explain = false);
 
   // A hash of the code that is traced.
-  [[nodiscard]] std::string code_hash() const { return core_.code_hash(); }
+  [[nodiscard]] std::string code_hash() const ;
+
+  // From now on, it is the peer that measure() can be asked for.
+  void race(PeerProgram peer) { peer_.emplace(std::move(peer)); }
 
   [[nodiscard]] Timing timing() const override { return Timing::modelled; }
   [[nodiscard]] const Machine& machine() const override { return machine_; }
@@ -36,16 +40,22 @@ class ModelSource : public CostSource {
   // Under the profile's own constants.
   struct Nominal {
     CallCost cost;
-    double replay_seconds;
+    double seconds;  // to simulate
   };
 
-  CallModel model_of(const Problem& problem, const Config& config);
+  using CostUnder = std::function<CallCost(const Constants&)>;
+
+  [[nodiscard]] const Executable& program_for(const Config& config) const;
+  LibraryCall call_of(const Problem& problem, const Config& config);
   const Nominal& nominal(const Problem& problem, const Config& config);
-  void add_variations(const Problem& problem, const CallModel& model, const CallCost& cost,
-                      const std::function<bool()>& stop, Modelled& modelled) const;
+  [[nodiscard]] Measurement measurement_of(const Problem& problem, const Config& config,
+                                           std::string kernel, const CallCost& cost) const;
+  void add_variations(const Problem& problem, const CallCost& first, const CostUnder& cost_under,
+                      const std::function<bool()>& stop, Measurement& measured) const;
   Measurement predict(const Problem& problem, const Config& config,
                       const std::function<bool()>& stop);
-  Explanation explain(const rvvgemm::Plan& plan, const CallModel& model, const CallCost& cost);
+  Measurement predict_peer(const Problem& problem, Config config,
+                           const std::function<bool()>& stop);
   [[nodiscard]] double ns_of(double cycles) const { return cycles / constants_.cycles_per_ns; }
   [[nodiscard]] double dram_rate(int threads) const;
 
@@ -55,6 +65,9 @@ class ModelSource : public CostSource {
   std::vector<Variation> variations_;
   ModelErrors errors_;
   CoreModel core_;
+  Executable program_;
+  Executable user_program_;
+  std::optional<PeerProgram> peer_;
   bool explain_;
   std::map<std::pair<Problem, Config>, Verdict> verdicts_;
   std::map<std::pair<Problem, Config>, Nominal> nominals_;

@@ -11,30 +11,21 @@
 namespace rvvtune {
 namespace {
 
-// llvm-mca is quadratic in the vsetvli of its input, so a long trace is cut into windows, each
-// opened by the vsetvli in force, and a run gets few of them.
-constexpr std::size_t kWindow = 4000;
+// llvm-mca is quadratic in the vsetvli of its input, so a run gets few of them.
 constexpr std::size_t kLinesInARun = 3000;
 constexpr std::size_t kRunsAtOnce = 4;
 
-// A window of a trace.
-struct Region {
-  std::size_t owner;
-  std::vector<std::string_view> instructions;
-};
-
-using McaRun = std::vector<Region>;
+using McaRun = std::span<const Pipeline::Listing>;
 
 std::vector<std::string> with_target(std::vector<std::string> command, const Tools& tools) {
   command.insert(command.end(), tools.llvm_target.begin(), tools.llvm_target.end());
   return command;
 }
 
-// LLVM's X60 has no timing for a prefetch, nor for the fence that guards a static variable, so each
-// is timed as a load. Any other instruction that it cannot schedule makes llvm-mca fail and name
-// it.
+// LLVM's X60 has no timing for a prefetch, nor for most fences, so each is timed as a load. Any
+// other instruction that it cannot schedule makes llvm-mca fail and name it.
 std::string_view as_scheduled(std::string_view instruction) {
-  const bool untimed = instruction.starts_with("prefetch.r") || instruction == "fence\tr, rw";
+  const bool untimed = instruction.starts_with("prefetch") || instruction.starts_with("fence");
   return untimed ? "lb zero, 0(sp)" : instruction;
 }
 
@@ -52,13 +43,13 @@ std::string output_of(const std::vector<std::string>& command, std::string_view 
 
 // For each region, llvm-mca writes its "Total Cycles:", and under a heading that ends in
 // "Instructions:", a row for each instruction. A row's third column is the reciprocal throughput.
-std::vector<CoreCost> costs_of_regions(const Tools& tools, const McaRun& run) {
+std::vector<CoreCost> costs_of_regions(const Tools& tools, McaRun run) {
   std::string text;
-  for (const Region& region : run) {
+  for (const Pipeline::Listing& region : run) {
     text += "# LLVM-MCA-BEGIN\n";
-    for (const std::string_view instruction : region.instructions) {
+    for (const std::string_view instruction : region) {
       const std::string stand_in = stand_in_for(instruction);
-      text += (stand_in.empty() ? std::string(instruction) : stand_in) + '\n';
+      text += (stand_in.empty() ? std::string(as_scheduled(instruction)) : stand_in) + '\n';
     }
     text += "# LLVM-MCA-END\n";
   }
@@ -75,14 +66,14 @@ std::vector<CoreCost> costs_of_regions(const Tools& tools, const McaRun& run) {
       cycles = std::stod(line.substr(kLabel.size()));
     } else if (line.ends_with(" Instructions:")) {
       std::vector<Instruction> timed;
-      for (const std::string_view instruction : run[costs.size()].instructions) {
-        double& busy = timed.emplace_back(Instruction{instruction, 0}).busy_cycles;
+      for (const std::string_view instruction : run[costs.size()]) {
+        double& busy = timed.emplace_back(Instruction{as_scheduled(instruction), 0}).busy_cycles;
         std::getline(report >> busy >> busy >> busy, line);
         if (!stand_in_for(instruction).empty()) {
           std::getline(report, line);  // the second half of its stand-in
         }
       }
-      costs.push_back({cycles, count_issue(timed), {}});
+      costs.push_back({cycles, count_issue(timed)});
     }
   }
   if (costs.size() != run.size() || !report) {
@@ -94,26 +85,10 @@ std::vector<CoreCost> costs_of_regions(const Tools& tools, const McaRun& run) {
 
 }  // namespace
 
-void CoreCost::add(const CoreCost& other, double times) {
-  cycles += times * other.cycles;
-  issue.add(other.issue, times);
-  for (const auto& [mnemonic, count] : other.mix) {
-    mix[mnemonic] += times * count;
-  }
-}
-
-double CoreCost::instructions(std::string_view starting_with) const {
-  double total = 0;
-  for (const auto& [mnemonic, count] : mix) {
-    total += mnemonic.starts_with(starting_with) ? count : 0;
-  }
-  return total;
-}
-
-void Pipeline::disassemble(std::span<const Trace> traces) {
+void Pipeline::learn(std::span<const Words> all) {
   std::set<std::uint32_t> unknown;
-  for (const Trace& trace : traces) {
-    std::ranges::copy_if(trace, std::inserter(unknown, unknown.end()),
+  for (const Words& words : all) {
+    std::ranges::copy_if(words, std::inserter(unknown, unknown.end()),
                          [this](std::uint32_t word) { return !assembly_.contains(word); });
   }
   if (unknown.empty()) {
@@ -145,44 +120,29 @@ void Pipeline::disassemble(std::span<const Trace> traces) {
   }
 }
 
-std::vector<CoreCost> Pipeline::run(std::span<const Trace> traces) {
-  disassemble(traces);
-  std::vector<CoreCost> costs(traces.size());
-  std::vector<McaRun> runs;
-  std::size_t lines = kLinesInARun;
-  for (std::size_t owner = 0; owner < traces.size(); ++owner) {
-    std::vector<std::string_view> opening;
-    for (std::size_t start = 0; start < traces[owner].size(); start += kWindow) {
-      if (lines >= kLinesInARun) {
-        runs.emplace_back();
-        lines = 0;
-      }
-      Region& region = runs.back().emplace_back(Region{owner, opening});
-      for (const std::uint32_t word :
-           std::span(traces[owner])
-               .subspan(start, std::min(kWindow, traces[owner].size() - start))) {
-        const std::string& instruction = assembly_.at(word);
-        ++costs[owner].mix[instruction.substr(0, instruction.find_first_of(" \t"))];
-        if (instruction.starts_with("vset")) {
-          opening.assign(1, instruction);
-        }
-        region.instructions.push_back(as_scheduled(instruction));
-        ++lines;
-      }
-    }
-  }
-  for (std::size_t first = 0; first < runs.size(); first += kRunsAtOnce) {
+std::vector<Pipeline::Listing> Pipeline::disassembled(std::span<const Words> all) {
+  learn(all);
+  return mapped(all, [this](const Words& words) {
+    return mapped(words, [this](std::uint32_t word) { return std::string_view(assembly_.at(word)); });
+  });
+}
+
+std::vector<CoreCost> Pipeline::run(std::span<const Words> all) {
+  const std::vector<Listing> listings = disassembled(all);
+  std::vector<CoreCost> costs;
+  for (McaRun left = listings; !left.empty();) {
     std::vector<std::future<std::vector<CoreCost>>> running;
-    for (const McaRun& run :
-         std::span(runs).subspan(first, std::min(kRunsAtOnce, runs.size() - first))) {
-      running.push_back(
-          std::async(std::launch::async, costs_of_regions, std::cref(tools_), std::cref(run)));
-    }
-    for (std::size_t i = 0; i < running.size(); ++i) {
-      const std::vector<CoreCost> found = running[i].get();
-      for (std::size_t region = 0; region < found.size(); ++region) {
-        costs[runs[first + i][region].owner].add(found[region], 1);
+    while (!left.empty() && running.size() < kRunsAtOnce) {
+      std::size_t count = 0;
+      for (std::size_t lines = 0; count < left.size() && lines < kLinesInARun; ++count) {
+        lines += left[count].size();
       }
+      running.push_back(
+          std::async(std::launch::async, costs_of_regions, std::cref(tools_), left.first(count)));
+      left = left.subspan(count);
+    }
+    for (auto& one : running) {
+      std::ranges::copy(one.get(), std::back_inserter(costs));
     }
   }
   return costs;

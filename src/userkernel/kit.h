@@ -22,6 +22,9 @@ class Kit {
   // It has the libraries, include/, and copies of the files of integrations/.
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
 
+  // The program, and perhaps an option that names its root.
+  [[nodiscard]] const std::vector<std::string>& compiler() const { return compiler_; }
+
   // Throws KernelFault with the compiler's words.
   void run_compiler(const std::vector<std::string>& words, const char* flags_file = nullptr) const;
 

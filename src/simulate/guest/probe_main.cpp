@@ -1,139 +1,158 @@
-// The program that the simulator traces: the library, and a main that runs the probes on stdin.
-#include <sys/resource.h>
-
+// The program that the simulator traces: the library, and a main that makes the call of a Probe.
+#include <charconv>
+#include <cstdio>
 #include <cstdlib>
 
-#include "driver/steps.h"
 #include "driver/weight.h"
-#include "emulate/emulator.h"
-#include "simulate/guest/probing.h"
+#include "driver/workers.h"
+#include "formats/geometry.h"
+#include "simulate/guest/asking.h"
+#include "simulate/probe.h"
 
 namespace rvvtune {
 namespace {
 
-void expect_ok(rvvgemm_status status) {
-  if (status != RVVGEMM_OK) {
-    static_cast<void>(std::fputs(rvvgemm_status_string(status), stderr));
+using namespace rvvgemm;
+
+void expect(bool holds, const char* otherwise) {
+  if (!holds) {
+    static_cast<void>(std::fputs(otherwise, stderr));
     std::_Exit(EXIT_FAILURE);
   }
 }
 
-// The smallest call that has the probe's routines.
-rvvgemm::Plan plan_for(const Probe& probe) {
-  const auto field = [](std::int64_t value, std::int64_t otherwise) {
-    return static_cast<int>(value != 0 ? value : otherwise);
-  };
-  const rvvgemm::Target target = rvvgemm::this_target();
-  const bool whole = probe.kind == Probe::Kind::driver;
-  const int lmul = field(probe.lmul, 4);
-  rvvgemm::Plan plan{};
-  expect_ok(rvvgemm::make_plan(
-      target,
-      {field(probe.dtype, 0), field(probe.group_size, 0), whole ? probe.columns : 1,
-       whole ? probe.size : 1},
-      {static_cast<int>(target.lanes(lmul)) / (probe.twin != 0 ? 2 : 1), field(probe.format, 0)},
-      whole ? probe.rows : 1, field(probe.x_type, 0),
-      {field(probe.method, 0), 1, lmul, rvvgemm::kMaxMb, field(probe.kb, 256),
-       field(probe.unroll, 1), whole ? field(probe.prefetch, 0) : 0, 1},
-      plan));
-  return plan;
-}
+void expect_ok(Status status) { expect(status == RVVGEMM_OK, rvvgemm_status_string(status)); }
 
-void probe_routine(const Probe& probe) {
-  const rvvgemm::Plan plan = plan_for(probe);
-  const rvvgemm::Routines routines =
-      rvvgemm::routines_for(plan, static_cast<rvvgemm_type>(probe.y_type), probe.variant != 0);
-  const std::size_t size = unsigned_of(probe.size);
-  const std::size_t rows = unsigned_of(probe.rows);
-  const std::size_t row_bytes = plan.strip_n * sizeof(float);
-  // A routine may read a row before its first, where a group has its zero points.
-  const std::byte* const weights = Scratch::in() + row_bytes;
-  const rvvgemm::GroupScales scales{Scratch::floats(), 0, 0, 0};
-  if (probe.kind == Probe::Kind::prepare) {
-    const std::size_t cell = plan.kernel->loop.cell_elements(plan.schedule.unroll) * plan.x_bytes;
-    const auto* const order =
-        probe.option != 0 ? reinterpret_cast<const std::int32_t*>(Scratch::in()) : nullptr;
-    probe_runs(
-        routines.prepare,
-        {Scratch::in(), order, size, Scratch::out(), cell, rows * cell, unsigned_of(probe.kb), 0,
-         plan.group_k, reinterpret_cast<float*>(Scratch::part(2)), rows * plan.x_scale_floats,
-         static_cast<rvvgemm::RowScale>(probe.row_scale), plan.kernel->loop.x_sums});
-  } else if (probe.kind == Probe::Kind::unpack || probe.kind == Probe::Kind::copy) {
-    probe_runs(probe.kind == Probe::Kind::copy ? routines.copy : routines.unpack,
-               {Scratch::in(), row_bytes, rows, size, Scratch::out(), row_bytes});
-  } else if (probe.kind == Probe::Kind::stage) {
-    probe_runs(routines.stage, {weights, row_bytes, size, plan.strip_n, plan.group_k, 0, scales,
-                                Scratch::out(), plan.strip_n});
-  } else if (probe.kind == Probe::Kind::finish) {
-    probe_runs(routines.finish, {Scratch::in(), row_bytes, size, unsigned_of(probe.columns),
-                                 probe.option != 0 ? Scratch::floats() : nullptr, Scratch::floats(),
-                                 Scratch::floats(), Scratch::out(), row_bytes});
-  } else {
-    const rvvgemm::Prefetch lines{Scratch::in(),
-                                  Scratch::in() + (probe.prefetch != 0 ? Scratch::kPartBytes : 0),
-                                  unsigned_of(probe.prefetch)};
-    probe_runs(
-        routines.tiles.at(rows - 1),
-        {Scratch::in(), 0, weights, row_bytes, probe.twin != 0 ? row_bytes : 0, probe.option != 0,
-         size, probe.variant != 0 ? unsigned_of(probe.columns) : plan.strip_n, Scratch::in(), 0,
-         Scratch::out(), row_bytes, lines, plan.group_k, 0, scales, Scratch::floats(),
-         probe.option != 0});
+// The library's steps, in pieces that the simulator may leave out once it knows their kind: a row
+// tile to prepare, or a span of K in a panel.
+class StepsInPieces {
+ public:
+  StepsInPieces(const Plan& plan, const Routines& routines, const Product* products,
+                const rvvgemm_call& call, std::size_t worker)
+      : plan_(plan), routines_(routines), steps_(plan, routines, products, call, worker) {}
+
+  void prepare(const RowBlock& rows, const RowTile& tile) const {
+    if (ask(Request::piece, tile.rows) != 0) {
+      steps_.prepare(rows, tile);
+    }
+  }
+  void unpack(const Block& /*block*/) const {}  // it waits for the first strip, which has the rows
+  void tiles(const RowBlock& rows, const Block& block, const Strip& strip) {
+    if (strip.index == 0 && std::exchange(starts_span_, block.k0 + block.k == block.stream_end)) {
+      runs_ = ask(Request::piece, kind_of(rows, block)) != 0;
+    }
+    if (runs_) {
+      if (strip.index == 0 && plan_.stages_blocks()) {
+        steps_.unpack(block);
+      }
+      steps_.tiles(rows, block, strip);
+    }
+  }
+  void finish(const RowBlock& rows, const Block& block, const Strip& strip) const {
+    if (runs_) {
+      steps_.finish(rows, block, strip);
+    }
+  }
+
+ private:
+  std::uint64_t kind_of(const RowBlock& rows, const Block& block) {
+    std::uint64_t kind = address_of(routines_.tiles[0]) * (kMaxMb + 1) + rows.rows;
+    for (const bool fact : {std::exchange(m0_, rows.m0) != rows.m0, block.slot == 0, block.k0 == 0,
+                            block.stream_end == plan_.k, (block.panel + 1) * plan_.panel_n > plan_.n}) {
+      kind = 2 * kind + (fact ? 1 : 0);
+    }
+    return kind;
+  }
+
+  const Plan& plan_;
+  const Routines& routines_;
+  Steps steps_;
+  std::size_t m0_ = SIZE_MAX;
+  bool starts_span_ = true;
+  bool runs_ = true;
+};
+
+void name_routines(const Routines& routines) {
+  const auto name = [](auto* function, Routine part) {
+    ask(Request::name_routine, address_of(function), part);
+  };
+  name(routines.prepare, kPrepare);
+  name(routines.copy, kPrepare);
+  name(routines.unpack, kUnpack);
+  name(routines.stage, kUnpack);
+  name(routines.finish, kFinish);
+  for (auto* const tile : routines.tiles) {
+    name(tile, kTiles);
   }
 }
 
-void probe_driver(const Probe& probe) {
-  const rvvgemm::Plan plan = plan_for(probe);
-  using Call = std::pair<rvvgemm_weight, rvvgemm_call>;
-  const Call call{rvvgemm::make_weight(plan.shape, plan.layout, Scratch::in(),
-                                       plan.format->has_scales ? Scratch::floats() : nullptr),
-                  {probe.rows, probe.columns, probe.size, Scratch::in(), plan.x_type, probe.size,
-                   Scratch::floats(), Scratch::out(), static_cast<rvvgemm_type>(probe.y_type),
-                   probe.columns, nullptr, &plan.schedule, Scratch::part(3), Scratch::kPartBytes}};
-  probe_runs<Call>(
-      [](const Call& given) { expect_ok(rvvgemm_linear(&given.first, &given.second)); }, call);
+// Act-order scatters the values of k, as steps of a large prime do.
+const std::int32_t* scattered_order(std::size_t k) {
+  constexpr std::size_t kPrime = 2'654'435'761;
+  auto* const order = zeros<std::int32_t>(k);
+  for (std::size_t i = 0; i < k; ++i) {
+    order[i] = static_cast<std::int32_t>(i * kPrime % k);
+  }
+  return order;
 }
 
-void probe_pack(const Probe& probe) {
-  probe_runs<Probe>(
-      [](const Probe& given) {
-        const auto dtype = static_cast<rvvgemm_dtype>(given.dtype);
-        const rvvgemm_shape shape{dtype, static_cast<std::int32_t>(given.group_size), given.columns,
-                                  given.size};
-        const rvvgemm_layout layout{static_cast<std::int32_t>(given.columns),
-                                    static_cast<rvvgemm_format>(given.format)};
-        const rvvgemm_source source{
-            Scratch::in(), rvvgemm::format_of(dtype).stored,
-            rvvgemm::format_of(dtype).row_elements(given.size),
-            rvvgemm::format_of(dtype).has_scales ? Scratch::floats() : nullptr, nullptr};
-        const auto* const zero_points = reinterpret_cast<const std::uint8_t*>(
-            rvvgemm::format_of(dtype).has_zero_points ? Scratch::in() : nullptr);
-        rvvgemm_weight weight{};
-        expect_ok(rvvgemm_pack_with_zero_points(&shape, &layout, &source, zero_points,
-                                                Scratch::out(), Scratch::kPartBytes, &weight));
-      },
-      probe);
+void multiply(const Probe& probe) {
+  Plan plan{};
+  expect_ok(make_plan(probe.target, probe.shape, probe.layout, probe.m, probe.x_type,
+                      probe.schedule, plan));
+  name_routines(routines_for(plan, probe.y_type));
+  name_routines(routines_for(plan, probe.y_type, plan.kernel->has_variant()));
+  const Geometry geometry = geometry_of(plan.shape, plan.layout);
+  const Weight weight = make_weight(
+      plan.shape, plan.layout, zeros<const std::byte>(geometry.data_bytes),
+      plan.format->has_scales ? zeros<const float>(geometry.scales) : nullptr,
+      probe.act_order ? scattered_order(plan.k) : nullptr);
+  const std::size_t x_bytes = plan.m * plan.k * type_info(plan.x_type).bytes;
+  const rvvgemm_call call{.m = probe.m,
+                          .n = plan.shape.n,
+                          .k = plan.shape.k,
+                          .x = zeros<const std::byte>(x_bytes),
+                          .x_type = plan.x_type,
+                          .x_stride = plan.shape.k,
+                          .x_scales = zeros<const float>(plan.m),
+                          .y = zeros<float>(plan.m * plan.n),
+                          .y_type = probe.y_type,
+                          .y_stride = plan.shape.n,
+                          .bias = probe.bias ? zeros<const float>(plan.n) : nullptr,
+                          .schedule = &probe.schedule,
+                          .workspace = zeros<std::byte>(plan.workspace_bytes),
+                          .workspace_bytes = plan.workspace_bytes};
+  time_call(call.x, x_bytes, probe.cold, [&] {
+    expect_ok(linear_with<StepsInPieces>(probe.target, OneProduct(&weight, &call).list(), call));
+  });
+}
+
+void pack_weight(const Probe& probe) {
+  const WeightFormat& format = format_of(probe.shape.dtype);
+  const std::int64_t stride = format.row_elements(probe.shape.k);
+  const auto elements = static_cast<std::size_t>(probe.shape.n * stride);
+  const Source source{{zeros<const float>(elements), format.stored, stride,
+                       format.has_scales ? zeros<const float>(elements) : nullptr, nullptr},
+                      format.has_zero_points ? zeros<const std::uint8_t>(elements) : nullptr};
+  const std::size_t bytes = geometry_of(probe.shape, probe.layout).total_bytes;
+  auto* const buffer = zeros<std::byte>(bytes);
+  Weight weight{};
+  time_call(nullptr, 0, true, [&] {
+    expect_ok(pack(probe.target, probe.shape, probe.layout, source, buffer, bytes, weight));
+  });
 }
 
 }  // namespace
 }  // namespace rvvtune
 
-int main() {
+int main(int argc, char** argv) {
   using namespace rvvtune;
-  expect_ok(rvvgemm::this_target().rvv() ? RVVGEMM_OK : RVVGEMM_ERROR_METHOD);
-  // A user's tile might never end on zeros, and QEMU's log is in memory.
-  constexpr rlimit kMostLogBytes{rlim_t{1} << 30, rlim_t{1} << 30};
-  setrlimit(RLIMIT_FSIZE, &kMostLogBytes);
-  start_emulating();
-  for_each_probe([](const Probe& probe) {
-    rvvgemm::Chip chip = rvvgemm::emulated_chip();
-    chip.classes[0].workers = unsigned_of(probe.variant);
-    rvvgemm::assume_chip(chip);
-    if (probe.kind == Probe::Kind::driver) {
-      probe_driver(probe);
-    } else if (probe.kind == Probe::Kind::pack) {
-      probe_pack(probe);
-    } else {
-      probe_routine(probe);
-    }
-  });
+  const std::string_view digits = argc == 2 ? argv[1] : "";
+  std::array<std::uint8_t, sizeof(Probe)> bytes{};
+  expect(digits.size() == 2 * bytes.size(), "it is from another version than the tool");
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    std::from_chars(&digits[2 * i], &digits[2 * i] + 2, bytes[i], 16);
+  }
+  const auto probe = std::bit_cast<Probe>(bytes);
+  probe.packs ? pack_weight(probe) : multiply(probe);
 }

@@ -1,0 +1,85 @@
+// accuracy-model BOARD SWEEP_PROGRAM GGML_SOURCES [--whole | --range], for model-accuracy. Each line
+// of stdin names a call, and gets a line of JSON with its modelled costs:
+//
+//   sweep THREADS M N K MR NR MC NC KC       the published sweep's GEMM
+//   PEER THREADS M N K DTYPE cold|warm       a product of a --peer, in any of ggml's types
+#include <iostream>
+#include <numeric>
+#include <sstream>
+
+#include "input/json.h"
+#include "llama/traced_ggml.h"
+#include "simulate/range.h"
+
+namespace rvvtune {
+namespace {
+
+Json phase_json(const Tally& tally) {
+  return {{"cycles", tally.cycles()},
+          {"l2_load_access", tally.l1.misses + tally.l1.prefetched},
+          {"l2_load_miss", tally.l2.misses},
+          {"l1d_miss", tally.l1.misses},
+          {"l1d_prefetch_refill", tally.l1.prefetched}};
+}
+
+void run(const std::vector<std::string>& options) {
+  const Board board = board_named(options.at(0));
+  const Constants constants = constants_of(board);
+  const Extent extent = options.back() == "--whole" ? Extent::whole : Extent::sampled;
+  // These two matter most. Leaving the others out saves time, and only narrows a range.
+  std::vector<Variation> variations = variations_of(board);
+  std::erase_if(variations, [](const Variation& one) {
+    return one.name != "sustained_dram_share" && one.name != "misses_in_flight";
+  });
+  CoreModel core(find_tools(board), model_cache_folder());
+  const Executable sweep(options.at(1));
+  std::map<std::string, PeerProgram> peers;
+  const auto cost_of = [&](const std::vector<std::string>& words, const Constants& given) {
+    std::vector<int> cores(std::stoul(words.at(1)));
+    std::iota(cores.begin(), cores.end(), 0);
+    if (words[0] == "sweep") {
+      constexpr std::size_t kHeapBytes = 1 << 28;
+      return simulate({sweep, {words.begin() + 2, words.end()}, {"OMP_NUM_THREADS=" + words[1]}, kHeapBytes},
+                      cores, given, core, extent).cost;
+    }
+    if (!peers.contains(words[0])) {
+      peers.emplace(words[0], build_traced_ggml(Kit(core.tools(), "model-accuracy"),
+                                                find_llama_sources(options.at(2)), board,
+                                                words[0] == kUnitPeer,
+                                                [](const auto& line) { std::cerr << line << '\n'; }));
+    }
+    const PeerProduct product{words.at(5), std::stol(words[2]), std::stol(words[3]),
+                              std::stol(words[4]), words.at(6) == "cold"};
+    return PeerCall(peers.at(words[0]), core, product, cores).multiply(given, extent).cost;
+  };
+
+  const double cycles_per_ms = constants.cycles_per_ns * 1e6;
+  for (std::string line; std::getline(std::cin, line);) {
+    const std::vector<std::string> words = split_at(line, ' ');
+    const CallCost cost = cost_of(words, constants);
+    Json json = {{"total_ms", cost.total() / cycles_per_ms},
+                 {"all", phase_json(sum_of(cost.by_part))},
+                 {"pack", phase_json(cost.by_part[1])},
+                 {"compute", phase_json(cost.by_part[2])}};
+    if (options.back() == "--range") {
+      const std::vector<double> varied = mapped(variations, [&](const Variation& one) {
+        return cost_of(words, one.constants).total() / cycles_per_ms;
+      });
+      json["range_ms"] = range_around(json["total_ms"], board.errors, "fp32", variations, varied);
+    }
+    std::cout << json << '\n';
+  }
+}
+
+}  // namespace
+}  // namespace rvvtune
+
+int main(int argc, char** argv) {
+  try {
+    rvvtune::run({argv + 1, argv + argc});
+    return EXIT_SUCCESS;
+  } catch (const std::exception& error) {
+    std::cerr << "accuracy-model: " << error.what() << '\n';
+    return EXIT_FAILURE;
+  }
+}
