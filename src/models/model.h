@@ -86,6 +86,17 @@ struct Block {
   std::int64_t window = 0;  // the tokens that its attention looks back on; 0: all
   bool own_kv = true;       // it makes keys and values, and does not read those of another block
   bool caches = true;       // not if they go into a recurrent state, or are an image's
+  std::int64_t heads = 0;   // of its queries; 0 if that is not known
+};
+
+// Of one block. The widths are in elements a token.
+struct Attention {
+  double runs;
+  double window;  // as in Block
+  double heads;
+  double width;    // of the queries of all heads
+  double cached;   // the keys and values that it reads
+  double written;  // the same, or 0 if they are another block's
 };
 
 // The elements that a token adds to the KV caches, by their window.
@@ -137,6 +148,9 @@ Model load_model(const std::string& given, const std::optional<Engine>& engine =
 void arrange_layers(Model& model, const Engine& engine);
 
 Caches kv_caches_of(const Model& model);
+
+// For each block that has any.
+std::vector<Attention> attention_of(const Model& model);
 
 // Such as "qkv" for "k"; `role` itself if no engine fuses it.
 std::string fused_role(const std::string& role);

@@ -49,7 +49,8 @@ std::vector<Block> Terms::blocks(std::int64_t block_count) {
     all.push_back({.runs = size("RUNS"),
                    .window = count("WINDOW"),
                    .own_kv = holds("OWN_KV"),
-                   .caches = holds("CACHES")});
+                   .caches = holds("CACHES"),
+                   .heads = count("GIVEN_HEADS")});
     if (runs += all.back().runs; std::max(runs, block_count) > kMostBlocks) {
       throw InputError("{}: a token goes through at least {} blocks, which is above {}",
                        decoder_.place(), std::max(runs, block_count), kMostBlocks);
