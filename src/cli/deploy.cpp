@@ -25,6 +25,20 @@ Chosen jobs_for_request(const std::string& file, const Tokens& tokens) {
   return {model->name, select_jobs(layers, selection), model};
 }
 
+std::string for_a_shell(std::string_view word) {
+  return "'" + joined(split_at(word, '\''), "'\\''") + "'";
+}
+
+// What a PC gains says nothing about a board.
+void point_to_the_model(const std::string& file, const Given& sources) {
+  if (rvvgemm::this_cpu().harts_with_isa == 0 && !rvvgemm::is_emulated()) {
+    print_note(fmt::format(
+        "This is no RISC-V machine. To see what a board would gain: rvvgemm-tune model --model {} "
+        "--engine llama.cpp --peer ggml --simulate {}{}",
+        for_a_shell(file), kUsualBoard, sources ? " --llama " + for_a_shell(*sources) : ""));
+  }
+}
+
 }  // namespace
 
 int deploy_command(Command& command) {
@@ -51,6 +65,7 @@ int deploy_command(Command& command) {
 
   const Tokens tokens = request ? parse_tokens(*request) : Tokens();
   const Chosen chosen = jobs_for_request(*model, tokens);
+  point_to_the_model(*model, sources);
   const Installation llama = find_llama(sources);
   llama.require("llama-debug");
   const Kit kit(std::nullopt, "deploy");

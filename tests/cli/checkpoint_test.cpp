@@ -40,6 +40,15 @@ TEST_F(CliOnCheckpoints, NoFileOfACheckpointIsOverwritten) {
   }
 }
 
+#if !defined(__riscv)
+TEST_F(CliOnCheckpoints, DeployOnAPcPointsToTheModelOfABoard) {
+  std::filesystem::rename(folder / "llama.gguf", folder / "it's $a.gguf");
+  EXPECT_TRUE(has(shell(R"($T deploy --model "it's \$a.gguf" --llama 'no such' --output o)").err,
+                  R"(rvvgemm-tune model --model 'it'\''s $a.gguf' --engine llama.cpp --peer ggml )"
+                  "--simulate k1 --llama 'no such'\n"));
+}
+#endif
+
 TEST_F(CliOnCheckpoints, EveryReportSaysWhatIsLeftOut) {
   const std::string layer = " --model llama.gguf --shape q --m 1 --cache warm ";
   for (const std::string& command :
