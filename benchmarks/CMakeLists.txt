@@ -1,3 +1,10 @@
+# engine-rest builds this itself, for riscv64. The target is for clang-tidy.
+if(RVVGEMM_GGML_SOURCE)
+  add_library(engine_rest OBJECT EXCLUDE_FROM_ALL engine_rest.cpp)
+  target_include_directories(engine_rest SYSTEM PRIVATE "${RVVGEMM_GGML_SOURCE}/include")
+  target_include_directories(engine_rest PRIVATE ../src)
+endif()
+
 add_executable(search-replay EXCLUDE_FROM_ALL search_replay.cpp)
 target_link_libraries(search-replay PRIVATE rvvtune_search)
 set_target_properties(search-replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -64,8 +64,9 @@ int model_command(Command& command) {
   command.add("--tokens", &given.tokens, "PROMPT,GENERATED",
               "One prefill, and so many decode steps (default: 64,16)");
   command.add("--batch", &given.batch, "N", "Sequences in decode (default: 1)");
-  command.add("--context", &given.context, "N",
-              "Tokens of each sequence in the KV cache (default: those of --tokens)");
+  command.add(
+      "--context", &given.context, "N",
+      "Tokens of each sequence, for attention and the KV cache (default: those of --tokens)");
   command.add("--memory", &given.memory, "SIZE",
               "What it must fit, such as 4G (default: this machine's, unless it is modelled)");
   add_reference(command, given.reference);

@@ -82,7 +82,9 @@ std::string_view series_colour(std::size_t series) {
 
 std::string_view config_colour(std::string_view name) {
   constexpr std::array<std::string_view, 4> kNames{"tuned", "sglang", "default", "ggml"};
-  return series_colour(static_cast<std::size_t>(std::ranges::find(kNames, name) - kNames.begin()));
+  const auto* const found =
+      std::ranges::find_if(kNames, [&](std::string_view one) { return name.starts_with(one); });
+  return series_colour(static_cast<std::size_t>(found - kNames.begin()));
 }
 
 double highest_rate(const Rates& rates) {

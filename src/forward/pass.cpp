@@ -1,5 +1,6 @@
 #include "forward/pass.h"
 
+#include <cmath>
 #include <numeric>
 
 namespace rvvtune {
@@ -7,6 +8,46 @@ namespace rvvtune {
 double Phase::benchmark_ns() const {
   return std::accumulate(operators.begin(), operators.end(), 0.0,
                          [](double sum, const Operator& op) { return sum + op.benchmark_ns; });
+}
+
+std::optional<Ranged> Phase::engine_tokens_per_s() const {
+  if (!rest) {
+    return std::nullopt;
+  }
+  const auto rate = [&](auto run_ns) {
+    return 1e9 * static_cast<double>(tokens) / static_cast<double>(run_ns);
+  };
+  Ranged found{rate(ns + rest->ns)};
+  if (!range_ns.empty() && !rest->range_ns.empty()) {
+    found.range = {rate(range_ns[1] + rest->range_ns[1]), rate(range_ns[0] + rest->range_ns[0])};
+  }
+  return found;
+}
+
+// Three errors are taken as independent, so their logarithms add as squares: that of each linear
+// time, and that of the rest, which moves both sides at once.
+std::optional<Ranged> Phase::engine_speed_up_over(const Phase& stock) const {
+  if (!rest) {
+    return std::nullopt;
+  }
+  const auto ratio = [](auto theirs, auto ours, auto shared) {
+    return (static_cast<double>(theirs) + static_cast<double>(shared)) /
+           (static_cast<double>(ours) + static_cast<double>(shared));
+  };
+  Ranged found{ratio(stock.ns, ns, rest->ns)};
+  if (range_ns.empty() || stock.range_ns.empty() || rest->range_ns.empty()) {
+    return found;
+  }
+  const auto distance = [&](double other) { return std::log(other / found.value); };
+  for (const std::size_t end : {0U, 1U}) {
+    // A longer rest draws the ratio towards 1.
+    const std::int64_t shared = rest->range_ns[found.value > 1 ? 1 - end : end];
+    const double whole = std::hypot(distance(ratio(stock.range_ns[end], ns, rest->ns)),
+                                    distance(ratio(stock.ns, range_ns[1 - end], rest->ns)),
+                                    distance(ratio(stock.ns, ns, shared)));
+    found.range.push_back(found.value * std::exp(end == 0 ? -whole : whole));
+  }
+  return found;
 }
 
 void Phase::add_up(std::int64_t blocks) {
@@ -51,6 +92,16 @@ std::optional<double> Pass::first_token_ns() const {
   return prefill->ns * runs - (head == prefill->operators.end() ? 0 : head->ns * (runs - 1));
 }
 
+std::optional<double> Pass::engine_first_token_ns() const {
+  const std::optional<double> linear_ns = first_token_ns();
+  const Phase& prefill = phases.front();
+  if (!linear_ns || !prefill.rest) {
+    return std::nullopt;
+  }
+  return *linear_ns + prefill.rest->ns * static_cast<double>(prompt_tokens) /
+                          static_cast<double>(prefill.tokens);
+}
+
 std::string Pass::dtypes_text() const {
   std::vector<std::string> names{dtype_name(format.dtype)};
   for (const Phase& one : phases) {
@@ -80,6 +131,16 @@ void Pass::add_roofs(const std::optional<Roofs>& roofs) {
       one.bus_tokens_per_s = one.tokens_per_s(weight_bytes / bandwidth);
     }
   }
+}
+
+const Pass* pass_beside(const std::vector<Pass>& passes, const Pass& pass,
+                        std::string_view config) {
+  const auto operators_in = [](const Phase& phase) { return phase.operators.size(); };
+  const auto found = std::ranges::find_if(passes, [&](const Pass& other) {
+    return other.format.dtype == pass.format.dtype && other.config.starts_with(config) &&
+           std::ranges::equal(other.phases, pass.phases, {}, operators_in, operators_in);
+  });
+  return found == passes.end() ? nullptr : &*found;
 }
 
 std::vector<Call> calls_in_order(const Phase& phase, std::int64_t blocks) {

@@ -30,6 +30,18 @@ struct Call {
   double ns = 0;
 };
 
+// The estimated time of attention and all else between the linear layers, in one run of a phase.
+struct Rest {
+  double ns = 0;
+  TimeRange range_ns = {};
+};
+
+// A rate or a ratio, with its least and its most if it is modelled.
+struct Ranged {
+  double value = 0;
+  std::vector<double> range = {};
+};
+
 struct Phase {
   std::string name;
   std::int64_t tokens = 1;          // in one run of it
@@ -41,6 +53,7 @@ struct Phase {
       std::nullopt;  // the most that reading the weights allows
   TimeRange range_ns = {};
   std::vector<Call> calls = {};  // of one run; only a trace keeps them
+  std::optional<Rest> rest = std::nullopt;
 
   [[nodiscard]] double benchmark_ns() const;
 
@@ -48,6 +61,10 @@ struct Phase {
   [[nodiscard]] std::optional<double> tokens_per_s(double run_ns) const {
     return partial ? std::nullopt : std::optional(static_cast<double>(tokens) * 1e9 / run_ns);
   }
+
+  // With the rest, as is the next. None without that.
+  [[nodiscard]] std::optional<Ranged> engine_tokens_per_s() const;
+  [[nodiscard]] std::optional<Ranged> engine_speed_up_over(const Phase& stock) const;
 
   // Sets its time and its calls from the times of its operators.
   void add_up(std::int64_t blocks);
@@ -74,7 +91,7 @@ struct Footprint {
 };
 
 struct Pass {
-  std::string config;  // "ggml", "sglang", "default" or "tuned"
+  std::string config;  // "sglang", "default", "tuned" or a peer's name
   Format format;
   std::vector<Phase> phases;  // prefill, then decode, as far as there are tokens for them
 
@@ -88,10 +105,20 @@ struct Pass {
 
   [[nodiscard]] const Phase* phase(std::string_view name) const;  // null if it has none
   [[nodiscard]] std::optional<double> first_token_ns() const;
+  [[nodiscard]] std::optional<double> engine_first_token_ns() const;          // with the rest
+  [[nodiscard]] bool is_stock() const { return config.starts_with("ggml"); }  // llama.cpp's kernels
   [[nodiscard]] std::string dtypes_text() const;  // such as "q4_0+q6_k", if its layers differ
   [[nodiscard]] bool exists() const;  // not if it is SGLang's, and that lacks the kernel of a layer
   void add_roofs(const std::optional<Roofs>& roofs);
+
+  // The roofs must have FP32, for each count up to `threads`. Decode attends to `context` tokens,
+  // and the prompt follows those of them that are neither its own nor `generated`.
+  void add_rest(const Model& model, const std::optional<Roofs>& roofs, int threads,
+                std::int64_t context, std::int64_t generated);
 };
+
+// The pass of that config with the same dtype and operators, or null. "ggml" finds any stock one.
+const Pass* pass_beside(const std::vector<Pass>& passes, const Pass& pass, std::string_view config);
 
 // Of a report, with its notes on the model.
 std::vector<Pass> read_passes(const std::vector<Field>& fields,

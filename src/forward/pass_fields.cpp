@@ -27,6 +27,20 @@ static void fields(Io& io, Operator& op) {
 }
 
 template <class Io>
+static void fields(Io& io, Rest& rest) {
+  io.required("ns", rest.ns);
+  range_field(io, rest.range_ns);
+}
+
+// As `key`, and as `key`_range if it has one.
+static void put_ranged(Json& json, const std::string& key, const std::optional<Ranged>& found) {
+  json[key] = found ? Json(found->value) : Json();
+  if (found && !found->range.empty()) {
+    json[key + "_range"] = found->range;
+  }
+}
+
+template <class Io>
 static void fields(Io& io, Phase& phase) {
   io("tokens", phase.tokens);
   io("ns", phase.ns);
@@ -35,8 +49,10 @@ static void fields(Io& io, Phase& phase) {
   io.derived("tokens_per_s", [&] { return phase.tokens_per_s(phase.ns); });
   io.derived("predicted_ns", [&] { return phase.benchmark_ns(); });
   io("bandwidth_bound_tokens_per_s", phase.bus_tokens_per_s);
+  io("rest", phase.rest);
   io("operators", phase.operators);
   if constexpr (!Io::kReads) {
+    put_ranged(io.json, "engine_tokens_per_s", phase.engine_tokens_per_s());
     for (std::size_t i = 0; i < phase.operators.size(); ++i) {
       io.json["operators"][i]["share"] = phase.operators[i].ns / phase.ns;
     }
@@ -68,6 +84,7 @@ static void fields(Io& io, Pass& pass) {
   io("note", pass.note);
   io("prompt_tokens", pass.prompt_tokens);
   io.derived("first_token_ns", [&] { return pass.first_token_ns(); });
+  io.derived("engine_first_token_ns", [&] { return pass.engine_first_token_ns(); });
   io("memory", pass.footprint);
   io("quantization_error", pass.quantization_error);
   for (const char* name : {"prefill", "decode"}) {
@@ -112,6 +129,18 @@ std::vector<Pass> read_passes(const std::vector<Field>& fields,
   return passes;
 }
 
-Json passes_json(const std::vector<Pass>& passes) { return {{"passes", json_of(passes)}}; }
+Json passes_json(const std::vector<Pass>& passes) {
+  Json all = Json::array();
+  for (const Pass& pass : passes) {
+    Json json = json_of(pass);
+    const Pass* const stock = pass.is_stock() ? nullptr : pass_beside(passes, pass, "ggml");
+    for (std::size_t i = 0; stock != nullptr && i < pass.phases.size(); ++i) {
+      put_ranged(json[pass.phases[i].name], "engine_speed_up",
+                 pass.phases[i].engine_speed_up_over(stock->phases[i]));
+    }
+    all.push_back(std::move(json));
+  }
+  return {{"passes", all}};
+}
 
 }  // namespace rvvtune

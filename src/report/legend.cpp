@@ -59,6 +59,8 @@ constexpr std::array kTerms{
     Term{"L1 reads", In::heading,
          "L1 reads, DRAM reads, DRAM writes: the modelled bytes into L1, and from and to memory."},
     Term{"tok/s", In::heading, "tok/s: tokens a second."},
+    Term{"rest", In::heading,
+         "rest: the share of our time that is estimated: attention, norms, RoPE and activations."},
     Term{"bus allows", In::heading,
          "bus allows: the most tokens a second in decode, if reading the weights were all."},
     Term{"pass over sum", In::heading,

@@ -5,16 +5,6 @@ namespace {
 
 using Passes = std::vector<Pass>;
 
-std::size_t operators_in(const Phase& phase) { return phase.operators.size(); }
-
-const Pass* pass_beside(const Passes& passes, const Pass& pass, const std::string& config) {
-  const auto found = std::ranges::find_if(passes, [&](const Pass& other) {
-    return other.format.dtype == pass.format.dtype && other.config == config &&
-           std::ranges::equal(other.phases, pass.phases, {}, operators_in, operators_in);
-  });
-  return found == passes.end() ? nullptr : &*found;
-}
-
 std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
 // Such as "1.9x / 1.0x", from the index of each phase.
@@ -69,8 +59,8 @@ TextTable speed_table(const Passes& passes) {
     const Phase& last = pass.phases.back();
     const bool bound = last.name == "decode" && last.bus_tokens_per_s;
     row.insert(row.end(), {bound ? fmt::format("{:.2f}", *last.bus_tokens_per_s) : "",
-                           gain("ggml", pass.config != "ggml"),
-                           gain("sglang", pass.config != "sglang" && pass.config != "ggml"),
+                           gain("ggml", !pass.is_stock()),
+                           gain("sglang", pass.config != "sglang" && !pass.is_stock()),
                            gain("default", pass.config == "tuned"), where_time_goes(last)});
     table.add(row);
   }
@@ -82,7 +72,7 @@ TextTable load_table(const Passes& passes) {
                    ">pass over sum"},
                   2);
   for (const Pass& pass : passes) {
-    if (pass.config == "ggml") {
+    if (pass.is_stock()) {
       continue;
     }
     const auto sum = [&](std::size_t i) { return duration_text(pass.phases[i].benchmark_ns()); };
@@ -157,6 +147,53 @@ TextTable operators_table(const Passes& passes) {
   return table;
 }
 
+// The figure and its range.
+void add_cells(std::vector<std::string>& row, const std::optional<Ranged>& found, int decimals,
+               const char* unit = "") {
+  const auto text = [&](double value) { return fmt::format("{:.{}f}{}", value, decimals, unit); };
+  row.push_back(found ? text(found->value) : "");
+  row.push_back(found ? joined(mapped(found->range, text), " to ") : "");
+}
+
+// Each dtype with its last config, beside stock llama.cpp if that has a pass.
+void add_engines(Document& document, const Passes& passes) {
+  TextTable table({"dtype", "phase", ">stock tok/s", ">range", ">ours tok/s", ">range",
+                   ">ours/stock", ">range", ">rest", ">first token"},
+                  2);
+  std::string sides;
+  for (const Pass& ours : passes) {
+    if (!is_last_of_its_dtype(passes, ours) || ours.config == "sglang" || ours.is_stock()) {
+      continue;
+    }
+    const Pass* const stock = pass_beside(passes, ours, "ggml");
+    for (std::size_t i = 0; i < ours.phases.size(); ++i) {
+      const Phase& phase = ours.phases[i];
+      if (!phase.rest) {
+        continue;
+      }
+      const bool prefill = phase.name == "prefill";
+      const int decimals = prefill ? 1 : 2;
+      std::vector<std::string> row{ours.dtypes_text(), phase.name};
+      add_cells(row, stock != nullptr ? stock->phases[i].engine_tokens_per_s() : std::nullopt,
+                decimals);
+      add_cells(row, phase.engine_tokens_per_s(), decimals);
+      add_cells(row, stock != nullptr ? phase.engine_speed_up_over(stock->phases[i]) : std::nullopt,
+                2, "x");
+      const std::optional<double> first_ns = prefill ? ours.engine_first_token_ns() : std::nullopt;
+      row.insert(row.end(), {percent(phase.rest->ns / (phase.ns + phase.rest->ns)),
+                             first_ns ? duration_text(*first_ns) : ""});
+      table.add(row);
+      sides = fmt::format("Ours is {}{}.", ours.config,
+                          stock != nullptr ? ", and stock is llama.cpp with " + stock->config : "");
+    }
+  }
+  if (!table.empty()) {
+    document.end_paragraph();
+    document.add("The whole engine, with an estimate for attention and the rest. " + sides);
+    document.add(table);
+  }
+}
+
 }  // namespace
 
 void add_passes(Document& document, const Report& report) {
@@ -182,6 +219,7 @@ void add_passes(Document& document, const Report& report) {
     return pass.note.empty() ? "" : fmt::format("{}: {}", dtype_name(pass.format.dtype), pass.note);
   })));
   add_formats(document, passes);
+  add_engines(document, passes);
 }
 
 }  // namespace rvvtune

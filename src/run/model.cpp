@@ -171,7 +171,9 @@ Report run_model(Session& session, const ModelRequest& request) {
   catch_interrupts();
   std::vector<int> counts(static_cast<std::size_t>(most_threads));
   std::iota(counts.begin(), counts.end(), 1);
-  const std::optional<Roofs> roofs = source.roofs(all.dtypes(), counts, 1);
+  std::vector<rvvgemm_dtype> dtypes = all.dtypes();
+  add_once(dtypes, RVVGEMM_FP32);  // for the rest
+  const std::optional<Roofs> roofs = source.roofs(dtypes, counts, 1);
   const bool searches = request.trials != 0U && (request.trials || request.budget_seconds);
   std::vector<std::string> configs{"sglang", "default", "tuned"};
   configs.resize(request.report || searches ? 3 : 2);
@@ -211,6 +213,9 @@ Report run_model(Session& session, const ModelRequest& request) {
                                    [](const Phase& phase) { return phase.range_ns.empty(); });
       })) {
     session.warn("a rate without a range was cut short by the budget or an interruption");
+  }
+  for (Pass& pass : passes) {
+    pass.add_rest(request.model, roofs, most_threads, request.context, request.tokens.generated);
   }
   Report report = session.make_report("model", {request.model.name, {}}, roofs, {});
   report.engine = request.model.engine.name;
