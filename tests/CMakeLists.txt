@@ -108,7 +108,7 @@ add_dependencies(test-programs plain_caller)
 
 if(NOT CMAKE_CROSSCOMPILING)
   test_program(tool_tests rvvtune_run
-               input replay checkpoint models workload machine measure result simulate tuner forward report compare export
+               input replay trace checkpoint models workload machine measure result simulate tuner forward report compare export
                llama output cli)
   # It sees every reader, which leaves no room for another file in its unit.
   set_source_files_properties(input/fuzz_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -157,5 +157,9 @@ else()
   set_source_files_properties(simulate/worse/tiles.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_compile_options(rvvgemm-tune-worse-probe PRIVATE -O2 -march=rv64gcv_zicbop)
   target_link_libraries(rvvgemm-tune-worse-probe PRIVATE rvvtune_probe)
-  add_dependencies(test-programs rvvgemm-tune-worse rvvgemm-tune-worse-probe)
+
+  add_executable(known trace/guest/known.cpp)
+  target_compile_options(known PRIVATE -O1 -fopenmp -march=rv64gcv_zba_zbb_zbs_zicbop)
+  target_link_libraries(known PRIVATE rvvtune_probe)
+  add_dependencies(test-programs rvvgemm-tune-worse rvvgemm-tune-worse-probe known)
 endif()

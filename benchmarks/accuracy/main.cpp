@@ -3,12 +3,14 @@
 //
 //   sweep THREADS M N K MR NR MC NC KC       the published sweep's GEMM
 //   PEER THREADS M N K DTYPE cold|warm       a product of a --peer, in any of ggml's types
+//   model THREADS CONFIG PROMPT GENERATED    a model's layers in llama.cpp, and the time of the rest
 #include <iostream>
 #include <numeric>
-#include <sstream>
 
+#include "forward/pass.h"
 #include "input/json.h"
 #include "llama/traced_ggml.h"
+#include "simulate/model_source.h"
 #include "simulate/range.h"
 
 namespace rvvtune {
@@ -20,6 +22,23 @@ Json phase_json(const Tally& tally) {
           {"l2_load_miss", tally.l2.misses},
           {"l1d_miss", tally.l1.misses},
           {"l1d_prefetch_refill", tally.l1.prefetched}};
+}
+
+// llama-bench times a prompt or generates, each from an empty cache.
+Json model_json(const Board& board, const std::vector<std::string>& words) {
+  std::vector<int> counts(std::stoul(words.at(1)));
+  std::iota(counts.begin(), counts.end(), 1);
+  const Model model = load_model(words.at(2), kLlamaCpp);
+  const std::int64_t prompt = std::stol(words.at(3));
+  Pass pass{"ggml", {}, {prompt != 0 ? Phase{"prefill", prompt, {}} : Phase{"decode", 1, {}}}};
+  pass.prompt_tokens = prompt;
+  pass.add_rest(model,
+                ModelSource(board, find_tools(board), "").roofs({{RVVGEMM_FP32}}, counts, 0),
+                counts.back(), prompt + std::stol(words.at(4)) / 2, 0);
+  return {{"rest_ms", pass.phases[0].rest->ns / 1e6},
+          {"layers", mapped(model.layers, [](const Layer& layer) {
+             return Json{{"name", layer.name}, {"n", layer.n}, {"k", layer.k}, {"calls", layer.calls_per_token}};
+           })}};
 }
 
 void run(const std::vector<std::string>& options) {
@@ -56,9 +75,12 @@ void run(const std::vector<std::string>& options) {
   const double cycles_per_ms = constants.cycles_per_ns * 1e6;
   for (std::string line; std::getline(std::cin, line);) {
     const std::vector<std::string> words = split_at(line, ' ');
+    if (words.at(0) == "model") {
+      std::cout << model_json(board, words) << '\n';
+      continue;
+    }
     const CallCost cost = cost_of(words, constants);
     Json json = {{"total_ms", cost.total() / cycles_per_ms},
-                 {"all", phase_json(sum_of(cost.by_part))},
                  {"pack", phase_json(cost.by_part[1])},
                  {"compute", phase_json(cost.by_part[2])}};
     if (options.back() == "--range") {

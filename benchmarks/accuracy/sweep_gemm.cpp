@@ -108,7 +108,7 @@ Span own_panels(size_t size, size_t panel) {
 bool runs(auto... sizes) {
   std::uint64_t kind = 0;
   ((kind = kind * 4099 + static_cast<size_t>(sizes)), ...);
-  return ask(Request::piece, kind) != 0;
+  return ask(Service::piece, kind) != 0;
 }
 
 // C(m, n) = A(m, k) B(k, n), all column-major, with BLIS's names for the blocks. The panels at the
@@ -149,18 +149,17 @@ struct Gemm {
 
   void multiply_block(Span jc, Span pc, Span ic) const {
     const Span own = own_panels(ic.size, mr);
-    if (runs(1, own.size, pc.size)) {
-      for_each_span(own, mr, [&](Span ir) {
-        routines.pack_a({pc.size, a + pc.first * m + ic.first + ir.first, nullptr,
-                         packed_a + ir.first * pc.size, m});
-      });
+    if (!runs(ic.size, own.size, pc.size, jc.size, pc.first == 0 ? 1 : 2)) {
+      return;
     }
+    for_each_span(own, mr, [&](Span ir) {
+      routines.pack_a({pc.size, a + pc.first * m + ic.first + ir.first, nullptr,
+                       packed_a + ir.first * pc.size, m});
+    });
     for_each_span({0, jc.size}, nr, [&](Span jr) {
-      if (runs(2, own.size, pc.size, jr.size, 2 * (pc.first == 0 ? 1 : 0) + (jr.first == 0 ? 1 : 0))) {
-        for_each_span(own, mr, [&](Span ir) {
-          add_tile(ir, jr, pc, c + (jc.first + jr.first) * m + ic.first + ir.first);
-        });
-      }
+      for_each_span(own, mr, [&](Span ir) {
+        add_tile(ir, jr, pc, c + (jc.first + jr.first) * m + ic.first + ir.first);
+      });
     });
   }
 
@@ -169,7 +168,7 @@ struct Gemm {
     for_each_span({0, n}, nc, [&](Span jc) {
       for_each_span({0, k}, kc, [&](Span pc) {
         for_each_span(own_panels(jc.size, nr), nr, [&](Span jr) {
-          if (runs(3, pc.size)) {
+          if (runs(pc.size)) {
             routines.pack_b({pc.size, nullptr, b + (jc.first + jr.first) * k + pc.first,
                              packed_b + jr.first * pc.size, k});
           }
@@ -194,10 +193,10 @@ int main(int /*count*/, char** words) {
   find_routines<24, 4, 6, 8, 9>(gemm.mr, gemm.nr, gemm.routines);
   find_routines<32, 4, 6, 7>(gemm.mr, gemm.nr, gemm.routines);
   for (const Routine routine : {gemm.routines.pack_a, gemm.routines.pack_b}) {
-    ask(Request::name_routine, address_of(routine), 1);
+    ask(Service::name_routine, address_of(routine), 1);
   }
   for (const Routine routine : gemm.routines.tiles) {
-    ask(Request::name_routine, address_of(routine), 2);
+    ask(Service::name_routine, address_of(routine), 2);
   }
   // The board repeats the call, so a small one finds part of its matrices in the caches.
   constexpr std::size_t kMostThatStay = 1 << 20;

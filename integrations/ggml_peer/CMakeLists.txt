@@ -17,4 +17,5 @@ add_subdirectory("${GGML}" ggml EXCLUDE_FROM_ALL)
 add_executable(traced traced.cpp)
 target_compile_features(traced PRIVATE cxx_std_20)
 target_include_directories(traced PRIVATE .. ../../include)
-target_link_libraries(traced PRIVATE ggml-cpu ggml-base "${OpenMP_gomp_LIBRARY}" -static -Wl,--wrap=__register_frame_info)
+# No product calls the parts of OpenMP that the simulator lacks. src/CMakeLists.txt has the reason for --wrap.
+target_link_libraries(traced PRIVATE ggml-cpu ggml-base "${OpenMP_gomp_LIBRARY}" -static -Wl,--unresolved-symbols=ignore-in-object-files,--wrap=__register_frame_info)

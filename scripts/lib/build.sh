@@ -3,6 +3,8 @@
 
 # shellcheck source=scripts/lib/system.sh
 source "$(dirname "${BASH_SOURCE[0]}")/system.sh"
+# shellcheck source=scripts/lib/debian.sh
+source "$repo/scripts/lib/debian.sh"
 
 # configure PRESET [CMAKE_OPTION...]: quiet unless it fails.
 configure() {
@@ -36,3 +38,16 @@ build_tool() {
 
 # emulate PROGRAM [ARG...]: replaces the shell with PROGRAM on a core like the K1's.
 emulate() { exec "$(find_qemu)" -cpu "$k1_cpu" "$@"; }
+
+unpack_ggml() {
+  "$repo/scripts/install" unpack
+  apt_for "$1" testing amd64 update --error-on=any
+  unpack_debian_source "$1" testing amd64 ggml
+  rm -rf "$1/apt"
+}
+
+# Prints $LLAMA_SOURCE, or else the folder of Debian testing's ggml, which it downloads once.
+find_ggml_sources() {
+  [[ -n ${LLAMA_SOURCE:-} ]] || make_once "$cache/ggml-sources" unpack_ggml
+  echo "${LLAMA_SOURCE:-$cache/ggml-sources/src/ggml}"
+}

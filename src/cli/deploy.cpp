@@ -25,17 +25,13 @@ Chosen jobs_for_request(const std::string& file, const Tokens& tokens) {
   return {model->name, select_jobs(layers, selection), model};
 }
 
-std::string for_a_shell(std::string_view word) {
-  return "'" + joined(split_at(word, '\''), "'\\''") + "'";
-}
-
 // What a PC gains says nothing about a board.
 void point_to_the_model(const std::string& file, const Given& sources) {
   if (rvvgemm::this_cpu().harts_with_isa == 0 && !rvvgemm::is_emulated()) {
     print_note(fmt::format(
         "This is no RISC-V machine. To see what a board would gain: rvvgemm-tune model --model {} "
         "--engine llama.cpp --peer ggml --simulate {}{}",
-        for_a_shell(file), kUsualBoard, sources ? " --llama " + for_a_shell(*sources) : ""));
+        shell_word(file), kUsualBoard, sources ? " --llama " + shell_word(*sources) : ""));
   }
 }
 

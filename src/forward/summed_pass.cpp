@@ -16,20 +16,16 @@ TimeRange range_of(const Phase& phase) {
   return range;
 }
 
-}  // namespace
-
-void model_pass(CostSource& source, const Model& model, const Effort& effort, Pass& pass) {
-  pass.memory_bytes = engine_bytes(pass.phases.front());
-  for (const Operator& op : pass.phases.front().by_layer()) {
-    pass.pack_ns += static_cast<double>(op.layer.copies) * source.pack_ns(op.problem, op.config);
-  }
+// With a peer in the effort, its kernels do the work.
+void model_phases(CostSource& source, const Model& model, const Effort& effort, Pass& pass) {
   for (Phase& phase : pass.phases) {
     for (Operator& op : phase.operators) {
       source.open({{op.problem}, op.config.block_n}, 0);
-      const Measurement measured =
-          source.measure(op.problem, std::array{op.config}, effort).front();
+      const Contender one{op.problem, effort.peer.value_or(op.config), effort.peer.has_value()};
+      const Measurement measured = source.measure_each({&one, 1}, effort).front();
       op.ns = op.benchmark_ns = static_cast<double>(op.calls) * measured.median_ns();
       op.kernel = measured.kernel;
+      op.config = measured.config;
       op.range_ns = measured.modelled ? measured.modelled->range_ns : TimeRange();
       for (std::int64_t& end : op.range_ns) {
         end *= op.calls;
@@ -40,9 +36,29 @@ void model_pass(CostSource& source, const Model& model, const Effort& effort, Pa
   }
 }
 
+}  // namespace
+
+void model_pass(CostSource& source, const Model& model, const Effort& effort, Pass& pass) {
+  pass.memory_bytes = engine_bytes(pass.phases.front());
+  for (const Operator& op : pass.phases.front().by_layer()) {
+    pass.pack_ns += static_cast<double>(op.layer.copies) * source.pack_ns(op.problem, op.config);
+  }
+  model_phases(source, model, effort, pass);
+}
+
 Pass peer_pass(CostSource& source, const Model& model, const Pass& ours, const Effort& effort) {
   Pass pass{"ggml", ours.format, ours.phases};
   pass.prompt_tokens = ours.prompt_tokens;
+  for (Phase& phase : pass.phases) {
+    for (Operator& op : phase.operators) {
+      op.fallback.clear();
+      op.roof.reset();
+    }
+  }
+  if (source.exact()) {
+    model_phases(source, model, effort, pass);
+    return pass;
+  }
   pass.note = fmt::format(
       "ggml's times are those of {}, scaled by the ratio of the two when each operator took turns "
       "with it",
@@ -57,8 +73,6 @@ Pass peer_pass(CostSource& source, const Model& model, const Pass& ours, const E
       op.benchmark_ns = static_cast<double>(op.calls) * theirs.median_ns();
       op.kernel = theirs.kernel;
       op.config = theirs.config;
-      op.fallback.clear();
-      op.roof.reset();
     }
     phase.add_up(std::ssize(model.blocks));
   }

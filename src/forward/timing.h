@@ -25,7 +25,8 @@ void run_pass(const Machine& machine, const Model& model, const std::vector<Effo
               Team& team, Pass& pass);
 
 // The pass "ggml". Each operator of `ours`, which has run, is timed in turns with the source's
-// peer, and gets its own time in the pass times their ratio. So the machine's drift cancels.
+// peer, and gets its own time in the pass times their ratio. So the machine's drift cancels. A
+// model has no drift, and gives the peer's own times.
 Pass peer_pass(CostSource& source, const Model& model, const Pass& ours, const Effort& effort);
 
 // Adds up what `source` says that each call costs.

@@ -59,6 +59,10 @@ std::vector<std::string> split_at(std::string_view text, char separator) {
   return pieces;
 }
 
+std::string shell_word(std::string_view text) {
+  return fmt::format("'{}'", fmt::join(split_at(text, '\''), "'\\''"));
+}
+
 std::vector<std::string> split_list(std::string_view what, std::string_view text) {
   return mapped(split_at(text, ','), [&](const std::string& item) {
     const std::size_t first = item.find_first_not_of(' ');

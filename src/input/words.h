@@ -22,6 +22,9 @@ std::string lower_case(std::string_view text);
 // All the pieces between the separators, and so at least one. Some may be empty.
 std::vector<std::string> split_at(std::string_view text, char separator);
 
+// In quotes, so that a shell takes it as it is.
+std::string shell_word(std::string_view text);
+
 // Without the blanks around each item. An empty item is an error.
 std::vector<std::string> split_list(std::string_view what, std::string_view text);
 

@@ -1,18 +1,11 @@
 #include "llama/launcher.h"
 
+#include "input/words.h"
 #include "llama/programs.h"
 #include "llama/threads.h"
 
 namespace rvvtune {
 namespace {
-
-std::string shell_word(std::string_view text) {
-  std::string word = "'";
-  for (const char letter : text) {
-    word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  }
-  return word + "'";
-}
 
 // As the shell's $(...) gives it.
 std::string output_of(const std::vector<std::string>& command) {

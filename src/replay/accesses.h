@@ -11,7 +11,7 @@ namespace rvvtune {
 using Line = std::uint32_t;
 
 // A `store` is a vector's, at unit stride. All others, scalar ones too, count as strided.
-enum class Access : std::uint8_t { load, scalar_load, store, strided_store, prefetch };
+enum class Access : std::uint8_t { load, store, strided_store, prefetch };
 
 struct LineAccess {
   Line line;

@@ -20,8 +20,6 @@ constexpr std::uint32_t scrambled(std::uint32_t value) {
   return (value ^ value >> 15) * 0x85ebca6b;
 }
 
-inline double xenv(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; }
-inline const struct { double window = xenv("XW", 8), noscalar = xenv("XS", 0), pages = xenv("XP", 0), a = xenv("XA", 0), b = xenv("XB", 0), c = xenv("XC", 0), warm = xenv("XWARM", 1), steady = xenv("XSTEADY", 1);} X;
 class Cache {
  public:
   enum class Policy : std::uint8_t {

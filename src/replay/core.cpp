@@ -53,9 +53,10 @@ void Core::skip(const PartTallies& work) {
 
 // A core goes on for a few instructions after a miss, which may miss too, and then needs the line.
 void Core::work_until(double instruction, const PathCost& path) {
+  constexpr double kPastAMiss = 8;
   const double instructions = instruction - std::exchange(done_, instruction);
   since_miss_ += instructions;
-  if (since_miss_ > X.window) {
+  if (since_miss_ > kPastAMiss) {
     wait_for_misses(0);
   }
   const double cycles = instructions * path.cycles / path.instructions;
@@ -118,14 +119,13 @@ bool Core::access(Access kind, Line line) {
     store_past_l1(line);
     return true;
   }
-  Prefetcher::Run* const run = kind == Access::store || (kind == Access::scalar_load && X.noscalar==1) ? nullptr : prefetcher_.note(line, misses);
-  scalar_ = kind == Access::scalar_load;
+  Prefetcher::Run* const run = kind == Access::store ? nullptr : prefetcher_.note(line, misses);
   if (misses) {
     since_miss_ = 0;
     misses_.push_back(fill_l1(line, true, run == nullptr));
   }
   const Cache::Slot awaited = misses ? Cache::Slot() : *found;  // prefetching may evict it
-  if (kind != Access::load && kind != Access::scalar_load && !std::exchange(l1_.find(line)->dirty, true)) {
+  if (kind != Access::load && !std::exchange(l1_.find(line)->dirty, true)) {
     own(line);
   }
   if (run != nullptr) {
@@ -155,21 +155,26 @@ void Core::store_past_l1(Line line) {
 // The prefetcher draws further ahead with each line, so a short run wastes little. It follows a
 // lone stream perfectly, but where other loads come between a stream's lines, it loses some. Which
 // ones is a fixed function of the line, and so the same at both levels.
+//
+// L2 sees a core's refills as one sequence. A refill for another stream than the last breaks that,
+// even if it hits, and the line that it brings from DRAM is then a scattered one.
 void Core::prefetch(Prefetcher::Run& run) {
+  bool scattered = false;
   const auto wanted = [&](Line line) {
     return (!run.interleaved || scrambled(line) >= lost_below_) && l1_.find(line) == nullptr;
   };
   while (run.in_l1 < l1_ahead_) {
     if (const Line line = run.last + ++run.in_l1 * run.stride; wanted(line)) {
-      fill_l1(line, false, false);
+      scattered = std::exchange(last_refilled_, &run) != &run;
+      fill_l1(line, false, scattered);
     }
   }
   const auto followed = static_cast<Line>(run.length - spec_.lines_before_prefetcher + 1);
-  while (!(scalar_ && X.noscalar==2) && run.in_l2 < std::min(l2_ahead_, followed * l1_ahead_)) {
+  while (run.in_l2 < std::min(l2_ahead_, followed * l1_ahead_)) {
     const Line line = run.last + ++run.in_l2 * run.stride;
     if (wanted(line) && cluster_.l2.find(line) == nullptr) {
       ++tally_->l2.prefetched;
-      fill_l2(line, false);
+      fill_l2(line, scattered);
     }
   }
 }

@@ -14,25 +14,29 @@ class Prefetcher {
     Line in_l1 = 0;  // the lines after the last that have been asked for
     Line in_l2 = 0;
     std::uint64_t used = 0;
-    bool interleaved = false;  // other loads came between its last two lines
+    bool interleaved = false;  // another run, or a miss, came between its last two lines
   };
 
   Prefetcher(std::size_t streams, std::size_t lines_to_start, std::size_t longest_stride)
       : runs_(streams), lines_to_start_(lines_to_start), longest_stride_(longest_stride) {}
 
-  // Gives the run that the line continues, if that is now long enough to fetch ahead in.
+  // Gives the run that the line continues, if that is now long enough to fetch ahead in. Such a run
+  // may skip lines that it has already asked for.
   Run* note(Line line, bool missed) {
-    ++uses_;
     for (Run& run : runs_) {
-      if (run.last + run.stride == line && run.length != 0) {
+      const Line distance = line - run.last;
+      if (run.length != 0 && distance - 1 < std::max(run.in_l1, Line{1}) * run.stride &&
+          distance % run.stride == 0) {
         run.last = line;
-        run.in_l1 -= run.in_l1 != 0 ? 1 : 0;
-        run.in_l2 -= run.in_l2 != 0 ? 1 : 0;
-        run.interleaved = std::exchange(run.used, uses_) + 1 != uses_;
+        run.in_l1 -= std::min(run.in_l1, distance / run.stride);
+        run.in_l2 -= std::min(run.in_l2, distance / run.stride);
+        run.interleaved = run.used != uses_;
+        run.used = ++uses_;
         return ++run.length >= lines_to_start_ ? &run : nullptr;
       }
     }
     if (missed) {
+      ++uses_;
       start_run(line);
     }
     return nullptr;

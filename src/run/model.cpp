@@ -202,7 +202,7 @@ Report run_model(Session& session, const ModelRequest& request) {
       const Effort effort{.seconds = kPeerSeconds,
                           .least_rounds = kLeastForInterval,
                           .may_slice = true,
-                          .stop = interrupted,
+                          .stop = session.modelled() ? session.stop_after(request.budget_seconds, 1) : interrupted,
                           .peer = ggml_config(session.target(), request.threads, ours.placement)};
       passes.insert(passes.begin() + first,
                     peer_pass(source, request.model, passes.back(), effort));

@@ -183,20 +183,25 @@ Measurement ModelSource::predict_peer(const Problem& problem, Config config,
 std::vector<Measurement> ModelSource::measure(const Problem& problem,
                                               std::span<const Config> configs,
                                               const Effort& effort) {
-  // A peer's config has no layout, and so is none of ours.
-  const auto remembered = [&](const Config& config, const auto predicting) {
-    Measurement& known = predictions_[{problem, config}];
+  std::vector<Contender> all =
+      mapped(configs, [&](const Config& one) { return Contender{problem, one}; });
+  if (effort.peer) {
+    all.push_back({problem, *effort.peer, true});
+  }
+  return measure_each(all, effort);
+}
+
+// A peer's config has no layout, and so is none of ours.
+std::vector<Measurement> ModelSource::measure_each(std::span<const Contender> contenders,
+                                                   const Effort& effort) {
+  return mapped(contenders, [&](const Contender& one) {
+    Measurement& known = predictions_[{one.problem, one.config}];
     if (!known.modelled || known.modelled->cut_short) {
-      known = (this->*predicting)(problem, config, effort.stop);
+      known = one.by_peer ? predict_peer(one.problem, one.config, effort.stop)
+                          : predict(one.problem, one.config, effort.stop);
     }
     return known;
-  };
-  std::vector<Measurement> measurements =
-      mapped(configs, [&](const Config& one) { return remembered(one, &ModelSource::predict); });
-  if (effort.peer) {
-    measurements.push_back(remembered(*effort.peer, &ModelSource::predict_peer));
-  }
-  return measurements;
+  });
 }
 
 Verdict ModelSource::verify(const Problem& problem, const Config& config) {

@@ -31,6 +31,8 @@ class ModelSource : public CostSource {
   std::vector<double> sample(const Problem& problem, std::span<const Config> configs) override;
   std::vector<Measurement> measure(const Problem& problem, std::span<const Config> configs,
                                    const Effort& effort) override;
+  std::vector<Measurement> measure_each(std::span<const Contender> contenders,
+                                        const Effort& effort) override;
   Verdict verify(const Problem& problem, const Config& config) override;
   std::optional<Roofs> roofs(std::span<const rvvgemm_dtype> dtypes, std::span<const int> threads,
                              double seconds) override;

@@ -29,13 +29,13 @@ CallCost PeerCall::sketch(const Constants& constants) const {
 // The second has the rows that are left over by whole steps, so they are counted once.
 PeerCall::Result PeerCall::multiply(const Constants& constants, Extent extent) const {
   const std::int64_t m = product_.m;
-  const std::int64_t few = extent == Extent::whole || m < 3 * step_ ? m : step_ + m % step_;
+  const std::int64_t few = extent == Extent::whole || m < 5 * step_ ? m : step_ + m % step_;
   const Simulated first = run(few, constants);
   Result result{first.cost, first.output.substr(first.output.rfind('\n') + 1)};
   if (few != m) {
     const double each = sum_of(first.cost.by_part).instructions / static_cast<double>(few);
     const bool fits = each * static_cast<double>(m) <= most_instructions_;
-    const std::int64_t more = fits ? m : few + step_;
+    const std::int64_t more = fits ? m : few + 2 * step_;
     const double times = static_cast<double>(m - few) / static_cast<double>(more - few);
     result.cost.add(first.cost, -times);
     result.cost.add(run(more, constants).cost, times);

@@ -1,6 +1,13 @@
 #include "simulate/pieces.h"
 
 namespace rvvtune {
+namespace {
+
+// In fillings of an L2.
+constexpr double kToWarm = 1;
+constexpr double kToSample = 1;
+
+}  // namespace
 
 Pieces::Pieces(const ChipSpec& spec)
     : l2_lines_(static_cast<double>(spec.l2_bytes) / rvvgemm::kCacheLine) {}
@@ -37,7 +44,7 @@ std::optional<PartTallies> Pieces::begin(std::size_t thread, std::uint64_t kind)
       workers_, [&](const Worker& one) { return one.busy && &one.core->cluster() == cluster; }));
   Samples& samples = samples_[{cluster, kind}];
   const bool steady = skipping_ || std::ranges::all_of(workers_, [this](const Worker& one) {
-    return !one.busy || fillings(one) >= X.warm + X.steady;
+    return !one.busy || fillings(one) >= kToWarm + kToSample;
   });
   samples.settled = samples.settled || (steady && samples.count >= worker.sharers);
   if (samples.settled) {
@@ -46,7 +53,7 @@ std::optional<PartTallies> Pieces::begin(std::size_t thread, std::uint64_t kind)
     add_parts(mean, samples.sum, 1 / samples.count);
     return mean;
   }
-  worker.sampling = skipping_ || fillings(worker) >= X.warm ? &samples : nullptr;
+  worker.sampling = skipping_ || fillings(worker) >= kToWarm ? &samples : nullptr;
   worker.before_piece = worker.core->tallies();
   return std::nullopt;
 }

@@ -155,8 +155,8 @@ class Simulation {
     auto& x = worker.thread.hart.x;
     const std::span<std::uint64_t, 6> arguments(&x[Hart::kA0], 6);
     worker.skips = false;
-    switch (const auto request = static_cast<Request>(x[Hart::kA7])) {
-      case Request::start:
+    switch (const auto request = static_cast<Service>(x[Hart::kA7])) {
+      case Service::start:
         pieces_ = Pieces(spec());
         next_stage(1);
         started_ = true;
@@ -165,17 +165,17 @@ class Simulation {
           path.runs = 0;
         }
         return;
-      case Request::stop:
+      case Service::stop:
         stopped_ = true;
         return next_stage(1);
-      case Request::fork:
+      case Service::fork:
         return fork(arguments[0], arguments[1], arguments[2]);
-      case Request::barrier:
-      case Request::join:
-        return wait_for_team(worker, request == Request::join);
-      case Request::name_routine:
+      case Service::barrier:
+      case Service::join:
+        return wait_for_team(worker, request == Service::join);
+      case Service::name_routine:
         return tracer_.name_routine(arguments[0], arguments[1] % kParts);
-      case Request::piece:
+      case Service::piece:
         return begin_piece(worker, arguments[0]);
     }
     arguments[0] = static_cast<std::uint64_t>(process_.system_call(x[Hart::kA7], arguments));

@@ -115,7 +115,7 @@ void multiply_and_add(Hart& h, const Op& op) {
 template <class Bits>
 void load_float(Hart& h, const Op& op) {
   const Address address = h.x[op.rs1] + op.constant;
-  h.touch(op, Access::scalar_load, address, 1);
+  h.touch(op, Access::load, address, 1);
   h.f[op.rd] = boxed(h.process.read<Bits>(address), 8 * sizeof(Bits));
 }
 

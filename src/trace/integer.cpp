@@ -79,7 +79,7 @@ void jump(Hart& h, const Op& op) {
 template <class Value>
 void load(Hart& h, const Op& op) {
   const Address address = h.x[op.rs1] + op.constant;
-  h.touch(op, Access::scalar_load, address, 1);
+  h.touch(op, Access::load, address, 1);
   h.x[op.rd] = static_cast<U>(S{0} + h.process.read<Value>(address));
 }
 template <class Value>

@@ -6,7 +6,7 @@
 
 namespace rvvtune {
 
-enum class Request : std::uint16_t {
+enum class Service : std::uint16_t {
   start = 0x8000,  // Model what follows, and forget the cost so far. The caches keep their lines.
   stop,            // End the simulation.
   fork,            // (function, argument, team): threads 1 and up call function(argument, thread).

@@ -4,7 +4,7 @@
 
 namespace rvvtune {
 
-struct Block {
+struct BasicBlock {
   std::vector<Op> ops;  // those that do something
   Words words;
   Address start = 0;
@@ -13,7 +13,7 @@ struct Block {
   bool is_atomic = false;       // its first instruction
   bool asks = false;
   bool jumps_indirectly = false;
-  std::array<Block*, 2> next{};  // where it last went by falling through, and by jumping
+  std::array<BasicBlock*, 2> next{};  // where it last went by falling through, and by jumping
 };
 
 namespace {
@@ -41,14 +41,14 @@ bool is_vector(std::uint32_t word) {
 
 Words words_in(const Thread::Blocks& blocks) {
   Words words;
-  for (const Block* block : blocks.list) {
+  for (const BasicBlock* block : blocks.list) {
     words.insert(words.end(), block->words.begin(), block->words.end());
   }
   return words;
 }
 
 // False if the block ends with it, or before it.
-bool add_instruction(Block& block, const Process& process) {
+bool add_instruction(BasicBlock& block, const Process& process) {
   constexpr std::uint32_t kConditionalStore = 3;
   const std::uint32_t half = process.read<std::uint16_t>(block.end);
   const bool is_short = half % 4 != 3;
@@ -105,10 +105,10 @@ void Thread::begin(const ThreadStart& start) {
 Tracer::Tracer(const Process& process) : process_(process) {}
 Tracer::~Tracer() = default;
 
-Block& Tracer::block_at(Address pc) {
-  std::unique_ptr<Block>& block = blocks_[pc];
+BasicBlock& Tracer::block_at(Address pc) {
+  std::unique_ptr<BasicBlock>& block = blocks_[pc];
   if (!block) {
-    block = std::make_unique<Block>(Block{.ops = {}, .words = {}, .start = pc, .end = pc});
+    block = std::make_unique<BasicBlock>(BasicBlock{.ops = {}, .words = {}, .start = pc, .end = pc});
     while (add_instruction(*block, process_)) {
     }
   }
@@ -161,7 +161,7 @@ std::size_t Tracer::run(Thread& thread, bool traced) {
   hart.accesses = std::move(thread.trace.accesses);
   hart.accesses.clear();
   std::size_t count = 0;
-  for (Block* block = &block_at(hart.pc);;) {
+  for (BasicBlock* block = &block_at(hart.pc);;) {
     hart.pc = block->end;
     for (const Op& op : block->ops) {
       op.run(hart, op);
@@ -173,8 +173,8 @@ std::size_t Tracer::run(Thread& thread, bool traced) {
     thread.path.hash = mixed(thread.path.hash, block->start);
     thread.asks = block->asks;
 
-    const Block& last = *block;
-    Block*& next = block->next[hart.pc != block->end ? 1 : 0];
+    const BasicBlock& last = *block;
+    BasicBlock*& next = block->next[hart.pc != block->end ? 1 : 0];
     block = next = next != nullptr && next->start == hart.pc ? next : &block_at(hart.pc);
     const bool stops = last.asks || block->is_atomic;
     if (stops || last.jumps_indirectly || hart.path_length >= kLongestPath ||

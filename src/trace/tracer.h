@@ -20,7 +20,7 @@ struct Path {
 };
 
 // Instructions up to the next jump, system call or atomic access.
-struct Block;
+struct BasicBlock;
 
 struct Thread {
   Thread(const Process& process, std::size_t vlen) : hart(process, vlen) {}
@@ -28,7 +28,7 @@ struct Thread {
   void begin(const ThreadStart& start);
 
   struct Blocks {
-    std::vector<const Block*> list;
+    std::vector<const BasicBlock*> list;
     std::uint64_t hash = 0;
     std::uint64_t vtype = 0;  // at its start
   };
@@ -59,12 +59,12 @@ class Tracer {
   std::deque<Path>& paths() { return paths_; }
 
  private:
-  Block& block_at(Address pc);
+  BasicBlock& block_at(Address pc);
   void end_path(Thread& thread, bool traced);
   Path& add_path(const Thread& thread);
 
   const Process& process_;
-  std::unordered_map<Address, std::unique_ptr<Block>> blocks_;
+  std::unordered_map<Address, std::unique_ptr<BasicBlock>> blocks_;
   std::unordered_map<Address, std::size_t> parts_;
   std::deque<Path> paths_;
   std::unordered_map<std::uint64_t, Path*> paths_by_hash_;

@@ -7,7 +7,7 @@
 #include "driver/weight.h"
 #include "formats/geometry.h"
 #include "kernels/harness.h"
-#include "measure/dry_call.h"
+#include "kernels/dry_call.h"
 
 namespace rvvtune::test {
 namespace {

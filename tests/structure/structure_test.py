@@ -11,7 +11,7 @@ SRC = Path(__file__).resolve().parents[2] / "src"
 LEVELS = [
     ["kernels/include"], ["kernels/cpu"], ["kernels/formats"], ["kernels/backend"],
     ["kernels/rvv", "kernels/portable"], ["kernels/ime"], ["kernels/driver"], ["kernels/api", "kernels/sglang"],
-    ["input", "replay", "emulate"], ["checkpoint"], ["models"], ["workload"], ["machine"], ["measure"], ["result"],
+    ["input", "replay", "emulate"], ["trace", "checkpoint"], ["models"], ["workload"], ["machine"], ["measure"], ["result"],
     ["simulate", "tuner", "forward"], ["userkernel", "report"],
     ["compare", "export", "llama"], ["output"], ["run"], ["cli"],
 ]

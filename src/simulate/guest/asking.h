@@ -9,7 +9,7 @@
 
 namespace rvvtune {
 
-inline std::uint64_t ask(Request request, std::uint64_t first = 0, std::uint64_t second = 0,
+inline std::uint64_t ask(Service request, std::uint64_t first = 0, std::uint64_t second = 0,
                          std::uint64_t third = 0) {
   register std::uint64_t a0 asm("a0") = first;
   register std::uint64_t a1 asm("a1") = second;
@@ -34,7 +34,7 @@ Element* zeros(std::size_t count) {
 void time_call(const void* input, std::size_t input_bytes, bool cold, const auto& call) {
   constexpr std::size_t kMostBytes = std::size_t{1} << 20;
   constexpr std::size_t kLine = 64;
-  ask(Request::start);
+  ask(Service::start);
   if (!cold) {
     call();
   }
@@ -42,9 +42,9 @@ void time_call(const void* input, std::size_t input_bytes, bool cold, const auto
        at += kLine) {
     static_cast<void>(static_cast<const volatile char*>(input)[at]);
   }
-  ask(Request::start);
+  ask(Service::start);
   call();
-  ask(Request::stop);
+  ask(Service::stop);
 }
 
 }  // namespace rvvtune

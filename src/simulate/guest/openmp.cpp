@@ -22,7 +22,7 @@ void run_region(const Region* region, int thread) {
   own_number = thread;
   singles_met = 0;
   region->body(region->data);
-  ask(Request::join);
+  ask(Service::join);
 }
 
 int team_of_environment() {
@@ -46,12 +46,12 @@ void GOMP_parallel(void (*body)(void*), void* data, unsigned threads, unsigned /
   const Region region{body, data};
   team = threads != 0 ? static_cast<int>(threads) : most_threads;
   singles_taken = 0;
-  ask(Request::fork, address_of(run_region), address_of(&region), static_cast<unsigned>(team));
+  ask(Service::fork, address_of(run_region), address_of(&region), static_cast<unsigned>(team));
   run_region(&region, 0);
   team = 1;
 }
 
-void GOMP_barrier() { ask(Request::barrier); }
+void GOMP_barrier() { ask(Service::barrier); }
 
 bool GOMP_single_start() {
   long before = singles_met++;

@@ -32,14 +32,14 @@ class StepsInPieces {
       : plan_(plan), routines_(routines), steps_(plan, routines, products, call, worker) {}
 
   void prepare(const RowBlock& rows, const RowTile& tile) const {
-    if (ask(Request::piece, tile.rows) != 0) {
+    if (ask(Service::piece, tile.rows) != 0) {
       steps_.prepare(rows, tile);
     }
   }
   void unpack(const Block& /*block*/) const {}  // it waits for the first strip, which has the rows
   void tiles(const RowBlock& rows, const Block& block, const Strip& strip) {
     if (strip.index == 0 && std::exchange(starts_span_, block.k0 + block.k == block.stream_end)) {
-      runs_ = ask(Request::piece, kind_of(rows, block)) != 0;
+      runs_ = ask(Service::piece, kind_of(rows, block)) != 0;
     }
     if (runs_) {
       if (strip.index == 0 && plan_.stages_blocks()) {
@@ -74,7 +74,7 @@ class StepsInPieces {
 
 void name_routines(const Routines& routines) {
   const auto name = [](auto* function, Routine part) {
-    ask(Request::name_routine, address_of(function), part);
+    ask(Service::name_routine, address_of(function), part);
   };
   name(routines.prepare, kPrepare);
   name(routines.copy, kPrepare);

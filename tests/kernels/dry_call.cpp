@@ -1,4 +1,4 @@
-#include "measure/dry_call.h"
+#include "kernels/dry_call.h"
 
 #include <bit>
 #include <cstdint>
