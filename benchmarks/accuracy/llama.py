@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from modelling import DATA, PROFILE, Case, Row, modelled, rows_of
+from .modelling import DATA, PROFILE, Case, Row, modelled, rows_of
 
 FITTED_MODELS = ("qwen2.5-0.5b", "qwen2.5-1.5b", "mistral-7b-v0.3")
 MOST_ERROR = 0.20
@@ -54,7 +54,8 @@ def engine_cases(rows: list[Row], profile: object = "k1") -> list[Case]:
     tokens = [(int(row["test"][2:]), 0) if row["test"].startswith("pp") else (0, int(row["test"][2:])) for row in rows]
     with tempfile.TemporaryDirectory() as folder:
         for name, config in configs.items():
-            Path(folder, name + ".json").write_text(json.dumps({key: int(text) if text.isdigit() else text for key, text in config.items()}))
+            typed = {key: int(text) if text.isdigit() else text for key, text in config.items()}
+            Path(folder, name + ".json").write_text(json.dumps(typed))
         models = modelled([f"model {row['threads']} {folder}/{row['model']}.json {prompt} {generated}"
                            for row, (prompt, generated) in zip(rows, tokens)], profile)
     products = [[(f"{'ggml' if row['kernels'] == 'rvv' else 'ggml-ime'} {row['threads']} "
@@ -76,7 +77,8 @@ def is_fitted(row: Row) -> bool:
 
 
 def print_kernels(title: str, cases: list[Case]) -> None:
-    print(f"\n{title}, in MAC/cycle on one core.\n  {'weights':8}{'M':>5}{'N':>6}{'K':>6}  {'kernel':20}  board  model  error of the time")
+    print(f"\n{title}, in MAC/cycle on one core.")
+    print(f"  {'weights':8}{'M':>5}{'N':>6}{'K':>6}  {'kernel':20}  board  model  error of the time")
     for case in cases:
         row = case.row
         macs = math.prod(int(row[size]) for size in "mnk") / CYCLES_A_MS
@@ -88,11 +90,11 @@ def print_engine(title: str, cases: list[Case]) -> None:
     print(f"\n{title}, in tokens a second.\n  {'model':23}{'file':8}{'test':7}  board   model  error of the rate")
     for case in cases:
         row, rate = case.row, float(case.row["tokens_per_s"])
-        print(f"  {row['model']:23}{row['file_type']:8}{row['test']:7}{rate:7.2f} {rate * case.ratio:7.2f}  {case.ratio - 1:+6.1%}"
-              f"{'  fitted' if is_fitted(row) else ''}")
+        print(f"  {row['model']:23}{row['file_type']:8}{row['test']:7}{rate:7.2f} {rate * case.ratio:7.2f}"
+              f"  {case.ratio - 1:+6.1%}{'  fitted' if is_fitted(row) else ''}")
 
 
-def misses() -> list[str]:
+def check() -> list[str]:
     """Prints all the checks, and gives the targets that are missed, by the error of the time or of the rate."""
     matrix, rvv = matrix_cases(), rvv_cases()
     print_kernels("llama.cpp's matrix kernel", matrix)
@@ -104,6 +106,8 @@ def misses() -> list[str]:
     for title, wanted in (("Its other prefill on RVV", ("rvv", "pp")), ("Its decode on RVV", ("rvv", "tg"))):
         print_engine(title, [case for case in others if (case.row["kernels"], case.row["test"][:2]) == wanted])
     print_engine("Its build for the matrix unit, with four threads", [case for case in others if case.row["kernels"] == "ime"])
+    ratios = [case.ratio for case in matrix + targets]
+    print(f"\nIn the first and third table, a board takes {min(ratios):.2f} to {max(ratios):.2f} times the model's time.")
     return [f"{case.row.get('model') or 'x'.join(case.row[size] for size in 'mnk')} takes {case.error:+.0%} of the board's time"
             for case in targets + [case for case in matrix if case.row["weights"] == "q4_0"]
             if max(abs(case.error), abs(case.ratio - 1)) > MOST_ERROR]

@@ -3,6 +3,7 @@
 //
 //   sweep THREADS M N K MR NR MC NC KC       the published sweep's GEMM
 //   PEER THREADS M N K DTYPE cold|warm       a product of a --peer, in any of ggml's types
+//   ours THREADS M N K DTYPE cold|warm       our `default`
 //   model THREADS CONFIG PROMPT GENERATED    a model's layers in llama.cpp, and the time of the rest
 #include <iostream>
 #include <numeric>
@@ -52,6 +53,7 @@ void run(const std::vector<std::string>& options) {
   });
   CoreModel core(find_tools(board), model_cache_folder());
   const Executable sweep(options.at(1));
+  const Executable probe(core.tools().probe_program);
   std::map<std::string, PeerProgram> peers;
   const auto cost_of = [&](const std::vector<std::string>& words, const Constants& given) {
     std::vector<int> cores(std::stoul(words.at(1)));
@@ -60,6 +62,14 @@ void run(const std::vector<std::string>& options) {
       constexpr std::size_t kHeapBytes = 1 << 28;
       return simulate({sweep, {words.begin() + 2, words.end()}, {"OMP_NUM_THREADS=" + words[1]}, kHeapBytes},
                       cores, given, core, extent).cost;
+    }
+    if (words[0] == "ours") {
+      const Machine machine = machine_of(board);
+      const rvvgemm_dtype dtype = parse_dtype("DTYPE", words.at(5));
+      const Problem problem{.m = std::stol(words[2]), .n = std::stol(words[3]), .k = std::stol(words[4]), .dtype = dtype,
+                            .x_type = rvvgemm::format_of(dtype).usual_x_type, .cold = words.at(6) == "cold"};
+      const Config config = named_config("default", machine.target, problem, static_cast<int>(cores.size()));
+      return LibraryCall(probe, core, machine, problem, config).multiply(given, extent).cost;
     }
     if (!peers.contains(words[0])) {
       peers.emplace(words[0], build_traced_ggml(Kit(core.tools(), "model-accuracy"),

@@ -32,7 +32,8 @@ def in_scripts(commands: str) -> str:
 
 
 def build() -> None:
-    in_scripts("scripts/install run && build_tool && build host accuracy-model && build riscv64 sweep-gemm")
+    in_scripts("scripts/install run && configure host && configure riscv64 && "
+               "build host rvvgemm-tune accuracy-model && build riscv64 rvvgemm-tune sweep-gemm")
 
 
 def configured(name: str) -> str:

@@ -104,7 +104,7 @@ bool Core::access(Access kind, Line line) {
     const bool heeded = hints_ >= 1;
     hints_ -= heeded ? 1 : 0;
     if (heeded && found == nullptr) {
-      fill_l1(line, false, false);
+      fill_l1(line, false, 1);
     }
     return true;
   }
@@ -122,7 +122,7 @@ bool Core::access(Access kind, Line line) {
   Prefetcher::Run* const run = kind == Access::store ? nullptr : prefetcher_.note(line, misses);
   if (misses) {
     since_miss_ = 0;
-    misses_.push_back(fill_l1(line, true, run == nullptr));
+    misses_.push_back(fill_l1(line, true, run == nullptr ? spec_.scattered_line_cost : 1));
   }
   const Cache::Slot awaited = misses ? Cache::Slot() : *found;  // prefetching may evict it
   if (kind != Access::load && !std::exchange(l1_.find(line)->dirty, true)) {
@@ -146,7 +146,7 @@ void Core::store_past_l1(Line line) {
     slot->dirty = true;
   } else {
     ++tally_->l2.written;
-    wait = std::max(wait, send_to_bus(false) - spec_.dram_latency);
+    wait = std::max(wait, send_to_bus(1) - spec_.dram_latency);
   }
   clock_ += std::max(0.0, wait);
   tally_->store_wait_cycles += std::max(0.0, wait);
@@ -157,16 +157,16 @@ void Core::store_past_l1(Line line) {
 // ones is a fixed function of the line, and so the same at both levels.
 //
 // L2 sees a core's refills as one sequence. A refill for another stream than the last breaks that,
-// even if it hits, and the line that it brings from DRAM is then a scattered one.
+// even if it hits, and the line that it brings from DRAM then takes the bus for longer.
 void Core::prefetch(Prefetcher::Run& run) {
-  bool scattered = false;
+  double bus_cost = 1;
   const auto wanted = [&](Line line) {
     return (!run.interleaved || scrambled(line) >= lost_below_) && l1_.find(line) == nullptr;
   };
   while (run.in_l1 < l1_ahead_) {
     if (const Line line = run.last + ++run.in_l1 * run.stride; wanted(line)) {
-      scattered = std::exchange(last_refilled_, &run) != &run;
-      fill_l1(line, false, scattered);
+      bus_cost = std::exchange(last_refilled_, &run) == &run ? 1 : spec_.interleaved_line_cost;
+      fill_l1(line, false, bus_cost);
     }
   }
   const auto followed = static_cast<Line>(run.length - spec_.lines_before_prefetcher + 1);
@@ -174,19 +174,19 @@ void Core::prefetch(Prefetcher::Run& run) {
     const Line line = run.last + ++run.in_l2 * run.stride;
     if (wanted(line) && cluster_.l2.find(line) == nullptr) {
       ++tally_->l2.prefetched;
-      fill_l2(line, scattered);
+      fill_l2(line, bus_cost);
     }
   }
 }
 
-Cache::Slot Core::fill_l1(Line line, bool demanded, bool scattered) {
+Cache::Slot Core::fill_l1(Line line, bool demanded, double bus_cost) {
   ++(demanded ? tally_->l1.misses : tally_->l1.prefetched);
   ++tally_->l2.accesses;
   const Cache::Slot* const in_l2 = cluster_.l2.find(line);
   if (in_l2 == nullptr) {
     ++(demanded ? tally_->l2.misses : tally_->l2.prefetched);
   }
-  const double arrives = in_l2 != nullptr ? in_l2->ready : fill_l2(line, scattered);
+  const double arrives = in_l2 != nullptr ? in_l2->ready : fill_l2(line, bus_cost);
   const double sent = clock_ + from_l2_.send(clock_);
   const Cache::Slot slot{std::max(arrives, sent) + spec_.l2_latency, false, arrives > sent};
   if (const Cache::Victim victim = l1_.insert(line, slot); victim.dirty) {
@@ -204,8 +204,8 @@ Cache::Slot Core::fill_l1(Line line, bool demanded, bool scattered) {
 }
 
 // Gives the cycle at which the line is in L2.
-double Core::fill_l2(Line line, bool scattered) {
-  const double ready = clock_ + send_to_bus(scattered) + spec_.dram_latency - spec_.l2_latency;
+double Core::fill_l2(Line line, double bus_cost) {
+  const double ready = clock_ + send_to_bus(bus_cost) + spec_.dram_latency - spec_.l2_latency;
   ++cluster_.lines_read;
   insert_in_l2(line, {.ready = ready});
   return ready;
@@ -214,14 +214,14 @@ double Core::fill_l2(Line line, bool scattered) {
 void Core::insert_in_l2(Line line, const Cache::Slot& slot) {
   if (cluster_.l2.insert(line, slot).dirty) {
     ++tally_->l2.written;
-    send_to_bus(true);
+    send_to_bus(spec_.scattered_line_cost);
   }
 }
 
-// DRAM is slower at lines that come in no order, as evictions and misses outside any stream do.
-double Core::send_to_bus(bool scattered) {
-  const double cost = scattered ? spec_.scattered_line_cost : 1;
-  return std::max(cluster_.to_dram.send(clock_, cost), memory_.bus.send(clock_, cost));
+// DRAM is slower at lines that come in no order, as evictions and misses outside any stream do. So a
+// line counts as `bus_cost` lines of a stream.
+double Core::send_to_bus(double bus_cost) {
+  return std::max(cluster_.to_dram.send(clock_, bus_cost), memory_.bus.send(clock_, bus_cost));
 }
 
 // The other clusters lose their copies of a line that this core writes, and read it from DRAM next.

@@ -47,10 +47,10 @@ class Core {
   bool access(Access kind, Line line);
   void store_past_l1(Line line);
   void prefetch(Prefetcher::Run& run);
-  Cache::Slot fill_l1(Line line, bool demanded, bool scattered);
-  double fill_l2(Line line, bool scattered);
+  Cache::Slot fill_l1(Line line, bool demanded, double bus_cost);
+  double fill_l2(Line line, double bus_cost);
   void insert_in_l2(Line line, const Cache::Slot& slot);
-  double send_to_bus(bool scattered);
+  double send_to_bus(double bus_cost);
   void own(Line line);
   void wait_for(const Cache::Slot& slot);
   void wait_for_misses(std::size_t left);

@@ -48,6 +48,7 @@ Constants constants_of(const Board& board) {
                    .dram_rate = rate("dram_bytes_per_cycle"),
                    .sustained_dram_share = within("sustained_dram_share", 0.01, 1),
                    .scattered_line_cost = within("scattered_line_cost", 1, 100),
+                   .interleaved_line_cost = within("interleaved_line_cost", 1, 100),
                    .refill_cycles = cycles("refill_cycles"),
                    .misses_in_flight = count("misses_in_flight"),
                    .prefetcher_streams = count("prefetcher_streams"),

@@ -10,7 +10,8 @@
 #include "input/words.h"
 #include "report/merge.h"
 #include "report/summary.h"
-#include "simulate/call_replay.h"
+#include "replay/core.h"
+#include "simulate/constants.h"
 #include "simulate/constants.h"
 #include "support/files.h"
 #include "tuner/journal.h"
@@ -117,11 +118,15 @@ TEST_F(Fuzz, BoardProfiles) {
          const Board board = board_named(folder.write("board.json", text));
          const Machine machine = machine_of(board);
          const Problem problem{.m = 9, .n = 64, .k = 64};
-         const rvvgemm::Plan plan =
-             plan_of(machine.target, problem, named_config("default", machine.target, problem, 2));
+         static_cast<void>(
+             plan_of(machine.target, problem, named_config("default", machine.target, problem, 2)));
          static_cast<void>(variations_of(board));
-         static_cast<void>(CallReplay(problem, plan, machine.topology.order(Placement::spread))
-                               .run(constants_of(board).chip, std::vector<RoutineRates>(2)));
+         Memory memory(constants_of(board).chip);
+         const PathCost path{.instructions = 1};
+         const Trace trace{{{&path, 3}}, {{1, 0, Access::load}, {2, 0, Access::load}, {3, 0, Access::load}}};
+         Core core(memory, memory.clusters.size() - 1);
+         core.take(trace);
+         core.run_until(HUGE_VAL);
        });
 }
 

@@ -1,26 +1,14 @@
 // --simulate on the real riscv64 build.
-#include "cli/process.h"
 #include "machine/subprocess.h"
 #include "simulate/pipeline.h"
-#include "simulate/tools.h"
+#include "support/riscv64.h"
 
 namespace rvvtune::test {
 namespace {
 
-class Simulated : public Cli {
+class Simulated : public WithRiscv64 {
  protected:
-  void SetUp() override {
-    if (!std::filesystem::exists(riscv64 / "rvvgemm-tune")) {
-      GTEST_SKIP() << "there is no riscv64 build beside this one";
-    }
-    setenv("RVVGEMM_RISCV64", (riscv64 / "rvvgemm-tune").c_str(),
-           1);  // for qemu(), since this program lies elsewhere
-  }
-
-  static std::string qemu() { return find_tools(board_named("k1")).emulator[0]; }
-
-  const std::filesystem::path riscv64 =
-      std::filesystem::path(RVVGEMM_PROGRAM).parent_path() / "../riscv64";
+  [[nodiscard]] std::string qemu() const { return find_tools(board).emulator[0]; }
 };
 
 TEST_F(Simulated, ASearchGivesTheSameBytesWithAnEmptyCacheAFullOneAndATornOne) {
@@ -55,7 +43,7 @@ TEST_F(Simulated, ADamagedCacheIsMadeAgainAndNoHomeIsMadeForOne) {
   const std::string line =
       "QEMU=" + qemu() + " bench --simulate k1 --m 2 --n 32 --k 32 --threads 1 --no-verify";
   const Json first = json_of("XDG_CACHE_HOME=cache " + line);
-  ASSERT_EQ(shell(R"(sed -i 's/"cycles":/&1/' cache/rvvgemm-tune/model/*)").status, 0);
+  ASSERT_EQ(shell("sed -i 's/ / 1/' cache/rvvgemm-tune/model/*").status, 0);
   EXPECT_EQ(json_of("XDG_CACHE_HOME=cache " + line), first);
   EXPECT_EQ(json_of("XDG_CACHE_HOME= HOME=nobody " + line), first);
   EXPECT_EQ(shell("ls -A").out, "cache\nstderr\nstdout\n");
@@ -103,7 +91,7 @@ TEST_F(Simulated, ASpentBudgetOrASignalLeavesOutTheRangeAndAnyUnprovenGain) {
   }
 }
 
-TEST_F(Simulated, ComputeCyclesAreWithinFivePercentOfAWholeTrace) {
+TEST_F(Simulated, InstructionsAndCyclesAreWithinThreePercentOfQemusWholeTrace) {
   for (const std::string problem : {"--dtype bf16 --m 15 --n 70 --k 301 --config prefetch=4",
                                     "--dtype w4a8 --act-order --m 1 --n 200 --k 1100",
                                     "--dtype w8a8 --m 5 --n 130 --k 600 --config sglang",
@@ -121,10 +109,12 @@ TEST_F(Simulated, ComputeCyclesAreWithinFivePercentOfAWholeTrace) {
     std::istringstream words(bench);
     command.insert(command.end(), std::istream_iterator<std::string>(words), {});
     const std::string traced = run_process(command).out;
-    const double expected = std::stod(traced.substr(traced.find("cycles=") + 7));
-    EXPECT_NEAR(json_of(bench + " --simulate k1")["results"][0]["compute_cycles"].get<double>(),
-                expected, 0.05 * expected)
-        << problem;
+    const Json result = json_of(bench + " --simulate k1")["results"][0];
+    for (const auto& [ours, qemus] :
+         {std::pair("compute_cycles", "cycles="), std::pair("instructions", "instructions=")}) {
+      const double expected = std::stod(traced.substr(traced.find(qemus) + std::strlen(qemus)));
+      EXPECT_NEAR(result[ours].get<double>(), expected, 0.03 * expected) << problem;
+    }
   }
 }
 
@@ -214,7 +204,7 @@ TEST_F(Simulated, AMissingOrOldToolIsNamedWithTheWayToGetIt) {
        {std::pair("QEMU=./old", "qemu-riscv64 8.2 or later, and ./old is 7.2.1"),
         std::pair("LLVM_MCA=./none", "install llvm-22"),
         std::pair("RVVGEMM_RISCV64=none", "there is no none; run scripts/run"),
-        std::pair("RVVGEMM_RISCV64=old", "could not run the simulator's probes")}) {
+        std::pair("RVVGEMM_RISCV64=old", "is no static riscv64 program")}) {
     const Ended ended = run(std::string(setting) + " bench --simulate k1 --m 1 --n 8 --k 8");
     EXPECT_EQ(ended.status, 2) << setting;
     EXPECT_TRUE(has(ended.err, words));
@@ -247,8 +237,8 @@ TEST_F(Simulated, AnInstructionThatLlvmCannotScheduleIsAnError) {
   Pipeline pipeline(tools);
   constexpr std::uint32_t kAddi = 0x0505;
   constexpr std::uint32_t kCboZero = 0x0045200f;
-  EXPECT_GT(pipeline.run(std::vector<Trace>{{kAddi}}).at(0).cycles, 0);
-  EXPECT_TRUE(refuses([&] { pipeline.run(std::vector<Trace>{{kAddi, kCboZero}}); }, "cbo.zero"));
+  EXPECT_GT(pipeline.run(std::vector<Words>{{kAddi}}).at(0).cycles, 0);
+  EXPECT_TRUE(refuses([&] { pipeline.run(std::vector<Words>{{kAddi, kCboZero}}); }, "cbo.zero"));
 }
 
 TEST_F(Simulated, ExplainAccountsForTheCyclesAndTheWeights) {

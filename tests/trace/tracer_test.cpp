@@ -4,29 +4,19 @@
 #include "input/lists.h"
 #include "machine/subprocess.h"
 #include "simulate/simulation.h"
-#include "support/files.h"
+#include "support/riscv64.h"
 #include "trace/requests.h"
 
 namespace rvvtune::test {
 namespace {
 
-class SimulatedTrace : public testing::Test {
+class SimulatedTrace : public WithRiscv64 {
  protected:
-  void SetUp() override {
-    if (!std::filesystem::exists(path)) {
-      GTEST_SKIP() << "there is no riscv64 build beside this one";
-    }
-    setenv("RVVGEMM_RISCV64", (riscv64 / "rvvgemm-tune").c_str(), 1);
-  }
-
   [[nodiscard]] std::string output_of(const std::string& job) const {
     CoreModel core(find_tools(board), "");
     return simulate({Executable(path), {job}}, std::array{0, 1}, constants_of(board), core).output;
   }
 
-  const Board board = board_named("k1");
-  const std::filesystem::path riscv64 =
-      std::filesystem::path(RVVGEMM_PROGRAM).parent_path() / "../riscv64";
   const std::string path = riscv64 / "tests/known";
 };
 
