@@ -18,16 +18,25 @@ def solve(matrix: list[list[float]]) -> list[float]:
     return [row[-1] for row in matrix]
 
 
+def stepped(values: dict[str, float], slopes: dict[str, list[float]], left: list[float]) -> dict[str, float]:
+    moves = solve([[sum(a * b for a, b in zip(one, other)) for other in [*slopes.values(), left]] for one in slopes.values()])
+    moved = {name: round(values[name] + move, 3) for name, move in zip(slopes, moves)}
+    lowest = min(moved, key=lambda name: moved[name])
+    if moved[lowest] >= 0:
+        return values | moved
+    return stepped(values | {lowest: 0}, {name: slope for name, slope in slopes.items() if name != lowest},
+                   [rest + slope * values[lowest] for rest, slope in zip(left, slopes[lowest])])
+
+
 def fit() -> None:
     """Least squares on the logarithms of the times, by Gauss-Newton steps from the profile's values.
 
-    A third of the sweep's tiles suffice. The three models together weigh as much as all of those.
+    A third of the sweep's tiles suffice. A model weighs as much as four rows, and a constant that reaches 0 stays there.
     """
     rows = [row for row in sweep.ROWS if row["shape"] in sweep.FITTED_SHAPES]
     tiles = sorted({(row["mr"], row["nr"]) for row in rows})[::3]
     rows = [row for row in rows if (row["mr"], row["nr"]) in tiles]
     models = [row for row in rows_of(DATA / "engine-rates.csv") if llama.is_fitted(row)]
-    weight = math.sqrt(len(rows) / len(models))
     values = {name: float(PROFILE["model"][name]["value"]) for name in FITTED}
 
     def residuals(given: dict[str, float]) -> list[float]:
@@ -35,15 +44,14 @@ def fit() -> None:
             json.dump(PROFILE | {"model": PROFILE["model"] | {name: {"value": given[name]} for name in given}}, file)
             file.flush()
             return ([math.log(case.ratio) for case in sweep.cases_of(rows, file.name)]
-                    + [weight * math.log(case.ratio) for case in llama.engine_cases(models, file.name)])
+                    + [2 * math.log(case.ratio) for case in llama.engine_cases(models, file.name)])
 
     left = residuals(values)
-    steps = {name: 0.2 * value + 0.01 for name, value in values.items()}
-    slopes = [[(before - after) / step for before, after in zip(left, residuals(values | {name: values[name] + step}))]
-              for name, step in steps.items()]
+    steps = {name: 0.3 * value or 1 for name, value in values.items()}
+    slopes = {name: [(before - after) / step for before, after in zip(left, residuals(values | {name: values[name] + step}))]
+              for name, step in steps.items()}
     for _ in range(2):
-        moves = solve([[sum(a * b for a, b in zip(one, other)) for other in [*slopes, left]] for one in slopes])
-        values = {name: max(0.0, round(value + move, 3)) for (name, value), move in zip(values.items(), moves)}
+        values = stepped(values, slopes, left)
         left = residuals(values)
     ends = [round(math.exp(percentile(left[:len(rows)], percent)), 2) for percent in (5, 95)]
     print(json.dumps(values | {"validated": ends}, indent=2))

@@ -1,10 +1,11 @@
-// accuracy-model BOARD SWEEP_PROGRAM GGML_SOURCES [--whole | --range], for model-accuracy. Each line
-// of stdin names a call, and gets a line of JSON with its modelled costs:
+// accuracy-model BOARD SWEEP_PROGRAM GGML_SOURCES [--whole | --range], for model-accuracy. Each
+// line of stdin names a call, and gets a line of JSON with its modelled costs:
 //
 //   sweep THREADS M N K MR NR MC NC KC       the published sweep's GEMM
 //   PEER THREADS M N K DTYPE cold|warm       a product of a --peer, in any of ggml's types
 //   ours THREADS M N K DTYPE cold|warm       our `default`
-//   model THREADS CONFIG PROMPT GENERATED    a model's layers in llama.cpp, and the time of the rest
+//   model THREADS CONFIG PROMPT GENERATED    a model's layers in llama.cpp, and the time of the
+//   rest
 #include <iostream>
 #include <numeric>
 
@@ -33,12 +34,14 @@ Json model_json(const Board& board, const std::vector<std::string>& words) {
   const std::int64_t prompt = std::stol(words.at(3));
   Pass pass{"ggml", {}, {prompt != 0 ? Phase{"prefill", prompt, {}} : Phase{"decode", 1, {}}}};
   pass.prompt_tokens = prompt;
-  pass.add_rest(model,
-                ModelSource(board, find_tools(board), "").roofs({{RVVGEMM_FP32}}, counts, 0),
+  pass.add_rest(model, ModelSource(board, find_tools(board), "").roofs({{RVVGEMM_FP32}}, counts, 0),
                 counts.back(), prompt + std::stol(words.at(4)) / 2, 0);
   return {{"rest_ms", pass.phases[0].rest->ns / 1e6},
           {"layers", mapped(model.layers, [](const Layer& layer) {
-             return Json{{"name", layer.name}, {"n", layer.n}, {"k", layer.k}, {"calls", layer.calls_per_token}};
+             return Json{{"name", layer.name},
+                         {"n", layer.n},
+                         {"k", layer.k},
+                         {"calls", layer.calls_per_token}};
            })}};
 }
 
@@ -60,22 +63,31 @@ void run(const std::vector<std::string>& options) {
     std::iota(cores.begin(), cores.end(), 0);
     if (words[0] == "sweep") {
       constexpr std::size_t kHeapBytes = 1 << 28;
-      return simulate({sweep, {words.begin() + 2, words.end()}, {"OMP_NUM_THREADS=" + words[1]}, kHeapBytes},
-                      cores, given, core, extent).cost;
+      return simulate({sweep,
+                       {words.begin() + 2, words.end()},
+                       {"OMP_NUM_THREADS=" + words[1]},
+                       kHeapBytes},
+                      cores, given, core, extent)
+          .cost;
     }
     if (words[0] == "ours") {
       const Machine machine = machine_of(board);
       const rvvgemm_dtype dtype = parse_dtype("DTYPE", words.at(5));
-      const Problem problem{.m = std::stol(words[2]), .n = std::stol(words[3]), .k = std::stol(words[4]), .dtype = dtype,
-                            .x_type = rvvgemm::format_of(dtype).usual_x_type, .cold = words.at(6) == "cold"};
-      const Config config = named_config("default", machine.target, problem, static_cast<int>(cores.size()));
+      const Problem problem{.m = std::stol(words[2]),
+                            .n = std::stol(words[3]),
+                            .k = std::stol(words[4]),
+                            .dtype = dtype,
+                            .x_type = rvvgemm::format_of(dtype).usual_x_type,
+                            .cold = words.at(6) == "cold"};
+      const Config config =
+          named_config("default", machine.target, problem, static_cast<int>(cores.size()));
       return LibraryCall(probe, core, machine, problem, config).multiply(given, extent).cost;
     }
     if (!peers.contains(words[0])) {
-      peers.emplace(words[0], build_traced_ggml(Kit(core.tools(), "model-accuracy"),
-                                                find_llama_sources(options.at(2)), board,
-                                                words[0] == kUnitPeer,
-                                                [](const auto& line) { std::cerr << line << '\n'; }));
+      peers.emplace(words[0], build_traced_ggml(
+                                  Kit(core.tools(), "model-accuracy"),
+                                  find_llama_sources(options.at(2)), board, words[0] == kUnitPeer,
+                                  [](const auto& line) { std::cerr << line << '\n'; }));
     }
     const PeerProduct product{words.at(5), std::stol(words[2]), std::stol(words[3]),
                               std::stol(words[4]), words.at(6) == "cold"};

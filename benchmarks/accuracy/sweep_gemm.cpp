@@ -1,5 +1,5 @@
-// The published sweep's GEMM, written anew from its description in ../k1/README.md, as a program for
-// the simulator to trace. Its arguments are m, n, k, mr, nr, mc, nc and kc.
+// The published sweep's GEMM, written anew from its description in ../k1/README.md, as a program
+// for the simulator to trace. Its arguments are m, n, k, mr, nr, mc, nc and kc.
 #include <omp.h>
 #include <riscv_vector.h>
 
@@ -78,9 +78,10 @@ struct Routines {
 
 template <size_t Mr, size_t... Nr>
 void find_routines(size_t mr, size_t nr, Routines& found) {
-  ((found = mr == Mr && nr == Nr ? Routines{{tile<Mr, Nr, false>, tile<Mr, Nr, true>},
-                                            pack<Mr, false>, pack<Nr, true>}
-                                 : found),
+  ((found =
+        mr == Mr && nr == Nr
+            ? Routines{{tile<Mr, Nr, false>, tile<Mr, Nr, true>}, pack<Mr, false>, pack<Nr, true>}
+            : found),
    ...);
 }
 
@@ -125,7 +126,8 @@ struct Gemm {
   // An edge tile goes through a whole scratch tile, which is copied an element at a time.
   void add_tile(Span ir, Span jr, Span pc, float* corner) const {
     const Routine routine = routines.tiles[pc.first != 0 ? 1 : 0];
-    Arguments args{pc.size, packed_a + ir.first * pc.size, packed_b + jr.first * pc.size, corner, m};
+    Arguments args{pc.size, packed_a + ir.first * pc.size, packed_b + jr.first * pc.size, corner,
+                   m};
     if (ir.size == mr && jr.size == nr) {
       routine(args);
       return;

@@ -110,16 +110,15 @@ Board read_board(const Field& field) {
         "{}: not a board's profile: it has no profile_version; rvvgemm-tune calibrate writes one",
         field.place());
   }
-  const auto version = read_as<int>(field["profile_version"]);
-  if (version > kProfileVersion) {
+  if (const auto version = read_as<int>(field["profile_version"]); version > kProfileVersion) {
     throw InputError("{}: profile_version {} needs a newer rvvgemm-tune; this one reads up to {}",
                      field.place(), version, kProfileVersion);
   }
   auto board = read_as<Board>(field);
   board.origin = field.place();
   check_board(board, field);
-  // Version 1 had one cost for all lines that DRAM does not get in order.
-  if (version < 2 && board.model.contains("scattered_line_cost")) {
+  // A stored profile may have one cost for all lines that DRAM does not get in order.
+  if (board.model.contains("scattered_line_cost")) {
     board.model.emplace("interleaved_line_cost", board.model.at("scattered_line_cost"));
   }
   return board;

@@ -6,7 +6,7 @@
 
 namespace rvvtune {
 
-inline constexpr int kProfileVersion = 2;
+inline constexpr int kProfileVersion = 1;
 
 // A constant of the model. One of the three texts says where it comes from.
 struct ModelConstant {

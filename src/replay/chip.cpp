@@ -3,8 +3,10 @@
 namespace rvvtune {
 
 void Tally::add(const Tally& other, double times) {
-  for (const auto cycles : {&Tally::instructions, &Tally::vector_instructions, &Tally::hints, &Tally::pipeline_cycles, &Tally::path_cycles, &Tally::refill_cycles, &Tally::l2_wait_cycles,
-                            &Tally::dram_wait_cycles, &Tally::store_wait_cycles}) {
+  for (const auto cycles :
+       {&Tally::instructions, &Tally::vector_instructions, &Tally::hints, &Tally::pipeline_cycles,
+        &Tally::path_cycles, &Tally::refill_cycles, &Tally::l2_wait_cycles,
+        &Tally::dram_wait_cycles, &Tally::store_wait_cycles}) {
     this->*cycles += times * other.*cycles;
   }
   for (const auto lines : {&LevelTraffic::accesses, &LevelTraffic::misses,

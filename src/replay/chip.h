@@ -22,10 +22,10 @@ struct ChipSpec {
   double l2_cluster_rate;
   double dram_cluster_rate;
   double dram_rate;
-  double sustained_dram_share;  // of both rates of DRAM
-  double scattered_line_cost;   // on the bus, in lines of a stream
+  double sustained_dram_share;   // of both rates of DRAM
+  double scattered_line_cost;    // on the bus, in lines of a stream
   double interleaved_line_cost;  // likewise, after a refill for another stream
-  double refill_cycles;         // that a core loses to each line that enters its L1
+  double refill_cycles;          // that a core loses to each line that enters its L1
   std::size_t misses_in_flight;
   std::size_t prefetcher_streams;
   std::size_t lines_before_prefetcher;

@@ -218,8 +218,8 @@ void Core::insert_in_l2(Line line, const Cache::Slot& slot) {
   }
 }
 
-// DRAM is slower at lines that come in no order, as evictions and misses outside any stream do. So a
-// line counts as `bus_cost` lines of a stream.
+// DRAM is slower at lines that come in no order, as evictions and misses outside any stream do. So
+// a line counts as `bus_cost` lines of a stream.
 double Core::send_to_bus(double bus_cost) {
   return std::max(cluster_.to_dram.send(clock_, bus_cost), memory_.bus.send(clock_, bus_cost));
 }

@@ -199,11 +199,12 @@ Report run_model(Session& session, const ModelRequest& request) {
     if (session.races_ggml() && !interrupted()) {
       print_progress(fmt::format("racing ggml in {}", dtype_name(format.dtype)), 1);
       const Config& ours = passes.back().phases.front().operators.front().config;
-      const Effort effort{.seconds = kPeerSeconds,
-                          .least_rounds = kLeastForInterval,
-                          .may_slice = true,
-                          .stop = session.modelled() ? session.stop_after(request.budget_seconds, 1) : interrupted,
-                          .peer = ggml_config(session.target(), request.threads, ours.placement)};
+      const Effort effort{
+          .seconds = kPeerSeconds,
+          .least_rounds = kLeastForInterval,
+          .may_slice = true,
+          .stop = session.modelled() ? session.stop_after(request.budget_seconds, 1) : interrupted,
+          .peer = ggml_config(session.target(), request.threads, ours.placement)};
       passes.insert(passes.begin() + first,
                     peer_pass(source, request.model, passes.back(), effort));
     }

@@ -48,8 +48,8 @@ const EngineFacts& Session::race_ggml(const Kit& kit, const Installation& llama)
 
 void Session::model_ggml(const Installation& llama, bool for_unit) {
   if constexpr (kHasSimulator) {
-    dynamic_cast<ModelSource&>(*source_).race(
-        build_traced_ggml(Kit(tools_, "--peer ggml"), llama, *machine_.board, for_unit, print_note));
+    dynamic_cast<ModelSource&>(*source_).race(build_traced_ggml(
+        Kit(tools_, "--peer ggml"), llama, *machine_.board, for_unit, print_note));
   }
   ggml_build_ = llama.source_version + (for_unit ? fmt::format(" ({})", kUnitPeer) : "");
 }

@@ -27,7 +27,8 @@ struct Constants {
   double cycles_per_worker;
 
   [[nodiscard]] double cycles(const Meetings& met) const {
-    return fork_cycles * met.forks + barrier_cycles * met.barriers + cycles_per_worker * met.arrivals;
+    return fork_cycles * met.forks + barrier_cycles * met.barriers +
+           cycles_per_worker * met.arrivals;
   }
 };
 

@@ -1,4 +1,5 @@
-// The cost of paths: timed by the pipeline model, and kept on disk by the hash of their instructions.
+// The cost of paths: timed by the pipeline model, and kept on disk by the hash of their
+// instructions.
 #pragma once
 
 #include <filesystem>

@@ -23,8 +23,9 @@ LibraryCall::LibraryCall(const Executable& program, CoreModel& core, const Machi
 Simulated LibraryCall::run(const Probe& probe, const Constants& constants, Extent extent) const {
   const std::string digits = fmt::format(
       "{:02x}", fmt::join(std::bit_cast<std::array<std::uint8_t, sizeof probe>>(probe), ""));
-  return simulate({program_, {digits}, {fmt::format("OMP_NUM_THREADS={}", cores_.size())}, heap_bytes_},
-                  cores_, constants, core_, extent);
+  return simulate(
+      {program_, {digits}, {fmt::format("OMP_NUM_THREADS={}", cores_.size())}, heap_bytes_}, cores_,
+      constants, core_, extent);
 }
 
 // All panels are packed alike, so one is traced.

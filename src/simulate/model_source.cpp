@@ -170,11 +170,12 @@ Measurement ModelSource::predict_peer(const Problem& problem, Config config,
   config.threads = std::min(config.threads, static_cast<int>(cores.size()));
   cores.resize(static_cast<std::size_t>(config.threads));
   const PeerCall call(*peer_, core_,
-                      {dtype_name(problem.dtype), problem.m, problem.n, problem.k, problem.cold}, cores);
+                      {dtype_name(problem.dtype), problem.m, problem.n, problem.k, problem.cold},
+                      cores);
   const auto [cost, kernel] = call.multiply(constants_);
   Measurement measured = measurement_of(
-      problem, config,
-      fmt::format("ggml_{}_{}", dtype_name(problem.dtype), lower_case(kernel)), cost);
+      problem, config, fmt::format("ggml_{}_{}", dtype_name(problem.dtype), lower_case(kernel)),
+      cost);
   const CostUnder sketch = [&](const Constants& varied) { return call.sketch(varied); };
   add_variations(problem, sketch(constants_), sketch, stop, measured);
   return measured;

@@ -17,7 +17,7 @@ class ModelSource : public CostSource {
               bool explain = false);
 
   // A hash of the code that is traced.
-  [[nodiscard]] std::string code_hash() const ;
+  [[nodiscard]] std::string code_hash() const;
 
   // From now on, it is the peer that measure() can be asked for.
   void race(PeerProgram peer) { peer_.emplace(std::move(peer)); }

@@ -7,7 +7,8 @@ namespace rvvtune {
 // With fewer than four rows a thread, some threads would prepare none of X.
 PeerCall::PeerCall(const PeerProgram& peer, CoreModel& core, PeerProduct product,
                    std::vector<int> cores)
-    : program_(peer.path), most_instructions_(peer.most_instructions),
+    : program_(peer.path),
+      most_instructions_(peer.most_instructions),
       core_(core),
       product_(std::move(product)),
       cores_(std::move(cores)),
@@ -15,11 +16,12 @@ PeerCall::PeerCall(const PeerProgram& peer, CoreModel& core, PeerProduct product
 
 Simulated PeerCall::run(std::int64_t m, const Constants& constants) const {
   const auto& [dtype, all_rows, n, k, cold] = product_;
-  return simulate({program_,
-                   {dtype, std::to_string(m), std::to_string(n), std::to_string(k), cold ? "cold" : "warm"},
-                   {fmt::format("OMP_NUM_THREADS={}", cores_.size())},
-                   sizeof(float) * static_cast<std::size_t>(n * k + 2 * m * k + m * n)},
-                  cores_, constants, core_);
+  return simulate(
+      {program_,
+       {dtype, std::to_string(m), std::to_string(n), std::to_string(k), cold ? "cold" : "warm"},
+       {fmt::format("OMP_NUM_THREADS={}", cores_.size())},
+       sizeof(float) * static_cast<std::size_t>(n * k + 2 * m * k + m * n)},
+      cores_, constants, core_);
 }
 
 CallCost PeerCall::sketch(const Constants& constants) const {

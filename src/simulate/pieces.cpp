@@ -44,8 +44,8 @@ std::optional<PartTallies> Pieces::begin(std::size_t thread, std::uint64_t kind)
       workers_, [&](const Worker& one) { return one.busy && &one.core->cluster() == cluster; }));
   Samples& samples = samples_[{cluster, kind}];
   const bool steady = skipping_ || std::ranges::all_of(workers_, [this](const Worker& one) {
-    return !one.busy || fillings(one) >= kToWarm + kToSample;
-  });
+                        return !one.busy || fillings(one) >= kToWarm + kToSample;
+                      });
   samples.settled = samples.settled || (steady && samples.count >= worker.sharers);
   if (samples.settled) {
     skipping_ = true;

@@ -123,7 +123,8 @@ void Pipeline::learn(std::span<const Words> all) {
 std::vector<Pipeline::Listing> Pipeline::disassembled(std::span<const Words> all) {
   learn(all);
   return mapped(all, [this](const Words& words) {
-    return mapped(words, [this](std::uint32_t word) { return std::string_view(assembly_.at(word)); });
+    return mapped(words,
+                  [this](std::uint32_t word) { return std::string_view(assembly_.at(word)); });
   });
 }
 

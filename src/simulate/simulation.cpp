@@ -87,7 +87,8 @@ class Simulation {
       cores.push_back(&worker.core);
     }
     for (Core* core : cores) {
-      const auto sharers = std::ranges::count(cores, &core->cluster(), [](const Core* one) { return &one->cluster(); });
+      const auto sharers = std::ranges::count(cores, &core->cluster(),
+                                              [](const Core* one) { return &one->cluster(); });
       core->start(cycle, static_cast<double>(sharers));
     }
     team_ = team;

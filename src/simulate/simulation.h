@@ -13,7 +13,7 @@ struct CallCost {
   double loads = 0;    // that loads from L1 add on the board
   Tally stalls;
   Meetings meetings;
-  double threads = 0;  // that those take
+  double threads = 0;   // that those take
   PartTallies by_part;  // of all cores together
 
   [[nodiscard]] double memory() const { return loads + stalls.stall_cycles(); }

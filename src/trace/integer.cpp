@@ -37,7 +37,9 @@ constexpr U left32(U a, U b) { return word(a << b % 32); }
 constexpr U right32(U a, U b) { return word(low(a) >> b % 32); }
 constexpr U right_signed32(U a, U b) { return right_signed(word(a), b % 32); }
 constexpr U rotate(U a, U b) { return std::rotr(a, static_cast<int>(b % 64)); }
-constexpr U divide(U a, U b) { return b == 0 ? ~b : static_cast<U>(Wide{as_signed(a)} / as_signed(b)); }
+constexpr U divide(U a, U b) {
+  return b == 0 ? ~b : static_cast<U>(Wide{as_signed(a)} / as_signed(b));
+}
 constexpr U divide_unsigned(U a, U b) { return b == 0 ? ~b : a / b; }
 constexpr U rest(U a, U b) { return a - divide(a, b) * b; }
 constexpr U rest_unsigned(U a, U b) { return b == 0 ? a : a % b; }

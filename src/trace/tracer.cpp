@@ -108,7 +108,8 @@ Tracer::~Tracer() = default;
 BasicBlock& Tracer::block_at(Address pc) {
   std::unique_ptr<BasicBlock>& block = blocks_[pc];
   if (!block) {
-    block = std::make_unique<BasicBlock>(BasicBlock{.ops = {}, .words = {}, .start = pc, .end = pc});
+    block =
+        std::make_unique<BasicBlock>(BasicBlock{.ops = {}, .words = {}, .start = pc, .end = pc});
     while (add_instruction(*block, process_)) {
     }
   }
@@ -138,8 +139,8 @@ void Tracer::end_path(Thread& thread, bool traced) {
     return;
   }
   if (traced) {
-    const std::uint64_t hash = mixed(mixed(thread.last_path.hash, thread.last_path.vtype),
-                                     thread.path.hash + thread.part);
+    const std::uint64_t hash =
+        mixed(mixed(thread.last_path.hash, thread.last_path.vtype), thread.path.hash + thread.part);
     auto& [known, path] = recent_paths_[hash % recent_paths_.size()];
     if (std::exchange(known, hash) != hash) {
       Path*& found = paths_by_hash_[hash];

@@ -133,8 +133,8 @@ enum Operation : Word {
   kIndices = kM | 0x14,
   kMultiply = kM | 0x25,
 };
-constexpr std::array kOperations{kAdd,          kSubtract,    kAnd,    kOr,        kSlideUp,
-                                 kSlideDown,    kMove,        kExtend, kShiftLeft, kShiftRight,
+constexpr std::array kOperations{kAdd,          kSubtract,    kAnd,     kOr,        kSlideUp,
+                                 kSlideDown,    kMove,        kExtend,  kShiftLeft, kShiftRight,
                                  kSlideOneDown, kMoveToFirst, kIndices, kMultiply};
 
 U result_at(Hart& h, const Op& op, std::size_t i, std::size_t bytes, U b) {
@@ -179,16 +179,19 @@ void compute_elements(Hart& h, const Op& op) {
   const Word operands = operands_of(op);
   const bool from_vector = operands == kIvv || (operands == kMvv && op.constant == kMultiply);
   const bool sets = op.constant == kMove || op.constant == kMoveToFirst || op.constant == kIndices;
-  const bool known = (sets || op.constant == kSlideOneDown || (bytes >= 4 && is_known(h, op.rs2))) &&
-                     (!from_vector || is_known(h, op.rs1));
+  const bool known =
+      (sets || op.constant == kSlideOneDown || (bytes >= 4 && is_known(h, op.rs2))) &&
+      (!from_vector || is_known(h, op.rs1));
   const std::size_t count = op.constant == kMoveToFirst ? 1 : h.vl;
-  const bool is_signed = op.constant != kSlideUp && op.constant != kSlideDown && op.constant < kShiftLeft;
+  const bool is_signed =
+      op.constant != kSlideUp && op.constant != kSlideDown && op.constant < kShiftLeft;
   const U scalar = operands != kIvi ? h.x[op.rs1] : (is_signed ? sign_extended(op.rs1, 5) : op.rs1);
   if (known && op.constant == kMove && !from_vector && scalar == 0) {
     std::memset(group_at(h, op.rd), 0, count * bytes);
   } else if (known) {
     for (std::size_t i = 0; i < count; ++i) {
-      const U value = result_at(h, op, i, bytes, from_vector ? element(h, op.rs1, i, bytes) : scalar);
+      const U value =
+          result_at(h, op, i, bytes, from_vector ? element(h, op.rs1, i, bytes) : scalar);
       std::memcpy(group_at(h, op.rd) + i * bytes, &value, bytes);
     }
   }

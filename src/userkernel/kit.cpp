@@ -111,7 +111,8 @@ void Kit::build(const std::string& file, const Settings& macros,
     words.push_back(fmt::format("-D{}={}", name, value));
   }
   run_compiler(words, "compile-flags");
-  run_compiler({"-o", folder / "runner", object, folder_ / "runner.a", "-L", folder_}, "link-flags");
+  run_compiler({"-o", folder / "runner", object, folder_ / "runner.a", "-L", folder_},
+               "link-flags");
   if (simulates_) {  // as src/CMakeLists.txt links it
     run_compiler({"-o", folder / "probe", object, folder_ / "probe.a", "-L", folder_,
                   "-Wl,--wrap=__register_frame_info"},

@@ -8,10 +8,9 @@
 #include "export/formats.h"
 #include "input/embedded.h"
 #include "input/words.h"
+#include "replay/core.h"
 #include "report/merge.h"
 #include "report/summary.h"
-#include "replay/core.h"
-#include "simulate/constants.h"
 #include "simulate/constants.h"
 #include "support/files.h"
 #include "tuner/journal.h"
@@ -123,7 +122,8 @@ TEST_F(Fuzz, BoardProfiles) {
          static_cast<void>(variations_of(board));
          Memory memory(constants_of(board).chip);
          const PathCost path{.instructions = 1};
-         const Trace trace{{{&path, 3}}, {{1, 0, Access::load}, {2, 0, Access::load}, {3, 0, Access::load}}};
+         const Trace trace{{{&path, 3}},
+                           {{1, 0, Access::load}, {2, 0, Access::load}, {3, 0, Access::load}}};
          Core core(memory, memory.clusters.size() - 1);
          core.take(trace);
          core.run_until(HUGE_VAL);

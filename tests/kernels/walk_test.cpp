@@ -6,8 +6,8 @@
 #include "driver/steps.h"
 #include "driver/weight.h"
 #include "formats/geometry.h"
-#include "kernels/harness.h"
 #include "kernels/dry_call.h"
+#include "kernels/harness.h"
 
 namespace rvvtune::test {
 namespace {

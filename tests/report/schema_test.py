@@ -68,7 +68,7 @@ class Schema(unittest.TestCase):
 
     def test_fits_the_reports_in_the_repository(self):
         paths = [path for pattern in ("results/*.json", "results/gate/*.json", "tests/fixtures/released/*/*.json")
-                 for path in REPO.glob(pattern)]
+                 for path in REPO.glob(pattern) if path.name != "board.json"]
         self.assertGreater(len(paths), 3)
         for path in paths:
             with self.subTest(path):

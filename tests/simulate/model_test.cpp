@@ -45,6 +45,12 @@ TEST(Simulation, ARangeJoinsTheErrorsAndEachConstantsReach) {
   EXPECT_NEAR(range_around(100, errors, "bf16", variations, varied)[0], 50, 1e-9);
 }
 
+TEST(Simulation, AReleasedProfileKeepsItsConstantsAndGivesTheNewOne) {
+  const ChipSpec chip = constants_of(board_named(kFixtures / "released/2/board.json")).chip;
+  EXPECT_EQ(chip.refill_cycles, 1.423);
+  EXPECT_EQ(chip.interleaved_line_cost, 3.118);
+}
+
 TEST(Simulation, EveryConstantIsMeasuredOrFittedOrAssumedWithinARange) {
   const Board board = board_named("k1");
   ASSERT_FALSE(board.model.empty());

@@ -57,8 +57,9 @@ class StepsInPieces {
  private:
   std::uint64_t kind_of(const RowBlock& rows, const Block& block) {
     std::uint64_t kind = address_of(routines_.tiles[0]) * (kMaxMb + 1) + rows.rows;
-    for (const bool fact : {std::exchange(m0_, rows.m0) != rows.m0, block.slot == 0, block.k0 == 0,
-                            block.stream_end == plan_.k, (block.panel + 1) * plan_.panel_n > plan_.n}) {
+    for (const bool fact :
+         {std::exchange(m0_, rows.m0) != rows.m0, block.slot == 0, block.k0 == 0,
+          block.stream_end == plan_.k, (block.panel + 1) * plan_.panel_n > plan_.n}) {
       kind = 2 * kind + (fact ? 1 : 0);
     }
     return kind;
@@ -103,10 +104,10 @@ void multiply(const Probe& probe) {
   name_routines(routines_for(plan, probe.y_type));
   name_routines(routines_for(plan, probe.y_type, plan.kernel->has_variant()));
   const Geometry geometry = geometry_of(plan.shape, plan.layout);
-  const Weight weight = make_weight(
-      plan.shape, plan.layout, zeros<const std::byte>(geometry.data_bytes),
-      plan.format->has_scales ? zeros<const float>(geometry.scales) : nullptr,
-      probe.act_order ? scattered_order(plan.k) : nullptr);
+  const Weight weight =
+      make_weight(plan.shape, plan.layout, zeros<const std::byte>(geometry.data_bytes),
+                  plan.format->has_scales ? zeros<const float>(geometry.scales) : nullptr,
+                  probe.act_order ? scattered_order(plan.k) : nullptr);
   const std::size_t x_bytes = plan.m * plan.k * type_info(plan.x_type).bytes;
   const rvvgemm_call call{.m = probe.m,
                           .n = plan.shape.n,

@@ -14,23 +14,23 @@ namespace {
 
 using U = std::uint64_t;
 
-constexpr std::array<U, 12> kIntegers{0,           1,          31,         64,
-                                      0x8f,        0x7fffffff, 0x80000000, 0xfedcba98,
-                                      U{1} << 63,  ~U{0},      ~U{6},      0x0123456789abcdef};
+constexpr std::array<U, 12> kIntegers{0,          1,          31,         64,
+                                      0x8f,       0x7fffffff, 0x80000000, 0xfedcba98,
+                                      U{1} << 63, ~U{0},      ~U{6},      0x0123456789abcdef};
 constexpr std::array kReals{0.0, -0.0, 1.0, -2.5, 3.5, 0.375, 1000.25, -3e9, 5e9};
 
-// A hash of what `code` gives for all pairs of operands. It has them in a0 and a1, and as doubles in
-// fa0 and fa1. It may use the 16 bytes at a2, and leaves its result in a0.
-#define SHOW(code)                                                                         \
-  show(code, [](U a, U b, double x, double y) {                                            \
-    std::array<U, 2> memory{b * 3, a * 5};                                                 \
-    register U a0 asm("a0") = a;                                                           \
-    register U a1 asm("a1") = b;                                                           \
-    register U* a2 asm("a2") = memory.data();                                              \
-    register double fa0 asm("fa0") = x;                                                    \
-    register double fa1 asm("fa1") = y;                                                    \
-    asm volatile(code : "+r"(a0), "+r"(a1), "+f"(fa0), "+f"(fa1) : "r"(a2) : "memory");    \
-    return a0 + 7 * memory[0] + 11 * memory[1];                                            \
+// A hash of what `code` gives for all pairs of operands. It has them in a0 and a1, and as doubles
+// in fa0 and fa1. It may use the 16 bytes at a2, and leaves its result in a0.
+#define SHOW(code)                                                                      \
+  show(code, [](U a, U b, double x, double y) {                                         \
+    std::array<U, 2> memory{b * 3, a * 5};                                              \
+    register U a0 asm("a0") = a;                                                        \
+    register U a1 asm("a1") = b;                                                        \
+    register U* a2 asm("a2") = memory.data();                                           \
+    register double fa0 asm("fa0") = x;                                                 \
+    register double fa1 asm("fa1") = y;                                                 \
+    asm volatile(code : "+r"(a0), "+r"(a1), "+f"(fa0), "+f"(fa1) : "r"(a2) : "memory"); \
+    return a0 + 7 * memory[0] + 11 * memory[1];                                         \
   })
 
 void show(const char* code, U (*run)(U, U, double, double)) {
@@ -87,10 +87,10 @@ void compute() {
 
 // `code` runs between two requests, with its address in %0. It must touch `count` runs of `bytes`,
 // `stride` apart. Their lines are worked out a byte at a time, and printed.
-#define TOUCH(code, kind, ...)                                                     \
-  touch(                                                                           \
-      [](char* at) { asm volatile(code ::"r"(at) : "t0", "t1", "ft0", "memory"); }, \
-      kind, __VA_ARGS__)
+#define TOUCH(code, kind, ...)                                                              \
+  touch([](char* at) { asm volatile(code ::"r"(at)                                          \
+                                    : "t0", "t1", "ft0", "memory"); }, kind, \
+        __VA_ARGS__)
 #define VL(count, type) "li t0, " #count "; vsetvli x0, t0, " type ", ta, ma; "
 
 void touch(void (*run)(char*), const char* kind, long offset, long bytes, long count = 1,
