@@ -14,6 +14,8 @@
 
 namespace rvvtune {
 
+inline constexpr Line kPageLines = 64;
+
 // A fixed hash, of which the upper bits are the best.
 constexpr std::uint32_t scrambled(std::uint32_t value) {
   value *= 0x9e3779b9;
@@ -88,7 +90,6 @@ class Cache {
   // alias in virtual memory seldom do in the cache. So each way's worth of lines is turned by some
   // pages. That leaves out the luck of a launch: no set gets more than its share of a buffer.
   [[nodiscard]] std::uint32_t set_of(Line line) const {
-    constexpr std::uint32_t kPageLines = 64;
     const Line turned =
         policy_ == Policy::l1 ? line : line + (scrambled(line >> set_bits_) >> 24) * kPageLines;
     return (sets_ & (sets_ - 1)) == 0 ? turned & (sets_ - 1) : turned % sets_;

@@ -156,7 +156,7 @@ void Core::store_past_l1(Line line) {
 // lone stream perfectly, but where other loads come between a stream's lines, it loses some. Which
 // ones is a fixed function of the line, and so the same at both levels.
 //
-// L2 sees a core's refills as one sequence. A refill for another stream than the last breaks that,
+// L2 sees a core's refills as one sequence. One that is a page or more from the last breaks that,
 // even if it hits, and the line that it brings from DRAM then takes the bus for longer.
 void Core::prefetch(Prefetcher::Run& run) {
   double bus_cost = 1;
@@ -165,7 +165,8 @@ void Core::prefetch(Prefetcher::Run& run) {
   };
   while (run.in_l1 < l1_ahead_) {
     if (const Line line = run.last + ++run.in_l1 * run.stride; wanted(line)) {
-      bus_cost = std::exchange(last_refilled_, &run) == &run ? 1 : spec_.interleaved_line_cost;
+      const Line step = line - std::exchange(last_refill_, line);
+      bus_cost = std::min(step, -step) < kPageLines ? 1 : spec_.interleaved_line_cost;
       fill_l1(line, false, bus_cost);
     }
   }

@@ -68,7 +68,7 @@ class Core {
   std::vector<Cache::Slot> misses_;  // in flight, the oldest first
   double hints_ = 0;                 // prefetch hints that are due to be followed
   double clock_ = 0;
-  const Prefetcher::Run* last_refilled_ = nullptr;
+  Line last_refill_ = 0;  // by the prefetcher
 
   const Trace* trace_ = nullptr;
   std::size_t step_ = 0;
