@@ -6,6 +6,7 @@ import tempfile
 from . import llama, sweep
 from .modelling import DATA, PROFILE, percentile, rows_of
 
+DAMPING = 1
 FITTED = [name for name, constant in PROFILE["model"].items() if "fitted" in constant]
 
 
@@ -19,7 +20,9 @@ def solve(matrix: list[list[float]]) -> list[float]:
 
 
 def stepped(values: dict[str, float], slopes: dict[str, list[float]], left: list[float]) -> dict[str, float]:
-    moves = solve([[sum(a * b for a, b in zip(one, other)) for other in [*slopes.values(), left]] for one in slopes.values()])
+    """The damping holds constants that the rows can hardly tell apart, such as the costs of a scalar load and of a loop."""
+    moves = solve([[sum(a * b for a, b in zip(one, other)) * (1 + DAMPING * (one is other)) for other in [*slopes.values(), left]]
+                   for one in slopes.values()])
     moved = {name: round(values[name] + move, 3) for name, move in zip(slopes, moves)}
     lowest = min(moved, key=lambda name: moved[name])
     if moved[lowest] >= 0:

@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from .modelling import DATA, PROFILE, Case, Row, modelled, rows_of
+from .modelling import DATA, PROFILE, Case, Row, modelled, percentile, rows_of
 
 FITTED_MODELS = ("qwen2.5-0.5b", "qwen2.5-1.5b", "mistral-7b-v0.3")
 MOST_ERROR = 0.20
@@ -106,8 +106,9 @@ def check() -> list[str]:
     for title, wanted in (("Its other prefill on RVV", ("rvv", "pp")), ("Its decode on RVV", ("rvv", "tg"))):
         print_engine(title, [case for case in others if (case.row["kernels"], case.row["test"][:2]) == wanted])
     print_engine("Its build for the matrix unit, with four threads", [case for case in others if case.row["kernels"] == "ime"])
-    ratios = [case.ratio for case in matrix + targets]
-    print(f"\nIn the first and third table, a board takes {min(ratios):.2f} to {max(ratios):.2f} times the model's time.")
+    ratios = [case.ratio for case in matrix + rvv + engine]
+    print(f"\nIn nine of ten of these rows, a board takes {percentile(ratios, 5):.2f} to {percentile(ratios, 95):.2f} times the"
+          " model's time. Those are the profile's errors.others.")
     return [f"{case.row.get('model') or 'x'.join(case.row[size] for size in 'mnk')} takes {case.error:+.0%} of the board's time"
             for case in targets + [case for case in matrix if case.row["weights"] == "q4_0"]
             if max(abs(case.error), abs(case.ratio - 1)) > MOST_ERROR]

@@ -48,7 +48,7 @@ Json model_json(const Board& board, const std::vector<std::string>& words) {
 void run(const std::vector<std::string>& options) {
   const Board board = board_named(options.at(0));
   const Constants constants = constants_of(board);
-  const Extent extent = options.back() == "--whole" ? Extent::whole : Extent::sampled;
+  const Extent extent = options.back() == "--whole" ? kWhole : kThorough;
   // These two matter most. Leaving the others out saves time, and only narrows a range.
   std::vector<Variation> variations = variations_of(board);
   std::erase_if(variations, [](const Variation& one) {
@@ -62,12 +62,13 @@ void run(const std::vector<std::string>& options) {
     std::vector<int> cores(std::stoul(words.at(1)));
     std::iota(cores.begin(), cores.end(), 0);
     if (words[0] == "sweep") {
+      // Its pieces are so long that a quick window has enough of them.
       constexpr std::size_t kHeapBytes = 1 << 28;
       return simulate({sweep,
                        {words.begin() + 2, words.end()},
                        {"OMP_NUM_THREADS=" + words[1]},
                        kHeapBytes},
-                      cores, given, core, extent)
+                      cores, given, core, extent == kWhole ? kWhole : kQuick)
           .cost;
     }
     if (words[0] == "ours") {

@@ -8,7 +8,7 @@ LAYERS = ("2048 1536", "8960 1536", "1536 8960")  # N and K of Qwen2.5-1.5B
 
 def check() -> list[str]:
     groups = {
-        "our kernels": [f"ours {threads} {m} {layer} {dtype} cold" for threads, m in ((8, 1), (8, 128), (1, 64))
+        "our kernels": [f"ours {threads} {m} {layer} {dtype} cold" for threads, m in ((8, 1), (8, 128), (6, 200), (1, 64))
                         for layer in LAYERS for dtype in ("bf16", "w8a8", "q4_0", "q4_k")],
         "llama.cpp's": [f"{peer} 256 {layer} q4_0 cold" for peer in ("ggml 8", "ggml-ime 4") for layer in LAYERS],
         "the sweep's": [sweep.call_of(row) for row in sweep.ROWS

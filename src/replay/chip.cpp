@@ -6,7 +6,7 @@ void Tally::add(const Tally& other, double times) {
   for (const auto cycles :
        {&Tally::instructions, &Tally::vector_instructions, &Tally::hints, &Tally::pipeline_cycles,
         &Tally::path_cycles, &Tally::refill_cycles, &Tally::l2_wait_cycles,
-        &Tally::dram_wait_cycles, &Tally::store_wait_cycles}) {
+        &Tally::dram_wait_cycles, &Tally::store_wait_cycles, &Tally::bus_lines}) {
     this->*cycles += times * other.*cycles;
   }
   for (const auto lines : {&LevelTraffic::accesses, &LevelTraffic::misses,

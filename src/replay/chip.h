@@ -56,6 +56,7 @@ struct Tally {
   double l2_wait_cycles = 0;
   double dram_wait_cycles = 0;
   double store_wait_cycles = 0;
+  double bus_lines = 0;  // each by its cost
   LevelTraffic l1;
   LevelTraffic l2;
 

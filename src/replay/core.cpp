@@ -48,7 +48,17 @@ void Core::take(const Trace& trace) {
 
 void Core::skip(const PartTallies& work) {
   add_parts(tallies_, work);
-  clock_ += sum_of(work).cycles();
+  const Tally all = sum_of(work);
+  clock_ += all.cycles();
+  skipped_rate_ = all.bus_lines / std::max(1.0, all.cycles());
+  share_bus(1);
+}
+
+void Core::end_skip() { share_bus(-1); }
+
+void Core::share_bus(double change) {
+  cluster_.to_dram.share_with(skipped_rate_, change);
+  memory_.bus.share_with(skipped_rate_, change);
 }
 
 // A core goes on for a few instructions after a miss, which may miss too, and then needs the line.
@@ -222,6 +232,7 @@ void Core::insert_in_l2(Line line, const Cache::Slot& slot) {
 // DRAM is slower at lines that come in no order, as evictions and misses outside any stream do. So
 // a line counts as `bus_cost` lines of a stream.
 double Core::send_to_bus(double bus_cost) {
+  tally_->bus_lines += bus_cost;
   return std::max(cluster_.to_dram.send(clock_, bus_cost), memory_.bus.send(clock_, bus_cost));
 }
 

@@ -35,8 +35,10 @@ class Core {
 
   [[nodiscard]] bool is_idle() const { return trace_ == nullptr; }
 
-  // Books work that is not replayed, and lets its time pass.
+  // Books work that is not replayed, and lets its time pass. Its traffic loads the bus until
+  // end_skip(), which is due once the other cores have caught up.
   void skip(const PartTallies& work);
+  void end_skip();
 
   [[nodiscard]] double clock() const { return clock_; }
   [[nodiscard]] const PartTallies& tallies() const { return tallies_; }
@@ -51,6 +53,7 @@ class Core {
   double fill_l2(Line line, double bus_cost);
   void insert_in_l2(Line line, const Cache::Slot& slot);
   double send_to_bus(double bus_cost);
+  void share_bus(double change);
   void own(Line line);
   void wait_for(const Cache::Slot& slot);
   void wait_for_misses(std::size_t left);
@@ -68,7 +71,8 @@ class Core {
   std::vector<Cache::Slot> misses_;  // in flight, the oldest first
   double hints_ = 0;                 // prefetch hints that are due to be followed
   double clock_ = 0;
-  Line last_refill_ = 0;  // by the prefetcher
+  double skipped_rate_ = 0;  // of lines on the bus
+  Line last_refill_ = 0;     // by the prefetcher
 
   const Trace* trace_ = nullptr;
   std::size_t step_ = 0;

@@ -22,13 +22,23 @@ class Link {
       backlog_ = std::max(0.0, backlog_ - (cycle - now_));
       now_ = cycle;
     }
-    return std::exchange(backlog_, backlog_ + cost * line_cycles_);
+    const double free_share = std::max(1 - other_lines_ * line_cycles_, 1 / (1 + others_));
+    return std::exchange(backlog_, backlog_ + cost * line_cycles_ / free_share);
+  }
+
+  // Traffic that is not replayed begins, or with a `change` of -1 ends. It slows the lines that
+  // are sent, but leaves them at least an equal share.
+  void share_with(double lines_a_cycle, double change) {
+    other_lines_ += change * lines_a_cycle;
+    others_ += change;
   }
 
  private:
   double line_cycles_;
   double now_ = 0;
   double backlog_ = 0;
+  double others_ = 0;
+  double other_lines_ = 0;  // a cycle
 };
 
 }  // namespace rvvtune

@@ -86,7 +86,9 @@ Explanation explain(const Executable& program, CoreModel& core, const Machine& m
   found.cycles_a_k_step = step.cost.cycles;
   found.board_cycles_a_k_step = step.cost.board_cycles(constants.issue);
   found.late_loads_a_k_step = step.cost.issue.late_loads;
-  found.cycles_a_call = twice.cost.by_part[kTiles].pipeline_cycles - 2 * unit * step.cost.cycles;
+  // A tile that loads a step ahead may have a last iteration that is cheaper than the others.
+  found.cycles_a_call =
+      std::max(0.0, twice.cost.by_part[kTiles].pipeline_cycles - 2 * unit * step.cost.cycles);
   for (const auto& [mnemonic, count] : step.mix) {
     if (count != 0) {
       found.mix_a_k_step[mnemonic] = count;

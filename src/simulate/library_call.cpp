@@ -33,7 +33,7 @@ double LibraryCall::packing_cycles(const Constants& constants) const {
   Probe panel = probe_;
   panel.packs = true;
   panel.shape.n = std::min<std::int64_t>(panel.shape.n, panel.layout.block_n);
-  return sum_of(run(panel, constants, Extent::whole).cost.by_part).path_cycles *
+  return sum_of(run(panel, constants, kWhole).cost.by_part).path_cycles *
          static_cast<double>(probe_.shape.n) / static_cast<double>(panel.shape.n);
 }
 

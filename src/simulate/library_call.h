@@ -14,8 +14,7 @@ class LibraryCall {
   LibraryCall(const Executable& program, CoreModel& core, const Machine& machine,
               const Problem& problem, const Config& config);
 
-  [[nodiscard]] Simulated multiply(const Constants& constants,
-                                   Extent extent = Extent::sampled) const {
+  [[nodiscard]] Simulated multiply(const Constants& constants, Extent extent = kThorough) const {
     return run(probe_, constants, extent);
   }
 

@@ -76,7 +76,7 @@ const ModelSource::Nominal& ModelSource::nominal(const Problem& problem, const C
     return known->second;
   }
   const Stopwatch watch;
-  const CallCost cost = call_of(problem, config).multiply(constants_).cost;
+  const CallCost cost = call_of(problem, config).multiply(constants_, kQuick).cost;
   return nominals_[{problem, config}] = {cost, watch.seconds()};
 }
 
@@ -149,11 +149,12 @@ Measurement ModelSource::predict(const Problem& problem, const Config& config,
                                  const std::function<bool()>& stop) {
   constexpr double kTooQuickToStop = 0.03;  // seconds a simulation
   const LibraryCall call = call_of(problem, config);
-  const auto& [cost, seconds] = nominal(problem, config);
+  const auto& [quick, seconds] = nominal(problem, config);
+  const CallCost cost = call.multiply(constants_).cost;
   Measurement measured =
       measurement_of(problem, config, kernel_of(machine_.target, problem, config), cost);
   add_variations(
-      problem, cost, [&](const Constants& varied) { return call.multiply(varied).cost; },
+      problem, quick, [&](const Constants& varied) { return call.multiply(varied, kQuick).cost; },
       seconds < kTooQuickToStop ? Effort().stop : stop, measured);
   if (explain_) {
     measured.modelled->explanation =

@@ -39,7 +39,7 @@ class ModelSource : public CostSource {
   double pack_ns(const Problem& problem, const Config& config) override;
 
  private:
-  // Under the profile's own constants.
+  // From a quick trace, under the profile's own constants.
   struct Nominal {
     CallCost cost;
     double seconds;  // to simulate

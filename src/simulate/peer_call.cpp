@@ -31,7 +31,7 @@ CallCost PeerCall::sketch(const Constants& constants) const {
 // The second has the rows that are left over by whole steps, so they are counted once.
 PeerCall::Result PeerCall::multiply(const Constants& constants, Extent extent) const {
   const std::int64_t m = product_.m;
-  const std::int64_t few = extent == Extent::whole || m < 5 * step_ ? m : step_ + m % step_;
+  const std::int64_t few = extent == kWhole || m < 5 * step_ ? m : step_ + m % step_;
   const Simulated first = run(few, constants);
   Result result{first.cost, first.output.substr(first.output.rfind('\n') + 1)};
   if (few != m) {

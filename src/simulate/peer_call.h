@@ -32,7 +32,7 @@ class PeerCall {
     CallCost cost;
     std::string kernel;
   };
-  [[nodiscard]] Result multiply(const Constants& constants, Extent extent = Extent::sampled) const;
+  [[nodiscard]] Result multiply(const Constants& constants, Extent extent = kThorough) const;
 
   // Of its fewest rows. That is enough to tell how a constant matters.
   [[nodiscard]] CallCost sketch(const Constants& constants) const;

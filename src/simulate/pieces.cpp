@@ -1,34 +1,32 @@
 #include "simulate/pieces.h"
 
 namespace rvvtune {
-namespace {
 
-// In fillings of an L2.
-constexpr double kToWarm = 1;
-constexpr double kToSample = 1;
-
-}  // namespace
-
-Pieces::Pieces(const ChipSpec& spec)
-    : l2_lines_(static_cast<double>(spec.l2_bytes) / rvvgemm::kCacheLine) {}
+Pieces::Pieces(const ChipSpec& spec, const Extent& extent)
+    : l2_lines_(static_cast<double>(spec.l2_bytes) / rvvgemm::kCacheLine), extent_(extent) {}
 
 void Pieces::begin_stage(std::span<Core* const> cores) {
-  skipping_ = false;
   workers_.clear();
   for (const Core* core : cores) {
-    workers_.push_back({core, core->cluster().lines_read, 0});
+    workers_.push_back({core});
+  }
+  open_window();
+  in_window_ = !has_skipped_;
+}
+
+void Pieces::open_window() {
+  in_window_ = true;
+  for (Worker& worker : workers_) {
+    worker.lines_before_window = worker.core->cluster().lines_read;
   }
 }
 
 double Pieces::fillings(const Worker& worker) const {
-  return (worker.core->cluster().lines_read - worker.lines_at_start) / l2_lines_;
+  return (worker.core->cluster().lines_read - worker.lines_before_window) / l2_lines_;
 }
 
-// Once others skip, a piece has more of the bus than it would. It then counts only for want of
-// better ones.
-void Pieces::end_piece(Worker& worker) const {
-  Samples* const samples = std::exchange(worker.sampling, nullptr);
-  if (samples != nullptr && (!skipping_ || samples->count < worker.sharers)) {
+void Pieces::end_piece(Worker& worker) {
+  if (Samples* const samples = std::exchange(worker.sampling, nullptr)) {
     add_parts(samples->sum, worker.core->tallies());
     add_parts(samples->sum, worker.before_piece, -1);
     ++samples->count;
@@ -38,29 +36,30 @@ void Pieces::end_piece(Worker& worker) const {
 std::optional<PartTallies> Pieces::begin(std::size_t thread, std::uint64_t kind) {
   Worker& worker = workers_[thread];
   end_piece(worker);
-  worker.busy = true;
-  const Memory::Cluster* const cluster = &worker.core->cluster();
-  worker.sharers = static_cast<double>(std::ranges::count_if(
-      workers_, [&](const Worker& one) { return one.busy && &one.core->cluster() == cluster; }));
-  Samples& samples = samples_[{cluster, kind}];
-  const bool steady = skipping_ || std::ranges::all_of(workers_, [this](const Worker& one) {
-                        return !one.busy || fillings(one) >= kToWarm + kToSample;
-                      });
-  samples.settled = samples.settled || (steady && samples.count >= worker.sharers);
-  if (samples.settled) {
-    skipping_ = true;
-    PartTallies mean;
-    add_parts(mean, samples.sum, 1 / samples.count);
-    return mean;
+  Known& known = known_[{&worker.core->cluster(), kind,
+                         std::ranges::count(workers_, false, &Worker::has_left)}];
+  const Samples& samples = known.warm.count != 0 ? known.warm : known.cold;
+  if (!in_window_ && samples.count == 0) {
+    open_window();
+  } else if (in_window_ && known.warm.count != 0) {
+    in_window_ = std::ranges::any_of(workers_, [this](const Worker& one) {
+      return !one.has_left && fillings(one) < extent_.to_warm + extent_.to_sample;
+    });
   }
-  worker.sampling = skipping_ || fillings(worker) >= kToWarm ? &samples : nullptr;
-  worker.before_piece = worker.core->tallies();
-  return std::nullopt;
+  if (in_window_) {
+    worker.sampling = fillings(worker) >= extent_.to_warm ? &known.warm : &known.cold;
+    worker.before_piece = worker.core->tallies();
+    return std::nullopt;
+  }
+  has_skipped_ = true;
+  PartTallies mean;
+  add_parts(mean, samples.sum, 1 / samples.count);
+  return mean;
 }
 
 void Pieces::leave(std::size_t thread) {
   end_piece(workers_[thread]);
-  workers_[thread].busy = false;
+  workers_[thread].has_left = true;
 }
 
 }  // namespace rvvtune

@@ -1,10 +1,12 @@
 // Decides which pieces of a long stage are traced, and what the others cost.
 //
-// The first pieces fill the L2s, and the next ones are samples. Once every busy L2 has been filled
-// that often, nothing from before can be left in it. From then on a piece costs the mean of the
-// samples of its kind and cluster, and a piece of a new kind is traced until it has samples too.
+// Workers compete for the bus, so they all trace during a window, and all skip between windows. The
+// first pieces of a window fill the L2s with what they would hold, and the rest are samples. A
+// skipped piece costs the mean of the samples that had its kind, its cluster and as many other
+// workers beside them. One that has none opens a window.
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <optional>
 #include <span>
@@ -13,9 +15,21 @@
 
 namespace rvvtune {
 
+// The length of a window, in fillings of an L2.
+struct Extent {
+  double to_warm;
+  double to_sample;
+
+  bool operator==(const Extent&) const = default;
+};
+
+inline constexpr Extent kQuick{1, 1};  // enough to compare configs or constants
+inline constexpr Extent kThorough{4, 20};
+inline constexpr Extent kWhole{HUGE_VAL, 0};
+
 class Pieces {
  public:
-  explicit Pieces(const ChipSpec& spec);
+  Pieces(const ChipSpec& spec, const Extent& extent);
 
   // On these cores, one for each thread.
   void begin_stage(std::span<Core* const> cores);
@@ -30,24 +44,29 @@ class Pieces {
   struct Samples {
     PartTallies sum;
     double count = 0;
-    bool settled = false;  // they have stood for a piece, and now do so in any stage
+  };
+  struct Known {
+    Samples warm;
+    Samples cold;  // from the start of a window, which serve only for want of others
   };
   struct Worker {
     const Core* core;
-    double lines_at_start;
-    double sharers;
-    bool busy = false;
+    double lines_before_window = 0;
+    bool has_left = false;
     Samples* sampling = nullptr;
     PartTallies before_piece = {};
   };
 
-  void end_piece(Worker& worker) const;
+  void open_window();
+  static void end_piece(Worker& worker);
   [[nodiscard]] double fillings(const Worker& worker) const;
 
   double l2_lines_;
+  Extent extent_;
   std::vector<Worker> workers_;
-  std::map<std::pair<const Memory::Cluster*, std::uint64_t>, Samples> samples_;
-  bool skipping_ = false;
+  std::map<std::tuple<const Memory::Cluster*, std::uint64_t, std::ptrdiff_t>, Known> known_;
+  bool in_window_ = true;
+  bool has_skipped_ = false;
 };
 
 }  // namespace rvvtune

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "input/lists.h"
-#include "simulate/pieces.h"
 #include "trace/requests.h"
 
 namespace rvvtune {
@@ -145,8 +144,8 @@ class Simulation {
 
   void begin_piece(Worker& worker, std::uint64_t kind) {
     const auto mean = pieces_.begin(static_cast<std::size_t>(&worker - workers_.data()), kind);
-    worker.skips = mean && extent_ == Extent::sampled;
-    if (worker.skips) {
+    worker.skips = mean.has_value();
+    if (mean) {
       worker.core.skip(*mean);
     }
     worker.thread.hart.x[Hart::kA0] = worker.skips ? 0 : 1;
@@ -155,10 +154,12 @@ class Simulation {
   void answer(Worker& worker) {
     auto& x = worker.thread.hart.x;
     const std::span<std::uint64_t, 6> arguments(&x[Hart::kA0], 6);
-    worker.skips = false;
+    if (std::exchange(worker.skips, false)) {
+      worker.core.end_skip();
+    }
     switch (const auto request = static_cast<Service>(x[Hart::kA7])) {
       case Service::start:
-        pieces_ = Pieces(spec());
+        pieces_ = Pieces(spec(), extent_);
         next_stage(1);
         started_ = true;
         cost_ = {};
@@ -191,7 +192,7 @@ class Simulation {
   std::vector<Worker> workers_;
   std::vector<Worker*> running_;  // those of the team that have not reached the stage's end
   std::size_t team_ = 1;
-  Pieces pieces_{spec()};
+  Pieces pieces_{spec(), extent_};
   std::size_t timed_paths_ = 0;
   double instructions_ = 0;
   bool started_ = false;

@@ -4,6 +4,7 @@
 
 #include "simulate/constants.h"
 #include "simulate/core_model.h"
+#include "simulate/pieces.h"
 
 namespace rvvtune {
 
@@ -27,13 +28,8 @@ struct Simulated {
   std::deque<Path> paths;  // with their runs in the timed part, less those that were left out
 };
 
-enum class Extent : std::uint8_t {
-  sampled,  // pieces.h says how
-  whole,
-};
-
 // Thread i runs on cores[i]. Any number of threads may call this at once.
 Simulated simulate(const Launch& launch, std::span<const int> cores, const Constants& constants,
-                   CoreModel& core_model, Extent extent = Extent::sampled);
+                   CoreModel& core_model, Extent extent = kThorough);
 
 }  // namespace rvvtune

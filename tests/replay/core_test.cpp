@@ -92,10 +92,12 @@ TEST_F(Replay, StreamsReachThePublishedBandwidths) {
 
 TEST_F(Replay, ASecondStreamSlowsTheBusUnlessItStaysInL1) {
   spec.lost_prefetch_share = 0;
-  spec.scattered_line_cost = 3;
+  spec.interleaved_line_cost = 3;
   const std::vector<std::size_t> all{0, 1, 2, 3, 4, 5, 6, 7};
   EXPECT_NEAR(read_rate({{0, 2 * kMiB}, {8 * kMiB, 4}}, all), 5.15, 0.2);
-  EXPECT_NEAR(read_rate({{0, 2 * kMiB}, {8 * kMiB, 400}}, all), 5.15 / 3, 0.4);
+  // This one stays in L2, so its own lines take nothing of the bus.
+  spec.l2_bytes *= 32;
+  EXPECT_NEAR(read_rate({{0, 12 * kMiB}, {14 * kMiB, 400}}, all), 5.15 / 3, 0.2);
 }
 
 TEST_F(Replay, ALoneLoadWaitsForThePublishedLatencies) {

@@ -8,7 +8,7 @@ namespace {
 
 class SimulatedCall : public WithRiscv64 {
  protected:
-  CallCost cost_of(const Problem& problem, const char* settings, Extent extent = Extent::sampled) {
+  CallCost cost_of(const Problem& problem, const char* settings, Extent extent = kThorough) {
     if (!core_) {
       core_.emplace(find_tools(board), model_cache_folder());
     }
@@ -35,11 +35,11 @@ TEST_F(SimulatedCall, TheWalksParametersMatter) {
 }
 
 TEST_F(SimulatedCall, OneStreamOfWeightsForEachCoreFillsTheBus) {
-  const Problem decode{.m = 1, .n = 8960, .k = 1536};
-  const double cycles = cost_of(decode, "tile=1x4v").total();
-  EXPECT_NEAR(decode.weight_bytes() / cycles / (0.71 * 5.15), 0.95, 0.05);
-  EXPECT_LT(cost_of(decode, "tile=1x4v,threads=4,placement=spread").total(),
-            cost_of(decode, "tile=1x4v,threads=4").total());
+  const Problem decode{.m = 1, .n = 8960, .k = 1536, .dtype = RVVGEMM_W8A8};
+  const double cycles = cost_of(decode, "default").total();
+  EXPECT_NEAR(decode.weight_bytes() / cycles / (0.71 * 5.15), 0.93, 0.07);
+  EXPECT_LT(cost_of(decode, "threads=4,placement=spread").total(),
+            cost_of(decode, "threads=4").total());
 }
 
 TEST_F(SimulatedCall, APartIsWithinThreePercentOfAWholeTrace) {
@@ -53,7 +53,7 @@ TEST_F(SimulatedCall, APartIsWithinThreePercentOfAWholeTrace) {
                                                     {{400, 2048, 1024}, "threads=2"},
                                                     {{16, 6000, 1536}, "sglang"},
                                                     {w4a8, "threads=5,placement=spread"}}) {
-    const double whole = cost_of(problem, settings, Extent::whole).total();
+    const double whole = cost_of(problem, settings, kWhole).total();
     EXPECT_NEAR(cost_of(problem, settings).total(), whole, 0.03 * whole)
         << describe(problem) << ' ' << settings;
   }

@@ -39,7 +39,7 @@ class Peers(unittest.TestCase):
             ["bash", "-euo", "pipefail", "-c", "source scripts/lib/build.sh; find_ggml_sources"], cwd=REPO, text=True).strip()
 
     def test_ggml_repacks_what_it_would_on_a_board_and_repeats_exactly(self):
-        line = "--peer ggml --dtype q4_0,q6_k --m 8 --n 256 --k 512"
+        line = "--peer ggml --dtype q4_0,q6_k --m 16 --n 2048 --k 512"
         repacked, plain = stock_of(line)
         self.assertEqual([repacked["kernel"], plain["kernel"]], ["ggml_q4_0_cpu_repack", "ggml_q6_k_cpu"])
         self.assertLess(2 * repacked["median_ns"], plain["median_ns"])
@@ -53,7 +53,7 @@ class Peers(unittest.TestCase):
 
     def test_the_vendors_code_runs_on_the_cores_with_the_unit(self):
         line = " --dtype q4_0 --m 64 --n 512 --k 512"
-        self.assertEqual(stock_of("--peer ggml-ime" + line)[0]["threads"], 4)
+        self.assertEqual(stock_of("--peer ggml-ime" + line)[0]["config"]["threads"], 4)
         vendor, plain = (stock_of(f"--peer {peer} --threads 1" + line)[0]["median_ns"] for peer in ("ggml-ime", "ggml"))
         self.assertLess(1.3 * vendor, plain)
 

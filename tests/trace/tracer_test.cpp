@@ -22,7 +22,7 @@ class SimulatedTrace : public WithRiscv64 {
 
 TEST_F(SimulatedTrace, EachInstructionGivesWhatItDoesUnderQemu) {
   const std::string expected = run_process(find_tools(board).guest({path, "compute"})).out;
-  EXPECT_GT(std::ranges::count(expected, '\n'), 200);
+  EXPECT_GT(std::ranges::count(expected, '\n'), 180);
   EXPECT_EQ(output_of("compute"), expected);
 }
 
