@@ -92,7 +92,7 @@ void run(const std::vector<std::string>& options) {
     }
     const PeerProduct product{words.at(5), std::stol(words[2]), std::stol(words[3]),
                               std::stol(words[4]), words.at(6) == "cold"};
-    return PeerCall(peers.at(words[0]), core, product, cores).multiply(given, extent).cost;
+    return PeerCall(peers.at(words[0]), core, product, cores, given).multiply(given, extent).cost;
   };
 
   const double cycles_per_ms = constants.cycles_per_ns * 1e6;

@@ -10,7 +10,9 @@ def check() -> list[str]:
     groups = {
         "our kernels": [f"ours {threads} {m} {layer} {dtype} cold" for threads, m in ((8, 1), (8, 128), (6, 200), (1, 64))
                         for layer in LAYERS for dtype in ("bf16", "w8a8", "q4_0", "q4_k")],
-        "llama.cpp's": [f"{peer} 256 {layer} q4_0 cold" for peer in ("ggml 8", "ggml-ime 4") for layer in LAYERS],
+        # Those of a smaller model are traced whole.
+        "llama.cpp's": [f"{peer} 512 {layer} q4_0 cold" for peer in ("ggml 8", "ggml-ime 4")
+                        for layer in ("14336 4096", "4096 14336")],
         "the sweep's": [sweep.call_of(row) for row in sweep.ROWS
                         if row["shape"] in ("B4", "S1") and (row["mr"], row["nr"]) in (("16", "8"), ("24", "6"))]}
     misses = []

@@ -10,9 +10,6 @@ namespace rvvtune {
 
 PeerProgram build_traced_ggml(const Kit& kit, const Installation& llama, const Board& board,
                               bool for_unit, const std::function<void(const std::string&)>& say) {
-  // The vendor's code divides its work by the number of rows, so that a few say little of many. It
-  // also has few instructions.
-  const double most_instructions = for_unit ? 3e9 : 3e8;
   if (for_unit && board.unit_cores == 0) {
     throw InputError("--peer {}: {} has no unit for that code; give --peer ggml", kUnitPeer,
                      board.name);
@@ -56,7 +53,7 @@ PeerProgram build_traced_ggml(const Kit& kit, const Installation& llama, const B
   }
   std::vector<int> only_cores(for_unit ? static_cast<std::size_t>(board.unit_cores) : 0);
   std::iota(only_cores.begin(), only_cores.end(), 0);
-  return {folder / "traced", only_cores, most_instructions};
+  return {folder / "traced", only_cores};
 }
 
 }  // namespace rvvtune

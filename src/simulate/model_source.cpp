@@ -172,7 +172,7 @@ Measurement ModelSource::predict_peer(const Problem& problem, Config config,
   cores.resize(static_cast<std::size_t>(config.threads));
   const PeerCall call(*peer_, core_,
                       {dtype_name(problem.dtype), problem.m, problem.n, problem.k, problem.cold},
-                      cores);
+                      cores, constants_);
   const auto [cost, kernel] = call.multiply(constants_);
   Measurement measured = measurement_of(
       problem, config, fmt::format("ggml_{}_{}", dtype_name(problem.dtype), lower_case(kernel)),

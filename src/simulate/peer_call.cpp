@@ -3,46 +3,64 @@
 #include "input/lists.h"
 
 namespace rvvtune {
+namespace {
+
+// `size` less whole steps, so that its remainder stays, down to `share` of it or else one step.
+std::int64_t shortened(std::int64_t size, double share, std::int64_t step) {
+  const auto wanted = static_cast<std::int64_t>(std::min(share, 1.0) * static_cast<double>(size));
+  return size - (size - std::min(size, std::max(wanted, step))) / step * step;
+}
+
+constexpr std::int64_t kChannelsAStep = 512;
+
+}  // namespace
 
 // With fewer than four rows a thread, some threads would prepare none of X.
 PeerCall::PeerCall(const PeerProgram& peer, CoreModel& core, PeerProduct product,
-                   std::vector<int> cores)
+                   std::vector<int> cores, const Constants& constants)
     : program_(peer.path),
-      most_instructions_(peer.most_instructions),
       core_(core),
       product_(std::move(product)),
       cores_(std::move(cores)),
-      step_(4 * std::max<std::int64_t>(std::ssize(cores_), 4)) {}
+      rows_a_step_(4 * std::max<std::int64_t>(std::ssize(cores_), 4)) {
+  const Result few =
+      run(shortened(product_.m, 0, 4), shortened(product_.n, 0, 4 * kChannelsAStep), constants);
+  instructions_ = sum_of(few.cost.by_part).instructions;
+}
 
-Simulated PeerCall::run(std::int64_t m, const Constants& constants) const {
-  const auto& [dtype, all_rows, n, k, cold] = product_;
-  return simulate(
-      {program_,
-       {dtype, std::to_string(m), std::to_string(n), std::to_string(k), cold ? "cold" : "warm"},
-       {fmt::format("OMP_NUM_THREADS={}", cores_.size())},
-       sizeof(float) * static_cast<std::size_t>(n * k + 2 * m * k + m * n)},
-      cores_, constants, core_);
+PeerCall::Result PeerCall::run(std::int64_t m, std::int64_t n, const Constants& constants) const {
+  const std::int64_t k = product_.k;
+  const Simulated part =
+      simulate({program_,
+                {product_.dtype, std::to_string(m), std::to_string(n), std::to_string(k),
+                 product_.cold ? "cold" : "warm"},
+                {fmt::format("OMP_NUM_THREADS={}", cores_.size())},
+                sizeof(float) * static_cast<std::size_t>(n * k + 2 * m * k + m * n)},
+               cores_, constants, core_);
+  Result whole{{}, part.output.substr(part.output.rfind('\n') + 1)};
+  whole.cost.add(part.cost,
+                 static_cast<double>(product_.m * product_.n) / static_cast<double>(m * n));
+  whole.cost.meetings = part.cost.meetings;
+  whole.cost.threads = part.cost.threads;
+  return whole;
+}
+
+// N decides how the work is divided, and so is cut last.
+PeerCall::Result PeerCall::within(double most_instructions, const Constants& constants) const {
+  const double share = most_instructions / instructions_;
+  const std::int64_t m = shortened(product_.m, share, rows_a_step_);
+  const double rows_share = static_cast<double>(m) / static_cast<double>(product_.m);
+  return run(m, shortened(product_.n, 2 * share / rows_share, kChannelsAStep), constants);
+}
+
+PeerCall::Result PeerCall::multiply(const Constants& constants, Extent extent) const {
+  constexpr double kMostInstructions = 3e9;  // about 20 s
+  return within(extent == kWhole ? HUGE_VAL : kMostInstructions, constants);
 }
 
 CallCost PeerCall::sketch(const Constants& constants) const {
-  return run(std::min(product_.m, step_), constants).cost;
-}
-
-// The second has the rows that are left over by whole steps, so they are counted once.
-PeerCall::Result PeerCall::multiply(const Constants& constants, Extent extent) const {
-  const std::int64_t m = product_.m;
-  const std::int64_t few = extent == kWhole || m < 5 * step_ ? m : step_ + m % step_;
-  const Simulated first = run(few, constants);
-  Result result{first.cost, first.output.substr(first.output.rfind('\n') + 1)};
-  if (few != m) {
-    const double each = sum_of(first.cost.by_part).instructions / static_cast<double>(few);
-    const bool fits = each * static_cast<double>(m) <= most_instructions_;
-    const std::int64_t more = fits ? m : few + 2 * step_;
-    const double times = static_cast<double>(m - few) / static_cast<double>(more - few);
-    result.cost.add(first.cost, -times);
-    result.cost.add(run(more, constants).cost, times);
-  }
-  return result;
+  constexpr double kMostInstructions = 1e8;
+  return within(kMostInstructions, constants).cost;
 }
 
 }  // namespace rvvtune

@@ -10,7 +10,6 @@ namespace rvvtune {
 struct PeerProgram {
   std::string path;
   std::vector<int> only_cores;  // if it cannot run on all
-  double most_instructions;     // to trace of one call
 };
 
 struct PeerProduct {
@@ -22,11 +21,12 @@ struct PeerProduct {
 };
 
 // Nothing is known of its loops, so it cannot be cut into pieces. A call that is too long is traced
-// on two smaller numbers of rows, with N and K as they are, and its cost grows in a straight line.
+// on fewer rows, and if need be on fewer channels, and its cost is scaled up.
 class PeerCall {
  public:
   // It holds a reference to `core`, and has a thread on each of `cores`.
-  PeerCall(const PeerProgram& peer, CoreModel& core, PeerProduct product, std::vector<int> cores);
+  PeerCall(const PeerProgram& peer, CoreModel& core, PeerProduct product, std::vector<int> cores,
+           const Constants& constants);
 
   struct Result {
     CallCost cost;
@@ -34,18 +34,19 @@ class PeerCall {
   };
   [[nodiscard]] Result multiply(const Constants& constants, Extent extent = kThorough) const;
 
-  // Of its fewest rows. That is enough to tell how a constant matters.
+  // From a shorter trace, which is enough to tell how a constant matters.
   [[nodiscard]] CallCost sketch(const Constants& constants) const;
 
  private:
-  [[nodiscard]] Simulated run(std::int64_t m, const Constants& constants) const;
+  [[nodiscard]] Result run(std::int64_t m, std::int64_t n, const Constants& constants) const;
+  [[nodiscard]] Result within(double most_instructions, const Constants& constants) const;
 
   Executable program_;
-  double most_instructions_;
   CoreModel& core_;
   PeerProduct product_;
   std::vector<int> cores_;
-  std::int64_t step_;
+  std::int64_t rows_a_step_;
+  double instructions_ = 0;  // of the whole call, roughly
 };
 
 }  // namespace rvvtune
