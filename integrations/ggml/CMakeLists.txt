@@ -33,6 +33,7 @@ rvvgemm_hide_symbols(ggml-rvvgemm)
 target_link_options(ggml-rvvgemm PRIVATE LINKER:-z,lazy LINKER:-z,nodelete)
 # The tool builds this one for itself. Here it gets the project's warnings and lint.
 add_library(ggml-peer OBJECT EXCLUDE_FROM_ALL ../ggml_peer/peer.cpp)
+target_include_directories(ggml-peer PRIVATE ..)
 target_include_directories(ggml-peer SYSTEM PRIVATE "${ggml}/include")
 if(RVVGEMM_INSTALL)
   install(TARGETS ggml-rvvgemm LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}" OPTIONAL)

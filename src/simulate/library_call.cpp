@@ -12,9 +12,9 @@ LibraryCall::LibraryCall(const Executable& program, CoreModel& core, const Machi
             problem.x_type, problem.y_type(), problem.act_order, problem.bias,  problem.cold,
             false};
   // The team is all the cores, and its threads take the workers in turns.
-  std::vector<int> cpus;
+  std::vector<int> cpus(plan.workers());
   for (std::size_t worker = 0; worker < plan.workers(); ++worker) {
-    cpus.push_back(cores_[worker % cores_.size()]);
+    cpus[worker] = cores_[worker % cores_.size()];
   }
   probe_.target.chip = plan.target.chip.with_workers_on(cpus);
   heap_bytes_ = plan.workspace_bytes + (plan.m * plan.n + plan.k * plan.panel_n) * sizeof(float);

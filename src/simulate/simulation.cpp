@@ -169,16 +169,21 @@ class Simulation {
         return;
       case Service::stop:
         stopped_ = true;
-        return next_stage(1);
+        next_stage(1);
+        return;
       case Service::fork:
-        return fork(arguments[0], arguments[1], arguments[2]);
+        fork(arguments[0], arguments[1], arguments[2]);
+        return;
       case Service::barrier:
       case Service::join:
-        return wait_for_team(worker, request == Service::join);
+        wait_for_team(worker, request == Service::join);
+        return;
       case Service::name_routine:
-        return tracer_.name_routine(arguments[0], arguments[1] % kParts);
+        tracer_.name_routine(arguments[0], arguments[1] % kParts);
+        return;
       case Service::piece:
-        return begin_piece(worker, arguments[0]);
+        begin_piece(worker, arguments[0]);
+        return;
     }
     arguments[0] = static_cast<std::uint64_t>(process_.system_call(x[Hart::kA7], arguments));
   }

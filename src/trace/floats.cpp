@@ -82,24 +82,32 @@ void compute(Hart& h, const Op& op) {
       return;
     }
     case 0x05:
-      return give(funct3 == 0 ? std::fmin(a, b) : std::fmax(a, b));
+      give(funct3 == 0 ? std::fmin(a, b) : std::fmax(a, b));
+      return;
     case 0x08:
-      return give(value_of(h.f[op.rs1], kWidths.at(op.rs2)));
+      give(value_of(h.f[op.rs1], kWidths.at(op.rs2)));
+      return;
     case 0x0b:
-      return give(std::sqrt(a));
+      give(std::sqrt(a));
+      return;
     case 0x14:
-      return h.set(op, std::array{a <= b, a < b, a == b}.at(funct3) ? 1 : 0);
+      h.set(op, std::array{a <= b, a < b, a == b}.at(funct3) ? 1 : 0);
+      return;
     case 0x18:
-      return h.set(op, to_integer(a, funct3, op.rs2));
+      h.set(op, to_integer(a, funct3, op.rs2));
+      return;
     case 0x1a:
-      return give(from_integer(h.x[op.rs1], op.rs2));
+      give(from_integer(h.x[op.rs1], op.rs2));
+      return;
     case 0x1c:
-      return h.set(op, funct3 == 0 ? sign_extended(h.f[op.rs1], width) : class_of(a));
+      h.set(op, funct3 == 0 ? sign_extended(h.f[op.rs1], width) : class_of(a));
+      return;
     case 0x1e:
       h.f[op.rd] = boxed(h.x[op.rs1], width);
       return;
     default:
-      return give(funct5 == 3 ? a / b : std::array{a + b, a - b, a * b}.at(funct5));
+      give(funct5 == 3 ? a / b : std::array{a + b, a - b, a * b}.at(funct5));
+      return;
   }
 }
 

@@ -50,7 +50,7 @@ struct Hart {
   static constexpr std::size_t kRa = 1, kSp = 2, kGp = 3, kTp = 4, kA0 = 10, kA7 = 17;
 
   Hart(const Process& memory, std::size_t vlen)
-      : process(memory), register_bytes(vlen / 8), v(2 * 32 * register_bytes) {}
+      : process(memory), register_bytes(vlen / 8), v(register_bytes * 2 * 32) {}
 
   void set(const Op& op, std::uint64_t value) { x[op.rd != 0 ? op.rd : kNowhere] = value; }
 

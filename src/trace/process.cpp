@@ -15,7 +15,7 @@ constexpr std::size_t kStackBytes = std::size_t{1} << 20;
 constexpr std::size_t kUsualBytes = std::size_t{512} << 20;  // for the code, the stacks and a heap
 
 // From Linux's asm-generic/unistd.h.
-enum class SystemCall : std::uint16_t {
+enum class SystemCall : std::uint8_t {
   write = 64,
   writev = 66,
   exit_group = 94,
@@ -140,7 +140,7 @@ void Process::print(Address text, std::size_t bytes) {
 std::int64_t Process::system_call(std::uint64_t number,
                                   std::span<const std::uint64_t, 6> arguments) {
   const std::size_t printed = output_.size();
-  switch (static_cast<SystemCall>(number)) {
+  switch (static_cast<SystemCall>(std::min<std::uint64_t>(number, UINT8_MAX))) {
     case SystemCall::write:
       print(arguments[1], arguments[2]);
       return static_cast<std::int64_t>(output_.size() - printed);

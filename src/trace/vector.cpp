@@ -10,7 +10,7 @@ using U = std::uint64_t;
 using Word = std::uint32_t;
 
 // What funct3 says of the operands.
-enum Operands : Word { kIvv, kFvv, kMvv, kIvi, kIvx, kFvf, kMvx, kConfiguration };
+enum Operands : std::uint8_t { kIvv, kFvv, kMvv, kIvi, kIvx, kFvf, kMvx, kConfiguration };
 
 Word operands_of(const Op& op) { return bits_of(op.word, 14, 12); }
 bool is_masked(const Op& op) { return bits_of(op.word, 25, 25) == 0; }
@@ -117,7 +117,7 @@ void copy_registers(Hart& h, const Op& op) {
 // The operations that compilers use on lists of sizes and pointers, by funct6 and by whether they
 // are among the multiplier's.
 constexpr Word kM = 64;
-enum Operation : Word {
+enum Operation : std::uint8_t {
   kAdd = 0x00,
   kSubtract = 0x02,
   kAnd = 0x09,

@@ -21,16 +21,16 @@ constexpr std::array kReals{0.0, -0.0, 1.0, -2.5, 3.5, 0.375, 1000.25, -3e9, 5e9
 
 // A hash of what `code` gives for all pairs of operands. It has them in a0 and a1, and as doubles
 // in fa0 and fa1. It may use the 16 bytes at a2, and leaves its result in a0.
-#define SHOW(code)                                                                      \
-  show(code, [](U a, U b, double x, double y) {                                         \
-    std::array<U, 2> memory{b * 3, a * 5};                                              \
-    register U a0 asm("a0") = a;                                                        \
-    register U a1 asm("a1") = b;                                                        \
-    register U* a2 asm("a2") = memory.data();                                           \
-    register double fa0 asm("fa0") = x;                                                 \
-    register double fa1 asm("fa1") = y;                                                 \
-    asm volatile(code : "+r"(a0), "+r"(a1), "+f"(fa0), "+f"(fa1) : "r"(a2) : "memory"); \
-    return a0 + 7 * memory[0] + 11 * memory[1];                                         \
+#define SHOW(code)                                                                         \
+  show(code, [](U a, U b, double x, double y) {                                            \
+    std::array<U, 2> memory{b * 3, a * 5};                                                 \
+    register U a0 asm("a0") = a;                                                           \
+    register U a1 asm("a1") = b;                                                           \
+    register U* a2 asm("a2") = memory.data();                                              \
+    register double fa0 asm("fa0") = x;                                                    \
+    register double fa1 asm("fa1") = y;                                                    \
+    asm volatile("" code : "+r"(a0), "+r"(a1), "+f"(fa0), "+f"(fa1) : "r"(a2) : "memory"); \
+    return a0 + 7 * memory[0] + 11 * memory[1];                                            \
   })
 
 void show(const char* code, U (*run)(U, U, double, double)) {
@@ -58,22 +58,31 @@ void show(const char* code, U (*run)(U, U, double, double)) {
 #define CONVERT(kind) SHOW("fcvt." #kind ".d a0, fa0, rtz"); SHOW(SINGLES "fcvt." #kind ".s a0, fa0, rne"); \
                       SHOW("fcvt." #kind ".d a0, fa0, rmm"); SHOW("fcvt.d." #kind " fa0, a0; fmv.x.d a0, fa0")
 
-void compute() {
+void on_registers() {
   R(add); R(sub); R(sll); R(slt); R(sltu); R(xor); R(srl); R(sra); R(or); R(and);
   R(addw); R(subw); R(sllw); R(srlw); R(sraw);
   R(mul); R(mulh); R(mulhsu); R(mulhu); R(mulw); R(div); R(divu); R(rem); R(remu); R(divw); R(divuw); R(remw); R(remuw);
   R(sh1add); R(sh2add); R(sh3add); R(add.uw); R(sh1add.uw); R(sh2add.uw); R(sh3add.uw);
   R(andn); R(orn); R(xnor); R(min); R(minu); R(max); R(maxu); R(ror); R(rol); R(bset); R(bclr); R(binv); R(bext);
+}
+
+void on_constants() {
   I(addi); I(slti); I(sltiu); I(xori); I(ori); I(andi); I(addiw); I(slli); I(srli); I(srai);
   I(slliw); I(srliw); I(sraiw); I(slli.uw); I(rori); I(bseti); I(bclri); I(binvi); I(bexti);
   SHOW("addi a0, a0, -32"); SHOW("addi a0, a1, -2048"); SHOW("srai a0, a0, 61"); SHOW("lui a0, 0xfffe1"); SHOW("lui a0, 0x80001");
   UNARY(clz); UNARY(ctz); UNARY(cpop); UNARY(clzw); UNARY(ctzw); UNARY(cpopw);
   UNARY(sext.b); UNARY(sext.h); UNARY(zext.h); UNARY(rev8); UNARY(mv);
+}
+
+void on_memory() {
   BRANCH(beq); BRANCH(bne); BRANCH(blt); BRANCH(bge); BRANCH(bltu); BRANCH(bgeu);
   AT(lb); AT(lbu); AT(lh); AT(lhu); AT(lw); AT(lwu); AT(ld); AT(sb); AT(sh); AT(sw); AT(sd);
   ATOMIC(amoswap); ATOMIC(amoadd); ATOMIC(amoxor); ATOMIC(amoand); ATOMIC(amoor);
   ATOMIC(amomin); ATOMIC(amomax); ATOMIC(amominu); ATOMIC(amomaxu);
   SHOW("lr.w a0, (a2); sc.w a1, a1, (a2); add a0, a0, a1");
+}
+
+void on_floats_and_vectors() {
   F(fadd, ""); F(fsub, ""); F(fmul, ""); F(fdiv, ""); F(fmin, ""); F(fmax, ""); F(fsgnj, ""); F(fsgnjn, ""); F(fsgnjx, "");
   F(fmadd, ", fa1"); F(fmsub, ", fa1");
   SHOW("feq.d a0, fa0, fa1"); SHOW("flt.d a0, fa0, fa1"); SHOW("fle.d a0, fa0, fa1"); SHOW("fclass.d a0, fa0");
@@ -87,13 +96,13 @@ void compute() {
 
 // `code` runs between two requests, with its address in %0. It must touch `count` runs of `bytes`,
 // `stride` apart. Their lines are worked out a byte at a time, and printed.
-#define TOUCH(code, kind, ...)                                                              \
-  touch([](char* at) { asm volatile(code ::"r"(at)                                          \
-                                    : "t0", "t1", "ft0", "memory"); }, kind, \
-        __VA_ARGS__)
+#define TOUCH(code, kind, ...)                                                                 \
+  touch([](const char* at) { asm volatile("" code ::"r"(at)                                    \
+                                          : "t0", "t1", "ft0", "memory"); }, \
+        kind, __VA_ARGS__)
 #define VL(count, type) "li t0, " #count "; vsetvli x0, t0, " type ", ta, ma; "
 
-void touch(void (*run)(char*), const char* kind, long offset, long bytes, long count = 1,
+void touch(void (*run)(const char*), const char* kind, long offset, long bytes, long count = 1,
            long stride = 0) {
   constexpr std::size_t kBytes = 1 << 14;
   char* const memory = zeros<char>(kBytes);
@@ -150,7 +159,10 @@ int main(int /*count*/, char** words) {
   using namespace rvvtune;
   const std::string job = words[1];
   if (job == "compute") {
-    compute();
+    on_registers();
+    on_constants();
+    on_memory();
+    on_floats_and_vectors();
   } else if (job == "access") {
     access();
   } else if (job == "share") {
