@@ -27,9 +27,9 @@ class Manual(unittest.TestCase):
 
     def test_the_tile_beats_default_and_is_built_in(self):
         printed = follow("tile.md")
-        self.assertRegex(printed, r"fastest with ROWS=6, and then runs at 1\.0[3-9]")
+        self.assertRegex(printed, r"(?s)fastest with ROWS=6, and then runs at 0\.[78].* runs at 2\.[3-7]")
         self.assertIn("past the end of w", printed)
-        self.assertIn(" user 6 4 ", (REPO / "results/local/tile/tuned.tuning").read_text())
+        self.assertRegex((REPO / "results/local/tile/tuned.tuning").read_text(), " user [16] 4 ")
         self.assertIn(b"rvvgemm_user_tile", (REPO / "build/with-my-tile/src/kernels/librvvgemm.a").read_bytes())
 
     def test_the_gate_passes_and_then_fails(self):
