@@ -25,11 +25,14 @@ class Prefetcher {
   Run* note(Line line, bool missed) {
     for (Run& run : runs_) {
       const Line distance = line - run.last;
-      if (run.length != 0 && distance - 1 < std::max(run.in_l1, Line{1}) * run.stride &&
-          distance % run.stride == 0) {
+      if (distance - 1 >= std::max(run.in_l1, Line{1}) * run.stride || run.length == 0) {
+        continue;
+      }
+      if (const Line steps = distance == run.stride ? 1 : distance / run.stride;
+          steps * run.stride == distance) {
         run.last = line;
-        run.in_l1 -= std::min(run.in_l1, distance / run.stride);
-        run.in_l2 -= std::min(run.in_l2, distance / run.stride);
+        run.in_l1 -= std::min(run.in_l1, steps);
+        run.in_l2 -= std::min(run.in_l2, steps);
         run.interleaved = run.used != uses_;
         run.used = ++uses_;
         return ++run.length >= lines_to_start_ ? &run : nullptr;
