@@ -1,6 +1,7 @@
 #include "simulate/model_source.h"
 
 #include <cmath>
+#include <future>
 
 #include "input/hash.h"
 #include "input/record.h"
@@ -111,19 +112,22 @@ Measurement ModelSource::measurement_of(const Problem& problem, const Config& co
                    .vector_instructions = whole(code.vector_instructions)}};
 }
 
-// Cores that share an L2 fall in and out of step by the luck of its evictions, so several workers
-// are also simulated with other seeds. The measured time changes as `first` does.
-void ModelSource::add_variations(const Problem& problem, const CallCost& first,
-                                 const CostUnder& cost_under, const std::function<bool()>& stop,
-                                 Measurement& measured) const {
+// The profile's own, and then those of each variation. Cores that share an L2 fall in and out of
+// step by the luck of its evictions, so for several workers some with other seeds follow.
+std::vector<Constants> ModelSource::all_constants(int threads) const {
   constexpr std::uint32_t kFurtherSeeds = 4;
-  constexpr double kDigits = 1e4;
   std::vector<Constants> all{constants_};
   std::ranges::transform(variations_, std::back_inserter(all), &Variation::constants);
-  for (std::uint32_t more = 1; measured.config.threads > 1 && more <= kFurtherSeeds; ++more) {
+  for (std::uint32_t more = 1; threads > 1 && more <= kFurtherSeeds; ++more) {
     all.emplace_back(constants_).chip.eviction_seed += more;
   }
-  const std::vector<double> cycles = cycles_under(all, first, cost_under, stop);
+  return all;
+}
+
+// The time changes as `cycles` do, which are under each of all_constants().
+void ModelSource::add_range(const Problem& problem, const std::vector<double>& cycles,
+                            Measurement& measured) const {
+  constexpr double kDigits = 1e4;
   Modelled& modelled = *measured.modelled;
   modelled.cut_short = cycles.empty();
   if (modelled.cut_short) {
@@ -150,12 +154,15 @@ Measurement ModelSource::predict(const Problem& problem, const Config& config,
   constexpr double kTooQuickToStop = 0.03;  // seconds a simulation
   const LibraryCall call = call_of(problem, config);
   const auto& [quick, seconds] = nominal(problem, config);
-  const CallCost cost = call.multiply(constants_).cost;
+  auto thorough = std::async(std::launch::async, [&] { return call.multiply(constants_).cost; });
+  const std::vector<double> cycles = cycles_under(
+      all_constants(config.threads), quick,
+      [&](const Constants& varied) { return call.multiply(varied, kQuick).cost; },
+      seconds < kTooQuickToStop ? Effort().stop : stop);
+  const CallCost cost = thorough.get();
   Measurement measured =
       measurement_of(problem, config, kernel_of(machine_.target, problem, config), cost);
-  add_variations(
-      problem, quick, [&](const Constants& varied) { return call.multiply(varied, kQuick).cost; },
-      seconds < kTooQuickToStop ? Effort().stop : stop, measured);
+  add_range(problem, cycles, measured);
   if (explain_) {
     measured.modelled->explanation =
         explain(program_for(config), core_, machine_, constants_, problem, config, cost);
@@ -173,12 +180,15 @@ Measurement ModelSource::predict_peer(const Problem& problem, Config config,
   const PeerCall call(*peer_, core_,
                       {dtype_name(problem.dtype), problem.m, problem.n, problem.k, problem.cold},
                       cores, constants_);
-  const auto [cost, kernel] = call.multiply(constants_);
+  auto thorough = std::async(std::launch::async, [&] { return call.multiply(constants_); });
+  const auto sketch = [&](const Constants& varied) { return call.sketch(varied); };
+  const std::vector<double> cycles =
+      cycles_under(all_constants(config.threads), sketch(constants_), sketch, stop);
+  const auto [cost, kernel] = thorough.get();
   Measurement measured = measurement_of(
       problem, config, fmt::format("ggml_{}_{}", dtype_name(problem.dtype), lower_case(kernel)),
       cost);
-  const CostUnder sketch = [&](const Constants& varied) { return call.sketch(varied); };
-  add_variations(problem, sketch(constants_), sketch, stop, measured);
+  add_range(problem, cycles, measured);
   return measured;
 }
 

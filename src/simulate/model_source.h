@@ -45,15 +45,14 @@ class ModelSource : public CostSource {
     double seconds;  // to simulate
   };
 
-  using CostUnder = std::function<CallCost(const Constants&)>;
-
   [[nodiscard]] const Executable& program_for(const Config& config) const;
   LibraryCall call_of(const Problem& problem, const Config& config);
   const Nominal& nominal(const Problem& problem, const Config& config);
   [[nodiscard]] Measurement measurement_of(const Problem& problem, const Config& config,
                                            std::string kernel, const CallCost& cost) const;
-  void add_variations(const Problem& problem, const CallCost& first, const CostUnder& cost_under,
-                      const std::function<bool()>& stop, Measurement& measured) const;
+  [[nodiscard]] std::vector<Constants> all_constants(int threads) const;
+  void add_range(const Problem& problem, const std::vector<double>& cycles,
+                 Measurement& measured) const;
   Measurement predict(const Problem& problem, const Config& config,
                       const std::function<bool()>& stop);
   Measurement predict_peer(const Problem& problem, Config config,

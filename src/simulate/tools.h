@@ -24,7 +24,7 @@ struct Tools {
   std::string llvm_version;
   std::vector<std::string> llvm_target;  // the options that make them the board's core
 
-  std::string user_probe_program;  // for the probes of a user's tile; by default the same
+  std::string user_probe_program;  // with a user's tile; by default the same
 
   // QEMU, and then `words`: its options, a program and that program's arguments.
   [[nodiscard]] std::vector<std::string> guest(const std::vector<std::string>& words) const;
@@ -43,7 +43,7 @@ std::filesystem::path support_folder();
 // Where scripts/install may have unpacked a cross compiler and QEMU.
 std::vector<std::filesystem::path> toolchain_folders();
 
-// Where the costs of probes are kept. It may not exist yet. Empty for a user who has no home
+// Where the costs of paths are kept. It may not exist yet. Empty for a user who has no home
 // folder.
 std::filesystem::path model_cache_folder();
 

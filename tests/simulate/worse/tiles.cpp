@@ -17,7 +17,6 @@ struct UnfusedOp : FloatOp<kF32Loop, float, Lmul> {
 
 consteval TileTable worse_tiles() {
   TileTable table{};
-  table.tiles[1][0][0] = Tiles<UnfusedOp>::run<1, 4, 1>;  // for the driver's probes
   table.tiles[1][3][4] = Tiles<UnfusedOp>::run<5, 4, 8>;
   table.tiles[1][3][5] = Tiles<UnfusedOp>::run<6, 4, 8>;
   return table;
