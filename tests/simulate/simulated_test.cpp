@@ -135,12 +135,12 @@ TEST_F(Simulated, TheMatrixUnitGainsByTheWorkersThatHaveIt) {
 }
 
 // Its activations do not fit L2, and it has few panels to share among workers of two kinds.
-TEST_F(Simulated, ALongKKeepsMostOfTheRate) {
+TEST_F(Simulated, ALongKKeepsNineTenthsOfTheRate) {
   for (const std::string dtype : {"bf16", "w8a8", "w4a8"}) {
     const Json results =
         json_of("bench --simulate k1 --no-verify --shape qkv,down --phase prefill --dtype " +
                 dtype)["results"];
-    EXPECT_GE(results[1]["gflops"].get<double>(), 0.85 * results[0]["gflops"].get<double>())
+    EXPECT_GE(results[1]["gflops"].get<double>(), 0.9 * results[0]["gflops"].get<double>())
         << dtype;
   }
 }
