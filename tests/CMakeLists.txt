@@ -31,15 +31,12 @@ endfunction()
 add_library(rvvtune_test_options INTERFACE)
 target_compile_options(rvvtune_test_options INTERFACE -O0)
 
-# Two programs link these.
 file(GLOB sources CONFIGURE_DEPENDS kernels/*.cpp sglang/*.cpp)
-add_library(kernel_test_objects OBJECT ${sources})
-target_include_directories(kernel_test_objects PRIVATE . "${PROJECT_SOURCE_DIR}")
-target_link_libraries(kernel_test_objects PUBLIC rvvtune_measure rvvgemm_sglang GTest::gtest_main PRIVATE rvvtune_test_options)
-target_compile_definitions(kernel_test_objects PRIVATE RVVGEMM_SOURCE="${PROJECT_SOURCE_DIR}")
-rvvgemm_join_units(kernel_test_objects 0 30000 ".")
-add_executable(kernel_tests)
-target_link_libraries(kernel_tests PRIVATE kernel_test_objects)
+add_executable(kernel_tests ${sources})
+target_include_directories(kernel_tests PRIVATE . "${PROJECT_SOURCE_DIR}")
+target_link_libraries(kernel_tests PRIVATE rvvtune_measure rvvgemm_sglang GTest::gtest_main rvvtune_test_options)
+target_compile_definitions(kernel_tests PRIVATE RVVGEMM_SOURCE="${PROJECT_SOURCE_DIR}")
+rvvgemm_join_units(kernel_tests 0 30000 ".")
 add_dependencies(test-programs kernel_tests)
 
 if(RVVGEMM_GGML_SOURCE AND RVVGEMM_ENGINE_TESTS)
@@ -93,7 +90,6 @@ if(RVVGEMM_KERNEL_CLANG)
   return()
 endif()
 add_dependencies(test-programs whole-tool)
-add_subdirectory(toy_format)
 
 if(NOT RVVGEMM_SANITIZE)
   add_test(NAME ${build}.tuned_header

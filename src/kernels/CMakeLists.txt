@@ -19,6 +19,8 @@ target_link_libraries(rvvgemm PRIVATE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>
 set_target_properties(rvvgemm PROPERTIES UNITY_BUILD OFF)
 # These take longer to parse than most of its files do. Unlike joined units, they leave the generated code as it is.
 target_precompile_headers(rvvgemm PRIVATE <algorithm> <array> <cmath> <optional> <span> <string_view>)
+# The tables of the shards are instantiated in their own files.
+target_compile_options(rvvgemm PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-undefined-var-template>)
 # Lets the driver's functions be inlined into each other in position-independent code.
 target_compile_options(rvvgemm PRIVATE -fno-semantic-interposition)
 # A fused product would quantise a few weights to other levels than ggml does.
@@ -80,8 +82,11 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
             rvv/tiles_w8a8.cpp)
   # These name their own vector registers, so the compiler must not have any (rvv/assembly.h).
   rvvgemm_scheduled_back_end(rvvgemm_assembly OPTIONS -march=rv64gc_zicbop
-    SOURCES rvv/stage.cpp rvv/tiles_slabs.cpp rvv/tiles_gguf_row.cpp rvv/tiles_w4a8_row.cpp
-            ime/probes.cpp ime/stage.cpp ime/tiles.cpp)
+    SOURCES rvv/tiles_slabs.cpp rvv/tiles_w4a8_row.cpp ime/probes.cpp ime/tiles.cpp)
+  foreach(shard 0 1 2) # see formats/each_block.h
+    rvvgemm_scheduled_back_end(rvvgemm_shard${shard} OPTIONS -march=rv64gc_zicbop -DRVVGEMM_SHARD=${shard}
+      SOURCES rvv/stage.cpp rvv/tiles_gguf_row.cpp ime/stage.cpp)
+  endforeach()
   rvvgemm_scheduled_back_end(rvvgemm_zvfh OPTIONS ${zvfh} SOURCES rvv/tiles_zvfh.cpp rvv/zvfh.cpp)
   # GCC 14 builds these as FP16 tiles; the file says how.
   set(zvfbfwma ${zvfh})

@@ -19,9 +19,10 @@ enum class Operand : std::uint8_t { in_place, f32, f16, i16, i8, u8 };
 enum class RowScale : std::uint8_t { find_and_apply, find, apply };
 
 // A slab is 32 values of k. Some kernels want a scale and a sum of the quantised activations for
-// each: the exact sum as an int32, or that times the scale.
+// each: the exact sum as an int32, that of each half of the slab as an int16, or the sum times the
+// scale.
 inline constexpr std::size_t kSlabK = 32;
-enum class XSums : std::uint8_t { none, exact, scaled };
+enum class XSums : std::uint8_t { none, exact, halves, scaled };
 
 // Converts or quantises one row of X, or whole K tiles of it, into its place among the packed
 // activations:
@@ -64,11 +65,24 @@ struct GroupScales {
 
 // Decodes one strip of a block into L1, as slabs. A row of a slab has the lanes of a whole tile.
 //
-//   | 32 rows of levels | FP32 scales | integer sub-scales | FP32 mins |
+//   | 32 rows of levels | FP32 scales | numbers |
 //
-// A group's scales are in its first slab. A sub-scale multiplies the levels of a part of its slab.
-// A min is added once for each unit of the slab's scaled sum of X. Levels past K are zero. A back
-// end orders all of these as its tiles need them, and a format leaves alone what it has not.
+// A group's scales are in its first slab. The numbers are the slab's FP32 mins, or else its integer
+// sub-scales and then its sub-mins, whose FP32 factor takes the place of the scales in the group's
+// second slab. Levels past K are zero. A back end orders all of these as its tiles need them, and a
+// format leaves alone what it has not.
+//
+// All kernels of a back end take the same FP32 steps, so a row's bits depend on neither its batch
+// nor the schedule. With S the exact sum of a group's products, they are
+//
+//   sums = fma(float(S) * scale, x_scale, sums)
+//   sums = fma(min, x_sum * x_scale, sums)                                        for each FP32 min
+//
+// or with sub-mins, where M is the exact sum of each times its part's sum of X,
+//
+//   sums = fma(fma(float(M), min, float(S) * scale), x_scale, sums)
+//
+// Without a known vector unit, the portable back end rounds each product of an fma.
 struct StageArgs {
   const std::byte* in;
   std::size_t in_stride;  // of packed rows
@@ -85,9 +99,8 @@ struct StageArgs {
 struct Slab {
   std::size_t level_bytes;
   std::size_t scales = kSlabK * level_bytes;
-  std::size_t sub_scales = scales + 2 * sizeof(float);
-  std::size_t mins = sub_scales + 2 * sizeof(float);
-  std::size_t size = mins + 2 * sizeof(float);
+  std::size_t numbers = scales + 2 * sizeof(float);
+  std::size_t size = numbers + 4 * sizeof(float);
 };
 
 // Widens packed rows into L1. Each becomes as many rows as its blocks have values of k.

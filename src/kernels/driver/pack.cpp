@@ -32,7 +32,7 @@ Status check_source(const Target& target, const Shape& shape, const Geometry& ge
   for (std::int64_t n = 0; n < shape.n && format.in_planes(); ++n) {
     if (!has_finite_blocks(target, format,
                            static_cast<const std::byte*>(source.data) + n * source.stride,
-                           geometry.rows, format.block_bytes, 1)) {
+                           geometry.rows, false)) {
       return RVVGEMM_ERROR_SCALE;
     }
   }

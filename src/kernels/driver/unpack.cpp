@@ -19,7 +19,6 @@ Status unpack(const Weight& weight, std::int64_t first, std::int64_t count, void
     return RVVGEMM_ERROR_STRIDE;
   }
   const auto block_n = static_cast<std::size_t>(weight.layout.block_n);
-  const std::size_t byte_stride = format.in_planes() ? block_n : 1;
   for (std::size_t row = 0; row < static_cast<std::size_t>(count); ++row) {
     const std::size_t n = static_cast<std::size_t>(first) + row;
     const auto* in = static_cast<const std::uint8_t*>(weight.data) +
@@ -28,8 +27,9 @@ Status unpack(const Weight& weight, std::int64_t first, std::int64_t count, void
                 row * static_cast<std::size_t>(stride) * type_info(format.stored).bytes;
     for (std::size_t block = 0; block < format.blocks(weight.shape.k); ++block) {
       for (std::size_t byte = 0; byte < format.block_bytes; ++byte) {
-        const std::uint8_t flips = format.in_planes() ? format.flips[byte] : 0;
-        *out++ = in[block * weight.row_stride + byte * byte_stride] ^ flips;
+        const std::uint8_t* const packed = in + block * weight.row_stride;
+        *out++ = format.in_planes() ? packed[format.planes[byte] * block_n] ^ format.flips[byte]
+                                    : packed[byte];
       }
     }
   }

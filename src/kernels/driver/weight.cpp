@@ -69,11 +69,12 @@ Weight make_weight(const Shape& shape, const Layout& layout, const void* data, c
 bool is_sealed(const Weight& weight) { return weight.seal == seal_of(weight); }
 
 bool has_finite_blocks(const Target& target, const WeightFormat& format, const std::byte* first,
-                       std::size_t count, std::size_t block_stride, std::size_t byte_stride) {
+                       std::size_t count, bool packed) {
   return std::ranges::all_of(format.factors, [&](const Factor& factor) {
+    const std::size_t upper = factor.byte + 1;
     return factor.type != Factor::Type::fp16 ||
            backend(target).routines->packing.all_finite_halves(
-               first + (factor.byte + 1) * byte_stride, block_stride, count);
+               first + (packed ? format.planes[upper] * count : upper), packed ? 1 : format.block_bytes, count);
   });
 }
 
@@ -111,8 +112,7 @@ Status describe(const Target& target, const Shape& shape, const Layout& layout, 
   }
   const auto block_n = static_cast<std::size_t>(layout.block_n);
   for (std::size_t at = 0; at < data_bytes && format.in_planes(); at += geometry.row_stride) {
-    if (!has_finite_blocks(target, format, static_cast<const std::byte*>(data) + at, block_n, 1,
-                           block_n)) {
+    if (!has_finite_blocks(target, format, static_cast<const std::byte*>(data) + at, block_n, true)) {
       return RVVGEMM_ERROR_SCALE;
     }
   }

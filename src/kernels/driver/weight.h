@@ -33,10 +33,9 @@ inline ScaleFloors floors_for(const Weight& weight) {
   return weight.shape.group_size == 0 ? kSglangRowFloors : kSglangGroupFloors;
 }
 
-// Whether the scales inside `count` blocks are finite. Byte j of block i is at
-// first + i * block_stride + j * byte_stride.
+// Whether the scales inside `count` blocks are finite. They are a source row, or a packed one.
 bool has_finite_blocks(const Target& target, const WeightFormat& format, const std::byte* first,
-                       std::size_t count, std::size_t block_stride, std::size_t byte_stride);
+                       std::size_t count, bool packed);
 
 // A format with scales needs `count` finite ones, and a permutation must be one of 0 to K - 1.
 Status check_quantization(const Target& target, const Shape& shape, const float* scales,

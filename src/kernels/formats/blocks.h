@@ -1,96 +1,138 @@
-// The traits of GGUF's block formats. Each format is a header that states them, and its packing,
-// its reference and all its kernels are made from that.
+// One of GGUF's blocks as it is packed, which follows from its traits (traits.h).
 //
-//   weight = scale * sub_scale * level + min_sign * min * sub_min
-//
-// The scale and the min are floats that serve a whole block. The sub-scale and the sub-min are
-// small integers that serve a part of it. All but the scale and the level may be absent.
-//
-// A packed row holds one block of each channel of a panel. Its plane j is byte j of them all.
+// A packed row holds one block of each channel of a panel. A plane is the same byte of them all.
 //
 //   | plane 0: n0 n1 .. n63 | plane 1: n0 n1 .. n63 | .. | plane 17 |     for Q4_0
 //
-// So a vector load gets the same k of many channels, and the size is that in the file. Where a
-// level is stored without a sign, packing inverts its top bit, which makes it the two's complement
-// of the stored number less half its range.
+// So a vector load gets the same k of many channels, and the size is that in the file. The planes
+// lie in the order in which the RVV kernels first read them, because memory gives one ascending
+// stream twice as fast as two that take turns. Where the kernels want a sign that the stored number
+// lacks, packing inverts its top bit, which makes it the two's complement of that number less half
+// its range.
 #pragma once
 
 #include <bit>
 
-#include "formats/format.h"
+#include "formats/traits.h"
 
 namespace rvvgemm {
 
-// `width` bits of a byte of the block, from bit `shift` up.
-struct Field {
-  std::size_t byte = 0;
-  std::size_t shift = 0;
-  std::size_t width = 0;
+// Two weights whose low bits share a byte are a pair, and are decoded together. Its sides are 0 and
+// 1. Levels of a whole byte pair with their neighbours.
+template <class Block>
+struct Pairs {
+  static constexpr std::size_t kCount = Block::kK / 2;
+  static constexpr std::size_t kApart = [] {
+    std::size_t k = 1;
+    while (Block::level(k).low.byte != Block::level(0).low.byte && Block::level(0).width() < 8) {
+      ++k;
+    }
+    return k;
+  }();
+
+  [[gnu::always_inline]] static constexpr std::size_t k_of(std::size_t pair, std::size_t side) {
+    return (pair / kApart * 2 + side) * kApart + pair % kApart;
+  }
+  static constexpr Bits bits_of(std::size_t pair, std::size_t side) {
+    return Block::level(k_of(pair, side));
+  }
 };
 
-// A number whose bits lie in one field, or in two.
-struct Bits {
-  Field low;
-  Field high = {};
+// The plane of each byte of a block: pair after pair, each after its sub-scales, then the rest.
+template <class File>
+class PlaneOrder {
+ public:
+  consteval PlaneOrder() {
+    using P = Pairs<File>;
+    std::ranges::fill(planes, kUnplaced);
+    for (std::size_t pair = 0; pair < P::kCount; ++pair) {
+      if constexpr (File::kPartK != 0) {
+        place(File::sub_scale(P::k_of(pair, 0) / File::kPartK));
+        place(File::sub_scale(P::k_of(pair, 1) / File::kPartK));
+      }
+      place(P::bits_of(pair, 0));
+      place(P::bits_of(pair, 1));
+    }
+    if constexpr (File::kPartK != 0 && File::kMin.type != Factor::Type::none) {
+      for (std::size_t part = 0; part < File::kK / File::kPartK; ++part) {
+        place(File::sub_min(part));
+      }
+    }
+    for (std::size_t byte = 0; byte < File::kBytes; ++byte) {
+      place({{byte, 0, 8}});
+    }
+  }
 
-  [[nodiscard]] constexpr std::size_t width() const { return low.width + high.width; }
-  [[nodiscard]] constexpr int half() const { return 1 << (width() - 1); }
+  // An instance of std::array would be shared between builds for different processors.
+  std::uint8_t planes[File::kBytes]{};  // NOLINT(modernize-avoid-c-arrays)
+
+ private:
+  static constexpr std::uint8_t kUnplaced = UINT8_MAX;
+  static_assert(File::kBytes <= kUnplaced);
+
+  constexpr void place(const Bits& bits) {
+    for (const Field& field : {bits.low, bits.high}) {
+      if (field.width != 0 && planes[field.byte] == kUnplaced) {
+        planes[field.byte] = next_++;
+      }
+    }
+  }
+
+  std::uint8_t next_ = 0;
 };
 
-// What such bits stand for.
-enum class Coding : std::uint8_t {
-  natural,          // their unsigned value
-  centred,          // that, less half its range
-  twos_complement,  // of a whole byte
-  codebook,         // the entry of kCodebook with that index
-};
-
-// A format specialises this, as a struct that derives from BlockDefaults and has:
-//   kName         as in GGUF, in lower case
-//   kK, kBytes    the weights and the bytes of a block
-//   kScale        a Factor
-//   level(k)      the Bits of weight k
-//   kLevels       their Coding
-template <rvvgemm_dtype Id>
-struct BlockTraits;
-
-struct BlockDefaults {
-  static constexpr std::array<std::int8_t, 0> kCodebook{};
-  static constexpr Factor kMin{};
-  static constexpr int kMinSign = 1;
-
-  // With parts, a format also has sub_scale(part) and, if it has a min, sub_min(part), as Bits.
-  static constexpr std::size_t kPartK = 0;
-  static constexpr Coding kSubScales = Coding::natural;
-};
-
-// The traits, with what follows from them.
+// The traits with planes in place of bytes, and what follows from them.
 template <rvvgemm_dtype Id>
 struct BlockOf : BlockTraits<Id> {
-  using Traits = BlockTraits<Id>;
+  using File = BlockTraits<Id>;
 
   static constexpr rvvgemm_dtype kId = Id;
-  static constexpr bool kHasParts = Traits::kPartK != 0;
-  static constexpr bool kHasMins = Traits::kMin.type != Factor::Type::none;
-  static constexpr bool kHasCodebook = Traits::kLevels == Coding::codebook;
-  static constexpr std::size_t kWidth = Traits::level(0).width();
+  static constexpr bool kHasParts = File::kPartK != 0;
+  static constexpr bool kHasMins = File::kMin.type != Factor::Type::none;
+  static constexpr bool kHasCodebook = File::kLevels == Coding::codebook;
+  static constexpr std::size_t kWidth = File::level(0).width();
 
-  // The kernels widen a sub-scale as an int8.
-  static_assert(Traits::kSubScales == Coding::natural ||
-                Traits::kSubScales == Coding::twos_complement);
+  static constexpr PlaneOrder<File> kOrder{};
+  static constexpr Factor kScale{File::kScale.type, kOrder.planes[File::kScale.byte]};
+  static constexpr Factor kMin{File::kMin.type, kOrder.planes[File::kMin.byte]};
 
-  // A packed level is less than the real one by this much. The tiles add that to the min.
-  static constexpr int kBias = Traits::kLevels == Coding::natural ? Traits::level(0).half() : 0;
+  [[gnu::always_inline]] static constexpr Bits in_planes(Bits bits) {
+    bits.low.byte = kOrder.planes[bits.low.byte];
+    bits.high.byte = kOrder.planes[bits.high.byte];
+    return bits;
+  }
+  static constexpr Bits level(std::size_t k) { return in_planes(File::level(k)); }
+  static constexpr Bits sub_scale(std::size_t part) { return in_planes(File::sub_scale(part)); }
+  static constexpr Bits sub_min(std::size_t part) { return in_planes(File::sub_min(part)); }
+
+  // The weights that share a sub-scale, as far as 32 of them.
+  static constexpr std::size_t kRun = kHasParts ? File::kPartK : 32;
+  static constexpr int kProductsInAWord = INT16_MAX / INT8_MAX;  // of a level of 1
+
+  // A packed level is less than the real one by this much, and the tiles add that back. Natural
+  // levels are centred so, unless the products of a whole run fit an int16 as they are.
+  static constexpr int kBias =
+      File::kLevels == Coding::natural && kRun * ((1U << kWidth) - 1) > kProductsInAWord
+          ? File::level(0).half()
+          : 0;
   static_assert(kBias == 0 || kHasMins);
 
-  // So many products of a packed level and an activation fit an int16, as a power of two.
-  static constexpr std::size_t kChunk = [] {
-    int largest = kHasCodebook ? 1 : Traits::level(0).half();
-    for (const std::int8_t level : Traits::kCodebook) {
+  // Of the packed numbers.
+  static constexpr bool kSignedLevels = File::kLevels != Coding::natural || kBias != 0;
+  static constexpr bool kSignedSubScales = File::kSubScales != Coding::natural;
+
+  // The largest magnitude of a packed level.
+  static constexpr int kLargest = [] {
+    int largest = kSignedLevels ? File::level(0).half() : (1 << kWidth) - 1;
+    for (const std::int8_t level : File::kCodebook) {
       largest = std::max({largest, +level, -level});
     }
-    return std::bit_floor(static_cast<std::size_t>(INT16_MAX / INT8_MAX / largest));
+    return largest;
   }();
+
+  // So many products of a packed level and an activation fit an int16, as a power of two.
+  static constexpr std::size_t kChunk =
+      std::bit_floor(static_cast<std::size_t>(kProductsInAWord / kLargest));
 };
 
 }  // namespace rvvgemm

@@ -77,6 +77,7 @@ struct WeightFormat {
   bool has_zero_points = false;              // packed, they open each group_k rows of a panel
   std::array<Factor, 2> factors = {};        // of one of GGUF's blocks: its scale and its min
   std::span<const std::uint8_t> flips = {};  // the bits that packing inverts in such a block
+  std::span<const std::uint8_t> planes = {};  // where each of its bytes goes
   bool takes_permutation = false;
   bool takes_transposed = false;
   std::int64_t max_k = kMaxSize;

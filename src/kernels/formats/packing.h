@@ -13,7 +13,10 @@ struct TransposeArgs {
   std::size_t columns;
   std::byte* out;
   std::size_t out_stride;
-  const std::uint8_t* flips = nullptr;  // for bytes: the bits to invert, by column of `in`
+
+  // For bytes, by column of `in`: the bits to invert and, only with those, its row of `out`.
+  const std::uint8_t* flips = nullptr;
+  const std::uint8_t* places = nullptr;
 };
 
 using TransposeFn = void (*)(const TransposeArgs&);

@@ -1,7 +1,7 @@
 // GGUF's Q4_1: an FP16 scale and an FP16 min, then 16 bytes that each hold weights k and k + 16.
 #pragma once
 
-#include "formats/blocks.h"
+#include "formats/traits.h"
 
 namespace rvvgemm {
 

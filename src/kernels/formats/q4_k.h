@@ -3,7 +3,7 @@
 // hold weights k and k + 32.
 #pragma once
 
-#include "formats/blocks.h"
+#include "formats/traits.h"
 
 namespace rvvgemm {
 

@@ -1,7 +1,7 @@
 // GGUF's Q5_0: an FP16 scale, the top bit of each weight, then the rest as in Q4_0.
 #pragma once
 
-#include "formats/blocks.h"
+#include "formats/traits.h"
 
 namespace rvvgemm {
 

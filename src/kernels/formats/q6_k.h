@@ -2,7 +2,7 @@
 // top two bits, an int8 scale for each 16 weights, then the FP16 factor of those scales.
 #pragma once
 
-#include "formats/blocks.h"
+#include "formats/traits.h"
 
 namespace rvvgemm {
 

@@ -1,7 +1,7 @@
 // GGUF's Q8_0: an FP16 scale, then 32 int8 weights.
 #pragma once
 
-#include "formats/blocks.h"
+#include "formats/traits.h"
 
 namespace rvvgemm {
 

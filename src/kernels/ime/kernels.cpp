@@ -18,16 +18,13 @@ constexpr Kernel with_unit(Kernel kernel, StageFn stage, const TileTable* tiles,
   return kernel;
 }
 
-// The row of a format that it does not serve takes no type of activations.
 constexpr auto kRows =
     joined(std::array{with_unit(kW8a8OnSlabs, RVV(stage_w8a8), RVV(kExactTiles), kExactPartN),
                       with_unit(kW4a8OnSlabs, RVV(stage_w4a8), RVV(kGroupTiles)),
                       with_unit(kZeroPointsOnSlabs, RVV(stage_w4a8_zp), RVV(kGroupTiles))},
            by_block<Kernel>([]<class Block>(Block) {
-             return kServes<Block>
-                        ? with_unit(kBlockOnSlabs<Block>, RVV(stage_through<kBlockStagers, Block>),
-                                    RVV(kBlockTiles[block_index(Block::kId)]))
-                        : Kernel{.x_types = {}};
+             return with_unit(kBlockOnSlabs<Block>, RVV(stage_through<BlockStagers, Block>),
+                              RVV(kBlockTiles[block_index(Block::kId)]));
            }));
 
 }  // namespace

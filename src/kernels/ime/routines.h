@@ -14,14 +14,29 @@ namespace rvvgemm::rvv::ime {
 inline constexpr std::size_t kExactPartN = 16;
 inline constexpr std::size_t kGroupPartN = 8;
 
-// A slab of the unit has room for one sub-scale, and its tile for those also adds mins.
+// The unit takes any bytes. So levels have no bias, and are multiplied by their sub-scales where
+// that fits a byte.
 template <class Block>
-inline constexpr bool kServes = !Block::kHasParts || (Block::kPartK == kSlabK && Block::kHasMins);
+inline constexpr SlabForm kUnitSlabsOf = [] {
+  SlabForm form = kSlabsOf<Block>;
+  form.chunk = kSlabK;
+  form.bias = 0;
+  if constexpr (Block::kHasParts) {
+    const int largest = Block::sub_scale(0).half() * (Block::kSignedSubScales ? 1 : 2);
+    const bool fits = (Block::kLargest + Block::kBias) * largest <= -INT8_MIN;
+    form.sub_scales = fits ? 0 : kSlabK / Block::kPartK;
+  }
+  return form;
+}();
 
 extern const Backend kBackend;
 extern const TileTable kExactTiles, kGroupTiles;
 extern const ByBlock<TileTable> kBlockTiles;
-extern const ByBlock<StageFn> kBlockStagers;
+
+template <std::size_t Shard>
+struct BlockStagers {
+  static const ByBlock<StageFn> kStagers;
+};
 
 void stage_w8a8(const StageArgs& args);
 void stage_w4a8(const StageArgs& args);

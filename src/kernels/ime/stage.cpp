@@ -12,7 +12,7 @@ namespace rvvgemm::rvv::ime {
 namespace {
 
 struct ByChannel {
-  static constexpr Slab kSlab{1};
+  static constexpr size_t kNumberBytes = 8;
 
   // Interleaves each two neighbours among 8 registers as low + high * 2^Bits, which is faster than
   // any permutation.
@@ -52,29 +52,36 @@ struct ByChannel {
     store();
   }
 
-  RVV_INLINE static void store_sub_scales(V words, std::byte* out) {
-    vwmul({0}, words, 1);
+  RVV_INLINE static void store_numbers(V bytes, std::byte* out) {
+    vwmul({4}, bytes, 1);
+    set_elements<16, 4>();
+    vwmul({0}, {4}, 1);
+    set_elements<8, 4>();
     store_scales({0}, out);
   }
 };
 
 template <class Block>
 void stage_blocks(const StageArgs& args) {
-  Stager<ByChannel>(args).stage_blocks<Block>();
+  constexpr SlabForm kForm = kUnitSlabsOf<Block>;
+  static_assert(kForm.sub_scales + kForm.sub_mins <= 2, "a slab has no room for more");
+  Stager<ByChannel, kForm>(args).template stage_blocks<Block>();
 }
 
 }  // namespace
 
-void stage_w8a8(const StageArgs& args) { Stager<ByChannel>(args).stage_int8(); }
-void stage_w4a8(const StageArgs& args) { Stager<ByChannel>(args).stage_int4<false>(); }
-void stage_w4a8_zp(const StageArgs& args) { Stager<ByChannel>(args).stage_int4<true>(); }
+#if RVVGEMM_SHARD == 0
+using ByteStager = Stager<ByChannel, SlabForm{.chunk = kSlabK}>;
 
-constinit const ByBlock<StageFn> kBlockStagers =
-    by_block<StageFn>([]<class Block>(Block) -> StageFn {
-      if constexpr (kServes<Block>) {
-        return stage_blocks<Block>;
-      }
-      return nullptr;
-    });
+void stage_w8a8(const StageArgs& args) { ByteStager(args).stage_int8(); }
+void stage_w4a8(const StageArgs& args) { ByteStager(args).stage_int4<false>(); }
+void stage_w4a8_zp(const StageArgs& args) { ByteStager(args).stage_int4<true>(); }
+#endif
+
+template <size_t Shard>
+constinit const ByBlock<StageFn> BlockStagers<Shard>::kStagers =
+    by_block_in_shard<StageFn, Shard>([]<class Block>(Block) { return stage_blocks<Block>; });
+
+template struct BlockStagers<RVVGEMM_SHARD>;
 
 }  // namespace rvvgemm::rvv::ime

@@ -1,5 +1,5 @@
 // Tiles on the matrix unit: up to 8 rows by the 32 channels of a strip, in parts of 8 or 16
-// channels. They take the FP32 steps of rvv/slab_tile.h.
+// channels. They take the FP32 steps that StageArgs gives.
 //
 // The packed activations of 8 rows are already two operands for each 8 values of k, which is called
 // a step. A shorter tile multiplies whatever follows its rows as well, and never stores those sums
@@ -9,6 +9,7 @@
 #include "backend/tile_table.h"
 #include "ime/assembly.h"
 #include "ime/routines.h"
+#include "rvv/planes.h"
 #include "rvv/prefetch.h"
 
 namespace rvvgemm::rvv::ime {
@@ -120,8 +121,12 @@ class SmallPart {
   }
 
   // The slab's first step has been loaded, and afterwards so has the next slab's.
-  RVV_INLINE void stream_slab() {
-    multiply_slab([this](auto half) RVV_LAMBDA {
+  template <class Halfway>
+  RVV_INLINE void stream_slab(const Halfway& halfway) {
+    multiply_slab([&](auto half) RVV_LAMBDA {
+      if constexpr (half == kSteps) {
+        halfway();
+      }
       if constexpr (half + 2 == 2 * kSteps) {
         next_slab();
       }
@@ -193,7 +198,7 @@ class Grouped : public SmallPart {
           } else if constexpr (half >= 2 && half < 6) {
             load(half + 2);
           } else if constexpr (half == 6 && Mins) {
-            vl2r(kMins, scales + (kSlab.mins - kSlab.scales) * kLanes);
+            vl2r(kMins, scales + (kSlab.numbers - kSlab.scales) * kLanes);
           }
         });
         next_slab();
@@ -210,7 +215,7 @@ class Grouped : public SmallPart {
         vl2r(kScales, scales);
         scales += group_slabs * kSlabBytes;
         for (const size_t stop = left - least(left, group_slabs); left != stop; --left) {
-          stream_slab();
+          stream_slab([] {});
         }
         scale_group(x_scales, [](size_t /*number*/) {});
       }
@@ -264,76 +269,117 @@ class Grouped : public SmallPart {
   }
 };
 
-// Each slab's sums are multiplied by its sub-scales, and added up in int32 for a block. The FP32
-// sums are in memory meanwhile.
-template <size_t BlockSlabs>
+// A block's products are added up in int32, those of each part times its sub-scale if the slabs have
+// those. The FP32 sums are in memory meanwhile.
+template <SlabForm Form>
 class WithParts : public SmallPart {
+  static constexpr V kExact = Form.sub_scales != 0 ? kTotals : kProducts;
+  static constexpr V kOther = Form.sub_scales != 0 ? kProducts : kTotals;
+
  public:
   RVV_INLINE static void multiply(const Part& part) { WithParts(part).run(part); }
 
  private:
   using SmallPart::SmallPart;
 
+  RVV_INLINE static const std::byte* number(const std::byte* slab, size_t index) {
+    return slab + (kSlab.numbers + 2 * sizeof(float) * index) * kLanes;
+  }
+
   RVV_INLINE void run(const Part& part) {
-    const std::byte* block = part.w;
     const std::byte* start = part.start;
     const float* x_scales = part.x_scales;
+    const size_t rows = part.rows;
+    const size_t block_bytes = part.group_slabs * kSlabBytes;
+    const std::byte* const last = part.w + part.slabs * kSlabBytes;
     set_sums_elements();
     load(0);
     load(1);
-    for (size_t left = part.slabs; left != 0; left -= BlockSlabs) {
+    for (const std::byte* block = part.w; block != last; block += block_bytes) {
       unrolled<16>([](auto i) RVV_LAMBDA { clear(kProducts + i); });
-      const std::byte* const end = block + BlockSlabs * kSlabBytes;
-      for (const std::byte* slab = block; slab != end; slab += kSlabBytes) {
-        vl2r(kScales, slab + kSlab.sub_scales * kLanes);
-        stream_slab();
-        set_sums_elements();
-        unrolled<8>([](auto i) RVV_LAMBDA { vmacc(kTotals + i, kScales + i / 4, kProducts + i); });
-        unrolled<8>([](auto i) RVV_LAMBDA { clear(kProducts + i); });
+      for (const std::byte* slab = block; slab != block + block_bytes; slab += kSlabBytes) {
+        add_slab(slab);
       }
-      scale_block(block, start, x_scales, part.rows);
-      vs8r(kProducts, start = part.sums);
-      block = end;
-      x_scales += 2 * BlockSlabs * part.rows;
+      scale_block(block, start, x_scales, rows);
+      vs8r(kOther, start = part.sums);
+      x_scales += (Form.sub_mins != 0 ? 2 * Form.block_slabs : 1) * rows;
     }
   }
 
-  // Leaves the FP32 sums in kProducts.
+  RVV_INLINE void add_slab(const std::byte* slab) {
+    const auto add_part = [](size_t index) RVV_LAMBDA {
+      set_sums_elements();
+      unrolled<8>([&](auto i) RVV_LAMBDA {
+        vmacc(kTotals + i, kScales + 2 * index + i / 4, kProducts + i);
+      });
+      unrolled<8>([](auto i) RVV_LAMBDA { clear(kProducts + i); });
+    };
+    unrolled<Form.sub_scales>([&](auto i) RVV_LAMBDA { vl2r(kScales + 2 * i, number(slab, i)); });
+    stream_slab([&]() RVV_LAMBDA {
+      if constexpr (Form.sub_scales == 2) {
+        add_part(0);
+        set_matrix_elements();
+      }
+    });
+    if constexpr (Form.sub_scales != 0) {
+      add_part(Form.sub_scales - 1);
+    }
+  }
+
+  // Leaves the FP32 sums in kOther, which is zero so far.
   RVV_INLINE static void scale_block(const std::byte* block, const std::byte* start,
                                      const float* x_scales, size_t rows) {
-    const auto mins_of = [](size_t slab) RVV_LAMBDA { return V{4 + slab % 2 * 2}; };
-    const auto load_mins = [&](size_t slab) RVV_LAMBDA {
-      vl2r(mins_of(slab), block + slab * kSlabBytes + kSlab.mins * kLanes);
-    };
+    set_sums_elements();
     select_even_rows();
     vl2r(kScales, block + kSlab.scales * kLanes);
-    unrolled<8>([](auto i) RVV_LAMBDA { vfcvt(kTotals + i, kTotals + i); });
-    vl8r(kProducts, start);
+    unrolled<8>([](auto i) RVV_LAMBDA { vfcvt(kExact + i, kExact + i); });
     RowFactors x;
     unrolled<8>([&](auto i) RVV_LAMBDA {
-      vfmul(kTotals + i, kTotals + i, kScales + i / 4);
+      vfmul(kExact + i, kExact + i, kScales + i / 4);
       x[i] = flw(x_scales + i);
     });
+    if constexpr (Form.sub_mins != 0) {
+      add_sub_mins(block, x_scales + rows, 2 * rows);
+      vl2r(kScales, block + kSlabBytes + kSlab.scales * kLanes);
+      unrolled<8>([](auto i) RVV_LAMBDA { vfcvt(kOther + i, kOther + i); });
+      unrolled<8>([](auto i) RVV_LAMBDA { vfmacc(kExact + i, kOther + i, kScales + i / 4); });
+    }
+    vl8r(kOther, start);
+    add_to_rows<false>(kOther, x, [](size_t i) RVV_LAMBDA { return kExact + i; }, [](auto) {});
+  }
+
+  // Each part takes a turn for the even rows and one for the odd, and the next part starts with the
+  // rows that are then selected. A turn loads the sums of X for the next.
+  RVV_INLINE static void add_sub_mins(const std::byte* block, const float* x_sums, size_t pitch) {
+    constexpr size_t kTurns = 2 * Form.block_slabs * Form.sub_mins;
+    const auto mins_of = [](size_t part) RVV_LAMBDA { return V{4 + part % 2 * 2}; };
+    const auto load_mins = [&](size_t part) RVV_LAMBDA {
+      vl2r(mins_of(part), number(block + part / Form.sub_mins * kSlabBytes,
+                                 Form.sub_scales + part % Form.sub_mins));
+    };
+    long sums[2][4];  // NOLINT(modernize-avoid-c-arrays): see rvv/k_loop.h
+    const auto load_sum = [&](size_t turn, size_t i) RVV_LAMBDA {
+      sums[turn % 2][i] =
+          load_x_sum<Form.sub_mins>(x_sums + 2 * i + (turn + 1) / 2 % 2, turn / 2 % Form.sub_mins, 0);
+      x_sums += i == 3 && (turn + 1) % (2 * Form.sub_mins) == 0 ? pitch : 0;
+    };
     load_mins(0);
-    // Each factor of the next slab is loaded under a product.
-    RowFactors next;
-    const float* x_sums = x_scales + rows;
-    const auto load_next = [&](size_t i) RVV_LAMBDA { next[i] = flw(x_sums + i); };
-    add_to_rows<false>(kProducts, x, [](size_t i) RVV_LAMBDA { return kTotals + i; }, load_next);
-    unrolled<BlockSlabs>([&](auto slab) RVV_LAMBDA {
-      unrolled<8>([&](auto i) RVV_LAMBDA { x[i] = next[i]; });
-      x_sums += 2 * rows;
-      if constexpr (slab + 1 < BlockSlabs) {
-        load_mins(slab + 1);
+    unrolled<4>([&](auto i) RVV_LAMBDA { load_sum(0, i); });
+    unrolled<kTurns>([&](auto turn) RVV_LAMBDA {
+      constexpr size_t kTurn = turn;
+      if constexpr (kTurn % 2 == 1) {
+        select_other_rows();
+      } else if constexpr (kTurn + 2 < kTurns) {
+        load_mins(kTurn / 2 + 1);
       }
-      add_to_rows<slab % 2 == 0>(
-          kProducts, x, [&](size_t i) RVV_LAMBDA { return mins_of(slab) + i / 4; },
-          [&](size_t i) RVV_LAMBDA {
-            if constexpr (slab + 1 < BlockSlabs) {
-              load_next(i);
-            }
-          });
+      unrolled<8>([&](auto i) RVV_LAMBDA {
+        vmacc_selected(kOther + i, sums[kTurn % 2][i % 4], mins_of(kTurn / 2) + i / 4);
+        if constexpr (i < 4 && kTurn + 1 < kTurns) {
+          load_sum(kTurn + 1, i);
+        }
+      });
     });
+    static_assert(kTurns % 4 == 0, "the even rows must be selected again");
   }
 };
 
@@ -395,13 +441,12 @@ struct Tiles {
 constinit const TileTable kExactTiles = Tiles<Exact>::table();
 constinit const TileTable kGroupTiles = Tiles<Grouped<false>>::table();
 constinit const ByBlock<TileTable> kBlockTiles = by_block<TileTable>([]<class Block>(Block) {
-  if constexpr (!kServes<Block>) {
-    return TileTable{};
-  } else if constexpr (Block::kHasParts) {
-    return Tiles<WithParts<Block::kK / kSlabK>>::table();
+  constexpr SlabForm kForm = kUnitSlabsOf<Block>;
+  if constexpr (kForm.sub_scales + kForm.sub_mins != 0) {
+    return Tiles<WithParts<kForm>>::table();
   } else {
     return Tiles<Grouped<Block::kScale.type == Factor::Type::fp16 && Block::kK == kSlabK,
-                         Block::kHasMins>>::table();
+                         kForm.mins>>::table();
   }
 });
 

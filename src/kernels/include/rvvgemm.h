@@ -69,13 +69,22 @@ enum {
   RVVGEMM_FP16 = 2,
   RVVGEMM_W8A8 = 3, /* int8 with a scale a channel; K is at most 131071, so int32 sums are exact */
   RVVGEMM_W4A8 = 4, /* int4 with a scale a group */
-  RVVGEMM_Q4_0 = 5, /* GGUF's blocks of 32 weights; K is a multiple of that */
+  /* All others but W4A8_ZP are GGUF's blocks, and K is a multiple of a block: 256 weights for
+   * IQ4_XS and the names that end in K, and otherwise 32. */
+  RVVGEMM_Q4_0 = 5,
   RVVGEMM_Q8_0 = 6,
   RVVGEMM_Q5_0 = 7,
-  RVVGEMM_Q4_K = 8, /* GGUF's blocks of 256 weights; K is a multiple of that */
+  RVVGEMM_Q4_K = 8,
   RVVGEMM_Q6_K = 9,
   RVVGEMM_W4A8_ZP = 10, /* scale * (uint4 - zero point), with both for each group */
-  RVVGEMM_Q4_1 = 11     /* GGUF's blocks of 32 weights */
+  RVVGEMM_Q4_1 = 11,
+  RVVGEMM_Q5_1 = 12,
+  RVVGEMM_Q5_K = 13,
+  RVVGEMM_Q2_K = 14,
+  RVVGEMM_Q3_K = 15,
+  RVVGEMM_IQ4_NL = 16,
+  RVVGEMM_IQ4_XS = 17,
+  RVVGEMM_MXFP4 = 18
 };
 
 /* As rvvgemm-tune spells it, such as "q4_0". Null for an unknown dtype. */
@@ -168,8 +177,8 @@ rvvgemm_status rvvgemm_unpack_rows(const rvvgemm_weight* weight, int64_t first, 
                                    void* data, int64_t stride);
 
 /* Quantises FP32, BF16 or FP16 weights into the `data`, `stride` and `scales` of a source for
- * `shape`; `scales` may be null if the dtype has none. GGUF's blocks of 32 come out byte for byte
- * as from ggml. W8A8 and W4A8 scale the largest magnitude of a channel or a group to 127 or 7, and
+ * `shape`; `scales` may be null if the dtype has none. Q4_0, Q4_1, Q5_0, Q5_1 and Q8_0 come out
+ * byte for byte as from ggml. W8A8 and W4A8 scale the largest magnitude of a channel or a group to 127 or 7, and
  * round to nearest even, as a float dtype does. The other dtypes have no quantiser. */
 rvvgemm_status rvvgemm_quantize_weight(const rvvgemm_shape* shape, const rvvgemm_source* floats,
                                        void* data, int64_t stride, float* scales);

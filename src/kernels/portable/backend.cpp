@@ -100,7 +100,7 @@ constexpr auto kKernels =
                       staged_kernel(RVVGEMM_FP16, kFloatLoop, kFloatTiles, unpack<Fp16>),
                       staged_kernel(RVVGEMM_W8A8, kIntegerLoop, kIntegerTiles, unpack<Int8>),
                       staged_kernel(RVVGEMM_W4A8, kGroupedLoop, kGroupedTiles, unpack_int4),
-                      slab_kernel<false>(RVVGEMM_W4A8_ZP, stage_zero_points)},
+                      slab_kernel<XSums::none>(RVVGEMM_W4A8_ZP, stage_zero_points)},
 #if defined(__AVX2__)
            by_block<Kernel>([]<class Block>(Block) {
              return Kernel{.dtype = Block::kId,
@@ -110,7 +110,7 @@ constexpr auto kKernels =
            }),
 #endif
            by_block<Kernel>([]<class Block>(Block) {
-             return slab_kernel<Block::kHasMins>(Block::kId, stage_blocks<Block>);
+             return slab_kernel<Parts<Block>::kXSums>(Block::kId, stage_blocks<Block>);
            }));
 
 constexpr Backend backend_for(const char* name, Features needs, int prefetch) {

@@ -77,7 +77,7 @@ void prepare_quantized(const PrepareArgs& args) {
   }
 }
 
-// For the integer kernels, whose cells are 8 bytes and whose sums of X are scaled. A group goes
+// For the integer kernels, whose cells are 8 bytes and whose sums of X are scaled or in halves. A group goes
 // through the stack, so that the loops over it can be vectorised.
 template <class Format>
 void prepare_int16(const PrepareArgs& given) {
@@ -114,11 +114,15 @@ void prepare_int16(const PrepareArgs& given) {
          first += kSlabK, scales += args.scales_pitch) {
       scales[0] = scale;
       if (args.sums != XSums::none) {
-        int sum = 0;
-        for (size_t i = first; i < first + kSlabK; ++i) {
-          sum += levels[i];
+        std::int16_t halves[2]{};
+        for (size_t i = first; i < first + kSlabK / 2; ++i) {
+          halves[0] = static_cast<std::int16_t>(halves[0] + levels[i]);
+          halves[1] = static_cast<std::int16_t>(halves[1] + levels[i + kSlabK / 2]);
         }
-        scales[args.scales_pitch / 2] = static_cast<float>(sum) * scale;
+        const float scaled = static_cast<float>(halves[0] + halves[1]) * scale;
+        __builtin_memcpy(scales + args.scales_pitch / 2,
+                         args.sums == XSums::halves ? static_cast<const void*>(halves) : &scaled,
+                         sizeof scaled);
       }
     }
   }
@@ -188,7 +192,8 @@ void transpose(const TransposeArgs& given) {
       if constexpr (sizeof(Out) == 1) {
         value ^= args.flips == nullptr ? Out{} : args.flips[column];
       }
-      reinterpret_cast<Out*>(args.out + column * args.out_stride)[row] = value;
+      const size_t place = sizeof(Out) == 1 && args.places != nullptr ? args.places[column] : column;
+      reinterpret_cast<Out*>(args.out + place * args.out_stride)[row] = value;
     }
   }
 }

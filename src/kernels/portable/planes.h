@@ -73,58 +73,77 @@ template <Factor F>
 #endif
 }
 
+template <class Block>
+[[gnu::always_inline]] inline void widen_min(const Plane* planes, float* out) {
+  widen_factor<Block::kMin>(planes, out);
+  for (size_t lane = 0; lane < kStripN; ++lane) {
+    out[lane] *= Block::kMinSign;
+  }
+}
+
 // A block's weights by its parts, or by slabs if it has none.
 template <class Block>
 struct Parts {
-  static constexpr size_t kK = Block::kHasParts ? Block::kPartK : kSlabK;
-  static_assert(!Block::kHasMins || kK == kSlabK);
+  static constexpr size_t kK = Block::kRun;
+  static constexpr XSums kXSums =
+      !Block::kHasMins ? XSums::none : (Block::kHasParts ? XSums::halves : XSums::scaled);
 
   // A level comes shifted up by so many bits, where it has the sign of an int8. Natural ones get
   // back what packing took off them.
   static constexpr size_t kShift =
-      Block::kHasCodebook ? 0 : (Block::kBias != 0 ? 7 : 8) - Block::kWidth;
+      Block::kHasCodebook ? 0 : (Block::kLevels == Coding::natural ? 7 : 8) - Block::kWidth;
 
-  // Both are 1 in a block without parts.
+  // As bytes with a sign. They are 1 in a block without parts.
   [[gnu::always_inline]] static Plane scales([[maybe_unused]] const Plane* planes,
                                              [[maybe_unused]] size_t first) {
     if constexpr (Block::kHasParts) {
-      return numbers_at(planes, Block::sub_scale(first / kK), 0);
+      constexpr size_t kWidth = Block::sub_scale(0).width();
+      const Plane found = numbers_at(planes, Block::sub_scale(first / kK), 0);
+      if constexpr (Block::kSignedSubScales && kWidth < 8) {  // copies the sign to the bits above
+        const Plane signs = found & (kEachByte << (kWidth - 1));
+        return found | ((signs << (9 - kWidth)) - signs);
+      }
+      return found;
     }
     return Plane{} + kEachByte;
   }
 
-  [[gnu::always_inline]] static Plane mins([[maybe_unused]] const Plane* planes,
-                                           [[maybe_unused]] size_t first) {
-    if constexpr (Block::kHasParts) {
-      return numbers_at(planes, Block::sub_min(first / kK), 0);
-    }
-    return Plane{} + kEachByte;
+  [[gnu::always_inline]] static Plane mins(const Plane* planes, size_t first) {
+    return numbers_at(planes, Block::sub_min(first / kK), 0);
   }
 
-  // Calls visit(k, levels of k, levels of k + 1) for each even k of the part from `first` on. Where
-  // each weight's bits lie one plane after its neighbour's, a short loop serves them all.
+  // Calls visit(k, levels of k, levels of k + 1) for each even k of the part from `first` on. In a
+  // long block, the bits of each 16 weights lie in consecutive bytes, so a short loop serves all.
   template <class Visit>
   [[gnu::always_inline]] static void for_each_pair(const Plane* planes, size_t first,
                                                    const Visit& visit) {
-    constexpr Bits kFirst = Block::level(0);
-    constexpr Bits kLast = Block::level(kK - 1);
-    constexpr bool kInTurn =
-        kLast.low.byte == kFirst.low.byte + kK - 1 &&
-        (kFirst.high.width == 0 || kLast.high.byte == kFirst.high.byte + kK - 1);
-    constexpr size_t kUnrolled = Block::kHasParts && kInTurn ? 4 : kK;
-#pragma GCC unroll 1
-    for (size_t done = 0; done < kK; done += kUnrolled) {
+    constexpr size_t kInTurn = 16;
+    if constexpr (Block::kHasParts) {
+#pragma GCC unroll 2
+      for (size_t run = first; run < first + kK; run += kInTurn) {
+        const Bits bits = Block::File::level(run);
+        const auto after = [&](size_t i) __attribute__((always_inline)) {
+          Bits own = bits;
+          own.low.byte += i;
+          own.high.byte += i;
+          return levels(planes, Block::in_planes(own));
+        };
+#pragma GCC unroll 2
+        for (size_t i = 0; i < kInTurn; i += 2) {
+          visit(run + i, after(i), after(i + 1));
+        }
+      }
+    } else {
 #pragma GCC unroll 16
-      for (size_t i = 0; i < kUnrolled; i += 2) {
-        visit(first + done + i, levels(planes + done, first + i),
-              levels(planes + done, first + i + 1));
+      for (size_t k = first; k < first + kK; k += 2) {
+        visit(k, levels(planes, Block::level(k)), levels(planes, Block::level(k + 1)));
       }
     }
   }
 
  private:
-  [[gnu::always_inline]] static Plane levels(const Plane* planes, size_t k) {
-    Plane found = numbers_at(planes, Block::level(k), kShift);
+  [[gnu::always_inline]] static Plane levels(const Plane* planes, const Bits& bits) {
+    Plane found = numbers_at(planes, bits, kShift);
     if constexpr (Block::kHasCodebook) {
       const auto* const book = reinterpret_cast<const std::int8_t*>(&Block::kCodebook);
 #if defined(__AVX2__)

@@ -1,5 +1,5 @@
 // The AVX2 tile for one row of GGUF's blocks. It decodes them in registers, since no weight is used
-// twice.
+// twice, and takes the FP32 steps of the tiles on slabs (StageArgs).
 #pragma once
 
 #include "portable/planes.h"
@@ -19,7 +19,7 @@ class RowTile {
                               .sums = Sums::f32,
                               .kr = kSlabK,
                               .mr = {0, 1, 0},
-                              .x_sums = Block::kHasMins ? XSums::scaled : XSums::none};
+                              .x_sums = Part::kXSums};
 
   template <int Rows, int Lmul, int Unroll>
   static void run(const TileArgs& given) {
@@ -47,7 +47,7 @@ class RowTile {
   [[gnu::always_inline]] static void multiply_bytes(const Plane* planes, const std::int16_t* x,
                                                     const std::int8_t* x_bytes, size_t first,
                                                     std::int32_t* exact) {
-    constexpr int kBias = 1 << (kWidth - 1);
+    constexpr int kBias = Block::kSignedLevels ? 1 << (kWidth - 1) : 0;
     constexpr size_t kRun = std::min(Block::kChunk, Part::kK);
     auto* const out = reinterpret_cast<__m256i*>(exact);
 #pragma GCC unroll 2
@@ -60,7 +60,8 @@ class RowTile {
       x_sum = _mm_add_epi16(x_sum, _mm_srli_si128(x_sum, 8));
       x_sum = _mm_add_epi16(x_sum, _mm_srli_si128(x_sum, 4));
       const __m256i biases = _mm256_slli_epi16(
-          _mm256_broadcastw_epi16(_mm_add_epi16(x_sum, _mm_srli_si128(x_sum, 2))), kWidth - 1);
+          _mm256_broadcastw_epi16(_mm_add_epi16(x_sum, _mm_srli_si128(x_sum, 2))),
+          kBias != 0 ? kWidth - 1 : 16);
       __m256i sums[2]{};  // of the channels from 0 and 16 on, and of those from 8 and 24 on
 #pragma GCC unroll 16
       for (size_t k = run; k < run + kRun; k += 2) {
@@ -120,7 +121,7 @@ class RowTile {
                                                const float* x_scales, Prefetch& lines,
                                                float* sums) {
     std::int32_t total[kStripN];  // GCC would clear these with a slow `rep stos`
-    float mins[kStripN];
+    std::int32_t of_mins[kStripN];
     std::int8_t x_bytes[Block::kK];
     for (size_t k = 0; kWidth < 8 && k < Block::kK; k += 16) {
       const auto* const words = reinterpret_cast<const __m128i*>(x + k);
@@ -144,23 +145,36 @@ class RowTile {
         total[lane] = (first == 0 ? 0 : total[lane]) +
                       exact[lane] * (Block::kHasParts ? number(scales, lane) : 1);
       }
-      if constexpr (Block::kHasMins) {
-        const Plane own = Part::mins(planes, first);
+      if constexpr (Part::kXSums == XSums::halves) {
+        std::int16_t halves[2];
+        __builtin_memcpy(halves, x_scales + first / kSlabK * 2 + 1, sizeof halves);
+        const int x_sum = Part::kK == kSlabK ? halves[0] + halves[1] : halves[first / Part::kK % 2];
+        const Plane mins = Part::mins(planes, first);
         for (size_t lane = 0; lane < kStripN; ++lane) {
-          mins[lane] = (first == 0 ? 0 : mins[lane]) +
-                       static_cast<float>(number(own, lane)) * x_scales[first / kSlabK * 2 + 1];
+          of_mins[lane] = (first == 0 ? 0 : of_mins[lane]) + number(mins, lane) * x_sum;
         }
       }
     }
-    float factors[kStripN];
-    widen_factor<Block::kScale>(planes, factors);
-    for (size_t lane = 0; lane < kStripN; ++lane) {
-      sums[lane] += static_cast<float>(total[lane]) * factors[lane] * x_scales[0];
-    }
+    scale_block(planes, total, of_mins, x_scales, sums);
+  }
+
+  [[gnu::always_inline]] static void scale_block(const Plane* planes, const std::int32_t* total,
+                                                 const std::int32_t* of_mins, const float* x_scales,
+                                                 float* sums) {
+    float scales[kStripN];
+    float mins[kStripN];
+    widen_factor<Block::kScale>(planes, scales);
     if constexpr (Block::kHasMins) {
-      widen_factor<Block::kMin>(planes, factors);
-      for (size_t lane = 0; lane < kStripN; ++lane) {
-        sums[lane] += Block::kMinSign * factors[lane] * mins[lane];
+      widen_min<Block>(planes, mins);
+    }
+    for (size_t lane = 0; lane < kStripN; ++lane) {
+      float sum = static_cast<float>(total[lane]) * scales[lane];
+      if constexpr (Part::kXSums == XSums::halves) {
+        sum = __builtin_fmaf(static_cast<float>(of_mins[lane]), mins[lane], sum);
+      }
+      sums[lane] = __builtin_fmaf(sum, x_scales[0], sums[lane]);
+      if constexpr (Part::kXSums == XSums::scaled) {
+        sums[lane] = __builtin_fmaf(mins[lane], x_scales[1], sums[lane]);
       }
     }
   }

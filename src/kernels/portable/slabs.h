@@ -13,12 +13,9 @@ namespace {  // NOLINT(misc-anonymous-namespace-in-header)
 
 inline constexpr Slab kSlab{sizeof(std::int16_t)};
 inline constexpr size_t kSlabBytes = kSlab.size * kStripN;
-template <bool Mins>
-inline constexpr Loop kSlabLoop{.operand = Operand::i16,
-                                .kr = kSlabK,
-                                .mr = {0, 6, 0},
-                                .x_sums = Mins ? XSums::scaled : XSums::none};
-inline constexpr size_t kSlabCell = kSlabLoop<false>.cell_elements(1);
+template <XSums X>
+inline constexpr Loop kSlabLoop{.operand = Operand::i16, .kr = kSlabK, .mr = {0, 6, 0}, .x_sums = X};
+inline constexpr size_t kSlabCell = kSlabLoop<XSums::none>.cell_elements(1);
 
 // Stores level * scale + offset for the part from `first` on. An int16 has room for that.
 template <class Block>
@@ -41,6 +38,21 @@ template <class Block>
       });
 }
 
+// A channel's sub-mins for the two halves of a slab lie side by side, as the sums of X do.
+template <class Block>
+[[gnu::always_inline]] inline void stage_sub_mins(const Plane* planes, size_t first,
+                                                  std::byte* slab) {
+  if (first % kSlabK == 0) {
+    auto* const out = reinterpret_cast<std::int16_t*>(slab + kSlab.numbers * kStripN);
+    const Plane one = Parts<Block>::mins(planes, first);
+    const Plane next = Parts<Block>::mins(planes, first + kSlabK / 2);
+    for (size_t lane = 0; lane < kStripN; ++lane) {
+      out[2 * lane] = static_cast<std::int16_t>(number(one, lane));
+      out[2 * lane + 1] = static_cast<std::int16_t>(number(next, lane));
+    }
+  }
+}
+
 template <class Block>
 void stage_blocks(const StageArgs& given) {
   const StageArgs args = given;
@@ -51,17 +63,17 @@ void stage_blocks(const StageArgs& given) {
                      Block::kBytes, args.columns, copy);
     std::byte* const slabs = args.out + k / kSlabK * kSlabBytes;
     widen_factor<Block::kScale>(planes, reinterpret_cast<float*>(slabs + kSlab.scales * kStripN));
+    if constexpr (Block::kHasMins) {
+      widen_min<Block>(planes, reinterpret_cast<float*>(
+                                   Block::kHasParts ? slabs + kSlabBytes + kSlab.scales * kStripN
+                                                    : slabs + kSlab.numbers * kStripN));
+    }
 #pragma GCC unroll 1
     for (size_t first = 0; first < Block::kK; first += Parts<Block>::kK) {
       std::byte* const slab = slabs + first / kSlabK * kSlabBytes;
       stage_part<Block>(planes, first, Plane{}, slab);
-      if constexpr (Block::kHasMins) {
-        auto* const out = reinterpret_cast<float*>(slab + kSlab.mins * kStripN);
-        const Plane mins = Parts<Block>::mins(planes, first);
-        widen_factor<Block::kMin>(planes, out);
-        for (size_t lane = 0; lane < kStripN; ++lane) {
-          out[lane] *= Block::kMinSign * static_cast<float>(number(mins, lane));
-        }
+      if constexpr (Parts<Block>::kXSums == XSums::halves) {
+        stage_sub_mins<Block>(planes, first, slab);
       }
     }
   }
@@ -106,7 +118,7 @@ struct SlabGroup {
 
 #if defined(__AVX2__)
 // Half of the strip, from `lane` on, since AVX2 has 16 registers.
-template <size_t Rows, bool Mins>
+template <size_t Rows, XSums X>
 [[gnu::always_inline]] inline void add_half(const SlabGroup& group, size_t lane) {
   __m256i exact[2 * Rows]{};
   const std::int16_t* x = group.x;
@@ -135,15 +147,28 @@ template <size_t Rows, bool Mins>
   __m256 sums[2 * Rows];
 #pragma GCC unroll 16
   for (size_t i = 0; i < 2 * Rows; ++i) {
-    sums[i] = add(eight(group.before + i / 2 * group.before_pitch, i),
-                  _mm256_cvtepi32_ps(exact[i]) * eight(group.floats(0, kSlab.scales), i),
-                  group.x_scales[i / 2]);
+    sums[i] = _mm256_cvtepi32_ps(exact[i]) * eight(group.floats(0, kSlab.scales), i);
+    exact[i] = __m256i{};
   }
-  for (size_t slab = 0; Mins && slab < group.slabs; ++slab) {
+  for (size_t slab = 0; X == XSums::halves && slab < group.slabs; ++slab) {
 #pragma GCC unroll 16
     for (size_t i = 0; i < 2 * Rows; ++i) {
-      sums[i] = add(sums[i], eight(group.floats(slab, kSlab.mins), i),
-                    group.x_scales[(2 * slab + 1) * Rows + i / 2]);
+      const __m256i x_sums =
+          _mm256_broadcastd_epi32(_mm_loadu_si32(group.x_scales + (2 * slab + 1) * Rows + i / 2));
+      const __m256i mins = _mm256_castps_si256(eight(group.floats(slab, kSlab.numbers), i));
+      exact[i] = _mm256_add_epi32(exact[i], _mm256_madd_epi16(x_sums, mins));
+    }
+  }
+#pragma GCC unroll 16
+  for (size_t i = 0; i < 2 * Rows; ++i) {
+    if constexpr (X == XSums::halves) {
+      sums[i] = _mm256_fmadd_ps(_mm256_cvtepi32_ps(exact[i]),
+                                eight(group.floats(1, kSlab.scales), i), sums[i]);
+    }
+    sums[i] =
+        add(eight(group.before + i / 2 * group.before_pitch, i), sums[i], group.x_scales[i / 2]);
+    if constexpr (X == XSums::scaled) {
+      sums[i] = add(sums[i], eight(group.floats(0, kSlab.numbers), i), group.x_scales[Rows + i / 2]);
     }
   }
 #pragma GCC unroll 16
@@ -152,15 +177,15 @@ template <size_t Rows, bool Mins>
   }
 }
 
-template <size_t Rows, bool Mins>
+template <size_t Rows, XSums X>
 [[gnu::always_inline]] inline void add_group(const SlabGroup& group) {
 #pragma GCC unroll 1
   for (size_t lane = 0; lane < kStripN; lane += 2 * kLanes) {
-    add_half<Rows, Mins>(group, lane);
+    add_half<Rows, X>(group, lane);
   }
 }
 #else
-[[gnu::noinline]] inline void add_row(const SlabGroup& group, size_t row, size_t rows, bool mins) {
+[[gnu::noinline]] inline void add_row(const SlabGroup& group, size_t row, size_t rows, XSums x_sums) {
   std::int32_t exact[kStripN]{};
   for (size_t k = 0; k < group.slabs * kSlabK; k += 2) {
     const std::int16_t* const x =
@@ -171,29 +196,37 @@ template <size_t Rows, bool Mins>
       exact[lane] += x[0] * levels[2 * lane] + x[1] * levels[2 * lane + 1];
     }
   }
-  float* const sums = group.sums + row * kStripN;
-  for (size_t lane = 0; lane < kStripN; ++lane) {
-    sums[lane] =
-        group.before[row * group.before_pitch + lane] +
-        static_cast<float>(exact[lane]) * group.floats(0, kSlab.scales)[lane] * group.x_scales[row];
-  }
-  for (size_t slab = 0; mins && slab < group.slabs; ++slab) {
+  std::int32_t of_mins[kStripN]{};
+  for (size_t slab = 0; x_sums == XSums::halves && slab < group.slabs; ++slab) {
+    std::int16_t halves[2];
+    __builtin_memcpy(halves, group.x_scales + (2 * slab + 1) * rows + row, sizeof halves);
+    const auto* const mins = reinterpret_cast<const std::int16_t*>(group.floats(slab, kSlab.numbers));
     for (size_t lane = 0; lane < kStripN; ++lane) {
-      sums[lane] +=
-          group.floats(slab, kSlab.mins)[lane] * group.x_scales[(2 * slab + 1) * rows + row];
+      of_mins[lane] += halves[0] * mins[2 * lane] + halves[1] * mins[2 * lane + 1];
     }
+  }
+  for (size_t lane = 0; lane < kStripN; ++lane) {
+    float sum = static_cast<float>(exact[lane]) * group.floats(0, kSlab.scales)[lane];
+    if (x_sums == XSums::halves) {
+      sum += static_cast<float>(of_mins[lane]) * group.floats(1, kSlab.scales)[lane];
+    }
+    sum = group.before[row * group.before_pitch + lane] + sum * group.x_scales[row];
+    if (x_sums == XSums::scaled) {
+      sum += group.floats(0, kSlab.numbers)[lane] * group.x_scales[rows + row];
+    }
+    group.sums[row * kStripN + lane] = sum;
   }
 }
 
-template <size_t Rows, bool Mins>
+template <size_t Rows, XSums X>
 void add_group(const SlabGroup& group) {
   for (size_t row = 0; row < Rows; ++row) {
-    add_row(group, row, Rows, Mins);
+    add_row(group, row, Rows, X);
   }
 }
 #endif
 
-template <bool Mins>
+template <XSums X>
 struct SlabTiles {
   template <int Rows, int Lmul, int Unroll>
   static void run(const TileArgs& given) {
@@ -211,9 +244,9 @@ struct SlabTiles {
     for (size_t k = 0; k < args.k; k += args.group_size) {
       prefetch_burst(lines, 0);
       group.slabs = (least(args.group_size, args.k - k) + kSlabK - 1) / kSlabK;
-      add_group<Rows, Mins>(group);
+      add_group<Rows, X>(group);
       group.x += group.slabs * kSlabK * Rows;
-      group.x_scales += (Mins ? 2 * group.slabs : 1) * Rows;
+      group.x_scales += (X != XSums::none ? 2 * group.slabs : 1) * Rows;
       group.first_slab += group.slabs * kSlabBytes;
       group.before = group.sums;
       group.before_pitch = kStripN;
@@ -221,15 +254,15 @@ struct SlabTiles {
   }
 };
 
-template <bool Mins>
-inline constexpr TileTable kSlabTiles = TileTableOf<kSlabLoop<Mins>, SlabTiles<Mins>>::make();
+template <XSums X>
+inline constexpr TileTable kSlabTiles = TileTableOf<kSlabLoop<X>, SlabTiles<X>>::make();
 
-template <bool Mins>
+template <XSums X>
 constexpr Kernel slab_kernel(rvvgemm_dtype dtype, StageFn stage) {
   return {.dtype = dtype,
           .method = RVVGEMM_METHOD_SLABS,
-          .loop = kSlabLoop<Mins>,
-          .tiles = &kSlabTiles<Mins>,
+          .loop = kSlabLoop<X>,
+          .tiles = &kSlabTiles<X>,
           .stage = stage,
           .staged_bytes = kSlab.level_bytes};
 }

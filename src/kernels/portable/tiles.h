@@ -28,7 +28,7 @@ alignas(kCacheLine) inline constexpr float kNoSums[8 * kLanes]{};
 constexpr size_t cell_of(int unroll) { return unroll > 1 ? 2 : 1; }
 static_assert(cell_of(8) == kFloatLoop.cell_elements(8));
 
-// Any rows and columns, in the order of k that the vector loop has.
+// Any rows and columns, with the steps of the vector loop.
 [[gnu::noinline]] inline void multiply_any(const TileArgs& args, size_t rows, size_t cell) {
   const auto* const x = reinterpret_cast<const float*>(args.x);
   for (size_t row = 0; row < rows; ++row) {
@@ -38,7 +38,11 @@ static_assert(cell_of(8) == kFloatLoop.cell_elements(8));
       const float value = x[(k / cell * rows + row) * cell + k % cell];
       const auto* const w = reinterpret_cast<const float*>(args.w + k * args.w_stride);
       for (size_t column = 0; column < args.columns; ++column) {
+#if defined(__AVX2__)
+        sums[column] = __builtin_fmaf(value, w[column], sums[column]);
+#else
         sums[column] += value * w[column];
+#endif
       }
     }
     __builtin_memcpy(args.sums + row * args.sums_stride, sums, args.columns * sizeof(float));

@@ -39,6 +39,12 @@ RVV_INLINE void set_elements() {
   RVV_ASM("vsetvli zero, zero, e%0, m%1, ta, mu", : : "i"(Bits), "i"(Lmul * Bits / 32));
 }
 
+// Bytes that fill one register.
+RVV_INLINE void set_one_register_of_bytes() {
+  size_t vl = 0;
+  RVV_ASM("vsetvli %0, zero, e8, m1, ta, mu", : "=r"(vl));
+}
+
 RVV_INLINE size_t register_bytes() {
   size_t bytes = 0;
   RVV_ASM("csrr %0, vlenb", : "=r"(bytes));
@@ -87,6 +93,7 @@ RVV_VV(vmax, ".vv")
 RVV_VV(vmaxu, ".vv")
 RVV_VV(vrgather, ".vv")
 RVV_V(vzext4, "vzext.vf4")
+RVV_VV(vmul, ".vv")
 RVV_VS(vmul, ".vx", long, "r")
 RVV_VS(vmulh, ".vx", long, "r")
 RVV_VS(vmulhu, ".vx", long, "r")
@@ -95,6 +102,7 @@ RVV_SV(vmacc, ".vx", long, "r")
 RVV_SV(vnmsac, ".vx", long, "r")
 RVV_VV(vwadd, ".vv")
 RVV_VV(vwaddu, ".vv")
+RVV_VV(vwmul, ".vv")
 RVV_VS(vwmul, ".vx", long, "r")
 RVV_VV(vwmacc, ".vv")
 RVV_SV(vwmacc, ".vx", long, "r")
@@ -131,6 +139,12 @@ RVV_INLINE void clear(V out) { RVV_ASM("vminu.vx v%0, v%0, zero", : : "i"(out.nu
 RVV_INLINE long lb(const std::byte* place) {
   long value = 0;
   asm volatile("lb %0, %1" : "=r"(value) : "m"(*place));
+  return value;
+}
+
+RVV_INLINE long lh(const void* place) {
+  long value = 0;
+  asm volatile("lh %0, %1" : "=r"(value) : "m"(*static_cast<const std::byte*>(place)));
   return value;
 }
 

@@ -41,7 +41,7 @@ function(rvvgemm_scheduled_back_end name)
   find_program(RVVGEMM_KERNEL_CLANG_PATH "${RVVGEMM_KERNEL_CLANG}" REQUIRED)
   foreach(source IN LISTS ARG_SOURCES)
     string(MAKE_C_IDENTIFIER ${source} stem)
-    set(object "${CMAKE_CURRENT_BINARY_DIR}/clang_${stem}.o")
+    set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}_${stem}.o")
     add_custom_command(OUTPUT "${object}" DEPENDS ${source} DEPFILE "${object}.d"
       COMMAND "${RVVGEMM_KERNEL_CLANG_PATH}" --target=riscv64-linux-gnu
               "$<$<BOOL:${CMAKE_SYSROOT}>:--sysroot=${CMAKE_SYSROOT}>" -std=c++20 -fPIC

@@ -113,10 +113,11 @@ constexpr auto kOwnKernels = std::to_array<Kernel>({
 
 template <bool Zvfh>
 constexpr auto kBlockRows = by_block<Kernel>([]<class Block>(Block) {
+  using Rows [[maybe_unused]] = BlockRows<kShardOf<Block>>;
   return Kernel{.dtype = Block::kId,
                 .method = kPaired,
                 .loop = kRowLoopOf<Block>,
-                .tiles = RVV((Zvfh ? kBlockZvfhRowTiles : kBlockRowTiles)[block_index(Block::kId)]),
+                .tiles = RVV((Zvfh ? Rows::kZvfhTiles : Rows::kTiles)[block_index(Block::kId)]),
                 .needs = Zvfh ? kZvfh : Features()};
 });
 

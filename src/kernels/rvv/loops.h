@@ -38,11 +38,19 @@ inline constexpr Loop kPlainI8Loop{
 inline constexpr Loop kPlainI4GroupedLoop{
     .operand = Operand::i8, .sums = Sums::f32, .kr = 2, .mr = {0, 4, 2}};
 
-// How the tile on slabs adds up (slab_tile.h).
+// What a slab holds (StageArgs), and how a tile adds it up (slab_tile.h).
 struct SlabForm {
-  std::size_t chunk;           // products in an int16; 0 for int16 levels, whose products are int32
-  std::size_t sub_scales = 0;  // in a slab; each multiplies the chunks of its part of the slab
+  std::size_t chunk;  // products in an int16; 0 for int16 levels, whose products are int32
+
+  // In a slab. Where a format has parts and a slab no sub-scales, its levels are multiplied by them.
+  std::size_t sub_scales = 0;
+  std::size_t sub_mins = 0;
   bool mins = false;
+
+  // Only with sub-mins: the slabs of a block, and what the tile must add to each level.
+  std::size_t block_slabs = 0;
+  int bias = 0;
+
   bool scaled = true;  // otherwise the sums stay int32 for all of K
 
   [[nodiscard]] constexpr std::size_t level_bytes() const { return chunk == 0 ? 2 : 1; }
@@ -54,7 +62,14 @@ struct SlabForm {
             .sums = chunk == 0 ? of_words : Sums::i16,
             .kr = kSlabK,
             .mr = {0, 8, 0},
-            .x_sums = mins ? XSums::scaled : XSums::none};
+            .x_sums = x_sums()};
+  }
+
+  [[nodiscard]] constexpr XSums x_sums() const {
+    if (sub_mins != 0) {
+      return sub_mins == 1 ? XSums::exact : XSums::halves;
+    }
+    return mins ? XSums::scaled : XSums::none;
   }
 };
 
@@ -65,12 +80,18 @@ inline constexpr Loop kSlabLoop = kW4a8Slabs.loop();  // has the sizes of them a
 
 // A chunk of fewer than 8 products costs more to widen than it saves.
 template <class Block>
-inline constexpr SlabForm kSlabsOf{
-    .chunk = Block::kChunk < 8
-                 ? 0
-                 : std::min({Block::kChunk, kSlabK, Block::kHasParts ? Block::kPartK : kSlabK}),
-    .sub_scales = Block::kHasParts ? kSlabK / std::max<std::size_t>(Block::kPartK, 1) : 0,
-    .mins = Block::kHasMins};
+inline constexpr SlabForm kSlabsOf = [] {
+  constexpr std::size_t kParts = Block::kHasParts ? kSlabK / Block::kRun : 0;
+  SlabForm form{.chunk = Block::kChunk < 8 ? 0 : std::min(Block::kChunk, Block::kRun)};
+  form.sub_scales = form.chunk != 0 ? kParts : 0;
+  form.mins = Block::kHasMins && !Block::kHasParts;
+  if (Block::kHasMins && Block::kHasParts) {
+    form.sub_mins = kParts;
+    form.block_slabs = Block::kK / kSlabK;
+    form.bias = Block::kBias;
+  }
+  return form;
+}();
 
 // A tile for one row widens its sums once, at the end of a block, if that is one slab with one
 // scale, and two int16 sums hold it.
@@ -79,10 +100,7 @@ inline constexpr bool kIsShort =
     Block::kK == kSlabK && !Block::kHasParts && (Block::kChunk >= 16 || Block::kWidth == 8);
 
 template <class Block>
-inline constexpr XSums kRowSumsOf = kIsShort<Block> ? XSums::scaled : XSums::exact;
-
-template <class Block>
 inline constexpr Loop kRowLoopOf = kRowLoop<Block::kK, (Block::kChunk < 8 ? Sums::f32 : Sums::i16),
-                                            (Block::kHasMins ? kRowSumsOf<Block> : XSums::none)>;
+                                            kSlabsOf<Block>.x_sums()>;
 
 }  // namespace rvvgemm::rvv

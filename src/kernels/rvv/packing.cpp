@@ -27,19 +27,25 @@ void transpose(const TransposeArgs& args) {
   transpose_with<T, T>(args, [](auto bits, size_t /*vl*/) RVV_LAMBDA { return bits; });
 }
 
-void transpose_bytes(const TransposeArgs& args) {
-  if (args.flips == nullptr) {
-    transpose<std::uint8_t>(args);
+void transpose_bytes(const TransposeArgs& given) {
+  if (given.flips == nullptr) {
+    transpose<std::uint8_t>(given);
     return;
   }
   using Bytes = Lanes<std::uint8_t, 8>;
+  const TransposeArgs args = given;
   for (size_t column = 0; column < args.columns; column += Bytes::lanes()) {
-    const size_t count = least(Bytes::lanes(), args.columns - column);
-    const auto flips = Bytes::load(args.flips + column, count);
-    transpose_with<std::uint8_t, std::uint8_t>(
-        {args.in + column, args.in_stride, args.rows, count, args.out + column * args.out_stride,
-         args.out_stride},
-        [&](auto bytes, size_t vl) RVV_LAMBDA { return __riscv_vxor(bytes, flips, vl); });
+    const size_t vl = least(Bytes::lanes(), args.columns - column);
+    const auto flips = Bytes::load(args.flips + column, vl);
+    const auto places = args.places != nullptr
+                            ? __riscv_vzext_vf4(Bytes::load(args.places + column, vl), vl)
+                            : __riscv_vadd(__riscv_vid_v_u32m8(vl), static_cast<std::uint32_t>(column), vl);
+    const auto offsets = __riscv_vmul(places, static_cast<std::uint32_t>(args.out_stride), vl);
+    for (size_t row = 0; row < args.rows; ++row) {
+      const auto bytes = Bytes::load(args.in + row * args.in_stride + column, vl);
+      __riscv_vsuxei32(reinterpret_cast<std::uint8_t*>(args.out) + row, offsets,
+                       __riscv_vxor(bytes, flips, vl), vl);
+    }
   }
 }
 

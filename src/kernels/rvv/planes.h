@@ -13,6 +13,7 @@ namespace rvvgemm::rvv {
 struct Planes {
   const std::byte* first;
   size_t stride;
+  size_t columns = 0;  // only a codebook needs them
 
   [[nodiscard]] RVV_INLINE const std::byte* at(size_t plane) const {
     return first + plane * stride;
@@ -54,45 +55,73 @@ RVV_INLINE void load_factor(V out, const Planes& planes, V spare) {
   }
 }
 
-// With elements of 32 bits: turns a block's or a part's min into what a slab holds, which also has
-// what packing took off the levels.
+// With elements of 32 bits: turns the min of a block without parts into what a slab holds, which
+// also has what packing took off the levels.
 template <class Block>
 RVV_INLINE void add_bias_to_min(V min, V scale) {
   constexpr float kBias = Block::kBias;
   Block::kMinSign < 0 ? vfmsac(min, kBias, scale) : vfmacc(min, kBias, scale);
 }
 
-// Leaves a field alone in its byte.
-template <Field F>
-RVV_INLINE void isolate(V bytes) {
-  if constexpr (F.shift != 0) {
-    static_assert(F.shift + F.width == 8);
-    vmulhu(bytes, bytes, 1 << F.width);
-  } else if constexpr (F.width < 8) {
-    vand(bytes, bytes, (1 << F.width) - 1);
+// Takes a field out of each byte in two steps, the second of which waits for the first. The field
+// goes to the top of its byte, and from there to the bottom, with its sign if it is `Signed`.
+template <Field F, bool Signed>
+class FieldReader {
+ public:
+  RVV_INLINE static void start(V out, V bytes) {
+    if constexpr (kAbove == 0) {
+      shift_down(out, bytes);
+    } else if constexpr (kMasked) {
+      vand(out, bytes, (1 << F.width) - 1);
+    } else {
+      vmul(out, bytes, 1 << kAbove);
+    }
   }
-}
 
-// With elements of 8 bits: a sub-scale or a sub-min as int16, from its plane in `low`. `high` is
-// spare bytes.
-template <Bits B>
-RVV_INLINE void widen_number(V out, const Planes& planes, V low, V high) {
-  if constexpr (B.high.width == 0) {
-    isolate<B.low>(low);
-    vwmul(out, low, 1);
-  } else {
+  RVV_INLINE static void finish(V out) {
+    if constexpr (kAbove != 0 && !kMasked) {
+      shift_down(out, out);
+    }
+  }
+
+ private:
+  static constexpr size_t kAbove = 8 - F.shift - F.width;
+  static constexpr bool kMasked = !Signed && F.shift == 0;
+
+  RVV_INLINE static void shift_down(V out, V in) {
+    Signed ? vmulh(out, in, 1 << F.width) : vmulhu(out, in, 1 << F.width);
+  }
+};
+
+// With elements of 8 bits: makes a sub-scale or a sub-min of its plane in `low`. `high` is spare.
+template <Bits B, bool Signed>
+RVV_INLINE void read_number(const Planes& planes, V low, V high) {
+  using Low = FieldReader<B.low, Signed && B.high.width == 0>;
+  using High = FieldReader<B.high, Signed>;
+  if constexpr (B.high.width != 0) {
     vle8(high, planes.at(B.high.byte));
-    isolate<B.low>(low);
-    isolate<B.high>(high);
-    vwmul(out, low, 1);
-    vwmacc(out, 1 << B.low.width, high);
+    Low::start(low, low);
+    High::start(high, high);
+    Low::finish(low);
+    High::finish(high);
+    vmacc(low, 1 << B.low.width, high);
+  } else if constexpr (B.low.width < 8) {
+    Low::start(low, low);
+    Low::finish(low);
   }
 }
 
-template <Bits B>
-RVV_INLINE void load_number(V out, const Planes& planes, V low, V high) {
-  vle8(low, planes.at(B.low.byte));
-  widen_number<B>(out, planes, low, high);
+template <Bits B, bool Signed>
+RVV_INLINE void load_number(V out, const Planes& planes, V spare) {
+  vle8(out, planes.at(B.low.byte));
+  read_number<B, Signed>(planes, out, spare);
+}
+
+// The sum of X over part `part` of a run of slabs, whose first sum is at `sums`.
+template <size_t PartsInASlab>
+RVV_INLINE long load_x_sum(const float* sums, size_t part, size_t slab_pitch) {
+  const auto* const own = reinterpret_cast<const std::int16_t*>(sums + part / PartsInASlab * slab_pitch);
+  return PartsInASlab == 1 ? lw(own) : lh(own + part % 2);
 }
 
 // It fills a register at any VLEN.
@@ -108,26 +137,12 @@ RVV_INLINE void load_codebook([[maybe_unused]] V out) {
   }
 }
 
-// Two weights whose low bits share a byte are a pair. Its sides are 0 and 1.
 template <class Block>
-struct Pairs {
-  static constexpr size_t kCount = Block::kK / 2;
-  static constexpr size_t kApart = [] {
-    size_t k = 1;
-    while (Block::level(k).low.byte != Block::level(0).low.byte) {
-      ++k;
-    }
-    return k;
-  }();
-  static constexpr bool kHasHighBits = Block::level(0).high.width != 0;
-  static_assert(Block::level(0).low.width == 4 && !(kHasHighBits && Block::kHasCodebook));
-  static constexpr bool kOneHighPlane = Block::level(0).high.byte == Block::level(kApart).high.byte;
+inline constexpr bool kHasHighBits = Block::level(0).high.width != 0;
 
-  RVV_INLINE static constexpr size_t k_of(size_t pair, size_t side) {
-    return (pair / kApart * 2 + side) * kApart + pair % kApart;
-  }
-  static constexpr Bits bits_of(size_t pair, size_t side) { return Block::level(k_of(pair, side)); }
-};
+template <class Block>
+inline constexpr bool kOneHighPlane =
+    Pairs<Block>::bits_of(0, 0).high.byte == Pairs<Block>::bits_of(0, 1).high.byte;
 
 // Where one pair is decoded, by side. A source holds a plane from its load to `split`, and may be
 // the last register that `split` writes. One that several pairs read must be the same for them all.
@@ -143,93 +158,114 @@ struct PairRegisters {
 // Turns each pair of a block into two vectors of int8, with elements of 8 bits. A pair takes the
 // steps below in order, each of which waits for the last, so the caller overlaps several pairs.
 // They are loaded in order.
-template <class Block>
+template <class Block, int Lmul>
 class PairDecoder {
   using P = Pairs<Block>;
+  static constexpr bool kHigh = kHasHighBits<Block>;
+  static constexpr size_t kLowWidth = Block::level(0).low.width;
+  static_assert(!Block::kHasCodebook || (!kHigh && kLowWidth == 4));
+
+  // Where there are high bits, they have the sign and the low ones have none.
+  template <size_t Pair, size_t Side>
+  using Low = FieldReader<P::bits_of(Pair, Side).low,
+                          Block::kSignedLevels && !kHigh && !Block::kHasCodebook>;
+  template <size_t Pair, size_t Side>
+  using High = FieldReader<P::bits_of(Pair, Side).high, Block::kSignedLevels>;
 
  public:
-  RVV_INLINE explicit PairDecoder(const Planes& planes)
-      : planes_(planes), next_low_(planes.at(kFirstPlane)) {}
+  RVV_INLINE explicit PairDecoder(const Planes& planes) : planes_(planes) {}
 
-  RVV_INLINE void load_low(const PairRegisters& in) {
-    vle8(P::kHasHighBits ? in.levels[0] : in.sources[0], next_low_);
-    advance(next_low_, planes_.stride);
+  template <size_t Pair>
+  RVV_INLINE void load_low(Index<Pair> /*pair*/, const PairRegisters& in) {
+    load<&Bits::low, Pair, 0>(kHigh ? in.levels[0] : in.sources[0], next_low_);
   }
 
   template <size_t Pair>
   RVV_INLINE void load_high(Index<Pair> /*pair*/, const PairRegisters& in) {
-    unrolled<P::kHasHighBits ? (P::kOneHighPlane ? 1 : 2) : 0>([&](auto side) RVV_LAMBDA {
-      constexpr size_t kPlane = P::bits_of(Pair, side).high.byte;
-      constexpr size_t kBefore = Pair == 0 ? 0 : P::bits_of(Pair - 1, side).high.byte;
-      if constexpr (kPlane == kBefore + 1) {
-        vle8(in.sources[side], next_high_[side]);
-        advance(next_high_[side], planes_.stride);
-      } else if constexpr (kPlane != kBefore) {
-        next_high_[side] = planes_.at(kPlane);
-        vle8(in.sources[side], next_high_[side]);
-        advance(next_high_[side], planes_.stride);
-      }
+    unrolled<kHigh ? (kOneHighPlane<Block> ? 1 : 2) : 0>([&](auto side) RVV_LAMBDA {
+      load<&Bits::high, Pair, side>(in.sources[side], next_high_[side]);
     });
   }
 
-  // A field goes to the top of its byte, and from there to the bottom with its sign. Where there
-  // are high bits, they have the sign and the nibbles have none.
   template <size_t Pair>
   RVV_INLINE static void split(Index<Pair> /*pair*/, const PairRegisters& in) {
-    if constexpr (P::kHasHighBits) {
-      vmulhu(in.levels[1], in.levels[0], 16);
-      unrolled<2>([&](auto side) RVV_LAMBDA {
-        constexpr Field kField = P::bits_of(Pair, side).high;
-        const V source = in.sources[P::kOneHighPlane ? 0 : side.value];
-        if constexpr (bits_above(kField) == 0) {
-          vmulh(in.high_bits[side], source, 1 << kField.width);
-        } else {
-          vmul(in.high_bits[side], source, 1 << bits_above(kField));
-        }
-      });
-    } else if constexpr (Block::kHasCodebook) {
-      vand(in.high_bits[0], in.sources[0], 15);
-      vmulhu(in.high_bits[1], in.sources[0], 16);
+    if constexpr (kHigh) {
+      Low<Pair, 1>::start(in.levels[1], in.levels[0]);
+      if constexpr (kLowWidth != 4) {
+        Low<Pair, 0>::start(in.levels[0], in.levels[0]);
+      }
+      High<Pair, 0>::start(in.high_bits[0], in.sources[0]);
+      High<Pair, 1>::start(in.high_bits[1], in.sources[kOneHighPlane<Block> ? 0 : 1]);
     } else {
-      vmul(in.levels[0], in.sources[0], 16);
-      vmulh(in.levels[1], in.sources[0], 16);
+      const V* const out = Block::kHasCodebook ? in.high_bits : in.levels;
+      Low<Pair, 0>::start(out[0], in.sources[0]);
+      Low<Pair, 1>::start(out[1], in.sources[0]);
     }
   }
 
   template <size_t Pair>
-  RVV_INLINE static void lower(Index<Pair> /*pair*/, const PairRegisters& in) {
-    if constexpr (P::kHasHighBits) {
-      vnmsac(in.levels[0], 16, in.levels[1]);
-      unrolled<2>([&](auto side) RVV_LAMBDA {
-        constexpr Field kField = P::bits_of(Pair, side).high;
-        if constexpr (bits_above(kField) != 0) {
-          vmulh(in.high_bits[side], in.high_bits[side], 1 << kField.width);
-        }
-      });
-    } else if constexpr (Block::kHasCodebook) {
-      vrgather(in.levels[0], in.codebook, in.high_bits[0]);
-      vrgather(in.levels[1], in.codebook, in.high_bits[1]);
+  RVV_INLINE void lower(Index<Pair> /*pair*/, const PairRegisters& in) const {
+    if constexpr (Block::kHasCodebook) {
+      look_up(in);
+    } else if constexpr (kHigh && kLowWidth == 4) {
+      vnmsac(in.levels[0], 16, in.levels[1]);  // twice as fast as a mask
     } else {
-      vmulh(in.levels[0], in.levels[0], 16);
+      Low<Pair, 0>::finish(in.levels[0]);
+      Low<Pair, 1>::finish(in.levels[1]);
+    }
+    if constexpr (kHigh) {
+      High<Pair, 0>::finish(in.high_bits[0]);
+      High<Pair, 1>::finish(in.high_bits[1]);
     }
   }
 
   RVV_INLINE static void join(const PairRegisters& in) {
-    if constexpr (P::kHasHighBits) {
-      vmacc(in.levels[0], 16, in.high_bits[0]);
-      vmacc(in.levels[1], 16, in.high_bits[1]);
+    if constexpr (kHigh) {
+      vmacc(in.levels[0], 1 << kLowWidth, in.high_bits[0]);
+      vmacc(in.levels[1], 1 << kLowWidth, in.high_bits[1]);
     }
   }
 
  private:
-  static constexpr size_t kFirstPlane = P::bits_of(0, 0).low.byte;
+  // Loads the plane of a field unless the pair before had it too, and moves `next` on to the plane
+  // that follows it.
+  template <Field Bits::* Which, size_t Pair, size_t Side>
+  RVV_INLINE void load(V out, const std::byte*& next) const {
+    constexpr auto kPlaneOf = [](size_t pair) { return (P::bits_of(pair, Side).*Which).byte; };
+    constexpr size_t kPlane = kPlaneOf(Pair);
+    constexpr size_t kStep = [kPlaneOf] {
+      size_t later = Pair;
+      while (later + 1 < P::kCount && kPlaneOf(later) == kPlane) {
+        ++later;
+      }
+      return kPlaneOf(later) - kPlane;
+    }();
+    if constexpr (Pair == 0) {
+      next = planes_.at(kPlane);
+    }
+    if constexpr (Pair == 0 || kPlane != kPlaneOf(Pair == 0 ? 0 : Pair - 1)) {
+      vle8(out, next);
+      if constexpr (kStep != 0) {
+        advance(next, kStep * planes_.stride);
+      }
+    }
+  }
 
-  RVV_INLINE static constexpr size_t bits_above(const Field& field) {
-    return 8 - field.shift - field.width;
+  // A gather takes four times as long on two registers as on one.
+  RVV_INLINE void look_up(const PairRegisters& in) const {
+    if constexpr (Lmul == 8) {
+      set_one_register_of_bytes();
+    }
+    unrolled<Lmul / 2>([&](auto i) RVV_LAMBDA {
+      vrgather(in.levels[i % 2] + i / 2, in.codebook, in.high_bits[i % 2] + i / 2);
+    });
+    if constexpr (Lmul == 8) {
+      set_elements<8, Lmul>(planes_.columns);
+    }
   }
 
   Planes planes_;
-  const std::byte* next_low_;
+  const std::byte* next_low_ = nullptr;
   const std::byte* next_high_[2]{};  // NOLINT(modernize-avoid-c-arrays)
 };
 

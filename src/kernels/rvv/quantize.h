@@ -229,10 +229,17 @@ class GroupQuantizer {
     enter(k);
     const auto levels = quantizer<Format, std::int8_t, SlabLmul>(inverses_[group])(
         load_bits<Format, SlabLmul>(args_, k, vl), vl);
-    const auto sums = __riscv_vwredsum(Lanes<std::int8_t, SlabLmul>::from_bits(levels),
-                                       Vector<std::int16_t, 1>::splat(0, 1), vl);
+    const auto sum_of = [&levels](size_t count) RVV_LAMBDA {
+      return __riscv_vwredsum(Lanes<std::int8_t, SlabLmul>::from_bits(levels),
+                              Vector<std::int16_t, 1>::splat(0, 1), count);
+    };
+    const auto sums = sum_of(vl);
     out_ = store_cells<SlabLmul / 4>(args_, out_, vl, levels);
-    const std::int32_t sum = __riscv_vmv_x(sums);
+    std::int32_t sum = __riscv_vmv_x(sums);
+    if (args_.sums == XSums::halves) {
+      const std::int32_t first = __riscv_vmv_x(sum_of(kSlabK / 2));
+      sum = (sum - first) << 16 | (first & 0xffff);
+    }
     const float scale = group_scales_[group];
     scales_[0] = scale;
     scales_[args_.scales_pitch / 2] = args_.sums == XSums::scaled ? static_cast<float>(sum) * scale

@@ -21,14 +21,23 @@ extern const TileTable kF32Tiles, kBf16Tiles, kF16Tiles, kF16ConvertingTiles, kI
     kPlainF16Tiles, kPlainI8Tiles, kPlainI4GroupedTiles, kBf16WideningTiles;
 extern const TileTable kW8a8SlabTiles, kW4a8SlabTiles, kZeroPointSlabTiles, kI4RowTiles,
     kZeroPointRowTiles;
-extern const ByBlock<TileTable> kBlockSlabTiles, kBlockRowTiles, kBlockZvfhRowTiles;
-extern const ByBlock<StageFn> kBlockStagers;
+extern const ByBlock<TileTable> kBlockSlabTiles;
+
+template <std::size_t Shard>
+struct BlockRows {
+  static const ByBlock<TileTable> kTiles, kZvfhTiles;
+};
+
+template <std::size_t Shard>
+struct BlockStagers {
+  static const ByBlock<StageFn> kStagers;
+};
 
 // A row needs the address of a function, and the entry of another file's table is no constant.
-template <const ByBlock<StageFn>& Stagers, class Block>
+template <template <std::size_t> class Stagers, class Block>
 void stage_through(const StageArgs& args) {
   constexpr std::size_t kIndex = block_index(Block::kId);
-  Stagers[kIndex](args);
+  Stagers<kShardOf<Block>>::kStagers[kIndex](args);
 }
 
 void unpack_fp32(const UnpackArgs& args);
@@ -74,6 +83,6 @@ inline constexpr Kernel kZeroPointsOnSlabs =
 template <class Block>
 inline constexpr Kernel kBlockOnSlabs =
     slab_kernel(Block::kId, kSlabsOf<Block>, RVV(kBlockSlabTiles[block_index(Block::kId)]),
-                RVV(stage_through<kBlockStagers, Block>));
+                RVV(stage_through<BlockStagers, Block>));
 
 }  // namespace rvvgemm::rvv

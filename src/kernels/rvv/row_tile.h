@@ -11,7 +11,7 @@
 
 namespace rvvgemm::rvv {
 
-// The decoder has v0 to v15, or v0 to v9 if levels are plain nibbles. Even and odd pairs take
+// The decoder has v0 to v15, or v0 to v9 if levels are plain fields. Even and odd pairs take
 // turns.
 RVV_INLINE constexpr PairRegisters registers_of_pair(size_t pair) {
   return {{{pair % 2 * 4}, {pair % 2 * 4 + 2}}, {{12}, {14}}, {{8}, {10}}, {10}};
@@ -31,10 +31,10 @@ template <class Block, size_t Chunk, int Lmul, class Take>
 RVV_INLINE void multiply_block(const Planes& planes, const std::byte* x, V first_sums,
                                V second_sums, const Take& take) {
   using P = Pairs<Block>;
-  constexpr size_t kEarlySide = P::kHasHighBits ? 0 : 1;
-  PairDecoder<Block> decoder(planes);
+  constexpr size_t kEarlySide = kHasHighBits<Block> ? 0 : 1;
+  PairDecoder<Block, Lmul> decoder(planes);
   load_codebook<Block>(registers_of_pair(0).codebook);
-  decoder.load_low(registers_of_pair(0));
+  decoder.load_low(Index<0>{}, registers_of_pair(0));
   decoder.load_high(Index<0>{}, registers_of_pair(0));
   long values[]{lb(x), lb(x + P::kApart)};  // NOLINT(modernize-avoid-c-arrays): see k_loop.h
   const auto multiply = [&](size_t pair, size_t side) RVV_LAMBDA {
@@ -64,16 +64,16 @@ RVV_INLINE void multiply_block(const Planes& planes, const std::byte* x, V first
     }
     multiply_last(kEarlySide);
     if constexpr (pair + 1 < P::kCount) {
-      decoder.load_low(registers_of_pair(pair + 1));
+      decoder.load_low(Index<pair + 1>{}, registers_of_pair(pair + 1));
     }
-    if constexpr (kDecodes && P::kHasHighBits) {
+    if constexpr (kDecodes && kHasHighBits<Block>) {
       decoder.lower(pair, kOwn);
     }
     multiply_last(1 - kEarlySide);
     if constexpr (pair + 1 < P::kCount) {
       decoder.load_high(Index<pair + 1>{}, registers_of_pair(pair + 1));
     }
-    if constexpr (kDecodes && P::kHasHighBits) {
+    if constexpr (kDecodes && kHasHighBits<Block>) {
       decoder.join(kOwn);
     } else if constexpr (kDecodes) {
       decoder.lower(pair, kOwn);
@@ -81,7 +81,7 @@ RVV_INLINE void multiply_block(const Planes& planes, const std::byte* x, V first
     if constexpr (pair != 0 && pair % Chunk == 0) {
       constexpr PairRegisters kLast = registers_of_pair(pair - 1);
       take(Index<pair - Chunk>{},
-           SpareRegisters{kOwn.high_bits[0], P::kHasHighBits ? kOwn.sources[1] : kLast.levels[0],
+           SpareRegisters{kOwn.high_bits[0], kHasHighBits<Block> ? kOwn.sources[1] : kLast.levels[0],
                           kLast.levels[1]});
       if constexpr (kDecodes) {
         set_elements<8, Lmul>();

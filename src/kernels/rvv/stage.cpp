@@ -6,26 +6,19 @@
 namespace rvvgemm::rvv {
 namespace {
 
-template <size_t LevelBytes>
 struct InRows {
-  static constexpr Slab kSlab{LevelBytes};
+  static constexpr size_t kNumberBytes = 2;
 
-  RVV_INLINE static void store_levels(V rows, std::byte* out) {
-    if constexpr (LevelBytes == 1) {
-      vs8r(rows, out);
-    } else {
-      unrolled<2>([&](auto half) RVV_LAMBDA {
-        unrolled<4>([&](auto row) RVV_LAMBDA { vwmul({2 * row}, rows + 4 * half + row, 1); });
-        vs8r({0}, out + half * 8 * register_bytes());
-      });
-    }
-  }
+  RVV_INLINE static void store_levels(V rows, std::byte* out) { vs8r(rows, out); }
   RVV_INLINE static void store_scales(V scales, std::byte* out) { vs4r(scales, out); }
-  RVV_INLINE static void store_sub_scales(V words, std::byte* out) { vs2r(words, out); }
+  RVV_INLINE static void store_numbers(V bytes, std::byte* out) {
+    vwmul({0}, bytes, 1);
+    vs2r({0}, out);
+  }
 };
 
 template <SlabForm Form>
-using StagerFor = Stager<InRows<Form.level_bytes()>>;
+using StagerFor = Stager<InRows, Form>;
 
 template <class Block>
 void stage_blocks(const StageArgs& args) {
@@ -34,11 +27,16 @@ void stage_blocks(const StageArgs& args) {
 
 }  // namespace
 
-constinit const ByBlock<StageFn> kBlockStagers =
-    by_block<StageFn>([]<class Block>(Block) { return stage_blocks<Block>; });
+template <size_t Shard>
+constinit const ByBlock<StageFn> BlockStagers<Shard>::kStagers =
+    by_block_in_shard<StageFn, Shard>([]<class Block>(Block) { return stage_blocks<Block>; });
 
+template struct BlockStagers<RVVGEMM_SHARD>;
+
+#if RVVGEMM_SHARD == 0
 void stage_w4a8(const StageArgs& args) { StagerFor<kW4a8Slabs>(args).stage_int4<false>(); }
 void stage_w4a8_zp(const StageArgs& args) { StagerFor<kZeroPointSlabs>(args).stage_int4<true>(); }
 void stage_w8a8(const StageArgs& args) { StagerFor<kW8a8Slabs>(args).stage_int8(); }
+#endif
 
 }  // namespace rvvgemm::rvv

@@ -1,25 +1,32 @@
 // Decodes a strip of packed weights into slabs (StageArgs), at LMUL 4: a row of int8 is a register.
 //
-// `Order` says how a slab holds them:
-//   kSlab                      its places
-//   store_levels(rows, out)    8 rows, in v8 or v16 on; elements are of 8 bits, before and after
+// `Order` says how a slab holds them. Its functions may use v0 to v7, and find and leave elements of
+// 8 bits, unless they store scales.
+//   store_levels(rows, out)    8 rows, in v8 or v16 on
 //   store_scales(scales, out)  of 32 bits, whatever the elements are
-//   store_sub_scales(words, out)  of 16 bits, as the elements are
-// Each may use v0 to v7.
+//   store_numbers(bytes, out)  sub-scales or sub-mins, which then take kNumberBytes each
 #pragma once
 
-#include "backend/routines.h"
 #include "formats/w4a8.h"
+#include "rvv/loops.h"
 #include "rvv/planes.h"
 
 namespace rvvgemm::rvv {
 
-template <class Order>
+template <class Order, SlabForm Form>
 class Stager {
-  static constexpr Slab kSlab = Order::kSlab;
+  static constexpr Slab kSlab{Form.level_bytes()};
   static constexpr size_t kRowsAtOnce = 8;
   static constexpr V kRows{8};      // two sets of them
   static constexpr V kOffsets{26};  // or the codebook
+  static constexpr V kNumbers{27};  // the sub-scales of both sides of the pairs, and a spare
+
+  // Levels times their sub-scales are negated if they are bytes, since -128 fits one and 128 does
+  // not. So is their scale.
+  template <class Block>
+  static constexpr bool kMultiplies = Block::kHasParts && Form.sub_scales == 0;
+  template <class Block>
+  static constexpr bool kNegates = kMultiplies<Block> && kSlab.level_bytes == 1;
 
  public:
   RVV_INLINE explicit Stager(const StageArgs& args)
@@ -31,20 +38,20 @@ class Stager {
   RVV_INLINE void stage_blocks() {
     const size_t row_stride = args_.in_stride;
     Planes planes{args_.in, row_stride / Block::kBytes};
+    load_codebook<Block>(kOffsets);
     for (size_t left = args_.k; left != 0; left -= Block::kK, planes.first += row_stride) {
       // Or the compiler would keep the offset of every plane and every row on the stack.
       if constexpr (Block::kK > kSlabK) {
         asm volatile("" : "+r"(planes.stride), "+r"(lanes_));
       }
-      stage_factors<Block>(planes);
-      set_elements<8, 4>();
       if constexpr (Block::kWidth == 8) {
         constexpr size_t kFirst = Block::level(0).low.byte;
         copy_levels({planes.at(kFirst), planes.stride});
       } else {
-        load_codebook<Block>(kOffsets);
         decode_levels<Block, false>(planes);
       }
+      stage_factors<Block>(planes);
+      set_elements<8, 4>();
       slab_ = place(Block::kK, 0);
     }
   }
@@ -94,8 +101,28 @@ class Stager {
     return slab_ + (k / kSlabK * kSlab.size + within) * lanes_;
   }
 
-  RVV_INLINE void store_rows(V rows, size_t k) const {
-    Order::store_levels(rows, place(k, k % kSlabK * kSlab.level_bytes));
+  // The number `index` of the slab of weight `k`.
+  RVV_INLINE void store_numbers(V bytes, size_t k, size_t index) const {
+    Order::store_numbers(bytes, place(k, kSlab.numbers + index * Order::kNumberBytes));
+  }
+
+  // `Multiplied` rows are multiplied by `factors` first.
+  template <bool Multiplied = false>
+  RVV_INLINE void store_rows(V rows, size_t k, V factors = {}) const {
+    std::byte* const out = place(k, k % kSlabK * kSlab.level_bytes);
+    if constexpr (kSlab.level_bytes == 1) {
+      unrolled<Multiplied ? kRowsAtOnce : 0>(
+          [&](auto row) RVV_LAMBDA { vmul(rows + row, rows + row, factors); });
+      Order::store_levels(rows, out);
+    } else {
+      unrolled<2>([&](auto half) RVV_LAMBDA {
+        unrolled<4>([&](auto row) RVV_LAMBDA {
+          const V levels = rows + 4 * half + row;
+          Multiplied ? vwmul({2 * row}, levels, factors) : vwmul({2 * row}, levels, 1);
+        });
+        vs8r({0}, out + half * 8 * lanes_);
+      });
+    }
   }
 
   RVV_INLINE void copy_levels(const Planes& planes) const {
@@ -115,40 +142,66 @@ class Stager {
   template <class Block, bool ZeroPoints>
   RVV_INLINE void decode_levels(const Planes& planes) const {
     using P = Pairs<Block>;
-    PairDecoder<Block> decoder(planes);
+    PairDecoder<Block, 4> decoder(planes);
+    constexpr size_t kSecondSet = P::kApart == 1 ? kRowsAtOnce : P::kApart;
+    constexpr bool kTwoParts = kSecondSet >= Block::kRun;
     unrolled<P::kCount / 4>([&](auto batch) RVV_LAMBDA {
+      constexpr size_t kFirst = P::k_of(batch / 2 * kRowsAtOnce, 0);
       const auto for_four = [](const auto& step) RVV_LAMBDA {
         unrolled<4>([&](auto i) RVV_LAMBDA {
           constexpr size_t kPair = 4 * decltype(batch)::value + i;
-          constexpr PairRegisters kOwn = registers_of<P>(kPair);
+          constexpr PairRegisters kOwn = registers_of<Block>(kPair);
           step(Index<kPair>{}, kOwn);
         });
       };
+      if constexpr (Block::kHasParts && batch % 2 == 0 && kFirst % Block::kRun == 0) {
+        unrolled<kTwoParts ? 2 : 1>([&](auto set) RVV_LAMBDA {
+          stage_sub_scale<Block, kFirst + set * kSecondSet>(planes, kNumbers + set);
+        });
+      }
       for_four([&](auto pair, const auto& in) RVV_LAMBDA {
-        decoder.load_low(in);
+        decoder.load_low(pair, in);
         decoder.load_high(pair, in);
       });
       for_four([&](auto pair, const auto& in) RVV_LAMBDA { decoder.split(pair, in); });
       for_four([&](auto pair, const auto& in) RVV_LAMBDA { decoder.lower(pair, in); });
       for_four([&](auto /*pair*/, const auto& in) RVV_LAMBDA { decoder.join(in); });
       if constexpr (batch % 2 == 1) {
-        unrolled<ZeroPoints ? 2 * kRowsAtOnce : 0>(
-            [](auto row) RVV_LAMBDA { vadd(kRows + row, kRows + row, kOffsets); });
-        constexpr size_t kFirst = P::k_of(4 * (batch - 1), 0);
-        store_rows(kRows, kFirst);
-        store_rows(kRows + kRowsAtOnce, kFirst + (P::kApart == 1 ? kRowsAtOnce : P::kApart));
+        constexpr int kUnbias = Form.sub_mins != 0 ? Block::kBias - Form.bias : 0;
+        unrolled<ZeroPoints || kUnbias != 0 ? 2 * kRowsAtOnce : 0>([](auto row) RVV_LAMBDA {
+          ZeroPoints ? vadd(kRows + row, kRows + row, kOffsets)
+                     : vadd(kRows + row, kRows + row, kUnbias);
+        });
+        store_rows<kMultiplies<Block>>(kRows, kFirst, kNumbers);
+        store_rows<kMultiplies<Block>>(kRows + kRowsAtOnce, kFirst + kSecondSet,
+                                       kNumbers + (kTwoParts ? 1 : 0));
       }
     });
   }
 
-  template <class P>
+  template <class Block>
   static constexpr PairRegisters registers_of(size_t pair) {
-    const V first = kRows + pair % kRowsAtOnce * (P::kApart == 1 ? 2 : 1);
-    const V second = first + (P::kApart == 1 ? 1 : kRowsAtOnce);
+    constexpr bool kNeighbours = Pairs<Block>::kApart == 1;
+    const V first = kRows + pair % kRowsAtOnce * (kNeighbours ? 2 : 1);
+    const V second = first + (kNeighbours ? 1 : kRowsAtOnce);
     const V high{pair % 4 * 2};
-    const V own_source = P::kHasHighBits ? high + 1 : second;
-    return {
-        {first, second}, {high, high + 1}, {P::kOneHighPlane ? own_source : V{24}, {25}}, kOffsets};
+    const V own_source = kHasHighBits<Block> ? high + 1 : second;
+    return {{first, second},
+            {high, high + 1},
+            {kOneHighPlane<Block> ? own_source : V{24}, {25}},
+            kOffsets};
+  }
+
+  // That of weight `K`. It stays in `out`, for the levels.
+  template <class Block, size_t K>
+  RVV_INLINE void stage_sub_scale(const Planes& planes, V out) const {
+    load_number<Block::sub_scale(K / Block::kPartK), Block::kSignedSubScales>(out, planes,
+                                                                              kNumbers + 2);
+    if constexpr (kNegates<Block>) {
+      vmul(out, out, -1);
+    } else if constexpr (!kMultiplies<Block>) {
+      store_numbers(out, K, K % kSlabK / Block::kPartK);
+    }
   }
 
   // A slab in which K ends after `count` rows. load_row(out, row) gives each of those.
@@ -165,55 +218,31 @@ class Stager {
     }
   }
 
-  // The block's scales, and each slab's sub-scales and mins.
+  // All that follows the levels: the sub-mins, the scale and the min.
   template <class Block>
   RVV_INLINE void stage_factors(const Planes& planes) const {
-    constexpr V kScales{24};
-    constexpr V kMins{28};
+    constexpr V kScales{16};
+    constexpr V kMins{20};
+    if constexpr (Form.sub_mins != 0) {
+      unrolled<Block::kK / Block::kPartK>([&](auto part) RVV_LAMBDA {
+        load_number<Block::sub_min(part), false>(kRows, planes, kRows + 1);
+        store_numbers(kRows, part * Block::kPartK, Form.sub_scales + part % Form.sub_mins);
+      });
+    }
     load_factor<Block::kScale, 4>(kScales, planes, kRows);
+    if constexpr (kNegates<Block>) {
+      vfmul(kScales, kScales, -1.0F);
+    }
     Order::store_scales(kScales, place(0, kSlab.scales));
     if constexpr (Block::kHasMins) {
       load_factor<Block::kMin, 4>(kMins, planes, kRows);
-    }
-    if constexpr (Block::kHasParts) {
-      unrolled<Block::kK / kSlabK>(
-          [&](auto slab) RVV_LAMBDA { stage_parts<Block, slab>(planes, kScales, kMins); });
-    } else if constexpr (Block::kHasMins) {
-      static_assert(Block::kK == kSlabK);
-      add_bias_to_min<Block>(kMins, kScales);
-      Order::store_scales(kMins, place(0, kSlab.mins));
-    }
-  }
-
-  template <class Block, size_t SlabIndex>
-  RVV_INLINE void stage_parts(const Planes& planes, V scales, V mins) const {
-    constexpr size_t kParts = kSlabK / Block::kPartK;
-    static_assert(kParts == 1 || (kParts == 2 && !Block::kHasMins));
-    constexpr V kWords{8};  // of two sub-scales, or of one and its sub-min
-    set_elements<8, 4>();
-    unrolled<kParts>([&](auto i) RVV_LAMBDA {
-      load_number<Block::sub_scale(SlabIndex * kParts + i)>(kWords + 2 * i, planes, {12 + 2 * i},
-                                                            {13 + 2 * i});
-    });
-    if constexpr (Block::kHasMins) {
-      load_number<Block::sub_min(SlabIndex)>(kWords + 2, planes, {14}, {15});
-    }
-    set_elements<16, 4>();
-    constexpr V kOwnScales{16};
-    constexpr V kOwnMins{20};
-    if constexpr (Block::kHasMins) {
-      vfwcvt(kOwnScales, kWords);
-      vfwcvt(kOwnMins, kWords + 2);
-    }
-    unrolled<kParts>([&](auto i) RVV_LAMBDA {
-      Order::store_sub_scales(kWords + 2 * i, place(SlabIndex * kSlabK, kSlab.sub_scales + 2 * i));
-    });
-    if constexpr (Block::kHasMins) {
-      set_elements<32, 4>();
-      vfmul(kOwnScales, kOwnScales, scales);
-      vfmul(kOwnMins, kOwnMins, mins);
-      add_bias_to_min<Block>(kOwnMins, kOwnScales);
-      Order::store_scales(kOwnMins, place(SlabIndex * kSlabK, kSlab.mins));
+      if constexpr (Form.mins) {
+        static_assert(Block::kK == kSlabK);
+        add_bias_to_min<Block>(kMins, kScales);
+      } else if constexpr (Block::kMinSign < 0) {
+        vfmul(kMins, kMins, -1.0F);
+      }
+      Order::store_scales(kMins, Form.mins ? place(0, kSlab.numbers) : place(kSlabK, kSlab.scales));
     }
   }
 

@@ -1,4 +1,5 @@
-// Tiles for one row of GGUF's formats, which follow from each block's traits.
+// Tiles for one row of GGUF's formats, which follow from each block's traits. They take the FP32
+// steps of the tiles on slabs (StageArgs).
 #include "rvv/routines.h"
 #include "rvv/row_tile.h"
 
@@ -16,7 +17,7 @@ template <class Block, class Visit>
 RVV_INLINE void for_each_block(const TileArgs& args, const Visit& visit) {
   Prefetcher prefetcher(args.prefetch);
   const size_t row_stride = args.w_stride;
-  Planes planes{args.w, row_stride / Block::kBytes};
+  Planes planes{args.w, row_stride / Block::kBytes, args.columns};
   const float* x_scales = args.x_scales;
   const std::byte* x = args.x;
   const std::byte* const end = x + args.k;
@@ -82,7 +83,7 @@ RVV_INLINE void sum_bytes(const Planes& planes, const std::byte* x) {
   vfcvt(kBlockSums, kBlockSums);
 }
 
-// The FP32 sums stay in registers, and take the steps of the tile on slabs.
+// The FP32 sums stay in registers.
 template <class Block, bool Zvfh>
 struct ShortRow {
   template <int Lmul>
@@ -117,10 +118,14 @@ struct ShortRow {
 template <class Block>
 class LongRow {
   using P = Pairs<Block>;
-  static constexpr size_t kChunk =
-      std::min({Block::kChunk, P::kCount, Block::kHasParts ? Block::kPartK : Block::kK});
-  static_assert(P::kOneHighPlane && kChunk <= P::kApart);
-  static_assert(!Block::kHasMins || Block::kPartK == kSlabK);
+
+  // If the sides of a pair share a sub-scale they share a chunk, and it stays in kSecondChunk.
+  static constexpr bool kOneChunk = Block::kHasParts && P::kApart < Block::kPartK;
+  static constexpr size_t kChunk = std::min({Block::kChunk / (kOneChunk ? 2 : 1), P::kCount,
+                                             Block::kHasParts ? Block::kPartK : Block::kK});
+  static_assert(kOneHighPlane<Block> && kChunk <= P::kApart);
+  static_assert(!Block::kHasMins || (Block::kHasParts && !kOneChunk));
+  static_assert(Block::kBias == 0 || Block::kPartK == kSlabK);
 
  public:
   template <int Lmul>
@@ -134,7 +139,7 @@ class LongRow {
           asm volatile("" : "+r"(planes.stride));
           clear(kLongSums);
           set_elements<8, Lmul>();
-          multiply_block<Block, kChunk, Lmul>(planes, x, kFirstChunk, kSecondChunk,
+          multiply_block<Block, kChunk, Lmul>(planes, x, kFirstChunk, kOneChunk ? kFirstChunk : kSecondChunk,
                                               [&](auto pair, SpareRegisters spare) RVV_LAMBDA {
                                                 add_chunks<Lmul>(planes, pair, spare, x_scales + 1);
                                               });
@@ -150,7 +155,7 @@ class LongRow {
     return Block::sub_scale(P::k_of(pair, side) / Block::kPartK);
   }
 
-  // Into kLongSums. Where each side's sub-scale is one field, both are loaded ahead.
+  // Into kLongSums.
   template <int Lmul, size_t Pair>
   RVV_INLINE static void add_chunks(const Planes& planes, Index<Pair> /*pair*/,
                                     SpareRegisters spare, const float* x_sums) {
@@ -158,31 +163,48 @@ class LongRow {
       set_elements<16, Lmul>();
       vwadd_to(kLongSums, kFirstChunk);
       vwadd_to(kLongSums, kSecondChunk);
+    } else if constexpr (kOneChunk) {
+      if constexpr (P::k_of(Pair, 0) % Block::kPartK == 0) {
+        load_number<sub_scale_of(Pair, 0), Block::kSignedSubScales>(spare.bytes, planes,
+                                                                    spare.more_bytes);
+        vwmul(kSecondChunk, spare.bytes, 1);
+      }
+      set_elements<16, Lmul>();
+      vwmacc(kLongSums, kSecondChunk, kFirstChunk);
     } else {
-      constexpr Bits kSecond = sub_scale_of(Pair, 1);
-      constexpr bool kAhead = sub_scale_of(Pair, 0).high.width == 0 && kSecond.high.width == 0;
-      unrolled<2>([&](auto side) RVV_LAMBDA {
-        constexpr size_t kFirstK = P::k_of(Pair, side);
-        constexpr Bits kBits = sub_scale_of(Pair, side);
-        constexpr bool kBiased = Block::kBias != 0 && kFirstK % kSlabK == 0;
-        const long bias = kBiased ? Block::kBias * lw(x_sums + kFirstK / kSlabK * 2) : 0;
-        const V low = kAhead && side == 1 ? spare.more_bytes : spare.bytes;
-        if constexpr (side == 1) {
-          set_elements<8, Lmul>();
-        }
-        if constexpr (side == 0 || !kAhead) {
-          vle8(low, planes.at(kBits.low.byte));
-        }
-        if constexpr (side == 0 && kAhead) {
-          vle8(spare.more_bytes, planes.at(kSecond.low.byte));
-        }
-        widen_number<kBits>(spare.words, planes, low, spare.more_bytes);
-        set_elements<16, Lmul>();
-        vwmacc(kLongSums, spare.words, side == 0 ? kFirstChunk : kSecondChunk);
-        if constexpr (kBiased) {
-          vwmacc(kLongSums, bias, spare.words);
-        }
-      });
+      add_side<Lmul, Pair, 0>(planes, spare, x_sums);
+      set_elements<8, Lmul>();
+      add_side<Lmul, Pair, 1>(planes, spare, x_sums);
+    }
+  }
+
+  // Where each side's sub-scale is one field, both are loaded ahead.
+  template <int Lmul, size_t Pair, size_t Side>
+  RVV_INLINE static void add_side(const Planes& planes, SpareRegisters spare, const float* x_sums) {
+    constexpr Bits kSecond = sub_scale_of(Pair, 1);
+    constexpr bool kAhead = sub_scale_of(Pair, 0).high.width == 0 && kSecond.high.width == 0;
+    constexpr size_t kFirstK = P::k_of(Pair, Side);
+    constexpr Bits kBits = sub_scale_of(Pair, Side);
+    constexpr bool kBiased = Block::kBias != 0 && kFirstK % kSlabK == 0;
+    // As much of the bias as fits an int16 goes with the sum of X, and the rest with the sub-scale.
+    constexpr int kWithX = std::clamp<int>(Block::kBias, 1, Block::kProductsInAWord / kSlabK);
+    const long x_sum = kBiased ? kWithX * lw(x_sums + kFirstK / kSlabK * 2) : 0;
+    const V low = kAhead && Side == 1 ? spare.more_bytes : spare.bytes;
+    if constexpr (Side == 0 || !kAhead) {
+      vle8(low, planes.at(kBits.low.byte));
+    }
+    if constexpr (Side == 0 && kAhead) {
+      vle8(spare.more_bytes, planes.at(kSecond.low.byte));
+    }
+    read_number<kBits, Block::kSignedSubScales>(planes, low, spare.more_bytes);
+    vwmul(spare.words, low, 1);
+    set_elements<16, Lmul>();
+    vwmacc(kLongSums, spare.words, Side == 0 ? kFirstChunk : kSecondChunk);
+    if constexpr (kBiased) {
+      if constexpr (kWithX != Block::kBias) {
+        vmul(spare.words, spare.words, Block::kBias / kWithX);
+      }
+      vwmacc(kLongSums, x_sum, spare.words);
     }
   }
 
@@ -190,10 +212,11 @@ class LongRow {
   template <int Lmul>
   RVV_INLINE static void scale_block(const Planes& planes, const float* x_sums) {
     if constexpr (Block::kHasMins) {
-      unrolled<Block::kK / kSlabK>([&](auto part) RVV_LAMBDA {
-        const long x_sum = lw(x_sums + 2 * part);
+      unrolled<Block::kK / Block::kPartK>([&](auto part) RVV_LAMBDA {
+        const long x_sum = load_x_sum<kSlabK / Block::kPartK>(x_sums, part, 2);
         set_elements<8, Lmul>();
-        load_number<Block::sub_min(part)>(kFirstChunk, planes, {0}, {2});
+        load_number<Block::sub_min(part), false>({0}, planes, {2});
+        vwmul(kFirstChunk, {0}, 1);
         set_elements<16, Lmul>();
         part == 0 ? vwmul(kBlockSums, kFirstChunk, x_sum) : vwmacc(kBlockSums, x_sum, kFirstChunk);
       });
@@ -213,15 +236,19 @@ class LongRow {
 };
 
 // Zvfh widens a scale in fewer steps, which only a short block notices.
-template <bool Zvfh>
-constexpr auto kTables = by_block<TileTable>([]<class Block>(Block) {
+template <size_t Shard, bool Zvfh>
+constexpr auto kTables = by_block_in_shard<TileTable, Shard>([]<class Block>(Block) {
   using Row = std::conditional_t<kIsShort<Block>, ShortRow<Block, Zvfh>, LongRow<Block>>;
   return RowTiles<kRowLoopOf<Block>, Row>::table();
 });
 
 }  // namespace
 
-constinit const ByBlock<TileTable> kBlockRowTiles = kTables<false>;
-constinit const ByBlock<TileTable> kBlockZvfhRowTiles = kTables<true>;
+template <size_t Shard>
+constinit const ByBlock<TileTable> BlockRows<Shard>::kTiles = kTables<Shard, false>;
+template <size_t Shard>
+constinit const ByBlock<TileTable> BlockRows<Shard>::kZvfhTiles = kTables<Shard, true>;
+
+template struct BlockRows<RVVGEMM_SHARD>;
 
 }  // namespace rvvgemm::rvv
