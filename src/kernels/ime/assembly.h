@@ -26,10 +26,6 @@ RVV_INLINE void vfmacc_selected(V sums, float x, V values) {
   RVV_ASM("vfmacc.vf v%0, %1, v%2, v0.t", : : "i"(sums.number), "f"(x), "i"(values.number));
 }
 
-RVV_INLINE void vmacc_selected(V sums, long x, V values) {
-  RVV_ASM("vmacc.vx v%0, %1, v%2, v0.t", : : "i"(sums.number), "r"(x), "i"(values.number));
-}
-
 RVV_INLINE void vfmv(V out, float value) {
   RVV_ASM("vfmv.v.f v%0, %1", : : "i"(out.number), "f"(value));
 }

@@ -59,13 +59,28 @@ struct ByChannel {
     set_elements<8, 4>();
     store_scales({0}, out);
   }
+
+  // A block's sub-mins are two more steps of vmadot, in its first two slabs. Their order is that in
+  // which the tile gets the sums of X most cheaply. A slab of one part has zeros for a second.
+  static constexpr size_t row_of_sub_min(size_t slab, size_t part) {
+    return slab % 2 * 8 + slab / 2 % 2 * 4 + part * 2 + slab / 4;
+  }
+
+  template <SlabForm Form, class OutOf>
+  RVV_INLINE static void store_sub_mins(V rows, const OutOf& out_of) {
+    static_assert(Form.block_slabs == 8 && Form.sub_scales < 2);
+    unrolled<Form.sub_mins == 1 ? Form.block_slabs : 0>([&](auto slab) RVV_LAMBDA {
+      constexpr size_t kRow = row_of_sub_min(slab, 1);
+      clear(rows + kRow);
+    });
+    store_levels(rows, out_of(0));
+    store_levels(rows + 8, out_of(1));
+  }
 };
 
 template <class Block>
 void stage_blocks(const StageArgs& args) {
-  constexpr SlabForm kForm = kUnitSlabsOf<Block>;
-  static_assert(kForm.sub_scales + kForm.sub_mins <= 2, "a slab has no room for more");
-  Stager<ByChannel, kForm>(args).template stage_blocks<Block>();
+  Stager<ByChannel, kUnitSlabsOf<Block>>(args).template stage_blocks<Block>();
 }
 
 }  // namespace

@@ -9,7 +9,6 @@
 #include "backend/tile_table.h"
 #include "ime/assembly.h"
 #include "ime/routines.h"
-#include "rvv/planes.h"
 #include "rvv/prefetch.h"
 
 namespace rvvgemm::rvv::ime {
@@ -31,6 +30,7 @@ struct Part {
   const std::byte* w;
   const std::byte* start;
   std::byte* sums;
+  const std::byte* x_digits = nullptr;  // see WithParts
 };
 
 // The operands of a part, for the steps of one slab after another. It loads one step past K.
@@ -269,15 +269,51 @@ class Grouped : public SmallPart {
   }
 };
 
-// A block's products are added up in int32, those of each part times its sub-scale if the slabs have
-// those. The FP32 sums are in memory meanwhile.
+// One long block. Its products are added up in int32, those of each part times its sub-scale if the
+// slabs have those. The unit also multiplies the sub-mins by the sums of X.
 template <SlabForm Form>
 class WithParts : public SmallPart {
   static constexpr V kExact = Form.sub_scales != 0 ? kTotals : kProducts;
   static constexpr V kOther = Form.sub_scales != 0 ? kProducts : kTotals;
+  static constexpr V kSubMins{4};
+  static constexpr V kDigits{24};
+  static constexpr long kBase = 128;
 
  public:
+  static constexpr size_t kXScales = Form.sub_mins != 0 ? 2 * Form.block_slabs : 1;  // of a row
+  static constexpr size_t kDigitBytes = 8 * kLanes;
+
   RVV_INLINE static void multiply(const Part& part) { WithParts(part).run(part); }
+
+  // A sum of X is too large for a byte, so it becomes two digits. This stores two steps of the high
+  // ones, then two of the low. The upper half of an int32 sum meets a sub-min of zero.
+  RVV_INLINE static void store_digits(const float* x_scales, size_t rows, std::byte* out) {
+    if constexpr (Form.sub_mins != 0) {
+      constexpr V kLow{8};  // the sums of slabs 0 to 3, until each is paired with one of the next 4
+      constexpr V kNext{12};
+      constexpr V kHigh{16};
+      constexpr V kNextHigh{20};
+      const size_t pitch = 2 * rows * sizeof(float);
+      FourPointers sums(reinterpret_cast<const std::byte*>(x_scales + rows), pitch);
+      unrolled<4>([&](auto slab) RVV_LAMBDA { vl1r(kLow + slab, sums[slab]); });
+      sums.advance_all(4 * pitch);
+      unrolled<4>([&](auto slab) RVV_LAMBDA { vl1r(kNext + slab, sums[slab]); });
+      set_elements<16, 8>(2 * kLanes);
+      vmulh(kHigh, kLow, 0x1'0000 / kBase);
+      vmulh(kNextHigh, kNext, 0x1'0000 / kBase);
+      vmacc(kLow, 256, kNext);
+      vmacc(kHigh, 256, kNextHigh);
+      vnmsac(kLow, kBase, kHigh);
+      vadd(kHigh, kHigh, 128);  // these two give back what a negative byte borrowed from the next
+      vxor(kHigh, kHigh, 128);
+      set_elements<32, 2>(kLanes / 2);
+      vwaddu(kDigits + 4, kLow, kLow + 2);
+      vwaddu(kDigits, kHigh, kHigh + 2);
+      vwmaccu(kDigits + 4, UINT32_MAX, kLow + 2);
+      vwmaccu(kDigits, UINT32_MAX, kHigh + 2);
+      vs8r(kDigits, out);
+    }
+  }
 
  private:
   using SmallPart::SmallPart;
@@ -287,23 +323,16 @@ class WithParts : public SmallPart {
   }
 
   RVV_INLINE void run(const Part& part) {
-    const std::byte* start = part.start;
-    const float* x_scales = part.x_scales;
-    const size_t rows = part.rows;
-    const size_t block_bytes = part.group_slabs * kSlabBytes;
-    const std::byte* const last = part.w + part.slabs * kSlabBytes;
     set_sums_elements();
     load(0);
     load(1);
-    for (const std::byte* block = part.w; block != last; block += block_bytes) {
-      unrolled<16>([](auto i) RVV_LAMBDA { clear(kProducts + i); });
-      for (const std::byte* slab = block; slab != block + block_bytes; slab += kSlabBytes) {
-        add_slab(slab);
-      }
-      scale_block(block, start, x_scales, rows);
-      vs8r(kOther, start = part.sums);
-      x_scales += (Form.sub_mins != 0 ? 2 * Form.block_slabs : 1) * rows;
+    unrolled<16>([](auto i) RVV_LAMBDA { clear(kProducts + i); });
+    const std::byte* const end = part.w + part.slabs * kSlabBytes;
+    for (const std::byte* slab = part.w; slab != end; slab += kSlabBytes) {
+      add_slab(slab);
     }
+    scale_block(part);
+    vs8r(kOther, part.sums);
   }
 
   RVV_INLINE void add_slab(const std::byte* slab) {
@@ -327,59 +356,41 @@ class WithParts : public SmallPart {
   }
 
   // Leaves the FP32 sums in kOther, which is zero so far.
-  RVV_INLINE static void scale_block(const std::byte* block, const std::byte* start,
-                                     const float* x_scales, size_t rows) {
+  RVV_INLINE static void scale_block(const Part& part) {
+    constexpr bool kMins = Form.sub_mins != 0;
+    const auto add_digits = [](V digits) RVV_LAMBDA {
+      set_matrix_elements();
+      unrolled<8>([&](auto i) RVV_LAMBDA {
+        vmadot(kOther + i % 4 * 2, digits + i / 4 * 2 + i % 2, kSubMins + i / 2);
+      });
+      set_sums_elements();
+    };
     set_sums_elements();
     select_even_rows();
-    vl2r(kScales, block + kSlab.scales * kLanes);
-    unrolled<8>([](auto i) RVV_LAMBDA { vfcvt(kExact + i, kExact + i); });
+    vl2r(kScales, part.w + kSlab.scales * kLanes);
+    unrolled<8>([&](auto i) RVV_LAMBDA {
+      vfcvt(kExact + i, kExact + i);
+      if constexpr (kMins && i == 0) {
+        vl8r(kDigits, part.x_digits);
+      } else if constexpr (kMins && i >= 6) {
+        vl2r(kSubMins + 2 * (i - 6), number(part.w + (i - 6) * kSlabBytes, Form.sub_scales));
+      }
+    });
     RowFactors x;
     unrolled<8>([&](auto i) RVV_LAMBDA {
       vfmul(kExact + i, kExact + i, kScales + i / 4);
-      x[i] = flw(x_scales + i);
+      x[i] = flw(part.x_scales + i);
     });
-    if constexpr (Form.sub_mins != 0) {
-      add_sub_mins(block, x_scales + rows, 2 * rows);
-      vl2r(kScales, block + kSlabBytes + kSlab.scales * kLanes);
+    if constexpr (kMins) {
+      vl2r(kScales, part.w + kSlabBytes + kSlab.scales * kLanes);
+      add_digits(kDigits);
+      unrolled<8>([](auto i) RVV_LAMBDA { vmul(kOther + i, kOther + i, kBase); });
+      add_digits(kDigits + 4);
       unrolled<8>([](auto i) RVV_LAMBDA { vfcvt(kOther + i, kOther + i); });
       unrolled<8>([](auto i) RVV_LAMBDA { vfmacc(kExact + i, kOther + i, kScales + i / 4); });
     }
-    vl8r(kOther, start);
+    vl8r(kOther, part.start);
     add_to_rows<false>(kOther, x, [](size_t i) RVV_LAMBDA { return kExact + i; }, [](auto) {});
-  }
-
-  // Each part takes a turn for the even rows and one for the odd, and the next part starts with the
-  // rows that are then selected. A turn loads the sums of X for the next.
-  RVV_INLINE static void add_sub_mins(const std::byte* block, const float* x_sums, size_t pitch) {
-    constexpr size_t kTurns = 2 * Form.block_slabs * Form.sub_mins;
-    const auto mins_of = [](size_t part) RVV_LAMBDA { return V{4 + part % 2 * 2}; };
-    const auto load_mins = [&](size_t part) RVV_LAMBDA {
-      vl2r(mins_of(part), number(block + part / Form.sub_mins * kSlabBytes,
-                                 Form.sub_scales + part % Form.sub_mins));
-    };
-    long sums[2][4];  // NOLINT(modernize-avoid-c-arrays): see rvv/k_loop.h
-    const auto load_sum = [&](size_t turn, size_t i) RVV_LAMBDA {
-      sums[turn % 2][i] =
-          load_x_sum<Form.sub_mins>(x_sums + 2 * i + (turn + 1) / 2 % 2, turn / 2 % Form.sub_mins, 0);
-      x_sums += i == 3 && (turn + 1) % (2 * Form.sub_mins) == 0 ? pitch : 0;
-    };
-    load_mins(0);
-    unrolled<4>([&](auto i) RVV_LAMBDA { load_sum(0, i); });
-    unrolled<kTurns>([&](auto turn) RVV_LAMBDA {
-      constexpr size_t kTurn = turn;
-      if constexpr (kTurn % 2 == 1) {
-        select_other_rows();
-      } else if constexpr (kTurn + 2 < kTurns) {
-        load_mins(kTurn / 2 + 1);
-      }
-      unrolled<8>([&](auto i) RVV_LAMBDA {
-        vmacc_selected(kOther + i, sums[kTurn % 2][i % 4], mins_of(kTurn / 2) + i / 4);
-        if constexpr (i < 4 && kTurn + 1 < kTurns) {
-          load_sum(kTurn + 1, i);
-        }
-      });
-    });
-    static_assert(kTurns % 4 == 0, "the even rows must be selected again");
   }
 };
 
@@ -408,6 +419,20 @@ struct Tiles {
   static consteval TileTable table() { return TileTableOf<kSlabLoop, Tiles>::make(); }
 
  private:
+  static constexpr size_t kPartBytes = Parts::kColumns * kColumnBytes;
+
+  RVV_INLINE static void multiply_parts(Part part, size_t start_step, size_t columns,
+                                        Prefetcher& prefetcher) {
+    for (const std::byte* const end = part.w + columns * kStepK; part.w < end;
+         part.w += Parts::kColumns * kStepK) {
+      prefetcher.burst();
+      Parts::multiply(part);
+      part.start += start_step;
+      part.sums += kPartBytes;
+    }
+  }
+
+  // Long blocks go one at a time, so that all parts share a block's digits.
   [[gnu::noinline]] static void run_rows(const TileArgs& args, size_t rows) {
     alignas(kCacheLine) std::byte last[kLanes * kColumnBytes];  // NOLINT(modernize-avoid-c-arrays)
     std::byte* const sums = args.last_k_tile ? last : args.sums;
@@ -422,13 +447,22 @@ struct Tiles {
               .w = args.w,
               .start = args.start,
               .sums = sums};
-    const size_t start_step = args.start_stride == 0 ? 0 : Parts::kColumns * kColumnBytes;
-    for (const std::byte* const end = args.w + args.columns * kStepK; part.w < end;
-         part.w += Parts::kColumns * kStepK) {
-      prefetcher.burst();
-      Parts::multiply(part);
-      part.start += start_step;
-      part.sums += Parts::kColumns * kColumnBytes;
+    size_t start_step = args.start_stride == 0 ? 0 : kPartBytes;
+    if constexpr (requires { Parts::kXScales; }) {
+      alignas(kCacheLine) std::byte digits[Parts::kDigitBytes];  // NOLINT(modernize-avoid-c-arrays)
+      part.x_digits = digits;
+      part.slabs = part.group_slabs;
+      for (size_t left = args.k; left != 0; left -= args.group_size) {
+        Parts::store_digits(part.x_scales, rows, digits);
+        multiply_parts(part, start_step, args.columns, prefetcher);
+        part.x += rows * args.group_size;
+        part.x_scales += rows * Parts::kXScales;
+        part.w += part.slabs * kSlabBytes;
+        part.start = sums;
+        start_step = kPartBytes;
+      }
+    } else {
+      multiply_parts(part, start_step, args.columns, prefetcher);
     }
     if (args.last_k_tile) {
       store_rows(last, rows, args);
@@ -442,7 +476,7 @@ constinit const TileTable kExactTiles = Tiles<Exact>::table();
 constinit const TileTable kGroupTiles = Tiles<Grouped<false>>::table();
 constinit const ByBlock<TileTable> kBlockTiles = by_block<TileTable>([]<class Block>(Block) {
   constexpr SlabForm kForm = kUnitSlabsOf<Block>;
-  if constexpr (kForm.sub_scales + kForm.sub_mins != 0) {
+  if constexpr (kForm.sub_scales != 0 || kForm.sub_mins != 0) {
     return Tiles<WithParts<kForm>>::table();
   } else {
     return Tiles<Grouped<Block::kScale.type == Factor::Type::fp16 && Block::kK == kSlabK,

@@ -25,7 +25,10 @@ template <Factor F, int Lmul, bool Zvfh = false>
 RVV_INLINE void load_factor(V out, const Planes& planes, V spare) {
   constexpr size_t kLow = Lmul / 2;
   constexpr size_t kHigh = kLow + Lmul / 4;
-  vle8(spare + kLow, planes.at(F.byte));
+  const std::byte* low = planes.at(F.byte);
+  const std::byte* high = low + planes.stride;
+  asm volatile("" : "+r"(low), "+r"(high));  // an addition would wait for the first load
+  vle8(spare + kLow, low);
   if constexpr (F.type == Factor::Type::power_of_two) {
     // The bits of a normal float, or those of a subnormal one, which are more for 0 and 1 alone.
     static_assert(Factor::kExponentBias == 128);
@@ -38,7 +41,7 @@ RVV_INLINE void load_factor(V out, const Planes& planes, V spare) {
     vmax(out, out, spare);
     return;
   }
-  vle8(spare + kHigh, planes.at(F.byte + 1));
+  vle8(spare + kHigh, high);
   set_elements<8, Lmul>();
   vwaddu(spare, spare + kLow, spare + kHigh);
   vwmaccu(spare, UINT8_MAX, spare + kHigh);

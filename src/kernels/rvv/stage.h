@@ -4,7 +4,9 @@
 // 8 bits, unless they store scales.
 //   store_levels(rows, out)    8 rows, in v8 or v16 on
 //   store_scales(scales, out)  of 32 bits, whatever the elements are
-//   store_numbers(bytes, out)  sub-scales or sub-mins, which then take kNumberBytes each
+//   store_numbers(bytes, out)  sub-scales, which then take kNumberBytes each
+//   store_sub_mins<Form>(rows, out_of)  those of a block, where out_of(slab) is a slab's place for
+//                              them and that of a slab's part is in rows + row_of_sub_min(slab, part)
 #pragma once
 
 #include "formats/w4a8.h"
@@ -102,8 +104,8 @@ class Stager {
   }
 
   // The number `index` of the slab of weight `k`.
-  RVV_INLINE void store_numbers(V bytes, size_t k, size_t index) const {
-    Order::store_numbers(bytes, place(k, kSlab.numbers + index * Order::kNumberBytes));
+  [[nodiscard]] RVV_INLINE std::byte* number(size_t k, size_t index) const {
+    return place(k, kSlab.numbers + index * Order::kNumberBytes);
   }
 
   // `Multiplied` rows are multiplied by `factors` first.
@@ -200,7 +202,7 @@ class Stager {
     if constexpr (kNegates<Block>) {
       vmul(out, out, -1);
     } else if constexpr (!kMultiplies<Block>) {
-      store_numbers(out, K, K % kSlabK / Block::kPartK);
+      Order::store_numbers(out, number(K, K % kSlabK / Block::kPartK));
     }
   }
 
@@ -225,9 +227,11 @@ class Stager {
     constexpr V kMins{20};
     if constexpr (Form.sub_mins != 0) {
       unrolled<Block::kK / Block::kPartK>([&](auto part) RVV_LAMBDA {
-        load_number<Block::sub_min(part), false>(kRows, planes, kRows + 1);
-        store_numbers(kRows, part * Block::kPartK, Form.sub_scales + part % Form.sub_mins);
+        constexpr size_t kRow = Order::row_of_sub_min(part / Form.sub_mins, part % Form.sub_mins);
+        load_number<Block::sub_min(part), false>(kRows + kRow, planes, kNumbers);
       });
+      Order::template store_sub_mins<Form>(
+          kRows, [this](size_t slab) RVV_LAMBDA { return number(slab * kSlabK, Form.sub_scales); });
     }
     load_factor<Block::kScale, 4>(kScales, planes, kRows);
     if constexpr (kNegates<Block>) {

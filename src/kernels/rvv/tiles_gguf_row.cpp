@@ -208,18 +208,31 @@ class LongRow {
     }
   }
 
+  // Into kBlockSums, of two parts, so that neither waits for its load.
+  template <int Lmul, size_t First>
+  RVV_INLINE static void add_sub_mins(const Planes& planes, const float* x_sums) {
+    long sums[2]{};  // NOLINT(modernize-avoid-c-arrays): see k_loop.h
+    set_elements<8, Lmul>();
+    unrolled<2>([&](auto i) RVV_LAMBDA {
+      vle8({4 * i}, planes.at(Block::sub_min(First + i).low.byte));
+      sums[i] = load_x_sum<kSlabK / Block::kPartK>(x_sums, First + i, 2);
+    });
+    unrolled<2>([&](auto i) RVV_LAMBDA {
+      read_number<Block::sub_min(First + i), false>(planes, {4 * i}, {4 * i + 2});
+    });
+    vwmul(kFirstChunk, {0}, 1);
+    vwmul(kSecondChunk, {4}, 1);
+    set_elements<16, Lmul>();
+    First == 0 ? vwmul(kBlockSums, kFirstChunk, sums[0]) : vwmacc(kBlockSums, sums[0], kFirstChunk);
+    vwmacc(kBlockSums, sums[1], kSecondChunk);
+  }
+
   // Turns kLongSums into FP32, with the block's scale and its mins.
   template <int Lmul>
   RVV_INLINE static void scale_block(const Planes& planes, const float* x_sums) {
     if constexpr (Block::kHasMins) {
-      unrolled<Block::kK / Block::kPartK>([&](auto part) RVV_LAMBDA {
-        const long x_sum = load_x_sum<kSlabK / Block::kPartK>(x_sums, part, 2);
-        set_elements<8, Lmul>();
-        load_number<Block::sub_min(part), false>({0}, planes, {2});
-        vwmul(kFirstChunk, {0}, 1);
-        set_elements<16, Lmul>();
-        part == 0 ? vwmul(kBlockSums, kFirstChunk, x_sum) : vwmacc(kBlockSums, x_sum, kFirstChunk);
-      });
+      unrolled<Block::kK / Block::kPartK / 2>(
+          [&](auto two) RVV_LAMBDA { add_sub_mins<Lmul, 2 * two>(planes, x_sums); });
     }
     load_factor<Block::kScale, Lmul>(kScales, planes, kFirstChunk);
     vfcvt(kLongSums, kLongSums);
