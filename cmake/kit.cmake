@@ -26,7 +26,7 @@ file(GENERATE OUTPUT "${kit}/compiler" CONTENT "${compiler}\n")
 foreach(header rvvgemm.h rvvgemm/tile.h)
   configure_file(src/kernels/include/${header} "${kit}/include/${header}" COPYONLY)
 endforeach()
-foreach(header trace/requests.h simulate/guest/asking.h)
+foreach(header models/routing.h trace/requests.h simulate/guest/asking.h)
   configure_file(src/${header} "${kit}/include/${header}" COPYONLY)
 endforeach()
 

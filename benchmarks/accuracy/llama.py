@@ -2,9 +2,7 @@
 import json
 import math
 import tempfile
-from collections import Counter
 from pathlib import Path
-from typing import Any
 
 from .modelling import DATA, PROFILE, Case, Row, modelled, percentile, rows_of
 
@@ -35,19 +33,6 @@ def rvv_cases() -> list[Case]:
     return [Case(row, float(row["microseconds"]) / 1e3, ms) for row, ms in zip(rows, kernels_alone(rows, "ggml", "k1"))]
 
 
-def types_of(layer: Any, file_type: str) -> Counter[str]:
-    """How many blocks have the layer in each type, by llama-quantize's rules."""
-    def of_block(block: int, blocks: int) -> str:
-        more_bits = block < blocks // 8 or block >= 7 * blocks // 8 or (block - blocks // 8) % 3 == 2
-        if layer["name"] == "lm_head" or (file_type == "Q4_K_M" and layer["name"] in ("v", "down") and more_bits):
-            return "q6_k" if layer["k"] % 256 == 0 else "q8_0"
-        if file_type == "Q4_K_M":
-            return "q5_0" if layer["k"] % 256 != 0 else "q5_k" if layer["name"] == "qkv" else "q4_k"
-        return "q4_0"
-
-    return Counter(of_block(block, layer["calls"]) for block in range(layer["calls"]))
-
-
 def engine_cases(rows: list[Row], profile: object = "k1") -> list[Case]:
     """A row's time is that of its prompt, or of one generated token."""
     configs = {config["model"]: config for config in rows_of(DATA / "models.csv")}
@@ -56,11 +41,11 @@ def engine_cases(rows: list[Row], profile: object = "k1") -> list[Case]:
         for name, config in configs.items():
             typed = {key: int(text) if text.isdigit() else text for key, text in config.items()}
             Path(folder, name + ".json").write_text(json.dumps(typed))
-        models = modelled([f"model {row['threads']} {folder}/{row['model']}.json {prompt} {generated}"
+        models = modelled([f"model {row['threads']} {folder}/{row['model']}.json {prompt} {generated} {row['file_type']}"
                            for row, (prompt, generated) in zip(rows, tokens)], profile)
     products = [[(f"{'ggml' if row['kernels'] == 'rvv' else 'ggml-ime'} {row['threads']} "
-                  f"{1 if layer['name'] == 'lm_head' else max(prompt, 1)} {layer['n']} {layer['k']} {dtype} cold", count)
-                 for layer in model["layers"] for dtype, count in types_of(layer, row["file_type"]).items()]
+                  f"{1 if layer['name'] == 'lm_head' else max(prompt, 1)} {layer['n']} {layer['k']} {layer['dtype']} cold",
+                  layer["calls"]) for layer in model["layers"]]
                 for row, model, (prompt, _) in zip(rows, models, tokens)]
     answers = iter(modelled([call for calls in products for call, _ in calls], profile))
     return [Case(row, 1e3 * max(prompt, 1) / float(row["tokens_per_s"]),

@@ -4,14 +4,16 @@
 //   sweep THREADS M N K MR NR MC NC KC       the published sweep's GEMM
 //   PEER THREADS M N K DTYPE cold|warm       a product of a --peer, in any of ggml's types
 //   ours THREADS M N K DTYPE cold|warm       our `default`
-//   model THREADS CONFIG PROMPT GENERATED    a model's layers in llama.cpp, and the time of the
-//   rest
+//   model THREADS CONFIG PROMPT GENERATED RECIPE
+//                                            a model's layers in llama.cpp, and the time of the
+//                                            rest
 #include <iostream>
 #include <numeric>
 
 #include "forward/pass.h"
 #include "input/json.h"
 #include "llama/traced_ggml.h"
+#include "models/recipes.h"
 #include "simulate/model_source.h"
 #include "simulate/range.h"
 
@@ -30,17 +32,18 @@ Json phase_json(const Tally& tally) {
 Json model_json(const Board& board, const std::vector<std::string>& words) {
   std::vector<int> counts(std::stoul(words.at(1)));
   std::iota(counts.begin(), counts.end(), 1);
-  const Model model = load_model(words.at(2), kLlamaCpp);
+  const Model model = with_recipe(load_model(words.at(2), kLlamaCpp), words.at(5));
   const std::int64_t prompt = std::stol(words.at(3));
   Pass pass{"ggml", {}, {prompt != 0 ? Phase{"prefill", prompt, {}} : Phase{"decode", 1, {}}}};
   pass.prompt_tokens = prompt;
   pass.add_rest(model, ModelSource(board, find_tools(board), "").roofs({{RVVGEMM_FP32}}, counts, 0),
                 counts.back(), prompt + std::stol(words.at(4)) / 2, 0);
   return {{"rest_ms", pass.phases[0].rest->ns / 1e6},
-          {"layers", mapped(model.layers, [](const Layer& layer) {
+          {"layers", mapped(model.layers, [&](const Layer& layer) {
              return Json{{"name", layer.name},
                          {"n", layer.n},
                          {"k", layer.k},
+                         {"dtype", dtype_name(layer.own_storage.value_or(*model.storage).dtype)},
                          {"calls", layer.calls_per_token}};
            })}};
 }

@@ -16,7 +16,7 @@ struct Choice {
 extern const char* const kUnitName;
 bool classes_are_known();
 bool thread_has_unit();
-bool could_use_unit(const rvvgemm_weight& weight, const rvvgemm_call& call);
+bool could_use_unit(const rvvgemm_weight& weight, std::int64_t m, rvvgemm_type x_type);
 
 struct Workers {
   int count;
@@ -24,8 +24,8 @@ struct Workers {
 };
 
 // From the tuning, or else `default`. It says once for each kind of weight whether the tuning has
-// it. `layer` is printable, and is for that message.
-rvvgemm_status choose(const std::string& layer, const rvvgemm_weight& weight, rvvgemm_call call,
+// it. `layer` is printable, and is for that message. Each of the products has rows.
+rvvgemm_status choose(const std::string& layer, const rvvgemm_products& products, rvvgemm_call call,
                       const Workers& workers, Choice& choice);
 
 }  // namespace rvvgemm::adapter

@@ -7,6 +7,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "adapter/say.h"
@@ -45,23 +46,37 @@ std::string layer_of(std::string_view name) {
   return adapter::printable(std::string(name.substr(name.rfind('.') + 1)));
 }
 
-std::size_t room_for(ggml_backend_buffer_type_t /*type*/, const ggml_tensor* tensor) {
-  std::size_t packed = 0;
-  if (const auto shape = shape_of(*tensor)) {
+constexpr std::size_t kAlignment = 64;
+
+// Of one matrix of the tensor, or 0 if it cannot be packed.
+std::size_t packed_bytes(const ggml_tensor& tensor) {
+  std::size_t bytes = 0;
+  if (const auto shape = shape_of(tensor)) {
     const rvvgemm_layout layout = adapter::layout_for(*shape);
-    rvvgemm_packed_size(&*shape, &layout, &packed);
+    rvvgemm_packed_size(&*shape, &layout, &bytes);
   }
-  return std::max(packed, ggml_nbytes(tensor));
+  return GGML_PAD(bytes, kAlignment);
+}
+
+std::size_t room_for(ggml_backend_buffer_type_t /*type*/, const ggml_tensor* tensor) {
+  return std::max(packed_bytes(*tensor) * static_cast<std::size_t>(tensor->ne[2]),
+                  ggml_nbytes(tensor));
 }
 
 // If packing refuses the rows, they stay plain and ggml multiplies them.
 std::optional<PackedTensor> pack_in_place(const ggml_tensor& tensor, const void* rows) {
   const rvvgemm_shape shape = *shape_of(tensor);
   const rvvgemm_layout layout = adapter::layout_for(shape);
-  const rvvgemm_source source = source_of(tensor, rows);
+  const std::size_t bytes = packed_bytes(tensor);
   PackedTensor packed{{}, layer_of(tensor.name)};
-  const rvvgemm_status status = rvvgemm_pack(&shape, &layout, &source, tensor.data,
-                                             room_for(nullptr, &tensor), &packed.weight);
+  rvvgemm_status status = RVVGEMM_OK;
+  for (std::size_t i = 0; std::cmp_less(i, tensor.ne[2]) && status == RVVGEMM_OK; ++i) {
+    const rvvgemm_source source =
+        source_of(tensor, static_cast<const std::byte*>(rows) + i * tensor.nb[2]);
+    status =
+        rvvgemm_pack(&shape, &layout, &source, static_cast<std::byte*>(tensor.data) + i * bytes,
+                     bytes, &packed.weights.emplace_back());
+  }
   if (status == RVVGEMM_OK) {
     return packed;
   }
@@ -75,7 +90,10 @@ std::optional<PackedTensor> pack_in_place(const ggml_tensor& tensor, const void*
 std::vector<std::byte> plain_copy(const ggml_tensor& tensor) {
   std::vector<std::byte> rows(ggml_nbytes(&tensor));
   if (const PackedTensor* const packed = packed_form(tensor)) {
-    rvvgemm_unpack(&packed->weight, rows.data(), source_of(tensor, nullptr).stride);
+    for (std::size_t i = 0; i < packed->weights.size(); ++i) {
+      rvvgemm_unpack(&packed->weights[i], &rows[i * tensor.nb[2]],
+                     source_of(tensor, nullptr).stride);
+    }
   } else {
     std::memcpy(rows.data(), tensor.data, rows.size());
   }
@@ -102,7 +120,8 @@ void set_tensor(ggml_backend_buffer_t /*buffer*/, ggml_tensor* tensor, const voi
   const std::span source(static_cast<const std::byte*>(data), size);
   if (release_if_mapped(source) && size == ggml_nbytes(&owner) && contents.packed) {
     contents.mapped_source = source;
-    contents.stand_in = std::make_unique<StandIn>(owner.name, data, contents.packed->weight);
+    contents.stand_in =
+        std::make_unique<StandIn>(owner.name, data, contents.packed->weights.front());
   }
 }
 
@@ -165,7 +184,7 @@ constinit ggml_backend_buffer_type our_type = [] {
   ggml_backend_buffer_type made{};
   made.iface.get_name = [](ggml_backend_buffer_type_t) { return "CPU_RVVGEMM"; };
   made.iface.alloc_buffer = allocate;
-  made.iface.get_alignment = [](ggml_backend_buffer_type_t) { return std::size_t{64}; };
+  made.iface.get_alignment = [](ggml_backend_buffer_type_t) { return kAlignment; };
   made.iface.get_alloc_size = room_for;
   return made;
 }();

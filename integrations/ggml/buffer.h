@@ -6,6 +6,7 @@
 #include <rvvgemm.h>
 
 #include <string>
+#include <vector>
 
 namespace rvvgemm::llama {
 
@@ -21,8 +22,8 @@ inline const ggml_tensor& owner_of(const ggml_tensor& tensor) {
 bool is_in_our_buffer(const ggml_tensor* tensor);
 
 struct PackedTensor {
-  rvvgemm_weight weight;
-  std::string layer;  // "attn_q" for "blk.7.attn_q.weight"
+  std::vector<rvvgemm_weight> weights;  // one for each expert
+  std::string layer;                    // "attn_q" for "blk.7.attn_q.weight"
 };
 
 // The rest is for a tensor in our buffer.

@@ -9,6 +9,7 @@
 #include "adapter/choice.h"
 #include "adapter/profile.h"
 #include "adapter/say.h"
+#include "ggml/experts.h"
 
 namespace rvvgemm::llama {
 namespace {
@@ -16,6 +17,9 @@ namespace {
 // What the threads of one product share. It belongs to the pool's first thread, and the others find
 // it in the node's `extra`.
 struct Shared {
+  rvvgemm_product whole{};  // of a plain weight
+  ExpertList experts;
+  rvvgemm_products products{};
   adapter::Choice choice{};
   std::vector<std::byte> workspace;
   std::atomic<int> with_unit;
@@ -30,7 +34,7 @@ void require_success(const PackedTensor& packed, rvvgemm_status status) {
 void choose(const PackedTensor& packed, const rvvgemm_call& call, const adapter::Workers& workers,
             Shared& shared) {
   require_success(packed,
-                  adapter::choose(packed.layer, packed.weight, call, workers, shared.choice));
+                  adapter::choose(packed.layer, shared.products, call, workers, shared.choice));
   shared.workspace.resize(std::max(shared.workspace.size(), shared.choice.workspace_bytes));
 }
 
@@ -60,26 +64,29 @@ void run_stage(const PackedTensor& packed, rvvgemm_call call, Shared& shared, rv
   call.workspace = shared.workspace.data();
   call.workspace_bytes = shared.workspace.size();
   if (worker < call.schedule->threads) {
-    require_success(packed, rvvgemm_linear_worker(&packed.weight, &call, stage, worker));
+    require_success(packed, rvvgemm_multiply_worker(&shared.products, &call, stage, worker));
   }
 }
 
-// A barrier costs as much as a small share of one row's product, so that gets by with one: the
+// A barrier costs as much as a small share of one token's product, so that gets by with one: the
 // first thread has chosen and prepared all before the others hear of it.
 void multiply_rows(const ggml_compute_params& pool, const PackedTensor& packed,
-                   const rvvgemm_call& call, ggml_tensor& node) {
+                   const rvvgemm_call& call, std::int64_t tokens, ggml_tensor& node) {
   const bool profiles = adapter::is_profiling();
   const auto start = profiles ? adapter::Clock::now() : adapter::Clock::time_point();
-  const bool votes = adapter::could_use_unit(packed.weight, call);
+  const bool votes = adapter::could_use_unit(packed.weights.front(), tokens, call.x_type);
   if (pool.ith == 0) {
     thread_local Shared own;
     node.extra = &own;
     own.with_unit = 0;
+    own.whole = {packed.weights.data(), call.m, nullptr, nullptr, nullptr};
+    own.products = node.op == GGML_OP_MUL_MAT_ID ? own.experts.sort_rows(packed, node)
+                                                 : rvvgemm_products{&own.whole, 1, call.m};
     if (!votes) {
       introduce_pool(pool.nth, std::nullopt);
       choose(packed, call, {pool.nth, false}, own);
     }
-    for (int worker = 0; call.m == 1 && worker < own.choice.schedule.threads; ++worker) {
+    for (int worker = 0; tokens == 1 && worker < own.choice.schedule.threads; ++worker) {
       run_stage(packed, call, own, RVVGEMM_STAGE_PREPARE, worker);
     }
   }
@@ -100,7 +107,7 @@ void multiply_rows(const ggml_compute_params& pool, const PackedTensor& packed,
     }
     cpu().barrier(pool.threadpool);
   }
-  if (call.m > 1) {
+  if (tokens > 1) {
     run_stage(packed, call, shared, RVVGEMM_STAGE_PREPARE, pool.ith);
     cpu().barrier(pool.threadpool);
   }
@@ -110,29 +117,35 @@ void multiply_rows(const ggml_compute_params& pool, const PackedTensor& packed,
     cpu().barrier(pool.threadpool);
     if (pool.ith == 0) {
       rvvgemm_call ran = call;
+      ran.m = tokens;
       ran.schedule = &shared.choice.schedule;
-      adapter::record_call(packed.layer, packed.weight, ran, start);
+      adapter::record_call(packed.layer, packed.weights.front(), ran, start);
     }
   }
 }
 
 }  // namespace
 
-// The second parameter is a hint that ggml has a shortcut, as for a Hadamard matrix.
-bool is_plain_product(const ggml_tensor& node) {
-  if (node.op != GGML_OP_MUL_MAT || node.op_params[1] != 0 || node.src[0]->view_src != nullptr) {
+// The second parameter of a plain product is a hint that ggml has a shortcut, as for a Hadamard
+// matrix.
+bool is_our_product(const ggml_tensor& node) {
+  const bool plain = node.op == GGML_OP_MUL_MAT && node.op_params[1] == 0;
+  if ((!plain && node.op != GGML_OP_MUL_MAT_ID) || node.src[0]->view_src != nullptr) {
     return false;
   }
   const ggml_tensor& x = *node.src[1];
-  return x.type == GGML_TYPE_F32 && x.nb[0] == sizeof(float) &&
-         x.nb[1] >= ggml_row_size(x.type, x.ne[0]) && node.type == GGML_TYPE_F32 &&
-         ggml_is_contiguous(&node) && !is_in_our_buffer(&node);
+  const bool in_rows =
+      plain ? ggml_is_matrix(node.src[0]) && x.nb[1] >= ggml_row_size(x.type, x.ne[0])
+            : row_stride_for_experts(x) != 0;
+  return in_rows && x.type == GGML_TYPE_F32 && x.nb[0] == sizeof(float) &&
+         node.type == GGML_TYPE_F32 && ggml_is_contiguous(&node) && !is_in_our_buffer(&node);
 }
 
 void multiply(const ggml_compute_params& pool, const PackedTensor& packed, ggml_tensor& node) {
   const ggml_tensor& x = *node.src[1];
+  const bool experts = node.op == GGML_OP_MUL_MAT_ID;
   // Matrices of activations that follow each other are one batch.
-  const bool whole = ggml_is_contiguous(&x);
+  const bool whole = experts || ggml_is_contiguous(&x);
   const std::int64_t rows = ggml_nrows(&x);
   rvvgemm_call call{};
   call.m = whole ? rows : x.ne[1];
@@ -140,6 +153,7 @@ void multiply(const ggml_compute_params& pool, const PackedTensor& packed, ggml_
   call.k = x.ne[0];
   call.x_type = call.y_type = RVVGEMM_TYPE_FP32;
   call.x_stride = whole ? call.k : static_cast<std::int64_t>(x.nb[1] / sizeof(float));
+  call.x_stride = experts ? row_stride_for_experts(x) : call.x_stride;
   for (std::int64_t row = 0; row < rows; row += call.m) {
     if (row != 0) {
       cpu().barrier(pool.threadpool);  // the workspace is used again
@@ -148,7 +162,7 @@ void multiply(const ggml_compute_params& pool, const PackedTensor& packed, ggml_
     const auto i3 = static_cast<std::size_t>(row / x.ne[1] / x.ne[2]);
     call.x = static_cast<const std::byte*>(x.data) + i2 * x.nb[2] + i3 * x.nb[3];
     call.y = static_cast<float*>(node.data) + row * call.n;
-    multiply_rows(pool, packed, call, node);
+    multiply_rows(pool, packed, call, experts ? x.ne[2] : call.m, node);
   }
 }
 

@@ -1,4 +1,5 @@
-// The back end's one operation, a packed weight times FP32 activations, on ggml's own threads.
+// The back end's operations, on ggml's own threads: a packed weight, or packed experts, times FP32
+// activations.
 #pragma once
 
 #include "ggml/buffer.h"
@@ -7,7 +8,7 @@
 namespace rvvgemm::llama {
 
 // Whether `node` is such a product, if its first source is a packed weight.
-bool is_plain_product(const ggml_tensor& node);
+bool is_our_product(const ggml_tensor& node);
 
 // Every thread of the pool calls it.
 void multiply(const ggml_compute_params& pool, const PackedTensor& packed, ggml_tensor& node);

@@ -36,7 +36,8 @@ std::optional<rvvgemm_weight> stand_in_for(const ggml_tensor& table) {
   }
   const rvvgemm_shape& ours = found->second.packed.shape;
   const std::optional<rvvgemm_shape> shape = shape_of(table);
-  const bool same = shape && shape->dtype == ours.dtype && shape->n == ours.n && shape->k == ours.k;
+  const bool same = ggml_is_matrix(&table) && shape && shape->dtype == ours.dtype &&
+                    shape->n == ours.n && shape->k == ours.k;
   return same ? std::optional(found->second.packed) : std::nullopt;
 }
 

@@ -20,7 +20,7 @@ class Operations final : public ggml::cpu::tensor_traits {
     for (const ggml_tensor* const& source : node->src) {
       if (is_in_our_buffer(source)) {
         finish_loading(*source);
-        if (&source != node->src || !is_plain_product(*node)) {
+        if (&source != node->src || !is_our_product(*node)) {
           make_plain(*source);
         }
       }
@@ -52,7 +52,7 @@ class ExtraType final : public ggml::cpu::extra_buffer_type {
       if (const ggml_tensor* const source = node->src[i]; is_in_our_buffer(source)) {
         if (source->data == nullptr &&
             owner_of(*source).buffer->usage != GGML_BACKEND_BUFFER_USAGE_WEIGHTS) {
-          return i == 0 && is_plain_product(*node) && takes(*node);
+          return i == 0 && is_our_product(*node) && takes(*node);
         }
         usual.src[i] = &(sources[i] = *source);
         sources[i].buffer = nullptr;

@@ -21,8 +21,8 @@ std::optional<rvvgemm_dtype> dtype_of(ggml_type type) {
 
 std::optional<rvvgemm_shape> shape_of(const ggml_tensor& tensor) {
   const std::optional<rvvgemm_dtype> dtype = dtype_of(tensor.type);
-  if (!dtype || tensor.op != GGML_OP_NONE || tensor.view_src != nullptr || tensor.ne[2] != 1 ||
-      tensor.ne[3] != 1 || !ggml_is_contiguous(&tensor)) {
+  if (!dtype || tensor.op != GGML_OP_NONE || tensor.view_src != nullptr || tensor.ne[3] != 1 ||
+      !ggml_is_contiguous(&tensor)) {
     return std::nullopt;
   }
   const rvvgemm_shape shape{*dtype, 0, tensor.ne[1], tensor.ne[0]};

@@ -1,10 +1,16 @@
 #include "ggml/taking.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdint>
+#include <map>
+#include <mutex>
 #include <string_view>
+#include <utility>
 
 #include "adapter/choice.h"
+#include "adapter/say.h"
 #include "adapter/setting.h"
 #include "adapter/tuning.h"
 #include "ggml/cpu.h"
@@ -51,21 +57,49 @@ bool would_accept(ggml_backend_buffer_type_t type, ggml_tensor product) {
   return ggml_backend_dev_supports_op(cpu().device, &product);
 }
 
-}  // namespace
-
-bool takes(const ggml_tensor& product) {
-  const std::optional<rvvgemm_shape> shape = shape_of(*product.src[0]);
-  if (!shape || takes_all()) {
-    return shape.has_value();
+// A mixture that is larger than the memory still runs from its mapped file, since a token reads
+// little of it. Packed experts cannot be paged in from there. llama.cpp asks about a tensor more
+// than once, so they count by their names.
+bool has_room_for(const ggml_tensor& experts) {
+  constexpr double kShareOfMemory = 0.75;
+  static std::mutex mutex;
+  static std::map<std::string, double> taken;
+  static bool said = false;
+  const std::scoped_lock lock(mutex);
+  taken.erase(experts.name);
+  auto bytes = static_cast<double>(ggml_nbytes(&experts));
+  for (const auto& [name, size] : taken) {
+    bytes += size;
   }
+  if (bytes <=
+      kShareOfMemory * static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))) {
+    taken.emplace(experts.name, ggml_nbytes(&experts));
+    return true;
+  }
+  if (!std::exchange(said, true)) {
+    adapter::say("packed experts would not fit the memory, so ", adapter::printable(experts.name),
+                 " and any further ones are left to ggml");
+  }
+  return false;
+}
+
+bool wins(const ggml_tensor& product, const rvvgemm_shape& shape) {
   for (const auto& [raced, leave_to_engine] : adapter::loaded_races()) {
-    if (raced.dtype == shape->dtype && raced.n == shape->n && raced.k == shape->k) {
+    if (raced.dtype == shape.dtype && raced.n == shape.n && raced.k == shape.k) {
       return leave_to_engine == 0;
     }
   }
   ggml_backend_buffer_type* const vendor = faster_vendor();
   return usually_wins(product.src[0]->type) &&
          (vendor == nullptr || !would_accept(vendor, product));
+}
+
+}  // namespace
+
+bool takes(const ggml_tensor& product) {
+  const std::optional<rvvgemm_shape> shape = shape_of(*product.src[0]);
+  return shape && (takes_all() || wins(product, *shape)) &&
+         (product.op != GGML_OP_MUL_MAT_ID || has_room_for(*product.src[0]));
 }
 
 std::string what_is_taken() {

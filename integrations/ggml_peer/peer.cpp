@@ -5,17 +5,20 @@
 // CPU back end is linked in, and the files of three libraries. Then it answers these requests, each
 // with one line:
 //
-//   open DTYPE M N K ROTATION W_ROWS X_ROWS THREADS CPU...   the name of the fastest buffer type
-//   time INDEX                                               nanoseconds a product
-//   close                                                    an empty line
+//   open DTYPE M N K EXPERTS CHOSEN OWN_ROWS ROTATION W_ROWS X_ROWS THREADS CPU...
+//                  the name of the fastest buffer type
+//   time INDEX     nanoseconds a product
+//   close          an empty line
 //
-// `open` is followed by the bytes of some rows of W and of X, which are repeated to fill both, and
-// its answer by their product. INDEX counts the problems since `close`.
+// `open` is followed by the bytes of some rows of W and of X, which are repeated to fill each
+// matrix, and by the int32 ids of each token's experts, if it has any. Its answer is followed by
+// the product of those rows. INDEX counts the problems since `close`.
 #include <dlfcn.h>
 #include <ggml-cpu.h>
 #include <sys/prctl.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <csignal>
 #include <iostream>
@@ -41,10 +44,13 @@ Function cpu_function(const char* name) {
 
 ggml_backend_dev_t cpu_device() { return ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU); }
 
-void fill(ggml_tensor* tensor, const Bytes& rows) {
+// Each `matrix_bytes` start again with the first row.
+void fill(ggml_tensor* tensor, const Bytes& rows, std::size_t matrix_bytes) {
   Bytes all(ggml_nbytes(tensor));
-  for (std::size_t done = 0; done < all.size(); done += rows.size()) {
-    std::copy_n(rows.begin(), std::min(rows.size(), all.size() - done), &all[done]);
+  for (std::size_t done = 0; done < all.size();) {
+    const std::size_t count = std::min(rows.size(), matrix_bytes - done % matrix_bytes);
+    std::copy_n(rows.begin(), count, &all[done]);
+    done += count;
   }
   ggml_backend_tensor_set(tensor, all.data(), 0, all.size());
 }
@@ -74,9 +80,7 @@ ggml_backend_t backend_on(const Cpus& cpus) {
 }
 
 struct Shape {
-  ggml_type type;
-  std::int64_t n;
-  std::int64_t k;
+  Operation operation;
   std::size_t rotation;  // bytes of weights to go through before one comes again
 
   auto operator<=>(const Shape&) const = default;
@@ -87,15 +91,17 @@ class Copies {
  public:
   Copies(const Shape& shape, ggml_backend_buffer_type_t type, const Bytes& rows) {
     constexpr std::size_t kMostCopies = 8192;
-    const std::size_t bytes = ggml_row_size(shape.type, shape.k * shape.n);
+    const Operation& operation = shape.operation;
+    const std::size_t bytes = ggml_row_size(
+        operation.type, operation.k * operation.n * std::max<std::int64_t>(1, operation.experts));
     tensors_.resize(std::min(shape.rotation / bytes + 1, kMostCopies));
     context_ = new_context(tensors_.size());
     for (ggml_tensor*& tensor : tensors_) {
-      tensor = ggml_new_tensor_2d(context_.get(), shape.type, shape.k, shape.n);
+      tensor = operation.new_weight(context_.get());
     }
     buffer_ = allocate(context_.get(), type);
     for (ggml_tensor* const tensor : tensors_) {
-      fill(tensor, rows);
+      fill(tensor, rows, tensor->nb[2]);
     }
   }
 
@@ -111,7 +117,7 @@ class Copies {
 
 std::vector<Copies> in_every_buffer(const Shape& shape, const Bytes& rows) {
   std::vector<Copies> all;
-  for (auto* const type : buffer_types_for(cpu_device(), shape.type, shape.n, shape.k)) {
+  for (auto* const type : buffer_types_for(cpu_device(), shape.operation)) {
     all.emplace_back(shape, type, rows);
   }
   return all;
@@ -120,21 +126,27 @@ std::vector<Copies> in_every_buffer(const Shape& shape, const Bytes& rows) {
 // An engine starts one graph for a whole token, so short products share a graph here too.
 class Product {
  public:
-  Product(std::vector<Copies>& forms, std::int64_t m, const Bytes& x_rows, Cpus cpus)
+  Product(std::vector<Copies>& forms, const Operation& operation, std::int64_t m,
+          const Bytes& x_rows, const Bytes& ids, Cpus cpus)
       : cpus_(std::move(cpus)), weights_(forms.data()) {
     constexpr std::int64_t kMacsAGraph = 8'000'000;
     constexpr std::int64_t kMostNodes = 32;
     context_ = new_context(4 * kMostNodes);
     ggml_tensor* const w = weights_->next();
-    const std::int64_t nodes =
-        std::clamp<std::int64_t>(kMacsAGraph / (m * ggml_nelements(w)), 1, kMostNodes);
-    ggml_tensor* const x = ggml_new_tensor_2d(context_.get(), GGML_TYPE_F32, w->ne[0], m);
-    ggml_tensor* const one_row = ggml_new_tensor_1d(context_.get(), GGML_TYPE_F32, w->ne[0]);
-    timed_ = graph_of(w, x, nodes);
-    warm_up_ = nodes > 1 ? timed_ : graph_of(w, one_row, 1);
+    const std::int64_t macs =
+        m * std::max<std::int64_t>(1, operation.chosen) * operation.n * operation.k;
+    const std::int64_t nodes = std::clamp<std::int64_t>(kMacsAGraph / macs, 1, kMostNodes);
+    const std::array products{operation.new_product(context_.get(), w, m),
+                              operation.new_product(context_.get(), w, 1)};
+    timed_ = graph_of(products[0], nodes);
+    warm_up_ = nodes > 1 ? timed_ : graph_of(products[1], 1);
     buffer_ = allocate(context_.get(), ggml_backend_dev_buffer_type(cpu_device()));
-    fill(x, x_rows);
-    fill(one_row, x_rows);
+    for (const ggml_tensor* const product : products) {
+      fill(product->src[1], x_rows, ggml_nbytes(product->src[1]));
+      if (!ids.empty()) {
+        fill(product->src[2], ids, ggml_nbytes(product->src[2]));
+      }
+    }
     choose_fastest(forms);
   }
 
@@ -148,10 +160,14 @@ class Product {
   }
 
  private:
-  ggml_cgraph* graph_of(ggml_tensor* w, ggml_tensor* x, std::int64_t nodes) {
+  // The further nodes have the sources of the first.
+  ggml_cgraph* graph_of(ggml_tensor* first, std::int64_t nodes) {
     ggml_cgraph* const graph = ggml_new_graph(context_.get());
-    for (std::int64_t node = 0; node < nodes; ++node) {
-      ggml_build_forward_expand(graph, ggml_mul_mat(context_.get(), w, x));
+    ggml_build_forward_expand(graph, first);
+    for (ggml_tensor** const from = first->src; ggml_graph_n_nodes(graph) < nodes;) {
+      ggml_build_forward_expand(
+          graph, from[2] == nullptr ? ggml_mul_mat(context_.get(), from[0], from[1])
+                                    : ggml_mul_mat_id(context_.get(), from[0], from[1], from[2]));
     }
     return graph;
   }
@@ -221,23 +237,26 @@ class Server {
     std::int64_t w_rows = 0;
     std::int64_t x_rows = 0;
     std::size_t threads = 0;
-    words >> dtype >> m >> shape.n >> shape.k >> shape.rotation >> w_rows >> x_rows >> threads;
+    Operation& operation = shape.operation;
+    words >> dtype >> m >> operation.n >> operation.k >> operation.experts >> operation.chosen >>
+        operation.own_rows >> shape.rotation >> w_rows >> x_rows >> threads;
     Cpus cpus(threads);
     for (std::size_t& cpu : cpus) {
       words >> cpu;
     }
-    shape.type = type_called(dtype);
-    const Bytes w = read_rows(shape.type, shape.k, w_rows);
-    const Bytes x = read_rows(GGML_TYPE_F32, shape.k, x_rows);
+    operation.type = type_called(dtype);
+    const Bytes w = read_rows(operation.type, operation.k, w_rows);
+    const Bytes x = read_rows(GGML_TYPE_F32, operation.k, x_rows);
+    const Bytes ids = read_rows(GGML_TYPE_I32, operation.chosen, m);
     if (!weights_.contains(shape)) {
       weights_.emplace(shape, in_every_buffer(shape, w));
     }
-    const Product& product = products_.emplace_back(weights_.at(shape), m, x, cpus);
+    const Product& product = products_.emplace_back(weights_.at(shape), operation, m, x, ids, cpus);
     std::cout << product.name() << '\n';
+    const std::size_t stride = product.result().nb[ids.empty() || operation.own_rows ? 1 : 2];
     for (std::size_t row = 0; std::cmp_less(row, x_rows); ++row) {
-      std::cout.write(
-          static_cast<const char*>(product.result().data) + row * product.result().nb[1],
-          static_cast<std::streamsize>(ggml_row_size(GGML_TYPE_F32, w_rows)));
+      std::cout.write(static_cast<const char*>(product.result().data) + row * stride,
+                      static_cast<std::streamsize>(ggml_row_size(GGML_TYPE_F32, w_rows)));
     }
   }
 

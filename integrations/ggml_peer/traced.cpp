@@ -8,6 +8,7 @@
 #include <string>
 
 #include "ggml_peer/products.h"
+#include "models/routing.h"
 #include "simulate/guest/asking.h"
 
 namespace {
@@ -23,25 +24,29 @@ namespace {
 
 int main(int /*count*/, char** words) {
   using namespace peer;
-  const ggml_type type = type_called(words[1]);
   const std::int64_t m = std::stol(words[2]);
-  const std::int64_t n = std::stol(words[3]);
-  const std::int64_t k = std::stol(words[4]);
+  const rvvtune::Routing routing{std::stoi(words[6]), std::stoi(words[7]), *words[8] == '1'};
+  const Operation operation{type_called(words[1]), std::stol(words[3]), std::stol(words[4]),
+                            routing.experts,       routing.chosen,      routing.own_rows};
   ggml_backend_dev_t cpu = ggml_backend_reg_dev_get(ggml_backend_cpu_reg(), 0);
-  const std::vector<ggml_backend_buffer_type_t> types = buffer_types_for(cpu, type, n, k);
+  const std::vector<ggml_backend_buffer_type_t> types = buffer_types_for(cpu, operation);
 
   // The weight stays all zeros, in any layout.
   const ggml_context_ptr weights = new_context(1);
-  ggml_tensor* const w = ggml_new_tensor_2d(weights.get(), type, k, n);
+  ggml_tensor* const w = operation.new_weight(weights.get());
   const ggml_backend_buffer_ptr buffer = allocate(weights.get(), types.front());
-  const ggml_context_ptr context = new_context(2);
-  ggml_tensor* const x = ggml_new_tensor_2d(context.get(), GGML_TYPE_F32, k, m);
+  const ggml_context_ptr context = new_context(3);
+  ggml_tensor* const y = operation.new_product(context.get(), w, m);
+  ggml_tensor* const x = y->src[1];
   ggml_cgraph* const graph = ggml_new_graph(context.get());
-  ggml_build_forward_expand(graph, ggml_mul_mat(context.get(), w, x));
+  ggml_build_forward_expand(graph, y);
   const ggml_backend_buffer_ptr operands = allocate(context.get(), types.back());
   // Zeros would take a short cut through the rounding of X.
-  for (std::int64_t i = 0; i < m * k; ++i) {
+  for (std::int64_t i = 0, count = ggml_nelements(x); i < count; ++i) {
     static_cast<float*>(x->data)[i] = static_cast<float>(i % 7 - 2);
+  }
+  if (!routing.is_dense()) {
+    std::ranges::copy(rvvtune::Routes(routing, m).ids, static_cast<std::int32_t*>(y->src[2]->data));
   }
 
   ggml_cplan plan = ggml_graph_plan(graph, omp_get_max_threads(), nullptr);

@@ -6,14 +6,11 @@
 namespace rvvtune {
 namespace {
 
-// llama.cpp's experts are another operation, which the back end leaves alone.
 Chosen jobs_for_request(const std::string& file, const Tokens& tokens) {
   const auto model = std::make_shared<Model>(load_model_with_notes(file, {}));
   if (!model->is_gguf) {
     throw InputError("--model: {} is no GGUF file, and llama.cpp runs no other", file);
   }
-  std::vector<Layer> layers = model->layers;
-  std::erase_if(layers, [](const Layer& layer) { return layer.role.starts_with("expert"); });
   Selection selection{.rows = {1},
                       .decode = tokens.generated != 0 || tokens.prompt == 1,
                       .formats = FormatOptions().formats(model.get()),
@@ -22,7 +19,7 @@ Chosen jobs_for_request(const std::string& file, const Tokens& tokens) {
   if (tokens.prompt > 1) {
     selection.rows.push_back(std::min(tokens.prompt, model->engine.most_rows));
   }
-  return {model->name, select_jobs(layers, selection), model};
+  return {model->name, select_jobs(model->layers, selection), model};
 }
 
 // What a PC gains says nothing about a board.

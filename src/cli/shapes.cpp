@@ -59,23 +59,24 @@ int shapes_command(Command& command) {
         "shapes needs --model: a preset from --list-models, a checkpoint, a config.json or their "
         "folder");
   }
-  const Model model = load_model_with_notes(*name, wanted);
-  const std::vector<Format> formats = wanted.formats(&model);
+  const Model loaded = load_model_with_notes(*name, wanted);
+  const std::vector<Format> formats = wanted.formats(&loaded);
   if (formats.size() != 1) {
     throw InputError(
-        "shapes takes one --dtype; run it with --dtype {}, and again for each of the others, or "
-        "set "
-        "them side by side with rvvgemm-tune model --dtype {}",
-        dtype_name(formats.front().dtype), wanted.dtype.value_or(""));
+        "shapes takes one --{0}; run it with --{0} {1}, and again for each of the others, or set "
+        "them side by side with rvvgemm-tune model --{0} {2}",
+        wanted.dtype ? "dtype" : "recipe", formats.front().name(),
+        wanted.dtype.value_or(wanted.recipe.value_or("")));
   }
   const Format& format = formats.front();
+  const Model& model = format.applied_to(loaded);
   Json layers = Json::array();
   TextTable table({"layer", ">N", ">K", "dtype", "bias", ">calls a token", ">bytes", "tied"});
   double bytes_a_token = 0;
   for (const Layer& layer : model.layers) {
     const Problem problem = problem_of(layer, format, 1, true);
     const std::string own_dtype = dtype_name(problem.dtype);
-    const double bytes = problem.weight_bytes();
+    const double bytes = problem.matrix_bytes();
     bytes_a_token += bytes * static_cast<double>(layer.calls_per_token);
     layers.push_back({{"layer", layer.name},
                       {"n", layer.n},
@@ -103,6 +104,7 @@ int shapes_command(Command& command) {
   const std::string dtype = dtype_name(format.dtype);
   const Json json = {{"model", model.name},
                      {"dtype", dtype},
+                     {"recipe", json_of(format.recipe)},
                      {"group_size", format.group_size},
                      {"act_order", format.act_order},
                      {"engine", model.engine.name},
@@ -114,8 +116,9 @@ int shapes_command(Command& command) {
                      {"other_bytes", other_bytes_json(model)},
                      {"kv_caches", kv_caches_json(model)},
                      {"layers", layers}};
-  const bool mixed =
-      std::ranges::any_of(layers, [&](const Json& layer) { return layer["dtype"] != dtype; });
+  const bool mixed = format.recipe.empty() && std::ranges::any_of(layers, [&](const Json& layer) {
+                       return layer["dtype"] != dtype;
+                     });
   print_result(
       as_json ? readable_json(json)
               : fmt::format(
@@ -123,7 +126,7 @@ int shapes_command(Command& command) {
                     model.guessed ? "These layers are guessed, and may be wrong. The "
                                     "checkpoint's own files would settle them.\n\n"
                                   : "",
-                    table.text(), printable(model.name), mixed ? "mostly " : "", dtype,
+                    table.text(), printable(model.name), mixed ? "mostly " : "", format.name(),
                     group_text(format.group_size), format.act_order ? " act-order" : "",
                     bytes_text(bytes_a_token), model.engine.name,
                     model.left_out.empty() ? "" : ", besides the layers that are left out",

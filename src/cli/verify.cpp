@@ -100,6 +100,11 @@ int verify_command(Command& command) {
     report_of_config = choice.as_input();
     given.workload.merges_twins = false;  // each has weights of its own
     chosen = given.workload.choose_jobs(choice);
+    if (given.workload.format.has_recipe() && chosen.source->has_weights) {
+      throw InputError(
+          "verify checks a checkpoint's own weights, so it takes no recipe with one; give the file "
+          "that llama-quantize makes of it");
+    }
     for (const Job& job : chosen.jobs()) {
       checks.push_back({job.layer, job.problem, choice.for_problem(job.problem).config});
       if (!given.config) {

@@ -1,13 +1,33 @@
 #include "cli/workload_options.h"
 
 #include "input/embedded.h"
+#include "models/recipes.h"
 #include "output/console.h"
 
 namespace rvvtune {
+namespace {
+
+bool is_recipe(const std::string& name) { return contains(recipe_names(), name); }
+
+// Such as "8of128".
+Routing parse_experts(const std::string& text) {
+  const std::size_t of = text.find("of");
+  if (of == std::string::npos) {
+    throw InputError("--experts: \"{}\" is not the chosen ones of all, such as 8of128", text);
+  }
+  const std::int64_t all = parse_integer("--experts", text.substr(of + 2), 1, kMostExperts);
+  return {static_cast<std::int32_t>(all),
+          static_cast<std::int32_t>(parse_integer("--experts", text.substr(0, of), 1, all))};
+}
+
+}  // namespace
 
 void FormatOptions::add_to(Command& command) {
   command.add("--dtype", &dtype, "LIST",
               fmt::format("{} (default: the checkpoint's, or bf16)", joined(dtype_names(), ", ")));
+  command.add("--recipe", &recipe, "LIST",
+              fmt::format("Give each layer the type that llama-quantize would: {}",
+                          joined(recipe_names(), ", ")));
   command.add("--activations", &activations, "TYPE",
               "Of X and Y: fp32, bf16, fp16; uint8 is W8A8's already quantised X (default: a "
               "float weight's own, fp32 for GGUF's formats, else bf16)");
@@ -17,25 +37,42 @@ void FormatOptions::add_to(Command& command) {
   command.add("--head-dtype", &head_dtype, "DTYPE", "Of lm_head alone (default: as for --dtype)");
   command.add("--engine", &engine, "NAME",
               "sglang, llama.cpp or torch, which sets the fusion, the activations and the batches "
-              "(default: llama.cpp for GGUF, else sglang)");
+              "(default: llama.cpp for GGUF or a recipe, else sglang)");
 }
 
+std::vector<std::string> FormatOptions::names() const {
+  const std::vector<std::string> recipes = recipe_names();
+  std::vector<std::string> found;
+  for (const std::string& name : dtype ? split_list("--dtype", *dtype) : decltype(found)()) {
+    // Only a name of several words is a recipe here: F16 is more likely a slip for fp16.
+    const auto meant = std::ranges::find(recipes, lower_case(name), lower_case);
+    const bool only_recipe = meant != recipes.end() && meant->find('_') != std::string::npos &&
+                             !contains(dtype_names(), lower_case(name));
+    add_once(found, only_recipe ? *meant : dtype_name(parse_dtype("dtype", name)));
+  }
+  for (const std::string& name : recipe ? split_list("--recipe", *recipe) : decltype(found)()) {
+    add_once(found, recipes[choose("recipe", name, mapped(recipes, lower_case))]);
+  }
+  return found;
+}
+
+bool FormatOptions::has_recipe() const { return std::ranges::any_of(names(), is_recipe); }
+
 std::optional<Engine> FormatOptions::chosen_engine() const {
-  const auto names = mapped(kEngines, [](const Engine& one) { return std::string(one.name); });
-  return engine ? std::optional(kEngines.at(choose("engine", *engine, names))) : std::nullopt;
+  if (!engine) {
+    return has_recipe() ? std::optional(kLlamaCpp) : std::nullopt;
+  }
+  const auto known = mapped(kEngines, [](const Engine& one) { return std::string(one.name); });
+  return kEngines.at(choose("engine", *engine, known));
 }
 
 std::vector<Format> FormatOptions::formats(const Model* model) const {
   const std::optional<Storage> checkpoint = model != nullptr ? model->storage : std::nullopt;
   const Engine runs_on =
       model != nullptr ? model->engine : chosen_engine().value_or(kEngines.front());
-  std::vector<rvvgemm_dtype> dtypes;
-  for (const std::string& name :
-       dtype ? split_list("--dtype", *dtype) : std::vector<std::string>()) {
-    add_once(dtypes, parse_dtype("dtype", name));
-  }
-  if (dtypes.empty()) {
-    dtypes.push_back(checkpoint ? checkpoint->dtype : static_cast<rvvgemm_dtype>(RVVGEMM_BF16));
+  std::vector<std::string> wanted = names();
+  if (wanted.empty()) {
+    wanted.push_back(dtype_name(checkpoint.value_or(Storage()).dtype));
   }
   bool any_grouped = false;
   const auto storage_of = [&](rvvgemm_dtype one) {
@@ -53,16 +90,23 @@ std::vector<Format> FormatOptions::formats(const Model* model) const {
     return storage;
   };
   std::vector<Format> formats;
-  for (const rvvgemm_dtype one : dtypes) {
+  for (const std::string& name : wanted) {
+    if (is_recipe(name) && model == nullptr) {
+      throw InputError("{} gives each layer of a model its own type, so it needs --model", name);
+    }
+    const auto by_recipe =
+        is_recipe(name) ? std::make_shared<Model>(with_recipe(*model, name)) : nullptr;
+    const rvvgemm_dtype one = by_recipe ? by_recipe->storage->dtype : parse_dtype("dtype", name);
     const Storage storage = storage_of(one);
     formats.push_back(
         {one,
          activations ? parse_activations("activations", *activations)
                      : usual_activations.value_or(
                            runs_on.x_type.value_or(rvvgemm::format_of(one).usual_x_type)),
-         storage.group_size, storage.act_order, !dtype,
+         storage.group_size, storage.act_order, !dtype || by_recipe,
          head_dtype ? std::optional(storage_of(parse_dtype("head dtype", *head_dtype)))
-                    : std::nullopt});
+                    : std::nullopt,
+         by_recipe ? name : "", by_recipe});
   }
   if ((group_size || act_order) && !any_grouped) {
     throw InputError(
@@ -78,10 +122,12 @@ void WorkloadOptions::add_to(Command& command) {
               "Layers such as qkv, o, gate_up, down, lm_head; gemv; all (default: all, or qkv "
               "without --model)");
   command.add("--phase", &phase, "PHASE", "prefill (M=64), decode (M=1) or both (default)");
-  command.add("--m", &m, "LIST", "Rows of X, in place of the phases' own");
+  command.add("--m", &m, "LIST", "Rows of X, or tokens for experts, in place of the phases' own");
   command.add("--n", &n, "N", "Output channels, with --k and in place of --model");
   command.add("--k", &k, "N", "Input channels");
   command.add_flag("--bias", &bias, "With --n and --k: add a bias");
+  command.add("--experts", &experts, "CHOSENofALL",
+              "With --n and --k: a mixture of such weights, such as 8of128 for each token");
   format.add_to(command);
 }
 
@@ -99,18 +145,20 @@ Chosen WorkloadOptions::choose_jobs() const {
     if (!n || !k || model || shape) {
       throw InputError("give either --model with --shape, or --m, --n and --k");
     }
-    const Layer layer{"custom",
-                      parse_integer("--n", *n, 1, rvvgemm::kMaxSize),
-                      parse_integer("--k", *k, 1, rvvgemm::kMaxSize),
-                      bias,
-                      1,
-                      false};
+    Layer layer{"custom",
+                parse_integer("--n", *n, 1, rvvgemm::kMaxSize),
+                parse_integer("--k", *k, 1, rvvgemm::kMaxSize),
+                bias,
+                1,
+                false};
+    layer.routing = experts ? parse_experts(*experts) : Routing();
     selection.formats = format.formats();
     selection.engine = format.chosen_engine().value_or(selection.engine);
     return {"", select_jobs({layer}, selection)};
   }
-  if (bias) {
-    throw InputError("--bias goes with --n and --k; a model says itself which layers have one");
+  if (bias || experts) {
+    throw InputError("{} goes with --n and --k; a model says itself which layers have {}",
+                     bias ? "--bias" : "--experts", bias ? "one" : "them");
   }
   const auto loaded =
       std::make_shared<Model>(load_model_with_notes(model.value_or("qwen"), format));
@@ -136,7 +184,7 @@ Model load_model_with_notes(const std::string& name_or_path, const FormatOptions
   for (const Layer& layer : model.layers) {
     if (quantized && layer.own_storage &&
         !rvvgemm::format_of(layer.own_storage->dtype).quantizes_x &&
-        !(layer.is_head() && format.head_dtype)) {
+        !(layer.is_head() && format.head_dtype) && !format.has_recipe()) {
       print_note(fmt::format("note: the checkpoint leaves {} unquantised, {}", layer.name,
                              format.dtype ? "but --dtype applies to it too"
                                           : "so it stays " + dtype_name(layer.own_storage->dtype)));

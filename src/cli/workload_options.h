@@ -9,6 +9,7 @@ namespace rvvtune {
 
 struct FormatOptions {
   Given dtype;
+  Given recipe;
   Given activations;
   Given group_size;
   bool act_order = false;
@@ -18,8 +19,12 @@ struct FormatOptions {
 
   void add_to(Command& command);
   [[nodiscard]] bool any() const {
-    return dtype || activations || group_size || act_order || head_dtype || engine;
+    return dtype || recipe || activations || group_size || act_order || head_dtype || engine;
   }
+
+  // Of --dtype and then --recipe, each once: a dtype in lower case, or a recipe in upper case.
+  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] bool has_recipe() const;
 
   [[nodiscard]] std::optional<Engine> chosen_engine() const;
 
@@ -35,6 +40,7 @@ struct WorkloadOptions {
   Given n;
   Given k;
   bool bias = false;
+  Given experts;
   Given cache;
   Given tokens;
   FormatOptions format;
@@ -44,7 +50,7 @@ struct WorkloadOptions {
 
   // Whether the user said anything of the problem.
   [[nodiscard]] bool any() const {
-    return model || shape || phase || m || n || k || bias || format.any();
+    return model || shape || phase || m || n || k || bias || experts || format.any();
   }
 
   // With nothing given, Qwen's qkv. Prints the model's notes.

@@ -19,7 +19,7 @@ std::string entry_line(const ScheduleRow& row) {
       row.tuned ? fmt::format("{} {} {} {} {} {} {} {}  # {} at M={}: {}",
                               parameter_named("method").text(config.method), config.tile_rows,
                               config.lmul, config.mb, config.kb, config.unroll, config.prefetch,
-                              config.threads, printable(result.layer), problem.m,
+                              config.threads, printable(result.layer), m_text(problem),
                               duration_text(result.chosen.median_ns()))
                 : "default";
   return fmt::format("entry {}  {} {} {} {}  {} {}  {} {}  {}\n",

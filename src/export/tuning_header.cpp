@@ -30,7 +30,7 @@ std::string entry_of(const ScheduleRow& row) {
   const Config& config = result.chosen.config;
   const Config schedule = row.tuned ? config : Config{};
   const std::string comment =
-      row.tuned ? c_comment_text(fmt::format("{} at M={}: {}, {}", result.layer, problem.m,
+      row.tuned ? c_comment_text(fmt::format("{} at M={}: {}, {}", result.layer, m_text(problem),
                                              result.chosen.kernel,
                                              duration_text(result.chosen.median_ns())))
                 : "the library's own schedule";

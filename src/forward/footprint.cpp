@@ -6,7 +6,7 @@ namespace {
 
 // An engine keeps the embedding unpacked, so it looks rows up in floats or in GGUF's blocks.
 double embedding_bytes(const Model& model, const Pass& pass) {
-  if (model.has_weights && pass.format.of_checkpoint) {
+  if (model.embedding_bytes != 0 && pass.format.of_checkpoint) {
     return model.embedding_bytes;
   }
   const rvvgemm::WeightFormat& head = pass.phases.front().operators.back().problem.format();
@@ -26,7 +26,7 @@ Footprint footprint_of(const Target& target, const Model& model, const Pass& pas
                    static_cast<double>(plan_of(target, op.problem, op.config).workspace_bytes));
     }
   }
-  for (const Operator& op : pass.phases.front().by_layer()) {
+  for (const Operator& op : pass.phases.front().operators) {
     footprint.packed_bytes += static_cast<double>(op.layer.copies) * packed_bytes(op);
   }
   footprint.other_bytes = embedding_bytes(model, pass);

@@ -61,20 +61,6 @@ void Phase::add_up(std::int64_t blocks) {
   }
 }
 
-std::vector<Operator> Phase::by_layer() const {
-  std::vector<Operator> layers;
-  for (const Operator& op : operators) {
-    if (layers.empty() || layers.back().layer.name != op.layer.name) {
-      layers.push_back(op);
-    } else {
-      layers.back().calls += op.calls;
-      layers.back().ns += op.ns;
-      layers.back().problem.m = std::max(layers.back().problem.m, op.problem.m);
-    }
-  }
-  return layers;
-}
-
 const Phase* Pass::phase(std::string_view name) const {
   const auto found = std::ranges::find(phases, name, &Phase::name);
   return found == phases.end() ? nullptr : &*found;
@@ -103,6 +89,9 @@ std::optional<double> Pass::engine_first_token_ns() const {
 }
 
 std::string Pass::dtypes_text() const {
+  if (!format.recipe.empty()) {
+    return format.recipe;
+  }
   std::vector<std::string> names{dtype_name(format.dtype)};
   for (const Phase& one : phases) {
     for (const Operator& op : one.operators) {
@@ -137,7 +126,7 @@ const Pass* pass_beside(const std::vector<Pass>& passes, const Pass& pass,
                         std::string_view config) {
   const auto operators_in = [](const Phase& phase) { return phase.operators.size(); };
   const auto found = std::ranges::find_if(passes, [&](const Pass& other) {
-    return other.format.dtype == pass.format.dtype && other.config.starts_with(config) &&
+    return other.format.name() == pass.format.name() && other.config.starts_with(config) &&
            std::ranges::equal(other.phases, pass.phases, {}, operators_in, operators_in);
   });
   return found == passes.end() ? nullptr : &*found;
@@ -162,8 +151,8 @@ double packed_bytes(const Operator& op) {
 
 double engine_bytes(const Phase& phase) {
   double bytes = 0;
-  for (const Operator& op : phase.by_layer()) {
-    bytes += static_cast<double>(std::min(op.calls, op.layer.copies)) * packed_bytes(op) +
+  for (const Operator& op : phase.operators) {
+    bytes += static_cast<double>(op.weights_read()) * packed_bytes(op) +
              (op.layer.tied ? op.problem.weight_bytes() : 0);
   }
   return bytes;

@@ -8,19 +8,23 @@ namespace rvvtune {
 inline constexpr const char* kPassScope =
     "Linear layers only, so an upper bound on an engine's speed.";
 
-// The calls of one layer in one phase that have the same rows.
+// The calls of one layer in one phase.
 struct Operator {
   Layer layer;
   Problem problem;
   Config config;
   std::string fallback;  // why this is not the kernel that the user would expect; empty if it is
-  std::int64_t calls = layer.calls_per_token;
+  std::int64_t calls = layer.calls();
 
   std::string kernel = {};
   double ns = 0;            // of all its calls
   double benchmark_ns = 0;  // the same, by the kernel's benchmark
   std::optional<Roof> roof = std::nullopt;
   TimeRange range_ns = {};  // around `ns`, if that is modelled
+
+  [[nodiscard]] std::int64_t weights_read() const {
+    return std::min(calls * problem.products(), layer.copies);
+  }
 };
 
 struct Call {
@@ -68,9 +72,6 @@ struct Phase {
 
   // Sets its time and its calls from the times of its operators.
   void add_up(std::int64_t blocks);
-
-  // One for each layer, with all its calls and its most rows.
-  [[nodiscard]] std::vector<Operator> by_layer() const;
 };
 
 // What an engine holds in memory, apart from its own code and activations.
@@ -107,7 +108,8 @@ struct Pass {
   [[nodiscard]] std::optional<double> first_token_ns() const;
   [[nodiscard]] std::optional<double> engine_first_token_ns() const;          // with the rest
   [[nodiscard]] bool is_stock() const { return config.starts_with("ggml"); }  // llama.cpp's kernels
-  [[nodiscard]] std::string dtypes_text() const;  // such as "q4_0+q6_k", if its layers differ
+  [[nodiscard]] std::string dtypes_text()
+      const;                          // such as "q4_0+q6_k", if its layers differ, or else a recipe
   [[nodiscard]] bool exists() const;  // not if it is SGLang's, and that lacks the kernel of a layer
   void add_roofs(const std::optional<Roofs>& roofs);
 
@@ -117,7 +119,7 @@ struct Pass {
                 std::int64_t context, std::int64_t generated);
 };
 
-// The pass of that config with the same dtype and operators, or null. "ggml" finds any stock one.
+// The pass of that config with the same format and operators, or null. "ggml" finds any stock one.
 const Pass* pass_beside(const std::vector<Pass>& passes, const Pass& pass, std::string_view config);
 
 // Of a report, with its notes on the model.

@@ -11,6 +11,15 @@ static void fields(Io& io, Operator& op) {
   io("n", op.problem.n);
   io("k", op.problem.k);
   io.word("dtype", op.problem.dtype, dtype_names());
+  if constexpr (Io::kReads) {
+    const auto routing = io.field.find("routing");
+    op.problem.routing = routing ? read_routing(*routing) : Routing();
+    if (routing) {
+      check_problem(op.problem);
+    }
+  } else if (!op.problem.routing.is_dense()) {
+    io.json["routing"] = routing_json(op.problem);
+  }
   io("calls", op.calls);
   io("ns", op.ns);
   range_field(io, op.range_ns);
@@ -75,6 +84,9 @@ template <class Io>
 static void fields(Io& io, Pass& pass) {
   io.word("dtype", pass.format.dtype, dtype_names());
   io.word("activations", pass.format.x_type, {"fp32", "bf16", "fp16", "int8", "int4", "uint8"});
+  if (Io::kReads || !pass.format.recipe.empty()) {
+    io("recipe", pass.format.recipe);
+  }
   io("group_size", pass.format.group_size);
   io("act_order", pass.format.act_order);
   io("config", pass.config);

@@ -43,15 +43,14 @@ class LoadedLayer {
     rvvgemm_call call = inputs_.call(op.problem, y_.data());
     call.schedule = &schedule;
     std::array<char, RVVGEMM_NAME_BYTES> name{};
-    expect_ok(rvvgemm_workspace_size(&weights_.front(), &call, &call.workspace_bytes));
+    expect_ok(next_products(op.problem, call).size_workspace(call));
     expect_ok(rvvgemm_kernel_name(&weights_.front(), &call, name.data()));
     op.kernel = name.data();
     return call;
   }
 
-  void run(rvvgemm_call call, std::vector<std::byte>& workspace) {
-    call.workspace = workspace.data();
-    expect_ok(rvvgemm_linear(&weights_[turn_++ % weights_.size()], &call));
+  ProductList next_products(const Problem& problem, const rvvgemm_call& call) {
+    return {problem, call.bias, [this] { return weights_[turn_++ % weights_.size()]; }};
   }
 
  private:
@@ -67,15 +66,14 @@ class LoadedLayer {
 Phase run_phase(const Model& model, Phase phase, const Effort& effort,
                 std::deque<LoadedLayer>& layers, std::deque<Rig>& rigs, Team& team) {
   std::vector<std::byte> workspace;
-  std::vector<std::size_t> layer_of;  // each operator, as are the next two
-  std::deque<rvvgemm_schedule> schedules;
+  std::deque<rvvgemm_schedule> schedules;  // for each operator, as are the layers and the rigs
   std::vector<rvvgemm_call> ready;
   for (Operator& op : phase.operators) {
-    layer_of.push_back(static_cast<std::size_t>(
-        std::ranges::find(model.layers, op.layer.name, &Layer::name) - model.layers.begin()));
-    ready.push_back(
-        layers[layer_of.back()].call_of(op, schedules.emplace_back(op.config.schedule())));
+    ready.push_back(layers[ready.size()].call_of(op, schedules.emplace_back(op.config.schedule())));
     workspace.resize(std::max(workspace.size(), ready.back().workspace_bytes));
+  }
+  for (rvvgemm_call& call : ready) {
+    call.workspace = workspace.data();
   }
   phase.calls = calls_in_order(phase, std::ssize(model.blocks));
   std::vector<Phase> runs;
@@ -86,16 +84,18 @@ Phase run_phase(const Model& model, Phase phase, const Effort& effort,
       const auto calls = std::ranges::equal_range(times.calls, block, {}, &Call::block);
       const Stopwatch watch;
       for (Call& call : calls) {
-        team.get_ready(static_cast<Placement>(phase.operators[call.op].config.placement), 1);
+        const Operator& op = phase.operators[call.op];
+        const ProductList products = layers[call.op].next_products(op.problem, ready[call.op]);
+        team.get_ready(static_cast<Placement>(op.config.placement), 1);
         call.start_ns = times.ns + watch.ns();
-        layers[layer_of[call.op]].run(ready[call.op], workspace);
+        expect_ok(products.multiply(ready[call.op]));
         call.ns = times.ns + watch.ns() - call.start_ns;
         times.operators[call.op].ns += call.ns;
       }
       times.ns += watch.ns();
       for (const Call& call : calls) {
         const Operator& op = phase.operators[call.op];
-        samples[call.op].push_back(rigs[layer_of[call.op]].time_call(op.problem, op.config));
+        samples[call.op].push_back(rigs[call.op].time_call(op.problem, op.config));
       }
     }
     for (std::size_t op = 0; op < samples.size(); ++op) {
@@ -115,13 +115,12 @@ Phase run_phase(const Model& model, Phase phase, const Effort& effort,
 double pass_bytes(const Phase& phase, const std::vector<std::size_t>& copies) {
   double held = 0;
   double largest_original = 0;
-  const std::vector<Operator> layers = phase.by_layer();
   for (std::size_t layer = 0; layer < copies.size(); ++layer) {
-    const Operator& op = layers[layer];
+    const Operator& op = phase.operators[layer];
     const double activations = op.problem.operand_bytes() - op.problem.weight_bytes();
     held += static_cast<double>(copies[layer]) * packed_bytes(op) +
             3 * activations;  // with a workspace
-    largest_original = std::max(largest_original, op.problem.weight_bytes());
+    largest_original = std::max(largest_original, op.problem.matrix_bytes());
   }
   return held + largest_original;
 }
@@ -129,8 +128,8 @@ double pass_bytes(const Phase& phase, const std::vector<std::size_t>& copies) {
 std::vector<std::size_t> weight_copies(const Phase& phase, double room_bytes, double cold_bytes) {
   std::vector<std::size_t> copies;
   double in_blocks = 0;
-  for (const Operator& op : phase.by_layer()) {
-    copies.push_back(static_cast<std::size_t>(std::min(op.calls, op.layer.copies)));
+  for (const Operator& op : phase.operators) {
+    copies.push_back(static_cast<std::size_t>(op.weights_read()));
     in_blocks += op.layer.is_head() ? 0 : static_cast<double>(copies.back()) * packed_bytes(op);
   }
   if (pass_bytes(phase, copies) > room_bytes) {
@@ -145,7 +144,7 @@ std::vector<std::size_t> weight_copies(const Phase& phase, double room_bytes, do
 std::vector<std::size_t> copies_that_fit(const Machine& machine, const Phase& phase) {
   constexpr double kShareOfMemory = 0.8;
   double benchmarks = 0;
-  for (const Operator& op : phase.by_layer()) {
+  for (const Operator& op : phase.operators) {
     benchmarks += rig_size_on(machine, op.problem, op.config.block_n).total_bytes();
   }
   const auto copies = weight_copies(phase, kShareOfMemory * available_memory() - benchmarks,
@@ -164,15 +163,15 @@ void run_pass(const Machine& machine, const Model& model, const std::vector<Effo
   pass.ran = true;
   std::deque<LoadedLayer> layers;
   std::deque<Rig> rigs;
-  const std::vector<Operator> first = phases.front().by_layer();
-  const std::vector<Operator> last = phases.back().by_layer();
+  const std::vector<Operator> first = phases.front().operators;
+  const std::vector<Operator> last = phases.back().operators;
   for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
     const Operator& op =
         first[layer].problem.m < last[layer].problem.m ? last[layer] : first[layer];
     pass.pack_ns += layers.emplace_back(op, copies[layer]).pack_ns();
     rigs.emplace_back(rig_size_on(machine, op.problem, op.config.block_n), team);
   }
-  if (const std::int64_t calls = std::min(first.front().calls, first.front().layer.copies);
+  if (const std::int64_t calls = first.front().weights_read();
       std::cmp_less(copies.front(), calls)) {
     pass.note = fmt::format(
         "the weights do not fit in memory, so the pass cycles through those of {} of its {} "

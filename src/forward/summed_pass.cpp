@@ -40,7 +40,7 @@ void model_phases(CostSource& source, const Model& model, const Effort& effort, 
 
 void model_pass(CostSource& source, const Model& model, const Effort& effort, Pass& pass) {
   pass.memory_bytes = engine_bytes(pass.phases.front());
-  for (const Operator& op : pass.phases.front().by_layer()) {
+  for (const Operator& op : pass.phases.front().operators) {
     pass.pack_ns += static_cast<double>(op.layer.copies) * source.pack_ns(op.problem, op.config);
   }
   model_phases(source, model, effort, pass);

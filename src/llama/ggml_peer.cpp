@@ -101,8 +101,9 @@ std::string GgmlPeer::open(const Problem& problem, const Config& config) {
   if (const auto known = opened_.find({problem, config}); known != opened_.end()) {
     return known->second.second;
   }
-  Problem sample =
-      problem.with_n(std::min(problem.n, kMostChannels)).with_m(std::min(problem.m, kMostRows));
+  Problem sample = problem.one_product()
+                       .with_n(std::min(problem.n, kMostChannels))
+                       .with_m(std::min(problem.m, kMostRows));
   sample.bias = false;  // it is an operation of its own there
   const WeightOperands weight = random_weight(sample, 0);
   const CallOperands inputs = random_inputs(sample, 0);
@@ -112,12 +113,15 @@ std::string GgmlPeer::open(const Problem& problem, const Config& config) {
     cpus.push_back(order[thread % order.size()]);
   }
   std::vector<float> y(static_cast<std::size_t>(sample.m * sample.n));
-  const std::string buffer =
-      ask(fmt::format("open {} {} {} {} {} {} {} {} {}\n", dtype_name(problem.dtype), problem.m,
-                      problem.n, problem.k, rig_size_on(machine_, problem, 0).rotation, sample.n,
-                      sample.m, cpus.size(), joined(cpus, " ")) +
-              as_text(weight.data) + as_text(inputs.x),
-          std::as_writable_bytes(std::span(y)));
+  // It gets only the experts that are chosen, so that its copies take turns as often as ours.
+  const Routes routes(problem.routing, problem.m);
+  const std::string buffer = ask(
+      fmt::format("open {} {} {} {} {} {} {:d} {} {} {} {} {}\n", dtype_name(problem.dtype),
+                  problem.m, problem.n, problem.k, routes.experts.size(), problem.routing.chosen,
+                  problem.routing.own_rows, rig_size_on(machine_, problem, 0).rotation, sample.n,
+                  sample.m, cpus.size(), joined(cpus, " ")) +
+          as_text(weight.data) + as_text(inputs.x) + as_text(std::as_bytes(std::span(routes.ids))),
+      std::as_writable_bytes(std::span(y)));
   require_same_product(sample, Reference(sample, weight, inputs), y);
   const std::string kernel =
       fmt::format("ggml_{}_{}", dtype_name(problem.dtype), lower_case(buffer));

@@ -31,11 +31,11 @@ double reference_macs(const Machine& machine, double seconds) {
 // The roofs are measured without a rig, but the verifier's references stay beside one. The least
 // that a problem can be reduced to is a few panels.
 double bytes_to_time(const Machine& machine, const Workload& workload) {
-  const Problem& largest = workload.largest();
+  const Problem largest = workload.largest();
   const double rig = rig_size_on(machine, largest, workload.widest_block_n).total_bytes();
   const double roofs = machine.emulated ? 0 : static_cast<double>(cold_bytes(machine.topology));
-  const Problem least =
-      largest.with_n(std::min<std::int64_t>(largest.n, std::int64_t{4} * workload.widest_block_n));
+  const Problem least = largest.one_product().with_n(
+      std::min<std::int64_t>(largest.n, std::int64_t{4} * workload.widest_block_n));
   return std::max(rig, roofs) + std::max(Verifier::kKeptBytes, verification_bytes(least));
 }
 
@@ -51,7 +51,8 @@ double ClockSource::memory_for(const Workload& workload) const {
   // In a process of its own, a peer holds the weights twice: plain, and in its own layout.
   const RigSize size = rig_size_on(machine_, workload.largest(), workload.widest_block_n);
   const bool apart = peer_ != nullptr && !peer_->shares_our_threads();
-  return bytes_to_time(machine_, workload) + (apart ? 2 * size.total_bytes() : 0);
+  const double experts = size.problem.weight_bytes() - size.problem.matrix_bytes();
+  return bytes_to_time(machine_, workload) + (apart ? 2 * (size.total_bytes() + experts) : 0);
 }
 
 double ClockSource::estimate_ns(const Problem& problem) {
@@ -62,7 +63,8 @@ double ClockSource::estimate_ns(const Problem& problem) {
   Problem small = problem.with_n(
       std::min(problem.n, kEmulatedSliceUnit * (machine_.emulated ? 1 : 2 * threads)));
   small.k = std::min<std::int64_t>(problem.k, machine_.emulated ? 256 : 2048);
-  small.m = std::min<std::int64_t>(problem.m, machine_.emulated ? 16 : 64);
+  small = small.one_product();
+  small.m = std::min<std::int64_t>(small.m, machine_.emulated ? 16 : 64);
   double best = small.macs();  // one MAC a nanosecond, if no baseline runs
   for (const char* name : {"default", "sglang"}) {
     if (const Config whole = named_config(name, machine_.target, problem);

@@ -78,13 +78,21 @@ void yield_to(const Changes& settings, const Target& target, const Problem& prob
   }
 }
 
+// From the schedule for one of the problem's products.
+Config config_for(const rvvgemm_layout& layout, rvvgemm_schedule schedule, const Target& target,
+                  const Problem& problem) {
+  schedule.threads = rvvgemm::threads_for_list(target, schedule.threads, problem.products());
+  return make_config(layout, schedule);
+}
+
 // `config` with the settings, which replace parts of the schedule that suits `method`.
 Config on_method(int method, const Changes& settings, const Target& target, const Problem& problem,
                  Config config) {
   if (const auto* kernel = rvvgemm::find_kernel(target, problem.dtype, method, problem.x_type)) {
-    config = make_config(
-        config.layout(),
-        rvvgemm::schedule_for(target, problem.shape(), config.layout(), problem.m, *kernel));
+    config = config_for(config.layout(),
+                        rvvgemm::schedule_for(target, problem.shape(), config.layout(),
+                                              problem.product_m(), *kernel),
+                        target, problem);
     apply_settings(settings, config);
     yield_to(settings, target, problem, config);
   }
@@ -99,8 +107,9 @@ Config with_our_schedule(const rvvgemm::NamedConfig& named, const Changes& setti
     return on_method(config.method, settings, target, problem, config);
   }
   const int usual =
-      named.schedule(target, problem.shape(), config.layout(), problem.m, problem.x_type).method;
-  const int second = problem.m == 1 ? RVVGEMM_METHOD_DIRECT : RVVGEMM_METHOD_STAGED;
+      named.schedule(target, problem.shape(), config.layout(), problem.product_m(), problem.x_type)
+          .method;
+  const int second = problem.product_m() == 1 ? RVVGEMM_METHOD_DIRECT : RVVGEMM_METHOD_STAGED;
   const Config first = on_method(usual, settings, target, problem, config);
   const Config other = on_method(second, settings, target, problem, config);
   const bool yields = named.name != "matrix" && !try_plan(target, problem, first) &&
@@ -206,8 +215,9 @@ Config named_config(std::string_view name, const Target& target, const Problem& 
                     std::optional<int> threads) {
   const rvvgemm::NamedConfig& named = config_called(name);
   const rvvgemm_layout layout = named.layout(target, problem.shape());
-  Config config = make_config(
-      layout, named.schedule(target, problem.shape(), layout, problem.m, problem.x_type));
+  Config config = config_for(
+      layout, named.schedule(target, problem.shape(), layout, problem.product_m(), problem.x_type),
+      target, problem);
   config.threads = threads.value_or(config.threads);
   return config;
 }
@@ -222,8 +232,10 @@ Config sglang_built_with(int l1_kib, const Target& target, const Problem& proble
 
 Config default_for_layout(const Target& target, const Problem& problem,
                           const rvvgemm_layout& layout) {
-  return make_config(layout, rvvgemm::default_schedule(target, problem.shape(), layout, problem.m,
-                                                       problem.x_type));
+  return config_for(layout,
+                    rvvgemm::default_schedule(target, problem.shape(), layout, problem.product_m(),
+                                              problem.x_type),
+                    target, problem);
 }
 
 Config parse_config(std::string_view text, const Target& target, const Problem& problem,
@@ -260,8 +272,8 @@ rvvgemm_status plan_into(const Target& target, const Problem& problem, const Con
   const rvvgemm_status status = rvvgemm::check_layout(problem.shape(), config.layout());
   return status != RVVGEMM_OK
              ? status
-             : rvvgemm::make_plan(target, problem.shape(), config.layout(), problem.m,
-                                  problem.x_type, config.schedule(), plan);
+             : rvvgemm::make_plan(target, problem.shape(), config.layout(), problem.x_rows(),
+                                  problem.x_type, config.schedule(), plan, problem.routed());
 }
 
 std::string obstacle_to(const Target& target, const Problem& problem, const Config& config) {

@@ -93,8 +93,16 @@ struct Workload {
   std::vector<Problem> problems;
   int widest_block_n = 0;
 
-  [[nodiscard]] const Problem& largest() const {
-    return *std::ranges::max_element(problems, {}, &Problem::m);
+  // It has as many rows of X and of Y as any of them.
+  [[nodiscard]] Problem largest() const {
+    Problem bound = std::ranges::max(problems, {}, &Problem::m);
+    for (const Problem& problem : problems) {
+      const bool own_rows = bound.routing.own_rows || problem.routing.own_rows;
+      bound.routing =
+          problem.routing.chosen > bound.routing.chosen ? problem.routing : bound.routing;
+      bound.routing.own_rows = own_rows;
+    }
+    return bound;
   }
 };
 

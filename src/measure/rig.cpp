@@ -13,18 +13,19 @@
 namespace rvvtune {
 namespace {
 
-void count_stages(std::span<const rvvgemm_weight> weights, const rvvgemm_call& call,
+void count_stages(std::span<const ProductList> lists, const rvvgemm_call& call,
                   Counters& counters) {
   rvvgemm_status worst = RVVGEMM_OK;
   for (const rvvgemm_stage stage : {RVVGEMM_STAGE_PREPARE, RVVGEMM_STAGE_MULTIPLY}) {
-#pragma omp parallel default(none) shared(weights, call, counters, stage) reduction(min : worst)
+#pragma omp parallel default(none) shared(lists, call, counters, stage) reduction(min : worst)
     {
       const int thread = omp_get_thread_num();
       const int team = omp_get_num_threads();
       counters.start(static_cast<std::size_t>(thread));
-      for (const rvvgemm_weight& weight : weights) {
+      for (const ProductList& list : lists) {
+        const rvvgemm_products products = list.list();
         for (int worker = thread; worker < call.schedule->threads; worker += team) {
-          worst = std::min(worst, rvvgemm_linear_worker(&weight, &call, stage, worker));
+          worst = std::min(worst, rvvgemm_multiply_worker(&products, &call, stage, worker));
         }
       }
       counters.stop(static_cast<std::size_t>(thread));
@@ -52,15 +53,17 @@ RigSize::RigSize(const Problem& largest, int block_n, std::size_t rotation_bytes
 }
 
 double RigSize::total_bytes() const {
-  const double workspace = static_cast<double>(problem.m) * static_cast<double>(problem.k) * 8;
+  const double workspace = static_cast<double>(problem.x_rows() * problem.k) * 8;
   return static_cast<double>(Ring::bytes_for(data_bytes, rotation)) +
          static_cast<double>(Ring::bytes_for(scales_bytes, scales_rotation)) +
          operand_sets * (problem.operand_bytes() - problem.weight_bytes() + workspace);
 }
 
-// QEMU has no caches to go cold in.
+// QEMU has no caches to go cold in. Warm experts still have a weight each, as far as caches tell.
 RigSize rig_size_on(const Machine& machine, const Problem& problem, int block_n) {
-  return {problem, block_n, problem.cold && !machine.emulated ? cold_bytes(machine.topology) : 0};
+  const std::size_t cold = machine.emulated ? 0 : cold_bytes(machine.topology);
+  const auto warm = static_cast<std::size_t>(problem.products() > 1 ? problem.weight_bytes() : 0);
+  return {problem, block_n, problem.cold ? cold : std::min(cold, warm)};
 }
 
 Rig::Rig(const RigSize& size, Team& team)
@@ -79,29 +82,32 @@ Rig::Rig(const RigSize& size, Team& team)
 
 // In a forward pass the layer before has just written X.
 void Rig::warm(const Buffers& buffers, const Problem& problem) {
-  const auto bytes =
-      static_cast<std::size_t>(problem.m * problem.k) * rvvgemm::type_info(problem.x_type).bytes;
+  const auto bytes = static_cast<std::size_t>(problem.x_rows() * problem.k) *
+                     rvvgemm::type_info(problem.x_type).bytes;
   for (std::size_t offset = 0; offset < bytes; offset += rvvgemm::kCacheLine) {
     [[maybe_unused]] const volatile std::byte read = buffers.inputs.x[offset];
   }
 }
 
-rvvgemm_weight Rig::next_weight(const Problem& problem, const Config& config) {
+ProductList Rig::next_products(const Problem& problem, const Config& config) {
   const rvvgemm::Geometry geometry = rvvgemm::geometry_of(problem.shape(), config.layout());
   const std::size_t scales_bytes = geometry.scales * sizeof(float);
-  return rvvgemm::make_weight(
-      problem.shape(), config.layout(), data_.take(geometry.data_bytes),
-      scales_bytes == 0 ? nullptr : reinterpret_cast<const float*>(scales_.take(scales_bytes)),
-      problem.act_order ? permutation_.data() : nullptr);
+  const auto next_weight = [&] {
+    return rvvgemm::make_weight(
+        problem.shape(), config.layout(), data_.take(geometry.data_bytes),
+        scales_bytes == 0 ? nullptr : reinterpret_cast<const float*>(scales_.take(scales_bytes)),
+        problem.act_order ? permutation_.data() : nullptr);
+  };
+  return {problem, problem.bias ? buffers_.front().inputs.bias.data() : nullptr, next_weight};
 }
 
-rvvgemm_call Rig::next_call(const Problem& problem, const rvvgemm_weight& weight,
+rvvgemm_call Rig::next_call(const Problem& problem, const ProductList& products,
                             const rvvgemm_schedule& schedule) {
   Buffers& buffers = next_buffers();
   rvvgemm_call call = buffers.inputs.call(problem, buffers.y.data());
   call.bias = problem.bias ? call.bias : nullptr;
   call.schedule = &schedule;
-  expect_ok(rvvgemm_workspace_size(&weight, &call, &call.workspace_bytes));
+  expect_ok(products.size_workspace(call));
   buffers.workspace.resize(std::max(buffers.workspace.size(), call.workspace_bytes));
   call.workspace = buffers.workspace.data();
   warm(buffers, problem);
@@ -109,15 +115,15 @@ rvvgemm_call Rig::next_call(const Problem& problem, const rvvgemm_weight& weight
 }
 
 double Rig::time_call(const Problem& problem, const Config& config, Counters* counters) {
-  const rvvgemm_weight weight = next_weight(problem, config);
+  const ProductList products = next_products(problem, config);
   const rvvgemm_schedule schedule = config.schedule();
-  const rvvgemm_call call = next_call(problem, weight, schedule);
+  const rvvgemm_call call = next_call(problem, products, schedule);
   team_.get_ready(static_cast<Placement>(config.placement), config.threads);
   if (counters != nullptr) {
     counters->start(0);
   }
   const Stopwatch watch;
-  const rvvgemm_status status = rvvgemm_linear(&weight, &call);
+  const rvvgemm_status status = products.multiply(call);
   const double ns = watch.ns();
   if (counters != nullptr) {
     counters->stop(0);
@@ -128,15 +134,15 @@ double Rig::time_call(const Problem& problem, const Config& config, Counters* co
 
 void Rig::count_calls(const Problem& problem, const Config& config, std::size_t calls,
                       Counters& counters) {
-  std::vector<rvvgemm_weight> weights(calls);
-  std::ranges::generate(weights, [&] { return next_weight(problem, config); });
+  std::vector<ProductList> lists;
+  std::generate_n(std::back_inserter(lists), calls, [&] { return next_products(problem, config); });
   const rvvgemm_schedule schedule = config.schedule();
-  const rvvgemm_call call = next_call(problem, weights.front(), schedule);
+  const rvvgemm_call call = next_call(problem, lists.front(), schedule);
   team_.get_ready(static_cast<Placement>(config.placement), config.threads);
   if (config.threads == 1) {
     counters.start(0);
-    for (const rvvgemm_weight& weight : weights) {
-      expect_ok(rvvgemm_linear(&weight, &call));
+    for (const ProductList& products : lists) {
+      expect_ok(products.multiply(call));
     }
     counters.stop(0);
     return;
@@ -145,7 +151,7 @@ void Rig::count_calls(const Problem& problem, const Config& config, std::size_t 
   const std::size_t batch =
       plan_of(rvvgemm::this_target(), problem, config).shares_work() ? 1 : calls;
   for (std::size_t first = 0; first < calls; first += batch) {
-    count_stages(std::span(weights).subspan(first, batch), call, counters);
+    count_stages(std::span(lists).subspan(first, batch), call, counters);
   }
 }
 

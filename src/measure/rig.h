@@ -10,6 +10,7 @@
 #include "measure/config.h"
 #include "measure/ring.h"
 #include "measure/yardstick.h"
+#include "workload/products.h"
 
 namespace rvvtune {
 
@@ -58,9 +59,9 @@ class Rig {
     std::vector<std::byte> workspace;
   };
 
-  rvvgemm_weight next_weight(const Problem& problem, const Config& config);
+  ProductList next_products(const Problem& problem, const Config& config);
   Buffers& next_buffers() { return buffers_[turn_++ % buffers_.size()]; }
-  rvvgemm_call next_call(const Problem& problem, const rvvgemm_weight& weight,
+  rvvgemm_call next_call(const Problem& problem, const ProductList& products,
                          const rvvgemm_schedule& schedule);
   static void warm(const Buffers& buffers, const Problem& problem);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "workload/products.h"
+
 namespace rvvtune {
 namespace {
 
@@ -19,6 +21,11 @@ std::int64_t shrink(std::int64_t size, std::int64_t unit, double wanted, std::in
 
 Problem reduced_problem(const Problem& problem, const Config& config, double most_macs) {
   Problem reduced = problem;
+  if (!problem.routing.is_dense() && problem.macs() > most_macs) {
+    constexpr std::int32_t kFewExperts = 2;
+    reduced.routing = {kFewExperts, 1};
+    reduced.m = kFewExperts * problem.product_m();
+  }
   const auto room_for = [&](std::int64_t size) {
     return most_macs / reduced.macs() * static_cast<double>(size);
   };
@@ -33,8 +40,9 @@ Problem reduced_problem(const Problem& problem, const Config& config, double mos
 }
 
 double verification_bytes(const Problem& problem) {
-  const auto rows = static_cast<double>(problem.m);
-  return 2 * problem.operand_bytes() + rows * static_cast<double>(problem.n) * 16 +
+  const auto rows = static_cast<double>(problem.x_rows());
+  const double operands = problem.operand_bytes() - problem.weight_bytes() + problem.matrix_bytes();
+  return 2 * operands + rows * static_cast<double>(problem.n) * 16 +
          (rows + 1) * static_cast<double>(problem.k) * 20;
 }
 
@@ -42,7 +50,7 @@ VerificationCase::VerificationCase(const Problem& checked, WeightOperands unpack
     : problem(checked),
       weight(std::move(unpacked)),
       inputs(random_inputs(checked, kOperandSeed)),
-      reference(checked, weight, inputs) {}
+      reference(checked.one_product().with_m(checked.x_rows()), weight, inputs) {}
 
 const VerificationCase& Verifier::case_for(const Problem& problem) {
   const auto known = std::ranges::find(recent_, problem, &VerificationCase::problem);
@@ -95,11 +103,21 @@ Verdict VerificationCase::verify(const Config& config, const LinearFunction& lin
   std::vector<std::byte> y(output_bytes(problem), kNan);
   rvvgemm_call call = inputs.call(problem, y.data());
   call.schedule = &schedule;
-  expect_ok(rvvgemm_workspace_size(&ready, &call, &call.workspace_bytes));
+  const ProductList products(problem, call.bias, [&] { return ready; });
+  expect_ok(products.size_workspace(call));
   std::vector<std::byte> workspace(call.workspace_bytes, kNan);
   call.workspace = workspace.data();
-  expect_ok(linear(&ready, &call));
-  return {problem, reference.compare(y.data(), problem.n), reference.quantization_loss()};
+  expect_ok(problem.routing.is_dense() ? linear(&ready, &call) : products.multiply(call));
+
+  // Where a token's experts share its row of X, each of their rows of Y is the reference's.
+  const std::int64_t sharers = problem.y_rows() / problem.x_rows();
+  const std::size_t row_bytes = y.size() / static_cast<std::size_t>(problem.y_rows());
+  Comparison worst;
+  for (std::size_t first = 0; std::cmp_less(first, sharers); ++first) {
+    const Comparison own = reference.compare(&y[first * row_bytes], sharers * problem.n);
+    worst = own.max_error_in_tolerances >= worst.max_error_in_tolerances ? own : worst;
+  }
+  return {problem, worst, reference.quantization_loss()};
 }
 
 void expect_ok(rvvgemm_status status) {

@@ -21,7 +21,7 @@ struct Verdict {
 };
 
 // Fewer channels, then fewer row blocks, then fewer K tiles, until it has about `most_macs`. The
-// last panel, row block and K tile stay as they are.
+// last panel, row block and K tile stay as they are. Experts become fewer, and keep their rows.
 Problem reduced_problem(const Problem& problem, const Config& config, double most_macs);
 
 // The most that verifying a problem holds at once.
@@ -29,7 +29,8 @@ double verification_bytes(const Problem& problem);
 
 using LinearFunction = std::function<rvvgemm_status(const rvvgemm_weight*, const rvvgemm_call*)>;
 
-// A weight, seeded inputs, and the result that they should give.
+// A weight, seeded inputs, and the result that they should give. Experts all have that weight, and
+// `linear` is not for them.
 struct VerificationCase {
   VerificationCase(const Problem& checked, WeightOperands unpacked);
 

@@ -74,9 +74,7 @@ void route_experts(Model& model, Terms& terms) {
     }
     const std::int64_t chosen = terms.count("is_list(CHOSEN) ? CHOSEN[BLOCK] : CHOSEN");
     if (linear.role != "router") {
-      linear.routed_share =
-          std::min(1.0, static_cast<double>(chosen != 0 ? chosen : kUsual) /
-                            static_cast<double>(experts[{linear.block, linear.role}]));
+      linear.route(experts[{linear.block, linear.role}], chosen != 0 ? chosen : kUsual);
       if (chosen == 0 && !std::exchange(model.guessed, true)) {
         model.notes.push_back(fmt::format(
             "no config.json says how many experts a token takes, so it is taken as {}", kUsual));
@@ -103,7 +101,7 @@ double weights_a_token(const Model& model) {
   double weights = 0;
   for (const Linear& linear : model.linears) {
     weights += static_cast<double>(linear.n * linear.k * linear.copies) *
-               static_cast<double>(model.runs_of(linear)) * linear.routed_share;
+               static_cast<double>(model.runs_of(linear)) * linear.routing.share();
   }
   return weights;
 }

@@ -14,8 +14,7 @@ Linear linear_of(const Terms& terms, const Json& rule, std::int64_t count) {
   linear.copies = count;
   if (linear.role.starts_with("expert_")) {
     linear.copies = terms.size("EXPERTS");
-    linear.routed_share =
-        static_cast<double>(terms.size("CHOSEN")) / static_cast<double>(linear.copies);
+    linear.route(linear.copies, terms.size("CHOSEN"));
   }
   linear.tied = linear.role == kHead && evaluate.flag(evaluate("TIED"));
   return linear;

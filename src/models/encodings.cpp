@@ -158,10 +158,12 @@ StoredMatrix matrix_of(std::map<std::string, Tensor> tensors, const std::optiona
             (sizes_of(linear, "weight") && main.type.find("int") == std::string::npos);
   }
   for (rvvgemm_dtype id = 0; const auto* format = rvvgemm::find_format(id); ++id) {
-    if (matrix.type == format->name && !format->has_scales && sizes_of(linear, "weight")) {
+    const bool plain = static_cast<bool>(sizes_of(linear, "weight"));
+    if (matrix.type == format->name && !format->has_scales &&
+        (plain || (linear.tensors.contains("blocks") && linear.k % format->k_unit() == 0))) {
       matrix.has_kernel = true;
       linear.storage = {id};
-      linear.encoding = Encoding::plain;
+      linear.encoding = plain ? Encoding::plain : Encoding::unreadable;
     }
   }
   if (!known) {

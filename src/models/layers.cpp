@@ -71,7 +71,7 @@ std::vector<Layer> products_of(const Model& model, const Engine& engine) {
                 .own_storage = is_usual ? std::nullopt : std::optional(linear.storage),
                 .copies = linear.copies,
                 .linears = {i},
-                .routed_share = linear.routed_share};
+                .routing = linear.routing};
     if (engine.fuses && fused != linear.role && parts.size() == (fused == "qkv" ? 3 : 2)) {
       if (i != parts.front()) {
         continue;
@@ -107,6 +107,14 @@ std::string fused_role(const std::string& role) {
   return role;
 }
 
+void Linear::route(std::int64_t experts, std::int64_t chosen) {
+  if (experts > kMostExperts) {
+    throw InputError("{} has {} experts, which no model has", role, experts);
+  }
+  routing = {static_cast<std::int32_t>(experts),
+             static_cast<std::int32_t>(std::min(chosen, experts)), role == "expert_down"};
+}
+
 std::int64_t Model::linear_parameters() const {
   return std::accumulate(
       layers.begin(), layers.end(), std::int64_t{0},
@@ -117,7 +125,8 @@ void arrange_layers(Model& model, const Engine& engine) {
   constexpr double kMostWeights = 0x1p50;
   double weights = 0;
   model.engine = engine;
-  using Kind = std::tuple<std::string, std::int64_t, std::int64_t, bool, std::optional<Storage>>;
+  using Kind =
+      std::tuple<std::string, std::int64_t, std::int64_t, bool, std::optional<Storage>, Routing>;
   std::map<Kind, std::size_t> places;
   for (Layer& product : products_of(model, engine)) {
     weights += static_cast<double>(product.n) * static_cast<double>(product.k) *
@@ -127,16 +136,14 @@ void arrange_layers(Model& model, const Engine& engine) {
                        product.role, product.n, product.k);
     }
     const auto [place, is_new] =
-        places.emplace(Kind(product.role, product.n, product.k, product.bias, product.own_storage),
+        places.emplace(Kind(product.role, product.n, product.k, product.bias, product.own_storage,
+                            product.routing),
                        model.layers.size());
     if (is_new) {
       model.layers.push_back(std::move(product));
     } else {
       Layer& layer = model.layers[place->second];
       layer.calls_per_token += product.calls_per_token;
-      layer.routed_share += (product.routed_share - layer.routed_share) *
-                            static_cast<double>(product.calls_per_token) /
-                            static_cast<double>(layer.calls_per_token);
       layer.copies += product.copies;
       layer.linears.insert(layer.linears.end(), product.linears.begin(), product.linears.end());
     }
@@ -148,7 +155,7 @@ void arrange_layers(Model& model, const Engine& engine) {
   std::map<std::string, int> seen;
   for (Layer& layer : model.layers) {
     layer.calls_per_token = std::max<std::int64_t>(
-        1, std::llround(static_cast<double>(layer.calls_per_token) * layer.routed_share));
+        1, std::llround(static_cast<double>(layer.calls_per_token) * layer.routing.share()));
     const int count = ++seen[layer.role];
     layer.name = count == 1 ? layer.role : fmt::format("{}_{}", layer.role, count);
   }

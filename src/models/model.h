@@ -4,6 +4,7 @@
 #include "checkpoint/tensor.h"
 #include "input/field.h"
 #include "models/engine.h"
+#include "models/routing.h"
 
 namespace rvvtune {
 
@@ -42,7 +43,7 @@ struct Linear {
   std::int64_t k = 0;
   bool bias = false;
   std::int64_t copies = 1;
-  double routed_share = 1;  // of the tokens, that each copy takes
+  Routing routing = {};  // of its block, if it is an expert
   bool tied = false;
   Storage storage = {};
 
@@ -52,6 +53,9 @@ struct Linear {
   Encoding encoding = Encoding::unreadable;
   bool transposed = false;
   std::map<std::string, Tensor> tensors = {};  // by the last part of their names
+
+  // As one of `experts`, of which a token takes `chosen`.
+  void route(std::int64_t experts, std::int64_t chosen);
 };
 
 // All the products of one kind and size, as the engine runs them.
@@ -66,9 +70,14 @@ struct Layer {
   std::int64_t copies = 1;                            // in memory, with the experts that do not run
   std::string role = name;
   std::vector<std::size_t> linears = {};  // its places in Model::linears
-  double routed_share = 1;                // of the tokens, that each copy takes
+  Routing routing = {};
 
   [[nodiscard]] bool is_head() const { return name == kHead; }
+
+  // In a run of a batch. One call serves all the experts of a block.
+  [[nodiscard]] std::int64_t calls() const {
+    return std::max<std::int64_t>(1, calls_per_token / routing.y_rows(1));
+  }
 };
 
 // Linear layers that no time includes, because they have no kernel or cannot be read.
@@ -113,15 +122,15 @@ struct Model {
   std::optional<Storage> storage;  // of most weights; none for a config that does not say
   std::vector<Block> blocks;       // decoder layers
   std::int64_t embedding_elements = 0;
+  double embedding_bytes = 0;  // 0 if its type is not known
   Caches kv_caches;
 
   // Only from a checkpoint.
   bool has_weights = false;
   bool is_gguf = false;
-  std::int64_t head_dim = 0;  // 0 if it is not known
-  double embedding_bytes = 0;
-  std::map<std::string, double>
-      other_bytes;  // of all tensors that are neither that nor in `layers`, by what they are
+  std::int64_t head_dim = 0;                  // 0 if it is not known
+  std::map<std::string, double> other_bytes;  // of all tensors that are neither the embedding nor
+                                              // in `layers`, by what they are
 
   Engine engine = kEngines.front();
   std::vector<Layer> layers;  // in the order of a forward pass

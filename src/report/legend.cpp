@@ -19,6 +19,8 @@ struct Term {
 constexpr std::array kTerms{
     Term{"M", In::heading,
          "M, N, K: the rows of activations (tokens), the output channels and the input channels."},
+    Term{" each)", In::any_cell,
+         "64 (4 each): 64 tokens, of which each expert that any of them chose gets 4 on average."},
     Term{"+-", In::any_cell, "+-: half the width of the median's 95% interval."},
     Term{"range", In::heading, "range: where a real board's figure is likely to lie."},
     Term{"GB/s", In::heading,

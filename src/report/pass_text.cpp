@@ -14,7 +14,6 @@ std::string by_phase(const Pass& pass, const std::function<std::string(std::size
 
 std::string where_time_goes(Phase phase) {
   constexpr std::size_t kShown = 3;
-  phase.operators = phase.by_layer();
   std::ranges::stable_sort(phase.operators, std::greater(), &Operator::ns);
   std::vector<std::string> shares;
   for (std::size_t i = 0; i < std::min(kShown, phase.operators.size()); ++i) {
@@ -88,7 +87,7 @@ TextTable load_table(const Passes& passes) {
 
 // The passes of a dtype are neighbours.
 bool is_last_of_its_dtype(const Passes& passes, const Pass& pass) {
-  return &pass == &passes.back() || (&pass)[1].format.dtype != pass.format.dtype;
+  return &pass == &passes.back() || (&pass)[1].format.name() != pass.format.name();
 }
 
 // Each dtype with its last config. A report without footprints has none.
@@ -124,9 +123,9 @@ void add_formats(Document& document, const Passes& passes) {
 
 // The share, the roof and the kernel are those of a dtype's last config.
 TextTable operators_table(const Passes& passes) {
-  TextTable table({"dtype", "phase", "operator", ">M", ">calls", ">ggml", ">sglang", ">default",
-                   ">tuned", ">share", "of roof", passes.back().config + " kernel"},
-                  4);
+  TextTable table({"recipe", "dtype", "phase", "operator", ">M", ">calls", ">ggml", ">sglang",
+                   ">default", ">tuned", ">share", "of roof", passes.back().config + " kernel"},
+                  5);
   for (const Pass& pass : passes) {
     for (std::size_t i = 0; is_last_of_its_dtype(passes, pass) && i < pass.phases.size(); ++i) {
       const Phase& phase = pass.phases[i];
@@ -136,10 +135,10 @@ TextTable operators_table(const Passes& passes) {
           const Pass* const other = pass_beside(passes, pass, config);
           return other == nullptr ? "" : duration_text(other->phases[i].operators[layer].ns);
         };
-        table.add({dtype_name(op.problem.dtype), phase.name, op.layer.name,
-                   std::to_string(op.problem.m), std::to_string(op.calls), time_in("ggml"),
-                   time_in("sglang"), time_in("default"), time_in("tuned"),
-                   percent(op.ns / phase.ns), op.roof ? op.roof->text() : "",
+        table.add({pass.format.recipe, dtype_name(op.problem.dtype), phase.name, op.layer.name,
+                   m_text(op.problem), std::to_string(op.calls), time_in("ggml"), time_in("sglang"),
+                   time_in("default"), time_in("tuned"), percent(op.ns / phase.ns),
+                   op.roof ? op.roof->text() : "",
                    op.kernel + (op.fallback.empty() ? "" : "  FALLBACK: " + op.fallback)});
       }
     }
@@ -216,7 +215,7 @@ void add_passes(Document& document, const Report& report) {
   document.add(load_table(passes));
   document.add(operators_table(passes));
   document.add(sorted_once(mapped(passes, [](const Pass& pass) {
-    return pass.note.empty() ? "" : fmt::format("{}: {}", dtype_name(pass.format.dtype), pass.note);
+    return pass.note.empty() ? "" : fmt::format("{}: {}", pass.format.name(), pass.note);
   })));
   add_formats(document, passes);
   add_engines(document, passes);

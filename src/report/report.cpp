@@ -61,10 +61,10 @@ void require_one_layout_a_weight(const std::vector<Result>& results) {
 const Result* nearest_result(const Report& report, const Problem& problem) {
   const auto apart = [&](const Result& result) {
     const Problem& other = result.problem;
-    return std::tuple(
-        (other.m == 1) != (problem.m == 1),
-        std::abs(std::log(static_cast<double>(other.m) / static_cast<double>(problem.m))),
-        other != problem, result.point ? result.chosen.median_ns() : 0);
+    return std::tuple((other.product_m() == 1) != (problem.product_m() == 1),
+                      std::abs(std::log(static_cast<double>(other.product_m()) /
+                                        static_cast<double>(problem.product_m()))),
+                      other != problem, result.point ? result.chosen.median_ns() : 0);
   };
   const Result* nearest = nullptr;
   for (const Result& result : report.results) {

@@ -86,8 +86,8 @@ std::string objection_to(const Result& result, Admit admit) {
 const ScheduleRow* ScheduleTable::find(const Problem& problem) const {
   const ScheduleRow* found = nullptr;
   for (const ScheduleRow& row : rows) {
-    if (row.result->problem.same_weight(problem) && row.m_first <= problem.m &&
-        problem.m <= row.m_last) {
+    if (row.result->problem.same_weight(problem) && row.m_first <= problem.product_m() &&
+        problem.product_m() <= row.m_last) {
       if (row.result->problem.x_type == problem.x_type) {
         return &row;
       }
@@ -113,9 +113,11 @@ ScheduleTable schedule_table(const Report& report, Admit admit) {
       leave_out(result, why);
     }
   }
-  // Of a sweep's points for one problem, the fastest comes first and is kept.
+  // Of a sweep's points for one problem, the fastest comes first and is kept. So is decode, where a
+  // few tokens give each expert one row too.
   std::ranges::stable_sort(admitted, {}, [](const Result* result) {
-    return result->point ? result->chosen.median_ns() : 0;
+    return std::pair(result->point ? result->chosen.median_ns() : 0,
+                     result->problem.m > 1 && result->problem.product_m() == 1);
   });
   table.placement = prevailing_placement(report, admitted);
 
@@ -129,11 +131,11 @@ ScheduleTable schedule_table(const Report& report, Admit admit) {
       leave_out(*result,
                 "it was timed with another placement than the others, and an engine has only one");
     } else if (const auto [same, is_new] =
-                   weight.by_type[problem.x_type].emplace(problem.m, result);
+                   weight.by_type[problem.x_type].emplace(problem.product_m(), result);
                !is_new) {
       leave_out(*result, name_of(*same->second) + " has the same weight, M and activations");
     } else {
-      weight.main.emplace(problem.m, result);
+      weight.main.emplace(problem.product_m(), result);
     }
   }
 

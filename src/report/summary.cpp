@@ -22,7 +22,7 @@ void add_counters(Document& document, const Report& report) {
     }
     if (std::vector<std::string> row = counter_cells(result.chosen);
         row != decltype(row)(row.size())) {
-      row.insert(row.begin(), {result.layer, result.phase, std::to_string(result.problem.m)});
+      row.insert(row.begin(), {result.layer, result.phase, m_text(result.problem)});
       table.add(row);
     }
   }
@@ -105,7 +105,7 @@ TextTable times_table(const Report& report) {
   for (const Result& result : report.results) {
     const Problem& problem = result.problem;
     const std::optional<Modelled>& modelled = result.chosen.modelled;
-    table.add({result.layer, result.phase, std::to_string(problem.m), std::to_string(problem.n),
+    table.add({result.layer, result.phase, m_text(problem), std::to_string(problem.n),
                std::to_string(problem.k), dtype_name(problem.dtype), time_cell(result.chosen),
                modelled ? range_text(modelled->range_ns) : "",
                fmt::format("{:.2f}", result.gflops(result.chosen.median_ns())),
@@ -128,7 +128,7 @@ TextTable configs_table(const Report& report) {
                   3);
   for (const Result& result : report.results) {
     const Config& config = result.chosen.config;
-    table.add({result.layer, result.phase, std::to_string(result.problem.m), result.chosen.kernel,
+    table.add({result.layer, result.phase, m_text(result.problem), result.chosen.kernel,
                std::to_string(config.block_n), std::to_string(config.mb), std::to_string(config.kb),
                std::to_string(config.prefetch),
                fmt::format("{}{}", config.threads, config.placement != 0 ? " spread" : ""),

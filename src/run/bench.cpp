@@ -51,6 +51,9 @@ std::unique_ptr<OpenBlas> load_openblas(const std::vector<BenchCase>& cases, Ses
         one.asked.problem.x_type != RVVGEMM_TYPE_FP32) {
       throw InputError("--peer openblas has FP32 only; give --dtype fp32");
     }
+    if (!one.asked.problem.routing.is_dense()) {
+      throw InputError("--peer openblas has no call for experts; choose other layers with --shape");
+    }
   }
   auto peer = std::make_unique<OpenBlas>();
   if (!peer->uses_openmp() && cases.front().configs.front().threads > 1) {
@@ -119,7 +122,7 @@ Report run_bench(Session& session, const Chosen& chosen, const ConfigChoice& cho
   constexpr double kRoofSeconds = 0.3;
   CostSource& source = session.start(most_threads, kVerifySeconds, peer.get());
   for (const BenchCase& one : cases) {
-    require_room(source, one.workload(), source.exact() ? 0 : one.asked.problem.weight_bytes());
+    require_room(source, one.workload(), source.exact() ? 0 : one.asked.problem.matrix_bytes());
   }
 
   catch_interrupts();

@@ -23,7 +23,7 @@ void check_layer(const RealWeights& weights, const Layer& layer, double share,
   weights.for_each_piece(layer, checks.front().problem, share, [&](const WeightPiece& piece) {
     std::map<std::int64_t, VerificationCase> cases;  // by M
     for (Check& check : checks) {
-      const Problem problem = piece.problem.with_m(std::min(check.problem.m, kMostRows));
+      const Problem problem = piece.problem.with_m(std::min(check.problem.product_m(), kMostRows));
       const VerificationCase& given =
           cases.try_emplace(problem.m, problem, piece.weight).first->second;
       Verdict verdict = given.verify(check.config, rvvgemm_linear, piece.tensor);
@@ -51,8 +51,8 @@ void check_seeded(const Machine& machine, Team& team, double most_macs,
   for (const Check& check : checks) {
     if (check.layer != "edges" && !check.real) {
       const Problem reduced = reduced_problem(check.problem, check.config, most_macs);
-      require_memory(std::max({check.problem.operand_bytes(), verification_bytes(reduced),
-                               Verifier::kKeptBytes}),
+      require_memory(std::max({check.problem.one_product().operand_bytes(),
+                               verification_bytes(reduced), Verifier::kKeptBytes}),
                      describe(check.problem));
     }
   }

@@ -101,7 +101,8 @@ Config ConfigChoice::on_user_tile(const Problem& problem) const {
       tuned != nullptr && tuned->chosen.config.method == RVVGEMM_METHOD_USER) {
     Config config = tuned->chosen.config;
     config.lmul = lmul;
-    config.tile_rows = static_cast<int>(std::min<std::int64_t>(loop.max_rows(lmul), problem.m));
+    config.tile_rows =
+        static_cast<int>(std::min<std::int64_t>(loop.max_rows(lmul), problem.product_m()));
     config.threads = threads_.value_or(config.threads);
     return config;
   }

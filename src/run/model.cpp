@@ -5,7 +5,6 @@
 #include "run/runs.h"
 #include "run/signals.h"
 #include "tuner/tuning_run.h"
-#include "workload/routing.h"
 
 namespace rvvtune {
 namespace {
@@ -27,8 +26,9 @@ std::string machine_fallback(const Machine& machine, const Problem& problem) {
 }
 
 // Only the last token of a prompt goes through the head.
-std::vector<Calls> calls_in(const Phase& phase, const Layer& layer) {
-  return calls_for(layer, layer.is_head() && phase.name == "prefill" ? 1 : phase.tokens);
+Problem problem_in(const Phase& phase, const Layer& layer, const Format& format) {
+  return problem_of(layer, format, layer.is_head() && phase.name == "prefill" ? 1 : phase.tokens,
+                    true);
 }
 
 // `config` is a named one, or "tuned" for those of `table`. A layer that the table lacks for any
@@ -42,32 +42,29 @@ Pass plan_pass(const Machine& machine, const ModelRequest& request, const Format
              {"decode", request.tokens.generated == 0 ? 0 : request.batch, {}}}};
   pass.prompt_tokens = request.tokens.prompt;
   std::erase_if(pass.phases, [](const Phase& phase) { return phase.tokens == 0; });
-  for (const Layer& layer : request.model.layers) {
-    const auto tuned = [&](const Calls& calls) {
-      const Problem problem = problem_of(layer, format, calls.rows, true);
+  const Model& model = format.applied_to(request.model);
+  for (const Layer& layer : model.layers) {
+    const auto tuned = [&](const Phase& phase) {
+      const Problem problem = problem_in(phase, layer, format);
       const ScheduleRow* const row = table.find(problem);
       return row != nullptr ? config_from(*row, target, problem) : std::nullopt;
     };
     const bool lacking =
-        config == "tuned" && !std::ranges::all_of(pass.phases, [&](const Phase& phase) {
-          return std::ranges::all_of(calls_in(phase, layer),
-                                     [&](const Calls& calls) { return tuned(calls).has_value(); });
-        });
+        config == "tuned" &&
+        std::ranges::any_of(pass.phases, [&](const Phase& phase) { return !tuned(phase); });
     for (Phase& phase : pass.phases) {
-      phase.partial = !request.model.left_out.empty();
-      for (const Calls& calls : calls_in(phase, layer)) {
-        const Problem problem = problem_of(layer, format, calls.rows, true);
-        Config chosen = named_config(config == "tuned" ? "default" : config, target, problem);
-        chosen = lacking ? chosen : tuned(calls).value_or(chosen);
-        chosen.threads = request.threads.value_or(std::min(chosen.threads, target.threads));
-        chosen.placement = static_cast<int>(table.placement);  // an engine pins its threads once
-        phase.operators.push_back(
-            {layer, problem, chosen,
-             lacking ? "not tuned, so default" : machine_fallback(machine, problem), calls.count});
-      }
+      phase.partial = !model.left_out.empty();
+      const Problem problem = problem_in(phase, layer, format);
+      Config chosen = named_config(config == "tuned" ? "default" : config, target, problem);
+      chosen = lacking ? chosen : tuned(phase).value_or(chosen);
+      chosen.threads = request.threads.value_or(std::min(chosen.threads, target.threads));
+      chosen.placement = static_cast<int>(table.placement);  // an engine pins its threads once
+      phase.operators.push_back(
+          {layer, problem, chosen,
+           lacking ? "not tuned, so default" : machine_fallback(machine, problem)});
     }
   }
-  pass.footprint = footprint_of(target, request.model, pass, request.context, request.batch);
+  pass.footprint = footprint_of(target, model, pass, request.context, request.batch);
   pass.footprint->limit_bytes = request.memory_bytes;
   return pass;
 }
@@ -77,8 +74,7 @@ Report search_layers(Session& session, const ModelRequest& request, const Format
   Selection selection{.rows = {request.batch},
                       .formats = {format},
                       .tokens = request.tokens,
-                      .decode_rows = request.batch,
-                      .rows_are_tokens = true};
+                      .decode_rows = request.batch};
   if (request.prefill_rows() != 0 && request.prefill_rows() != request.batch) {
     selection.rows.push_back(request.prefill_rows());
   }
@@ -116,9 +112,10 @@ Report search_layers(Session& session, const ModelRequest& request, const Format
 
 void time_pass(Session& session, const ModelRequest& request, Pass& pass) {
   constexpr double kPhaseSeconds = 6;
+  const Model& model = pass.format.applied_to(request.model);
   if (session.modelled()) {
-    model_pass(session.source(), request.model,
-               {.stop = session.stop_after(request.budget_seconds, 1)}, pass);
+    model_pass(session.source(), model, {.stop = session.stop_after(request.budget_seconds, 1)},
+               pass);
     return;
   }
   Team& team = session.clock().idle_team();
@@ -132,7 +129,7 @@ void time_pass(Session& session, const ModelRequest& request, Pass& pass) {
                ? Effort{.least_rounds = steps, .most_rounds = steps, .stop = between_runs}
                : Effort{.seconds = kPhaseSeconds, .most_rounds = 9, .stop = between_runs};
   });
-  run_pass(session.machine(), request.model, efforts, team, pass);
+  run_pass(session.machine(), model, efforts, team, pass);
 }
 
 // All the problems of the passes' largest phases. It throws InputError if they do not fit.
@@ -161,10 +158,10 @@ Report run_model(Session& session, const ModelRequest& request) {
   CostSource& source = session.start(most_threads, kVerifySeconds);
   const Chosen all = require_room_for_passes(session, request);
   session.note_short_budget(request.budget_seconds, 2 * all.weights.size());  // for each phase
-  std::map<rvvgemm_dtype, std::optional<double>> errors;
+  std::map<std::string, std::optional<double>> errors;
   for (const Format& format : request.formats) {
-    errors[format.dtype] =
-        quantization_error(session.machine(), request.model,
+    errors[format.name()] =
+        quantization_error(session.machine(), format.applied_to(request.model),
                            request.reference ? &*request.reference : nullptr, format);
   }
 
@@ -187,17 +184,17 @@ Report run_model(Session& session, const ModelRequest& request) {
       Pass pass = plan_pass(session.machine(), request, format, config,
                             config == "tuned" ? table : ScheduleTable());
       if (pass.exists() && (passes.empty() || !interrupted())) {
-        print_progress(fmt::format("running {} {}", dtype_name(format.dtype), config),
+        print_progress(fmt::format("running {} {}", format.name(), config),
                        static_cast<double>(passes.size()) /
                            static_cast<double>(configs.size() * request.formats.size()));
         time_pass(session, request, pass);
-        pass.quantization_error = errors[format.dtype];
+        pass.quantization_error = errors[format.name()];
         pass.add_roofs(roofs);
         passes.push_back(std::move(pass));
       }
     }
     if (session.races_ggml() && !interrupted()) {
-      print_progress(fmt::format("racing ggml in {}", dtype_name(format.dtype)), 1);
+      print_progress(fmt::format("racing ggml in {}", format.name()), 1);
       const Config& ours = passes.back().phases.front().operators.front().config;
       const Effort effort{
           .seconds = kPeerSeconds,

@@ -68,7 +68,8 @@ Explanation explain(const Executable& program, CoreModel& core, const Machine& m
   found.columns = plan.strip_n;
   const int unit = std::max(kLongestIteration, rvvgemm::kb_unit(*plan.kernel, plan.shape));
   const auto tile_of = [&](int k) {
-    Problem small = problem.with_m(static_cast<std::int64_t>(found.rows))
+    Problem small = problem.one_product()
+                        .with_m(static_cast<std::int64_t>(found.rows))
                         .with_n(static_cast<std::int64_t>(found.columns));
     small.k = k;
     small.cold = true;

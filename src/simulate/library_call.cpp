@@ -10,14 +10,16 @@ LibraryCall::LibraryCall(const Executable& program, CoreModel& core, const Machi
   const rvvgemm::Plan plan = plan_of(machine.target, problem, config);
   probe_ = {plan.target,    plan.shape,       plan.layout,       plan.schedule, problem.m,
             problem.x_type, problem.y_type(), problem.act_order, problem.bias,  problem.cold,
-            false};
+            false,          problem.routing};
   // The team is all the cores, and its threads take the workers in turns.
   std::vector<int> cpus(plan.workers());
   for (std::size_t worker = 0; worker < plan.workers(); ++worker) {
     cpus[worker] = cores_[worker % cores_.size()];
   }
   probe_.target.chip = plan.target.chip.with_workers_on(cpus);
-  heap_bytes_ = plan.workspace_bytes + (plan.m * plan.n + plan.k * plan.panel_n) * sizeof(float);
+  heap_bytes_ =
+      plan.workspace_bytes +
+      (static_cast<std::size_t>(problem.y_rows()) * plan.n + plan.k * plan.panel_n) * sizeof(float);
 }
 
 Simulated LibraryCall::run(const Probe& probe, const Constants& constants, Extent extent) const {

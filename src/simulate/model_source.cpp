@@ -56,7 +56,7 @@ std::string ModelSource::code_hash() const { return stable_hash(program_.bytes);
 double ModelSource::memory_for(const Workload& workload) const {
   constexpr double kMostMacs = 1e13;
   constexpr double kMostWeights = 1e11;
-  const Problem& problem = workload.largest();
+  const Problem problem = workload.largest();
   if (problem.macs() > kMostMacs || problem.with_m(1).macs() > kMostWeights) {
     throw InputError("{} has too many tiles to model one by one; choose a smaller problem",
                      describe(problem));
@@ -177,9 +177,10 @@ Measurement ModelSource::predict_peer(const Problem& problem, Config config,
                                : peer_->only_cores;
   config.threads = std::min(config.threads, static_cast<int>(cores.size()));
   cores.resize(static_cast<std::size_t>(config.threads));
-  const PeerCall call(*peer_, core_,
-                      {dtype_name(problem.dtype), problem.m, problem.n, problem.k, problem.cold},
-                      cores, constants_);
+  const PeerCall call(
+      *peer_, core_,
+      {dtype_name(problem.dtype), problem.m, problem.n, problem.k, problem.cold, problem.routing},
+      cores, constants_);
   auto thorough = std::async(std::launch::async, [&] { return call.multiply(constants_); });
   const auto sketch = [&](const Constants& varied) { return call.sketch(varied); };
   const std::vector<double> cycles =
@@ -217,7 +218,8 @@ std::vector<Measurement> ModelSource::measure_each(std::span<const Contender> co
 }
 
 Verdict ModelSource::verify(const Problem& problem, const Config& config) {
-  const Problem reduced = reduced_problem(problem, config, kVerifiedMacs);
+  Problem reduced = reduced_problem(problem, config, kVerifiedMacs);
+  reduced.routing.own_rows = false;  // as with --experts
   if (const auto known = verdicts_.find({reduced, config}); known != verdicts_.end()) {
     return known->second;
   }
@@ -241,6 +243,8 @@ Verdict ModelSource::verify(const Problem& problem, const Config& config) {
   for (const auto& [wanted, flag] :
        {std::pair(reduced.bias, std::string("--bias")),
         std::pair(reduced.act_order, std::string("--act-order")),
+        std::pair(!reduced.routing.is_dense(),
+                  fmt::format("--experts={}of{}", reduced.routing.chosen, reduced.routing.experts)),
         std::pair(reduced.group_size != 0, fmt::format("--group-size={}", reduced.group_size))}) {
     if (wanted) {
       arguments.push_back(flag);
@@ -283,7 +287,7 @@ std::optional<Roofs> ModelSource::roofs(std::span<const rvvgemm_dtype> dtypes,
 double ModelSource::pack_ns(const Problem& problem, const Config& config) {
   return std::round(
       ns_of(call_of(problem, config).packing_cycles(constants_) +
-            2 * problem.weight_bytes() / (dram_rate(1) * constants_.chip.sustained_dram_share)));
+            2 * problem.matrix_bytes() / (dram_rate(1) * constants_.chip.sustained_dram_share)));
 }
 
 }  // namespace rvvtune

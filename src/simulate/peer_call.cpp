@@ -30,12 +30,18 @@ PeerCall::PeerCall(const PeerProgram& peer, CoreModel& core, PeerProduct product
 
 PeerCall::Result PeerCall::run(std::int64_t m, std::int64_t n, const Constants& constants) const {
   const std::int64_t k = product_.k;
+  Routing routing = product_.routing;
+  routing.experts =
+      std::max(routing.chosen, static_cast<std::int32_t>(routing.experts * m / product_.m));
+  const std::int64_t floats =
+      std::max(1, routing.experts) * n * k + routing.y_rows(m) * (2 * k + n);
   const Simulated part =
       simulate({program_,
                 {product_.dtype, std::to_string(m), std::to_string(n), std::to_string(k),
-                 product_.cold ? "cold" : "warm"},
+                 product_.cold ? "cold" : "warm", std::to_string(routing.experts),
+                 std::to_string(routing.chosen), routing.own_rows ? "1" : "0"},
                 {fmt::format("OMP_NUM_THREADS={}", cores_.size())},
-                sizeof(float) * static_cast<std::size_t>(n * k + 2 * m * k + m * n)},
+                sizeof(float) * static_cast<std::size_t>(floats)},
                cores_, constants, core_);
   Result whole{{}, part.output.substr(part.output.rfind('\n') + 1)};
   whole.cost.add(part.cost,

@@ -1,12 +1,13 @@
 // Another library's products, as launches of a program that links it.
 #pragma once
 
+#include "models/routing.h"
 #include "simulate/simulation.h"
 
 namespace rvvtune {
 
-// Its arguments are the dtype, M, N, K and "cold" or "warm". Its output ends with the name of its
-// kernel.
+// Its arguments are the dtype, M, N, K and "cold" or "warm", then the three fields of a Routing.
+// Its output ends with the name of its kernel.
 struct PeerProgram {
   std::string path;
   std::vector<int> only_cores;  // if it cannot run on all
@@ -18,10 +19,12 @@ struct PeerProduct {
   std::int64_t n;
   std::int64_t k;
   bool cold;
+  Routing routing = {};
 };
 
 // Nothing is known of its loops, so it cannot be cut into pieces. A call that is too long is traced
-// on fewer rows, and if need be on fewer channels, and its cost is scaled up.
+// on fewer rows, and if need be on fewer channels, and its cost is scaled up. Fewer tokens get
+// fewer experts too, so that each keeps its rows.
 class PeerCall {
  public:
   // It holds a reference to `core`, and has a thread on each of `cores`.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/target.h"
+#include "models/routing.h"
 
 namespace rvvtune {
 
@@ -22,6 +23,7 @@ struct Probe {
   bool bias;
   bool cold;
   bool packs;  // the weight, and multiplies nothing
+  Routing routing;
 };
 
 }  // namespace rvvtune

@@ -121,7 +121,8 @@ bool Space::tile_is_worth_trying(const Problem& problem, const Config& config) c
   const auto* kernel =
       rvvgemm::find_kernel(machine_.target, problem.dtype, config.method, problem.x_type);
   const int most_rows = kernel == nullptr ? 0 : kernel->loop.max_rows(config.lmul);
-  const bool stunted = config.tile_rows + 1 < std::min<std::int64_t>(most_rows, problem.m);
+  const bool stunted =
+      config.tile_rows + 1 < std::min<std::int64_t>(most_rows, problem.product_m());
   return config.tile_rows <= most_rows && (!stunted || of(&Config::tile_rows).chosen);
 }
 
@@ -136,7 +137,8 @@ bool Space::worth_trying(const Problem& problem, const Config& config,
       static_cast<double>(plan.kb * (plan.kernel->reads_slabs() ? plan.strip_n : plan.panel_n)) *
       (plan.staged() ? static_cast<double>(plan.kernel->staged_bytes)
                      : plan.format->bytes_a_weight());
-  const bool reused = plan.staged() || problem.m > config.tile_rows || plan.strip_n < plan.panel_n;
+  const bool reused =
+      plan.staged() || problem.product_m() > config.tile_rows || plan.strip_n < plan.panel_n;
   const int least_kb = std::max(values(&Config::kb).front(), problem.format().kb_unit(plan.shape));
 
   return !(pruned(&Config::lmul, idle_lanes) ||
@@ -156,11 +158,14 @@ void Space::expand(const Problem& problem, std::size_t index, std::size_t most, 
     return;
   }
   const auto field = parameters()[index].field;
+  // Some experts get several times the mean.
+  constexpr std::int64_t kAboveTheMean = 3;
+  const std::int64_t tallest = std::min(problem.m, kAboveTheMean * problem.product_m());
   for (const int value : values_[index].list) {
     const bool repeats =
         (field == &Config::block_n && repeats_smaller(field, value, problem.n)) ||
-        (field == &Config::mb && repeats_smaller(field, value, problem.m)) ||
-        (field == &Config::tile_rows && repeats_smaller(field, value, problem.m)) ||
+        (field == &Config::mb && repeats_smaller(field, value, tallest)) ||
+        (field == &Config::tile_rows && repeats_smaller(field, value, tallest)) ||
         (field == &Config::kb &&
          repeats_smaller(
              field, value,

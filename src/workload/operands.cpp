@@ -123,7 +123,7 @@ rvvgemm_status WeightOperands::pack(const rvvgemm_shape& shape, const rvvgemm_la
 }
 
 rvvgemm_call CallOperands::call(const Problem& problem, void* y) const {
-  return {.m = problem.m,
+  return {.m = problem.x_rows(),
           .n = problem.n,
           .k = problem.k,
           .x = x.data(),
@@ -155,13 +155,14 @@ WeightOperands random_weight(const Problem& problem, std::uint64_t seed) {
 
 CallOperands random_inputs(const Problem& problem, std::uint64_t seed) {
   const bool quantized = problem.x_type == RVVGEMM_TYPE_UINT8;
-  return {.x = random_elements(problem.m * problem.k, problem.x_type, Role::activation, seed),
-          .x_scales = random_floats(quantized ? problem.m : 0, Role::scale, seed + 1),
-          .bias = random_floats(problem.bias ? problem.n : 0, Role::activation, seed + 1)};
+  return {
+      .x = random_elements(problem.x_rows() * problem.k, problem.x_type, Role::activation, seed),
+      .x_scales = random_floats(quantized ? problem.x_rows() : 0, Role::scale, seed + 1),
+      .bias = random_floats(problem.bias ? problem.n : 0, Role::activation, seed + 1)};
 }
 
 std::size_t output_bytes(const Problem& problem) {
-  return static_cast<std::size_t>(problem.m * problem.n) *
+  return static_cast<std::size_t>(problem.y_rows() * problem.n) *
          rvvgemm::type_info(problem.y_type()).bytes;
 }
 

@@ -1,6 +1,7 @@
 #include "workload/problem.h"
 
 #include <map>
+#include <mutex>
 
 #include "formats/geometry.h"
 #include "input/record.h"
@@ -17,17 +18,19 @@ std::int64_t Problem::groups() const {
   return format().has_scales ? static_cast<std::int64_t>(rvvgemm::groups_of(shape())) : 0;
 }
 
-double Problem::macs() const { return static_cast<double>(m) * static_cast<double>(n * k); }
+double Problem::macs() const { return static_cast<double>(y_rows()) * static_cast<double>(n * k); }
 
-double Problem::weight_bytes() const {
+double Problem::matrix_bytes() const {
   const auto blocks = static_cast<std::int64_t>(format().blocks(k) * format().block_bytes);
   return static_cast<double>(n * (blocks + groups() * (format().has_zero_points ? 5 : 4)));
 }
 
+double Problem::weight_bytes() const { return static_cast<double>(products()) * matrix_bytes(); }
+
 double Problem::operand_bytes() const {
   return weight_bytes() +
-         static_cast<double>(m * k) * static_cast<double>(type_info(x_type).bytes) +
-         static_cast<double>(m * n) * static_cast<double>(type_info(y_type()).bytes);
+         static_cast<double>(x_rows() * k) * static_cast<double>(type_info(x_type).bytes) +
+         static_cast<double>(y_rows() * n) * static_cast<double>(type_info(y_type()).bytes);
 }
 
 Problem Problem::with_n(std::int64_t channels) const {
@@ -42,7 +45,39 @@ Problem Problem::with_m(std::int64_t rows) const {
   return other;
 }
 
+std::span<const rvvgemm_product> Problem::routed() const {
+  if (routing.is_dense()) {
+    return {};
+  }
+  static std::mutex mutex;
+  static std::map<std::pair<Routing, std::int64_t>, std::pair<Routes, std::vector<rvvgemm_product>>>
+      known;
+  const std::scoped_lock lock(mutex);
+  if (!known.contains({routing, m})) {
+    auto& [routes, items] = known.try_emplace({routing, m}, Routes(routing, m), 0).first->second;
+    for (const auto& [own_x, own_y] : routes.experts) {
+      items.push_back({nullptr, std::ssize(own_x), own_x.data(), own_y.data(), nullptr});
+    }
+  }
+  return known.at({routing, m}).second;
+}
+
+std::int64_t Problem::products() const { return std::max<std::int64_t>(1, std::ssize(routed())); }
+
+std::int64_t Problem::product_m() const { return (y_rows() + products() / 2) / products(); }
+
+Problem Problem::one_product() const {
+  Problem one = with_m(product_m());
+  one.routing = {};
+  return one;
+}
+
 void check_problem(const Problem& problem) {
+  constexpr std::int64_t kMostRoutedRows = 1 << 20;
+  if (!problem.routing.is_dense() && problem.y_rows() > kMostRoutedRows) {
+    throw InputError("{}: the experts would get more than {} rows in all; give fewer tokens",
+                     describe(problem), kMostRoutedRows);
+  }
   if (const auto status = rvvgemm::check_shape(problem.shape()); status != RVVGEMM_OK) {
     throw InputError("{}: {}", describe(problem), rvvgemm_status_string(status));
   }
@@ -71,6 +106,11 @@ std::string group_text(std::int32_t group_size) {
   return group_size != 0 ? fmt::format(" g{}", group_size) : "";
 }
 
+std::string m_text(const Problem& problem) {
+  return problem.routing.is_dense() ? std::to_string(problem.m)
+                                    : fmt::format("{} ({} each)", problem.m, problem.product_m());
+}
+
 std::string describe_format(const Problem& problem) {
   std::string text = dtype_name(problem.dtype);
   text += group_text(problem.group_size);
@@ -78,19 +118,47 @@ std::string describe_format(const Problem& problem) {
   if (problem.x_type != problem.format().usual_x_type) {
     text += fmt::format(" x={}", type_info(problem.x_type).name);
   }
+  if (!problem.routing.is_dense()) {
+    text += fmt::format(" experts={}of{}", problem.routing.chosen, problem.routing.experts);
+  }
   return text + (problem.cold ? "" : " warm");
 }
 
+Json routing_json(const Problem& problem) {
+  const auto& [experts, chosen, own_rows] = problem.routing;
+  return problem.routing.is_dense() ? Json()
+                                    : Json{{"experts", experts},
+                                           {"chosen", chosen},
+                                           {"own_rows", own_rows},
+                                           {"experts_read", problem.products()},
+                                           {"mean_rows", problem.product_m()}};
+}
+
+Routing read_routing(const Field& field) {
+  const RecordReader read{field};
+  Routing routing;
+  routing.experts = static_cast<std::int32_t>(field["experts"].integer(1, kMostExperts));
+  routing.chosen = static_cast<std::int32_t>(field["chosen"].integer(1, routing.experts));
+  read("own_rows", routing.own_rows);
+  read.derived("experts_read", 0);
+  read.derived("mean_rows", 0);
+  return routing;
+}
+
 Json problem_json(const Problem& problem) {
-  return {{"m", problem.m},
-          {"n", problem.n},
-          {"k", problem.k},
-          {"dtype", dtype_name(problem.dtype)},
-          {"activations", type_info(problem.x_type).name},
-          {"group_size", problem.group_size},
-          {"act_order", problem.act_order},
-          {"bias", problem.bias},
-          {"cache", problem.cold ? "cold" : "warm"}};
+  Json json = {{"m", problem.m},
+               {"n", problem.n},
+               {"k", problem.k},
+               {"dtype", dtype_name(problem.dtype)},
+               {"activations", type_info(problem.x_type).name},
+               {"group_size", problem.group_size},
+               {"act_order", problem.act_order},
+               {"bias", problem.bias},
+               {"cache", problem.cold ? "cold" : "warm"}};
+  if (!problem.routing.is_dense()) {
+    json["routing"] = routing_json(problem);
+  }
+  return json;
 }
 
 // Only the sizes and the dtype are required.
@@ -111,6 +179,9 @@ Problem read_problem(const Field& field) {
   read("bias", problem.bias);
   if (const auto cache = field.find("cache")) {
     problem.cold = choose("cache in " + field.place(), cache->text(), {"warm", "cold"}) == 1;
+  }
+  if (const auto routing = field.find("routing")) {
+    problem.routing = read_routing(*routing);
   }
   try {
     check_problem(problem);

@@ -109,7 +109,7 @@ WeightPiece RealWeights::piece_of(const Linear& linear, const Channels& channels
                                   const Problem& problem, Source source) const {
   const Tensor& tensor = linear.tensors.rbegin()->second;
   WeightPiece piece{fmt::format("{}: the tensor {:?}", tensor.file, tensor.name),
-                    problem.with_n(channels.count),
+                    problem.one_product().with_n(channels.count),
                     {}};
   if (source == Source::own && !has_floats(linear)) {
     piece.weight = read_weight(linear, channels);

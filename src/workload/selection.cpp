@@ -5,7 +5,6 @@
 
 #include "input/error.h"
 #include "input/words.h"
-#include "workload/routing.h"
 
 namespace rvvtune {
 namespace {
@@ -43,7 +42,7 @@ std::vector<Wanted> wanted_layers(const std::vector<Layer>& layers,
 
 std::vector<Job> jobs_of(const Layer& layer, Wanted wanted, const Format& format,
                          const Selection& selection) {
-  const auto calls = static_cast<double>(layer.calls_per_token);
+  const auto calls = static_cast<double>(layer.calls());
   const auto prompt = static_cast<double>(selection.tokens.prompt);
   const auto generated = static_cast<double>(selection.tokens.generated);
   std::vector<Job> jobs;
@@ -73,14 +72,10 @@ std::vector<Job> jobs_of(const Layer& layer, Wanted wanted, const Format& format
   const auto batches =
       static_cast<double>(std::ssize(rows) - std::ranges::count(rows, decode_rows));
   for (const std::int64_t tokens : rows) {
-    const bool routed = selection.rows_are_tokens || selection.rows.empty();
-    const std::int64_t m = routed ? calls_for(layer, tokens).front().rows : tokens;
-    Job job{
-        layer.name, tokens == decode_rows ? "decode" : "prefill",
-        problem_of(layer, format, m, selection.cold),
-        calls *
-            (tokens == decode_rows ? generated * static_cast<double>(tokens) : prompt / batches) /
-            static_cast<double>(m)};
+    Job job{layer.name, tokens == decode_rows ? "decode" : "prefill",
+            problem_of(layer, format, tokens, selection.cold),
+            calls * (tokens == decode_rows ? generated
+                                           : prompt / batches / static_cast<double>(tokens))};
     if (!jobs.empty() && jobs.back().problem == job.problem) {
       job.calls += jobs.back().calls;
       jobs.pop_back();
@@ -101,8 +96,9 @@ void add_jobs(std::vector<WeightJobs>& weights, std::vector<Job> jobs, bool merg
   }
   same->twins.push_back(jobs.front().layer);
   for (const Job& job : jobs) {
-    const auto twin = std::ranges::find(same->jobs, job.problem.m,
-                                        [](const Job& other) { return other.problem.m; });
+    const auto twin = std::ranges::find_if(same->jobs, [&](const Job& other) {
+      return other.problem.m == job.problem.m && other.problem.y_rows() == job.problem.y_rows();
+    });
     if (twin == same->jobs.end()) {
       same->jobs.push_back(job);
     } else {
@@ -142,7 +138,8 @@ Problem problem_of(const Layer& layer, const Format& format, std::int64_t m, boo
                   .group_size = storage.group_size,
                   .act_order = storage.act_order,
                   .bias = layer.bias,
-                  .cold = cold};
+                  .cold = cold,
+                  .routing = layer.routing};
   if (own && !problem.format().x_types.has(problem.x_type)) {
     problem.x_type = problem.y_type();
   }
@@ -151,14 +148,15 @@ Problem problem_of(const Layer& layer, const Format& format, std::int64_t m, boo
 }
 
 std::vector<WeightJobs> select_jobs(const std::vector<Layer>& layers, const Selection& selection) {
-  const std::vector<Wanted> wanted = wanted_layers(layers, selection.shapes);
   std::vector<WeightJobs> weights;
   for (const Format& format : selection.formats) {
-    for (std::size_t i = 0; i < layers.size(); ++i) {
+    const std::vector<Layer>& own = format.by_recipe ? format.by_recipe->layers : layers;
+    const std::vector<Wanted> wanted = wanted_layers(own, selection.shapes);
+    for (std::size_t i = 0; i < own.size(); ++i) {
       if (wanted[i] == Wanted::no) {
         continue;
       }
-      if (auto jobs = jobs_of(layers[i], wanted[i], format, selection); !jobs.empty()) {
+      if (auto jobs = jobs_of(own[i], wanted[i], format, selection); !jobs.empty()) {
         add_jobs(weights, std::move(jobs), selection.merges_twins);
       }
     }

@@ -46,6 +46,16 @@ struct Format {
   bool act_order = false;
   bool of_checkpoint = false;                  // then a layer with a storage of its own keeps it
   std::optional<Storage> head = std::nullopt;  // of lm_head, whatever the rest have
+
+  // With one of llama-quantize's recipes, the layers are those of the model that it gives.
+  std::string recipe = {};
+  std::shared_ptr<const Model> by_recipe = nullptr;
+
+  [[nodiscard]] std::string name() const { return recipe.empty() ? dtype_name(dtype) : recipe; }
+  [[nodiscard]] const Model& applied_to(const Model& model) const {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no model is a temporary
+    return by_recipe ? *by_recipe : model;
+  }
 };
 
 struct Tokens {
@@ -55,7 +65,7 @@ struct Tokens {
 
 struct Selection {
   std::vector<std::string> shapes{"all"};  // layer names, "gemv" or "all"
-  std::vector<std::int64_t> rows;          // empty: those of prefill and decode
+  std::vector<std::int64_t> rows;          // tokens. Empty: those of prefill and decode
   bool prefill = true;
   bool decode = true;
   std::vector<Format> formats{Format{}};
@@ -64,7 +74,6 @@ struct Selection {
   Engine engine = kEngines.front();
   std::int64_t decode_rows = 1;
   bool merges_twins = true;
-  bool rows_are_tokens = false;  // of which an expert gets a share; always so if `rows` is empty
 };
 
 Problem problem_of(const Layer& layer, const Format& format, std::int64_t m, bool cold);

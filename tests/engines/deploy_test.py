@@ -13,6 +13,7 @@ from pathlib import Path
 
 from engines import ADAPTER, REPO, WORK, gguf_model, profile, run, tune
 from llama_checks import logits
+from seeded_models import QWEN3_MOE, seeded_model
 
 SMALL = "--m", "1,9", "--n", 96, "--k", 256, "--repeat", 3, "--cache", "warm"
 
@@ -43,7 +44,8 @@ class Peer(unittest.TestCase):
         return json.loads((WORK / "peer.json").read_text())
 
     def test_bench_times_each_format_in_turns_with_ours(self):
-        results = self.report("bench", *SMALL, "--dtype", "fp32,fp16,bf16,q4_0,q4_1,q5_0,q8_0,q4_k,q6_k")["results"]
+        results = self.report("bench", *SMALL, "--dtype", "fp32,fp16,bf16,q4_0,q4_1,q5_0,q5_1,q8_0,q2_k,q3_k,q4_k,q5_k,q6_k,"
+                              "iq4_nl,iq4_xs,mxfp4")["results"]
         self.assertEqual([(one["baselines"]["ggml"]["kernel"].split("_cpu")[0].removesuffix("_amx"),
                            len(one["baselines"]["ggml"]["samples_ns"])) for one in results],
                          [("ggml_" + one["dtype"], 3) for one in results])
@@ -56,6 +58,12 @@ class Peer(unittest.TestCase):
         passes = self.report("model", "--model", gguf_model("Q4_0", blocks=2), "--tokens", "8,2")["passes"]
         self.assertEqual([one["config"] for one in passes], ["ggml", "default"])
         self.assertEqual({op["kernel"][:5] for op in passes[0]["decode"]["operators"]}, {"ggml_"})
+
+    def test_experts_meet_ggmls_own_operation(self):
+        results = self.report("bench", "--model", seeded_model(QWEN3_MOE, "Q4_K_M"), "--shape", "expert_up,expert_down",
+                              "--m", "1,9", "--repeat", 3)["results"]
+        self.assertEqual({(one["m"], one["routing"]["own_rows"], one["verified"]) for one in results if one["baselines"]["ggml"]},
+                         {(m, own_rows, True) for m in (1, 9) for own_rows in (False, True)})
 
     def test_the_race_and_not_the_table_decides_what_is_taken(self):
         """The times are edited, so that the table's choice is turned round for both formats."""

@@ -49,10 +49,10 @@ Bytes random_rows(ggml_type type, std::int64_t k, std::int64_t rows) {
 }
 
 // As llama.cpp asks before it places a weight.
-bool is_taken(ggml_type type, const Build& build) {
+bool is_taken(ggml_type type, const Build& build, std::int64_t experts = 1) {
   const ggml_context_ptr context = new_context();
   const ggml_backend_buffer_ptr empty(ggml_backend_buft_alloc_buffer(our_type(), 0));
-  ggml_tensor* const w = ggml_new_tensor_2d(context.get(), type, 256, 64);
+  ggml_tensor* const w = ggml_new_tensor_3d(context.get(), type, 256, 64, experts);
   w->buffer = empty.get();
   return ggml_backend_dev_supports_op(cpu_device(), build(context.get(), w));
 }
@@ -60,6 +60,21 @@ bool is_taken(ggml_type type, const Build& build) {
 Build times_rows(std::int64_t m, ggml_type type = GGML_TYPE_F32) {
   return [=](ggml_context* context, ggml_tensor* w) {
     return ggml_mul_mat(context, w, ggml_new_tensor_2d(context, type, w->ne[0], m));
+  };
+}
+
+// As in llama.cpp, the ids are a view of the first of each token's sorted experts. A token has
+// `rows` rows of X, each followed by `gap` values.
+Build times_experts(std::int64_t tokens, std::int64_t chosen, std::int64_t rows,
+                    std::int64_t gap = 0) {
+  return [=](ggml_context* context, ggml_tensor* w) {
+    ggml_tensor* const sorted = ggml_argsort(
+        context, ggml_new_tensor_2d(context, GGML_TYPE_F32, w->ne[2], tokens), GGML_SORT_ORDER_ASC);
+    ggml_tensor* const all =
+        ggml_new_tensor_3d(context, GGML_TYPE_F32, w->ne[0] + gap, rows, tokens);
+    return ggml_mul_mat_id(
+        context, w, ggml_view_3d(context, all, w->ne[0], rows, tokens, all->nb[1], all->nb[2], 0),
+        ggml_view_2d(context, sorted, chosen, tokens, sorted->nb[1], 0));
   };
 }
 
@@ -94,11 +109,12 @@ Floats result_of(const Build& build, ggml_tensor* w, int threads) {
 
 // One weight, in our buffer and in ggml's.
 struct Twins {
-  Twins(ggml_type type, std::int64_t n, std::int64_t k) : rows(random_rows(type, k, n)) {
+  Twins(ggml_type type, std::int64_t n, std::int64_t k, std::int64_t experts = 1)
+      : rows(random_rows(type, k, n * experts)) {
     for (const auto& [tensor, kind] :
          {std::pair(&ours, our_type()), std::pair(&plain, ggml_backend_cpu_buffer_type())}) {
       ggml_context* const context = contexts.emplace_back(new_context()).get();
-      *tensor = ggml_new_tensor_2d(context, type, k, n);
+      *tensor = ggml_new_tensor_3d(context, type, k, n, experts);
       ggml_backend_buffer_set_usage(
           buffers.emplace_back(ggml_backend_alloc_ctx_tensors_from_buft(context, kind)).get(),
           GGML_BACKEND_BUFFER_USAGE_WEIGHTS);
@@ -190,6 +206,22 @@ TEST_P(Weight, TakesActivationsThatAreBatchedStridedOrPermuted) {
   }
 }
 
+TEST_P(Weight, ExpertsGiveGgmlsProductForEveryBatch) {
+  EXPECT_TRUE(is_taken(GetParam(), times_experts(512, 2, 2), 8));
+  Twins experts(GetParam(), 70, 256, 8);
+  experts.set();
+  for (const int tokens : {1, 2, 5, 33}) {
+    for (const auto& [chosen, rows] : {std::pair(1, 1), {4, 1}, {4, 2}, {4, 4}}) {
+      SCOPED_TRACE(testing::Message() << tokens << " tokens, " << chosen << " chosen, " << rows);
+      experts.expect_our_product(times_experts(tokens, chosen, rows, rows == 2 ? 32 : 0),
+                                 1 + (tokens + rows) % 3);
+    }
+  }
+  Bytes read(experts.rows.size());
+  ggml_backend_tensor_get(experts.ours, read.data(), 0, read.size());
+  EXPECT_EQ(read, experts.rows);
+}
+
 TEST_P(Weight, MayArriveInPiecesBeChangedInPartAndBeReadBack) {
   twins.set(1001);
   twins.set(0, 1001);
@@ -251,7 +283,9 @@ TEST_P(Weight, ServesTheRowsOfItsMappedSourceUntilItChanges) {
 TEST_P(Weight, IsLeftToGgmlIfAScaleIsNotFinite) {
   std::fill_n(twins.rows.begin(), ggml_type_size(GetParam()), std::byte{0xff});
   twins.set();
-  if (ggml_is_quantized(GetParam())) {
+  if (GetParam() == GGML_TYPE_MXFP4) {  // every exponent is finite
+    EXPECT_TRUE(twins.is_packed());
+  } else if (ggml_is_quantized(GetParam())) {
     twins.expect_ggmls_result(times_rows(3));
   } else {
     const Floats y = result_of(times_rows(1), twins.ours, 2);
@@ -262,7 +296,10 @@ TEST_P(Weight, IsLeftToGgmlIfAScaleIsNotFinite) {
 INSTANTIATE_TEST_SUITE_P(EachFormat, Weight,
                          testing::Values(GGML_TYPE_F32, GGML_TYPE_F16, GGML_TYPE_BF16,
                                          GGML_TYPE_Q4_0, GGML_TYPE_Q4_1, GGML_TYPE_Q5_0,
-                                         GGML_TYPE_Q8_0, GGML_TYPE_Q4_K, GGML_TYPE_Q6_K));
+                                         GGML_TYPE_Q8_0, GGML_TYPE_Q4_K, GGML_TYPE_Q6_K,
+                                         GGML_TYPE_Q5_1, GGML_TYPE_Q5_K, GGML_TYPE_Q2_K,
+                                         GGML_TYPE_Q3_K, GGML_TYPE_IQ4_NL, GGML_TYPE_IQ4_XS,
+                                         GGML_TYPE_MXFP4));
 
 TEST(OtherUses, AreGgmls) {
   const Build hinted = [](ggml_context* context, ggml_tensor* w) {
@@ -284,6 +321,23 @@ TEST(OtherUses, AreGgmls) {
     twins.set();
     twins.expect_ggmls_result(build);
   }
+}
+
+TEST(Experts, AreGgmlsAsAViewOrABatchOrBeyondTheMemory) {
+  const Build strided = [](ggml_context* context, ggml_tensor* w) {
+    return times_experts(5, 2, 1)(
+        context, ggml_view_3d(context, w, w->ne[0], w->ne[1], 4, w->nb[1], 2 * w->nb[2], 0));
+  };
+  const Build batched = [](ggml_context* context, ggml_tensor* w) {
+    return ggml_mul_mat(context, w, ggml_new_tensor_3d(context, GGML_TYPE_F32, w->ne[0], 3, 8));
+  };
+  for (const Build& build : {strided, batched}) {
+    Twins twins(GGML_TYPE_Q4_0, 64, 64, 8);
+    twins.set();
+    twins.expect_ggmls_result(build);
+  }
+  EXPECT_FALSE(is_taken(GGML_TYPE_Q4_0, batched, 8));
+  EXPECT_FALSE(is_taken(GGML_TYPE_Q4_0, times_experts(512, 2, 2), 1 << 30));
 }
 
 TEST(SpacemitsCode, KeepsTheWeightsThatItAccepts) {

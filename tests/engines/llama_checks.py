@@ -6,7 +6,8 @@ from pathlib import Path
 import gguf
 import numpy
 
-from engines import ADAPTER, BUILD, gguf_model, profile, run
+from engines import ADAPTER, BUILD, profile, run
+from seeded_models import GPT_OSS, QWEN3_MOE, seeded_model
 
 PROMPT = "The capital of France is Paris, and the capital of Italy is"
 
@@ -26,23 +27,35 @@ def distance(got, expected):
 class LlamaChecks:
     def assert_weights_are_ours(self, model, err):
         """Each matrix is in our memory, once, and each kind of layer ran on our kernels within ggml's own graph."""
-        matrices = [tensor for tensor in gguf.GGUFReader(model).tensors if len(tensor.shape) == 2]
+        tied = "output.weight" not in {tensor.name for tensor in gguf.GGUFReader(model).tensors}
+        matrices = [tensor for tensor in gguf.GGUFReader(model).tensors if len(tensor.shape) > 1 and tensor.name.endswith("weight")
+                    and (tensor.name != "token_embd.weight" or tied)]
         held = float(re.findall(r"RVVGEMM model buffer size = +([\d.]+) MiB", err)[-1])
         self.assertAlmostEqual(held, sum(tensor.n_bytes for tensor in matrices) / 2 ** 20, delta=0.01)
         self.assertEqual(set(re.findall(r"graph.*splits = (\d+)", err)), {"1"})
         self.assertEqual({row.layer for row in profile(err)} - {"(the rest)"},
                          {tensor.name.split(".")[-2] for tensor in matrices})
 
-    def assert_same_logits(self, kind, tolerance):
-        model = gguf_model(kind)
+    def assert_same_logits(self, model, tolerance):
         expected, _ = logits(model)
         got, err = logits(model, **ADAPTER, RVVGEMM_PROFILE="1")
-        print(f"{kind}: the logits differ by {distance(got, expected):.4f} of their spread", flush=True)
+        print(f"{model.stem}: the logits differ by {distance(got, expected):.4f} of their spread", flush=True)
         self.assert_weights_are_ours(model, err)
         self.assertEqual(got.argmax(), expected.argmax())
         self.assertLess(distance(got, expected), tolerance)
 
+    def test_mixtures_of_experts_give_the_same_logits(self):
+        for sizes, kind in (QWEN3_MOE, "Q4_K_M"), (GPT_OSS, "MXFP4_MOE"):
+            self.assert_same_logits(seeded_model(sizes, kind), 0.05)
+
+    def test_no_logit_depends_on_the_batch(self):
+        """ggml's flash attention has a path of its own for one token, so it is off."""
+        for kind in "Q3_K_M", "MXFP4_MOE":
+            alone, together = (logits(seeded_model(QWEN3_MOE, kind), "-b", 64, "-ub", width, "-fa", "off", "-ctk", "f32", "-ctv", "f32", **ADAPTER)[0]
+                               for width in (1, 4))
+            numpy.testing.assert_array_equal(alone, together)
+
     def test_products_in_our_buffer_are_those_of_plain_ggml(self):
         out = run("llama-bench", "--version", GGML_BACKEND_PATH=f"{BUILD}/tests/engines/libin_ggml_test.so",
                   BACK_END=ADAPTER["GGML_BACKEND_PATH"], RVVGEMM_TAKE="all", OMP_WAIT_POLICY="passive").out
-        self.assertIn("[  PASSED  ] 65 tests", out)
+        self.assertIn("[  PASSED  ] 131 tests", out)

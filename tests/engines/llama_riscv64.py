@@ -17,7 +17,7 @@ from llama_checks import PROMPT, LlamaChecks, distance, logits
 class Llama(LlamaChecks, unittest.TestCase):
     def test_a_short_prompt_gives_the_same_logits(self):
         for kind in "Q4_0", "Q8_0", "Q4_K_M":
-            self.assert_same_logits(kind, 0.1)
+            self.assert_same_logits(gguf_model(kind), 0.1)
 
 
 class OnAK1(unittest.TestCase):

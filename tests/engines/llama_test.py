@@ -33,7 +33,7 @@ class Llama(LlamaChecks, unittest.TestCase):
     def test_floats_give_the_same_logits(self):
         # ggml rounds the activations to the type of the weights, and we do not.
         for kind, tolerance in ("F32", 0.002), ("F16", 0.005), ("BF16", 0.04):
-            self.assert_same_logits(kind, tolerance)
+            self.assert_same_logits(gguf_model(kind), tolerance)
 
     def test_only_the_entry_points_are_exported(self):
         symbols = run("nm", "-D", "--defined-only", "--just-symbols", ADAPTER["GGML_BACKEND_PATH"]).out

@@ -77,14 +77,34 @@ TEST_F(Cli, ABatchReadsTheExpertsThatItsTokensChoose) {
       "model --model config.json --dtype q4_0 --tokens 64,1 --batch 16 --trials 1 --threads 1")
       ["passes"];
   ASSERT_EQ(passes.size(), 2U);
-  std::string calls;
-  for (const Json& op : passes[1]["decode"]["operators"]) {
-    calls += op["layer"] == "expert_down"
-                 ? fmt::format("{} of M={}, ", op["calls"].dump(), op["m"].dump())
-                 : "";
+  const Json& operators = passes[1]["decode"]["operators"];
+  for (const Json& op : operators) {
     EXPECT_TRUE(op["fallback"].is_null()) << op;
   }
-  EXPECT_EQ(calls, "46 of M=2, 36 of M=1, ");  // 82 experts, and 16 * 8 rows
+  const Json down = *std::ranges::find(
+      operators, "expert_down", [](const Json& op) { return op["layer"].get<std::string>(); });
+  EXPECT_EQ(std::pair(down["calls"].get<int>(), down["m"].get<int>()), std::pair(1, 16));
+  EXPECT_NEAR(down["routing"]["experts_read"].get<double>(), 82, 6);  // on average, of 128
+  EXPECT_EQ(passes_json(read_passes({Field(passes[1], "pass")}, {}))["passes"].at(0), passes[1]);
+}
+
+TEST_F(Cli, RecipesOfOneDtypeGetPassesOfTheirOwn) {
+  folder.write(
+      "config.json",
+      R"({"model_type": "llama", "hidden_size": 256, "intermediate_size": 256, "vocab_size": 64,
+      "num_hidden_layers": 2, "num_attention_heads": 2})");
+  const Json passes = json_of(
+      "model --model config.json --dtype q4_k_m --recipe Q4_K_S,q4_k_M --tokens 2,1 --memory 1G")
+      ["passes"];
+  ASSERT_EQ(passes.size(), 2U);
+  EXPECT_EQ(passes[0]["recipe"], "Q4_K_M");
+  EXPECT_EQ(passes[1]["recipe"], "Q4_K_S");
+  // Bytes of 256 weights: the former has two matrices in Q6_K, and the latter two in Q5_K.
+  const auto bytes = [&](std::size_t i) { return passes[i]["memory"]["packed_bytes"].get<int>(); };
+  EXPECT_EQ(bytes(0), 256 * (12 * 144 + 2 * 210) + 64 * 210);
+  EXPECT_EQ(bytes(1), 256 * (12 * 144 + 2 * 176) + 64 * 210);
+  EXPECT_EQ(passes[0]["memory"]["other_bytes"], 64 * 144);
+  EXPECT_EQ(passes_json(read_passes({Field(passes[1], "pass")}, {}))["passes"].at(0), passes[1]);
 }
 
 // As release 2 wrote it, with a pass named sglang for any dtype, and a rate whatever was left out.

@@ -126,10 +126,6 @@ TEST(Products, EachKernelGivesTheBitsOfSeparateCalls) {
       config.kb = 256;
       config.mb = 8;
       Experts experts(problem, config);
-      if (plan_of(target, problem, config).x_bytes == 0) {
-        EXPECT_EQ(experts.multiply(), RVVGEMM_ERROR_METHOD);
-        continue;
-      }
       ASSERT_EQ(experts.multiply(), RVVGEMM_OK);
       EXPECT_TRUE(experts.y == experts.one_by_one())
           << describe(problem) << ' ' << describe(config);

@@ -51,6 +51,13 @@ class Peers(unittest.TestCase):
                         for n, k in ((4864, 896), (14336, 4096)))
         self.assertGreater(large, 1.5 * small)
 
+    def test_ggml_takes_as_long_for_each_row_of_an_expert_and_we_do_not(self):
+        line = "bench --peer ggml --dtype q4_0 --experts 2of8 --m 16,64 --n 256 --k 512 --budget 1ms"
+        many, few = report_of(line)["results"]
+        self.assertEqual([(one["routing"]["mean_rows"], one["verified"]) for one in (many, few)], [(16, True), (4, True)])
+        self.assertGreater(many["baselines"]["ggml"]["median_ns"], 2.5 * few["baselines"]["ggml"]["median_ns"])
+        self.assertLess(many["median_ns"], 2.5 * few["median_ns"])
+
     def test_the_vendors_code_runs_on_the_cores_with_the_unit(self):
         line = " --dtype q4_0 --m 64 --n 512 --k 512"
         self.assertEqual(stock_of("--peer ggml-ime" + line)[0]["config"]["threads"], 4)

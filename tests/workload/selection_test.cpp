@@ -56,13 +56,15 @@ TEST(Selection, ANamedHeadGetsTheBatchesAfterOneRow) {
   EXPECT_EQ(selected(layers, selection), "lm_head@1x11 ");
 }
 
-TEST(Selection, AnExpertGetsItsShareOfAPrefillUnlessTheRowsAreGiven) {
-  Layer layer{"expert_up", 8, 8, false, 8};
-  layer.routed_share = 8.0 / 128;
+TEST(Selection, OneCallServesAllTheExpertsOfABlock) {
+  Layer layer{"expert_up", 8, 8, false, 16};  // in two blocks
+  layer.routing = {128, 8};
   Selection selection = of_shapes({"all"});
-  EXPECT_EQ(selected({layer}, selection), "expert_up@4x256 expert_up@1x80 ");
-  selection.rows = {64};
-  EXPECT_EQ(selected({layer}, selection), "expert_up@64x16 ");
+  EXPECT_EQ(selected({layer}, selection), "expert_up@64x2 expert_up@1x20 ");
+  const Problem prefill = select_jobs({layer}, selection).at(0).jobs.at(0).problem;
+  EXPECT_EQ(prefill.product_m(), 4);
+  EXPECT_EQ(prefill.macs(), 64 * 8 * 8 * 8);
+  EXPECT_EQ(prefill.with_m(1).weight_bytes(), 8 * prefill.matrix_bytes());
 }
 
 }  // namespace

@@ -19,8 +19,9 @@ rvvgemm_status multiply(const std::string& layer, const rvvgemm_weight& weight, 
   }
   const Workers workers{omp_get_max_threads(), call.m > 1 && thread_has_unit()};
   introduce_team(workers.count);
+  const rvvgemm_product whole{&weight, call.m, nullptr, nullptr, call.bias};
   Choice choice{};
-  if (const rvvgemm_status status = choose(layer, weight, call, workers, choice);
+  if (const rvvgemm_status status = choose(layer, {&whole, 1, call.m}, call, workers, choice);
       status != RVVGEMM_OK) {
     return status;
   }

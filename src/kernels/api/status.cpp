@@ -41,8 +41,7 @@ const char* rvvgemm_status_string(rvvgemm_status status) {
     case RVVGEMM_ERROR_BLOCK_N:
       return "block_n must be a multiple of 8 from 8 to 1024";
     case RVVGEMM_ERROR_METHOD:
-      return "this machine has no such method for this dtype and these activations; plain takes no "
-             "list of products with float weights";
+      return "this machine has no such method for this dtype and these activations";
     case RVVGEMM_ERROR_TILE:
       return "this method has no tile of these rows and this LMUL";
     case RVVGEMM_ERROR_MB:

@@ -1,5 +1,6 @@
 #include "driver/call.h"
 
+#include "driver/named_configs.h"
 #include "driver/tuning.h"
 #include "driver/weight.h"
 
@@ -39,14 +40,23 @@ Status check_weights(const Products& products, const rvvgemm_call& call) {
   return call.n == first->shape.n && call.k == first->shape.k ? RVVGEMM_OK : RVVGEMM_ERROR_WEIGHT;
 }
 
-// That of the product with the most rows, on as many threads as all of them can use.
+// That for the mean rows of the products that have any. A tuning has its own count of threads, and
+// `default` as many as all products together can use.
 Status usual_schedule(const Target& target, const Products& products, rvvgemm_type x_type,
                       Schedule& schedule) {
-  const Product& tallest = *std::ranges::max_element(items_of(products), {}, &Product::m);
-  const Status status = tuned_schedule(target, built_in_tuning(), tallest.weight->shape,
-                                       tallest.weight->layout, tallest.m, x_type, schedule);
-  schedule.threads = static_cast<std::int32_t>(
-      std::min<std::int64_t>({schedule.threads * products.count, target.threads, kMaxThreads}));
+  std::int64_t rows = 0;
+  std::int64_t busy = 0;
+  for (const Product& product : items_of(products)) {
+    rows += product.m;
+    busy += product.m != 0 ? 1 : 0;
+  }
+  busy = std::max<std::int64_t>(busy, 1);
+  const Weight& weight = *products.items->weight;
+  const Status status = tuned_schedule(target, built_in_tuning(), weight.shape, weight.layout,
+                                       (rows + busy / 2) / busy, x_type, schedule);
+  if (status > RVVGEMM_OK) {
+    schedule.threads = threads_for_list(target, schedule.threads, busy);
+  }
   return std::min<Status>(status, RVVGEMM_OK);
 }
 

@@ -115,6 +115,11 @@ Schedule schedule_for(const Target& target, const Shape& shape, const Layout& la
       .threads = choose_threads(target, shape, layout, m)};
 }
 
+int threads_for_list(const Target& target, int threads, std::int64_t products) {
+  return static_cast<int>(
+      std::min<std::int64_t>(threads * products, std::clamp(target.threads, threads, kMaxThreads)));
+}
+
 // Floats: a panel is one GEMM tile wide, so a block of 16 KiB is deep in K and read at unit stride,
 // and the GEMV spans two panels. Integers are small enough to take the GEMV's width.
 Layout default_layout(const Target& target, const Shape& shape) {

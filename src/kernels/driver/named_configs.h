@@ -21,6 +21,9 @@ Schedule matrix_schedule(const Target& target, const Shape& shape, const Layout&
 Schedule schedule_for(const Target& target, const Shape& shape, const Layout& layout,
                       std::int64_t m, const Kernel& kernel);
 
+// For a list of products, each of which would get `threads` alone.
+int threads_for_list(const Target& target, int threads, std::int64_t products);
+
 Layout sglang_layout(const Target& target, const Shape& shape);
 Schedule sglang_schedule(const Target& target, const Shape& shape, const Layout& layout,
                          std::int64_t m, rvvgemm_type x_type);

@@ -17,7 +17,7 @@ bool within(std::int32_t value, int least, int most) { return value >= least && 
 Status check_schedule(const Plan& plan) {
   const Schedule& schedule = plan.schedule;
   const Kernel* const kernel = plan.kernel;
-  if (kernel == nullptr || (plan.picks_rows() && kernel->loop.operand == Operand::in_place)) {
+  if (kernel == nullptr) {
     return RVVGEMM_ERROR_METHOD;
   }
   if (!within(schedule.tile_rows, 1, kernel->loop.max_rows(schedule.lmul))) {
@@ -107,7 +107,11 @@ void lay_out_workspace(Plan& plan) {
   plan.x_scales_offset = x_bytes(plan.m);
   plan.sharing_offset = plan.x_scales_offset + x_scales_bytes(plan.m);
   plan.picked_offset = plan.sharing_offset + (plan.shares_work() ? kCacheLine : 0);
-  plan.picked_scales_offset = plan.picks_rows() ? x_bytes(plan.mb) : 0;
+  // Rows that a kernel would read in place are picked as they are.
+  const std::size_t picked_x_bytes =
+      plan.x_bytes != 0 ? x_bytes(plan.mb)
+                        : round_up(plan.mb * plan.k * type_info(plan.x_type).bytes, kCacheLine);
+  plan.picked_scales_offset = plan.picks_rows() ? picked_x_bytes : 0;
   plan.picked_bytes = plan.picks_rows() ? plan.picked_scales_offset + x_scales_bytes(plan.mb) : 0;
   plan.workers_offset = plan.picked_offset + plan.workers() * plan.picked_bytes;
   plan.staged_offset = round_up(plan.band_panels * plan.panel_sums_bytes, kCacheLine);

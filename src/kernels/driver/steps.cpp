@@ -75,7 +75,7 @@ Steps::Steps(const Plan& plan, const Routines& routines, const Product* products
       picked_(prepared_.x + plan.picked_offset + worker * plan.picked_bytes),
       sums_(prepared_.x + plan.workers_offset + worker * plan.worker_bytes),
       staged_(sums_ + plan.staged_offset) {
-  args_.x_stride = x_stride_;
+  args_.x_stride = plan.picks_rows() ? plan.k * w_bytes_ : x_stride_;
   args_.w_stride =
       plan.stages_blocks() ? plan.panel_n * plan.kernel->staged_bytes : weight_.row_stride;
   args_.sums_stride = plan.sums_stride;
@@ -175,6 +175,15 @@ void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
   }
 }
 
+void Steps::pick_in_place(const Product& product, const RowBlock& rows) {
+  const auto* const x = static_cast<const std::byte*>(call_.x);
+  in_place_ = plan_.picks_rows() ? picked_ : x + rows.m0 * x_stride_;
+  for (std::size_t row = 0; plan_.picks_rows() && row < rows.rows; ++row) {
+    std::copy_n(x + row_at(product.x_rows, rows.m0 + row) * x_stride_, args_.x_stride,
+                picked_ + row * args_.x_stride);
+  }
+}
+
 // Finds a row block's activations. Where rows are picked, a lone one was prepared as a tile wants
 // it, and several are copied into each other's cells.
 [[gnu::noinline]] void Steps::enter(const RowBlock& rows) {
@@ -184,6 +193,10 @@ void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
   const auto source_of = [&](std::size_t row) {
     return prepared(row_at(product.x_rows, rows.m0 + row));
   };
+  if (plan_.x_bytes == 0) {
+    pick_in_place(product, rows);
+    return;
+  }
   if (rows.rows == 1 || !plan_.picks_rows()) {
     current_ = source_of(0);
     return;
@@ -269,9 +282,8 @@ void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) 
 
   const bool in_place = plan_.x_bytes == 0;
   const std::byte* const x =
-      in_place ? static_cast<const std::byte*>(call_.x) + rows.m0 * x_stride_ + block.k0 * w_bytes_
-               : x_at(current_, rows, block.k0);
-  const std::size_t x_pitch = in_place ? x_stride_ : plan_.kb * plan_.x_bytes;
+      in_place ? in_place_ + block.k0 * w_bytes_ : x_at(current_, rows, block.k0);
+  const std::size_t x_pitch = in_place ? args.x_stride : plan_.kb * plan_.x_bytes;
   std::byte* const sums = sums_of(block, strip);
   const std::byte* const start = block.k0 == 0 ? kZeros.data() : sums;
 

@@ -42,6 +42,7 @@ class Steps {
   [[nodiscard]] std::size_t offset_of(std::size_t panel, std::size_t k) const;
   [[nodiscard]] PackedRows prepared(std::size_t m0) const;
   void enter(const RowBlock& rows);
+  void pick_in_place(const Product& product, const RowBlock& rows);
   [[nodiscard]] std::byte* x_at(const PackedRows& packed, const RowBlock& rows,
                                 std::size_t k0) const;
   [[nodiscard]] float* x_scales_at(const PackedRows& packed, const RowTile& tile,
@@ -67,6 +68,7 @@ class Steps {
   // The product and the first row of the last call of tiles(), and its operands.
   std::pair<std::size_t, std::size_t> entered_{SIZE_MAX, 0};
   PackedRows current_{};
+  const std::byte* in_place_ = nullptr;  // instead, for a kernel that reads X as it is given
   const std::byte* weights_ = nullptr;
   std::byte* sums_;
   std::byte* staged_;

@@ -74,7 +74,8 @@ bool has_finite_blocks(const Target& target, const WeightFormat& format, const s
     const std::size_t upper = factor.byte + 1;
     return factor.type != Factor::Type::fp16 ||
            backend(target).routines->packing.all_finite_halves(
-               first + (packed ? format.planes[upper] * count : upper), packed ? 1 : format.block_bytes, count);
+               first + (packed ? format.planes[upper] * count : upper),
+               packed ? 1 : format.block_bytes, count);
   });
 }
 
@@ -112,7 +113,8 @@ Status describe(const Target& target, const Shape& shape, const Layout& layout, 
   }
   const auto block_n = static_cast<std::size_t>(layout.block_n);
   for (std::size_t at = 0; at < data_bytes && format.in_planes(); at += geometry.row_stride) {
-    if (!has_finite_blocks(target, format, static_cast<const std::byte*>(data) + at, block_n, true)) {
+    if (!has_finite_blocks(target, format, static_cast<const std::byte*>(data) + at, block_n,
+                           true)) {
       return RVVGEMM_ERROR_SCALE;
     }
   }

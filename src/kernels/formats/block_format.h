@@ -49,7 +49,8 @@ double decode_block(const Shape& /*shape*/, const Source& source, std::size_t n,
       min *= block.number(Block::sub_min(k / Block::kPartK), Coding::natural);
     }
   }
-  return scale * (Block::kCodebook.empty() ? level : Block::kCodebook[static_cast<std::size_t>(level)]) +
+  return scale * (Block::kCodebook.empty() ? level
+                                           : Block::kCodebook[static_cast<std::size_t>(level)]) +
          min;
 }
 
@@ -154,7 +155,7 @@ inline constexpr WeightFormat kBlockFormat = [] {
                       .block_bytes = Block::kBytes,
                       .factors = {File::kScale, File::kMin},
                       .flips = std::span(kPackedRun<Block>.flips).first(Block::kBytes),
-.planes = Block::kOrder.planes,
+                      .planes = Block::kOrder.planes,
                       .usual_x_type = RVVGEMM_TYPE_FP32,
                       .quantizes_x = true,
                       .pack_panel = pack_blocks<Block>,

@@ -111,10 +111,10 @@ struct BlockOf : BlockTraits<Id> {
 
   // A packed level is less than the real one by this much, and the tiles add that back. Natural
   // levels are centred so, unless the products of a whole run fit an int16 as they are.
-  static constexpr int kBias =
-      File::kLevels == Coding::natural && kRun * ((1U << kWidth) - 1) > kProductsInAWord
-          ? File::level(0).half()
-          : 0;
+  static constexpr int kBias = File::kLevels == Coding::natural &&
+                                       kRun * ((1U << kWidth) - 1) > kProductsInAWord
+                                   ? File::level(0).half()
+                                   : 0;
   static_assert(kBias == 0 || kHasMins);
 
   // Of the packed numbers.

@@ -74,9 +74,9 @@ struct WeightFormat {
 
   bool has_scales = false;  // FP32, beside the blocks: one for each group, or else for the channel
   std::span<const int> group_sizes = {};
-  bool has_zero_points = false;              // packed, they open each group_k rows of a panel
-  std::array<Factor, 2> factors = {};        // of one of GGUF's blocks: its scale and its min
-  std::span<const std::uint8_t> flips = {};  // the bits that packing inverts in such a block
+  bool has_zero_points = false;               // packed, they open each group_k rows of a panel
+  std::array<Factor, 2> factors = {};         // of one of GGUF's blocks: its scale and its min
+  std::span<const std::uint8_t> flips = {};   // the bits that packing inverts in such a block
   std::span<const std::uint8_t> planes = {};  // where each of its bytes goes
   bool takes_permutation = false;
   bool takes_transposed = false;

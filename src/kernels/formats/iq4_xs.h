@@ -1,5 +1,5 @@
-// GGUF's IQ4_XS: eight parts with the levels of IQ4_NL, each with a 6-bit scale. A block has the FP16
-// factor of those scales, 2 bytes of their top bits, 4 of their low bits, then the parts.
+// GGUF's IQ4_XS: eight parts with the levels of IQ4_NL, each with a 6-bit scale. A block has the
+// FP16 factor of those scales, 2 bytes of their top bits, 4 of their low bits, then the parts.
 #pragma once
 
 #include "formats/iq4_nl.h"

@@ -1,5 +1,5 @@
-// GGUF's Q2_K: for each 16 weights a byte with a 4-bit scale and a 4-bit min, 64 bytes that each hold
-// weights k, k + 32, k + 64 and k + 96, then the FP16 factors of the scales and of the mins.
+// GGUF's Q2_K: for each 16 weights a byte with a 4-bit scale and a 4-bit min, 64 bytes that each
+// hold weights k, k + 32, k + 64 and k + 96, then the FP16 factors of the scales and of the mins.
 #pragma once
 
 #include "formats/traits.h"

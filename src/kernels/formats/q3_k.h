@@ -1,5 +1,5 @@
-// GGUF's Q3_K: 32 bytes of top bits as in Q5_K, 64 of low bits as in Q2_K, 12 with a 6-bit scale for
-// each 16 weights, then the FP16 factor of those scales.
+// GGUF's Q3_K: 32 bytes of top bits as in Q5_K, 64 of low bits as in Q2_K, 12 with a 6-bit scale
+// for each 16 weights, then the FP16 factor of those scales.
 #pragma once
 
 #include "formats/traits.h"

@@ -1,5 +1,5 @@
-// GGUF's Q5_K: Q4_K with a fifth bit. Between the sub-scales and the nibbles, 32 bytes each hold the
-// top bits of weights k, k + 32 and so on.
+// GGUF's Q5_K: Q4_K with a fifth bit. Between the sub-scales and the nibbles, 32 bytes each hold
+// the top bits of weights k, k + 32 and so on.
 #pragma once
 
 #include "formats/q4_k.h"

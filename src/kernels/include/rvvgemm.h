@@ -178,8 +178,9 @@ rvvgemm_status rvvgemm_unpack_rows(const rvvgemm_weight* weight, int64_t first, 
 
 /* Quantises FP32, BF16 or FP16 weights into the `data`, `stride` and `scales` of a source for
  * `shape`; `scales` may be null if the dtype has none. Q4_0, Q4_1, Q5_0, Q5_1 and Q8_0 come out
- * byte for byte as from ggml. W8A8 and W4A8 scale the largest magnitude of a channel or a group to 127 or 7, and
- * round to nearest even, as a float dtype does. The other dtypes have no quantiser. */
+ * byte for byte as from ggml. W8A8 and W4A8 scale the largest magnitude of a channel or a group to
+ * 127 or 7, and round to nearest even, as a float dtype does. The other dtypes have no quantiser.
+ */
 rvvgemm_status rvvgemm_quantize_weight(const rvvgemm_shape* shape, const rvvgemm_source* floats,
                                        void* data, int64_t stride, float* scales);
 

@@ -77,8 +77,8 @@ void prepare_quantized(const PrepareArgs& args) {
   }
 }
 
-// For the integer kernels, whose cells are 8 bytes and whose sums of X are scaled or in halves. A group goes
-// through the stack, so that the loops over it can be vectorised.
+// For the integer kernels, whose cells are 8 bytes and whose sums of X are scaled or in halves. A
+// group goes through the stack, so that the loops over it can be vectorised.
 template <class Format>
 void prepare_int16(const PrepareArgs& given) {
   // NOLINTBEGIN(modernize-avoid-c-arrays)
@@ -192,7 +192,8 @@ void transpose(const TransposeArgs& given) {
       if constexpr (sizeof(Out) == 1) {
         value ^= args.flips == nullptr ? Out{} : args.flips[column];
       }
-      const size_t place = sizeof(Out) == 1 && args.places != nullptr ? args.places[column] : column;
+      const size_t place =
+          sizeof(Out) == 1 && args.places != nullptr ? args.places[column] : column;
       reinterpret_cast<Out*>(args.out + place * args.out_stride)[row] = value;
     }
   }

@@ -59,9 +59,9 @@ class RowTile {
       }
       x_sum = _mm_add_epi16(x_sum, _mm_srli_si128(x_sum, 8));
       x_sum = _mm_add_epi16(x_sum, _mm_srli_si128(x_sum, 4));
-      const __m256i biases = _mm256_slli_epi16(
-          _mm256_broadcastw_epi16(_mm_add_epi16(x_sum, _mm_srli_si128(x_sum, 2))),
-          kBias != 0 ? kWidth - 1 : 16);
+      const __m256i biases =
+          _mm256_slli_epi16(_mm256_broadcastw_epi16(_mm_add_epi16(x_sum, _mm_srli_si128(x_sum, 2))),
+                            kBias != 0 ? kWidth - 1 : 16);
       __m256i sums[2]{};  // of the channels from 0 and 16 on, and of those from 8 and 24 on
 #pragma GCC unroll 16
       for (size_t k = run; k < run + kRun; k += 2) {

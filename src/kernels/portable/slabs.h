@@ -14,7 +14,8 @@ namespace {  // NOLINT(misc-anonymous-namespace-in-header)
 inline constexpr Slab kSlab{sizeof(std::int16_t)};
 inline constexpr size_t kSlabBytes = kSlab.size * kStripN;
 template <XSums X>
-inline constexpr Loop kSlabLoop{.operand = Operand::i16, .kr = kSlabK, .mr = {0, 6, 0}, .x_sums = X};
+inline constexpr Loop kSlabLoop{
+    .operand = Operand::i16, .kr = kSlabK, .mr = {0, 6, 0}, .x_sums = X};
 inline constexpr size_t kSlabCell = kSlabLoop<XSums::none>.cell_elements(1);
 
 // Stores level * scale + offset for the part from `first` on. An int16 has room for that.
@@ -168,7 +169,8 @@ template <size_t Rows, XSums X>
     sums[i] =
         add(eight(group.before + i / 2 * group.before_pitch, i), sums[i], group.x_scales[i / 2]);
     if constexpr (X == XSums::scaled) {
-      sums[i] = add(sums[i], eight(group.floats(0, kSlab.numbers), i), group.x_scales[Rows + i / 2]);
+      sums[i] =
+          add(sums[i], eight(group.floats(0, kSlab.numbers), i), group.x_scales[Rows + i / 2]);
     }
   }
 #pragma GCC unroll 16
@@ -185,7 +187,8 @@ template <size_t Rows, XSums X>
   }
 }
 #else
-[[gnu::noinline]] inline void add_row(const SlabGroup& group, size_t row, size_t rows, XSums x_sums) {
+[[gnu::noinline]] inline void add_row(const SlabGroup& group, size_t row, size_t rows,
+                                      XSums x_sums) {
   std::int32_t exact[kStripN]{};
   for (size_t k = 0; k < group.slabs * kSlabK; k += 2) {
     const std::int16_t* const x =
@@ -200,7 +203,8 @@ template <size_t Rows, XSums X>
   for (size_t slab = 0; x_sums == XSums::halves && slab < group.slabs; ++slab) {
     std::int16_t halves[2];
     __builtin_memcpy(halves, group.x_scales + (2 * slab + 1) * rows + row, sizeof halves);
-    const auto* const mins = reinterpret_cast<const std::int16_t*>(group.floats(slab, kSlab.numbers));
+    const auto* const mins =
+        reinterpret_cast<const std::int16_t*>(group.floats(slab, kSlab.numbers));
     for (size_t lane = 0; lane < kStripN; ++lane) {
       of_mins[lane] += halves[0] * mins[2 * lane] + halves[1] * mins[2 * lane + 1];
     }

@@ -42,7 +42,8 @@ inline constexpr Loop kPlainI4GroupedLoop{
 struct SlabForm {
   std::size_t chunk;  // products in an int16; 0 for int16 levels, whose products are int32
 
-  // In a slab. Where a format has parts and a slab no sub-scales, its levels are multiplied by them.
+  // In a slab. Where a format has parts and a slab no sub-scales, its levels are multiplied by
+  // them.
   std::size_t sub_scales = 0;
   std::size_t sub_mins = 0;
   bool mins = false;
@@ -100,7 +101,7 @@ inline constexpr bool kIsShort =
     Block::kK == kSlabK && !Block::kHasParts && (Block::kChunk >= 16 || Block::kWidth == 8);
 
 template <class Block>
-inline constexpr Loop kRowLoopOf = kRowLoop<Block::kK, (Block::kChunk < 8 ? Sums::f32 : Sums::i16),
-                                            kSlabsOf<Block>.x_sums()>;
+inline constexpr Loop kRowLoopOf =
+    kRowLoop<Block::kK, (Block::kChunk < 8 ? Sums::f32 : Sums::i16), kSlabsOf<Block>.x_sums()>;
 
 }  // namespace rvvgemm::rvv

@@ -37,9 +37,10 @@ void transpose_bytes(const TransposeArgs& given) {
   for (size_t column = 0; column < args.columns; column += Bytes::lanes()) {
     const size_t vl = least(Bytes::lanes(), args.columns - column);
     const auto flips = Bytes::load(args.flips + column, vl);
-    const auto places = args.places != nullptr
-                            ? __riscv_vzext_vf4(Bytes::load(args.places + column, vl), vl)
-                            : __riscv_vadd(__riscv_vid_v_u32m8(vl), static_cast<std::uint32_t>(column), vl);
+    const auto places =
+        args.places != nullptr
+            ? __riscv_vzext_vf4(Bytes::load(args.places + column, vl), vl)
+            : __riscv_vadd(__riscv_vid_v_u32m8(vl), static_cast<std::uint32_t>(column), vl);
     const auto offsets = __riscv_vmul(places, static_cast<std::uint32_t>(args.out_stride), vl);
     for (size_t row = 0; row < args.rows; ++row) {
       const auto bytes = Bytes::load(args.in + row * args.in_stride + column, vl);

@@ -20,15 +20,27 @@ struct Planes {
   }
 };
 
-// From bytes to FP32: a block's finite scale or min. `spare` is as large as `out`.
-template <Factor F, int Lmul, bool Zvfh = false>
-RVV_INLINE void load_factor(V out, const Planes& planes, V spare) {
+// The two planes of a block's scale or min. An addition between vector instructions holds up an
+// in-order core, so a tile finds them well before it loads them.
+template <Factor F>
+struct FactorPlanes {
+  RVV_INLINE explicit FactorPlanes(const Planes& planes)
+      : low(planes.at(F.byte)), high(low + planes.stride) {
+    if constexpr (F.type == Factor::Type::fp16) {
+      asm volatile("" : "+r"(low), "+r"(high));
+    }
+  }
+
+  mutable const std::byte* low;  // see FourPointers
+  mutable const std::byte* high;
+};
+
+// From bytes to FP32, for a finite factor. `spare` is as large as `out`.
+template <int Lmul, bool Zvfh = false, Factor F>
+RVV_INLINE void load_factor(V out, const FactorPlanes<F>& planes, V spare) {
   constexpr size_t kLow = Lmul / 2;
   constexpr size_t kHigh = kLow + Lmul / 4;
-  const std::byte* low = planes.at(F.byte);
-  const std::byte* high = low + planes.stride;
-  asm volatile("" : "+r"(low), "+r"(high));  // an addition would wait for the first load
-  vle8(spare + kLow, low);
+  vle8(spare + kLow, planes.low);
   if constexpr (F.type == Factor::Type::power_of_two) {
     // The bits of a normal float, or those of a subnormal one, which are more for 0 and 1 alone.
     static_assert(Factor::kExponentBias == 128);
@@ -41,7 +53,7 @@ RVV_INLINE void load_factor(V out, const Planes& planes, V spare) {
     vmax(out, out, spare);
     return;
   }
-  vle8(spare + kHigh, high);
+  vle8(spare + kHigh, planes.high);
   set_elements<8, Lmul>();
   vwaddu(spare, spare + kLow, spare + kHigh);
   vwmaccu(spare, UINT8_MAX, spare + kHigh);
@@ -123,7 +135,8 @@ RVV_INLINE void load_number(V out, const Planes& planes, V spare) {
 // The sum of X over part `part` of a run of slabs, whose first sum is at `sums`.
 template <size_t PartsInASlab>
 RVV_INLINE long load_x_sum(const float* sums, size_t part, size_t slab_pitch) {
-  const auto* const own = reinterpret_cast<const std::int16_t*>(sums + part / PartsInASlab * slab_pitch);
+  const auto* const own =
+      reinterpret_cast<const std::int16_t*>(sums + part / PartsInASlab * slab_pitch);
   return PartsInASlab == 1 ? lw(own) : lh(own + part % 2);
 }
 

@@ -80,9 +80,10 @@ RVV_INLINE void multiply_block(const Planes& planes, const std::byte* x, V first
     }
     if constexpr (pair != 0 && pair % Chunk == 0) {
       constexpr PairRegisters kLast = registers_of_pair(pair - 1);
-      take(Index<pair - Chunk>{},
-           SpareRegisters{kOwn.high_bits[0], kHasHighBits<Block> ? kOwn.sources[1] : kLast.levels[0],
-                          kLast.levels[1]});
+      take(
+          Index<pair - Chunk>{},
+          SpareRegisters{kOwn.high_bits[0], kHasHighBits<Block> ? kOwn.sources[1] : kLast.levels[0],
+                         kLast.levels[1]});
       if constexpr (kDecodes) {
         set_elements<8, Lmul>();
       }

@@ -226,7 +226,8 @@ class SlabTile {
                                : vwadd_to(wide(row), chunk(row));
           sums[row] = kBiased ? lw(x_sums + row) : 0;
         });
-        unrolled<kBiased ? Rows : 0>([&](auto row) RVV_LAMBDA { vwmacc(wide(row), sums[row], kBiases); });
+        unrolled<kBiased ? Rows : 0>([&](auto row)
+                                         RVV_LAMBDA { vwmacc(wide(row), sums[row], kBiases); });
         if constexpr (last + 1 < kSlabK) {
           set_elements<8, 4>();
         }

@@ -21,9 +21,8 @@ struct InRows {
   template <SlabForm Form, class OutOf>
   RVV_INLINE static void store_sub_mins(V rows, const OutOf& out_of) {
     unrolled<Form.block_slabs>([&](auto slab) RVV_LAMBDA {
-      unrolled<Form.sub_mins>([&](auto part) RVV_LAMBDA {
-        vwmul({2 * part}, rows + 2 * slab + part, 1);
-      });
+      unrolled<Form.sub_mins>([&](auto part)
+                                  RVV_LAMBDA { vwmul({2 * part}, rows + 2 * slab + part, 1); });
       Form.sub_mins == 1 ? vs2r({0}, out_of(slab)) : vs4r({0}, out_of(slab));
     });
   }

@@ -1,12 +1,13 @@
 // Decodes a strip of packed weights into slabs (StageArgs), at LMUL 4: a row of int8 is a register.
 //
-// `Order` says how a slab holds them. Its functions may use v0 to v7, and find and leave elements of
-// 8 bits, unless they store scales.
+// `Order` says how a slab holds them. Its functions may use v0 to v7, and find and leave elements
+// of 8 bits, unless they store scales.
 //   store_levels(rows, out)    8 rows, in v8 or v16 on
 //   store_scales(scales, out)  of 32 bits, whatever the elements are
 //   store_numbers(bytes, out)  sub-scales, which then take kNumberBytes each
 //   store_sub_mins<Form>(rows, out_of)  those of a block, where out_of(slab) is a slab's place for
-//                              them and that of a slab's part is in rows + row_of_sub_min(slab, part)
+//                              them and that of a slab's part is in rows + row_of_sub_min(slab,
+//                              part)
 #pragma once
 
 #include "formats/w4a8.h"
@@ -233,13 +234,13 @@ class Stager {
       Order::template store_sub_mins<Form>(
           kRows, [this](size_t slab) RVV_LAMBDA { return number(slab * kSlabK, Form.sub_scales); });
     }
-    load_factor<Block::kScale, 4>(kScales, planes, kRows);
+    load_factor<4>(kScales, FactorPlanes<Block::kScale>(planes), kRows);
     if constexpr (kNegates<Block>) {
       vfmul(kScales, kScales, -1.0F);
     }
     Order::store_scales(kScales, place(0, kSlab.scales));
     if constexpr (Block::kHasMins) {
-      load_factor<Block::kMin, 4>(kMins, planes, kRows);
+      load_factor<4>(kMins, FactorPlanes<Block::kMin>(planes), kRows);
       if constexpr (Form.mins) {
         static_assert(Block::kK == kSlabK);
         add_bias_to_min<Block>(kMins, kScales);

@@ -92,6 +92,8 @@ struct ShortRow {
     vle32(kLongSums, args.start);
     for_each_block<Block>(
         args, [](const Planes& planes, const std::byte* x, const float* x_scale) RVV_LAMBDA {
+          const FactorPlanes<Block::kScale> scales(planes);
+          const FactorPlanes<Block::kMin> mins(planes);
           set_elements<8, Lmul>();
           if constexpr (Block::kWidth == 8) {
             sum_bytes<Block, Lmul>(planes, x);
@@ -99,12 +101,12 @@ struct ShortRow {
             sum_pairs<Block, Lmul>(planes, x);
           }
           const float scale = flw(x_scale);
-          load_factor<Block::kScale, Lmul, Zvfh>(kScales, planes, kFirstChunk);
+          load_factor<Lmul, Zvfh>(kScales, scales, kFirstChunk);
           vfmul(kBlockSums, kBlockSums, kScales);
           vfmacc(kLongSums, scale, kBlockSums);
           if constexpr (Block::kHasMins) {
             const float x_sum = flw(x_scale + 1);
-            load_factor<Block::kMin, Lmul, Zvfh>(kBlockSums, planes, kFirstChunk);
+            load_factor<Lmul, Zvfh>(kBlockSums, mins, kFirstChunk);
             add_bias_to_min<Block>(kBlockSums, kScales);
             vfmacc(kLongSums, x_sum, kBlockSums);
           }
@@ -128,8 +130,9 @@ class LongRow {
   static_assert(Block::kBias == 0 || Block::kPartK == kSlabK);
 
  public:
+  // It is too long to compile twice, so it asks at each block whether it has Zvfh.
   template <int Lmul>
-  RVV_INLINE static void run(const TileArgs& args) {
+  [[gnu::noinline]] static void multiply(const TileArgs& args, bool zvfh) {
     const std::byte* start = args.start;
     set_elements<32, Lmul>(args.columns);
     for_each_block<Block>(
@@ -137,13 +140,17 @@ class LongRow {
           // Or the compiler would keep the offset of every plane on the stack.
           Planes planes = given;
           asm volatile("" : "+r"(planes.stride));
+          const FactorPlanes<Block::kScale> scales(planes);
+          const FactorPlanes<Block::kMin> mins(planes);
           clear(kLongSums);
           set_elements<8, Lmul>();
-          multiply_block<Block, kChunk, Lmul>(planes, x, kFirstChunk, kOneChunk ? kFirstChunk : kSecondChunk,
-                                              [&](auto pair, SpareRegisters spare) RVV_LAMBDA {
-                                                add_chunks<Lmul>(planes, pair, spare, x_scales + 1);
-                                              });
-          scale_block<Lmul>(planes, x_scales + 1);
+          multiply_block<Block, kChunk, Lmul>(
+              planes, x, kFirstChunk, kOneChunk ? kFirstChunk : kSecondChunk,
+              [&](auto pair, SpareRegisters spare)
+                  RVV_LAMBDA { add_chunks<Lmul>(planes, pair, spare, x_scales + 1); });
+          unrolled<Block::kHasMins ? Block::kK / Block::kRun / 2 : 0>(
+              [&](auto two) RVV_LAMBDA { add_sub_mins<Lmul, 2 * two>(planes, x_scales + 1); });
+          zvfh ? scale_block<Lmul, true>(scales, mins) : scale_block<Lmul, false>(scales, mins);
           vle32(kBlockSums, start);
           vfmacc(kBlockSums, *x_scales, kLongSums);
           vse32(kBlockSums, start = args.sums);
@@ -228,30 +235,35 @@ class LongRow {
   }
 
   // Turns kLongSums into FP32, with the block's scale and its mins.
-  template <int Lmul>
-  RVV_INLINE static void scale_block(const Planes& planes, const float* x_sums) {
-    if constexpr (Block::kHasMins) {
-      unrolled<Block::kK / Block::kPartK / 2>(
-          [&](auto two) RVV_LAMBDA { add_sub_mins<Lmul, 2 * two>(planes, x_sums); });
-    }
-    load_factor<Block::kScale, Lmul>(kScales, planes, kFirstChunk);
+  template <int Lmul, bool Zvfh>
+  RVV_INLINE static void scale_block(const FactorPlanes<Block::kScale>& scales,
+                                     const FactorPlanes<Block::kMin>& mins) {
+    load_factor<Lmul, Zvfh>(kScales, scales, kFirstChunk);
     vfcvt(kLongSums, kLongSums);
     if constexpr (Block::kHasMins) {
       vfcvt(kBlockSums, kBlockSums);
     }
     vfmul(kLongSums, kLongSums, kScales);
     if constexpr (Block::kHasMins) {
-      load_factor<Block::kMin, Lmul>(kScales, planes, kFirstChunk);
+      load_factor<Lmul, Zvfh>(kScales, mins, kFirstChunk);
       Block::kMinSign < 0 ? vfnmsac(kLongSums, kBlockSums, kScales)
                           : vfmacc(kLongSums, kBlockSums, kScales);
     }
   }
 };
 
-// Zvfh widens a scale in fewer steps, which only a short block notices.
+template <class Block, bool Zvfh>
+struct LongRowWith {
+  template <int Lmul>
+  RVV_INLINE static void run(const TileArgs& args) {
+    LongRow<Block>::template multiply<Lmul>(args, Zvfh);
+  }
+};
+
+// Zvfh widens a scale in fewer steps.
 template <size_t Shard, bool Zvfh>
 constexpr auto kTables = by_block_in_shard<TileTable, Shard>([]<class Block>(Block) {
-  using Row = std::conditional_t<kIsShort<Block>, ShortRow<Block, Zvfh>, LongRow<Block>>;
+  using Row = std::conditional_t<kIsShort<Block>, ShortRow<Block, Zvfh>, LongRowWith<Block, Zvfh>>;
   return RowTiles<kRowLoopOf<Block>, Row>::table();
 });
 

@@ -56,9 +56,10 @@ class StepsInPieces {
 
  private:
   std::uint64_t kind_of(const RowBlock& rows, const Block& block) {
+    const std::pair entered(rows.product, rows.m0);
     std::uint64_t kind = address_of(routines_.tiles[0]) * (kMaxMb + 1) + rows.rows;
     for (const bool fact :
-         {std::exchange(m0_, rows.m0) != rows.m0, block.slot == 0, block.k0 == 0,
+         {std::exchange(entered_, entered) != entered, block.slot == 0, block.k0 == 0,
           block.stream_end == plan_.k, (block.panel + 1) * plan_.panel_n > plan_.n}) {
       kind = 2 * kind + (fact ? 1 : 0);
     }
@@ -68,7 +69,7 @@ class StepsInPieces {
   const Plan& plan_;
   const Routines& routines_;
   Steps steps_;
-  std::size_t m0_ = SIZE_MAX;
+  std::pair<std::size_t, std::size_t> entered_{SIZE_MAX, 0};
   bool starts_span_ = true;
   bool runs_ = true;
 };
@@ -98,34 +99,49 @@ const std::int32_t* scattered_order(std::size_t k) {
 }
 
 void multiply(const Probe& probe) {
+  const Routes routes(probe.routing, probe.m);
+  const Geometry geometry = geometry_of(probe.shape, probe.layout);
+  const auto n = static_cast<std::size_t>(probe.shape.n);
+  const auto k = static_cast<std::size_t>(probe.shape.k);
+  const std::int32_t* const order = probe.act_order ? scattered_order(k) : nullptr;
+  const float* const bias = probe.bias ? zeros<const float>(n) : nullptr;
+  std::vector<Weight> weights(std::max<std::size_t>(1, routes.experts.size()));
+  std::vector<Product> items;
+  for (Weight& weight : weights) {
+    weight =
+        make_weight(probe.shape, probe.layout, zeros<const std::byte>(geometry.data_bytes),
+                    geometry.scales != 0 ? zeros<const float>(geometry.scales) : nullptr, order);
+    items.push_back({&weight, probe.m, nullptr, nullptr, bias});
+    if (!probe.routing.is_dense()) {
+      const auto& [x_rows, y_rows] = routes.experts[items.size() - 1];
+      items.back() = {&weight, std::ssize(x_rows), x_rows.data(), y_rows.data(), bias};
+    }
+  }
+  const Products products{items.data(), std::ssize(items), probe.routing.y_rows(probe.m)};
+  const auto m = static_cast<std::size_t>(probe.routing.x_rows(probe.m));
+  const std::size_t x_bytes = m * k * type_info(probe.x_type).bytes;
+  rvvgemm_call call{.m = probe.routing.x_rows(probe.m),
+                    .n = probe.shape.n,
+                    .k = probe.shape.k,
+                    .x = zeros<const std::byte>(x_bytes),
+                    .x_type = probe.x_type,
+                    .x_stride = probe.shape.k,
+                    .x_scales = zeros<const float>(m),
+                    .y = zeros<float>(static_cast<std::size_t>(products.y_m) * n),
+                    .y_type = probe.y_type,
+                    .y_stride = probe.shape.n,
+                    .bias = bias,
+                    .schedule = &probe.schedule,
+                    .workspace = nullptr,
+                    .workspace_bytes = 0};
   Plan plan{};
-  expect_ok(make_plan(probe.target, probe.shape, probe.layout, probe.m, probe.x_type,
-                      probe.schedule, plan));
+  expect_ok(plan_call(probe.target, products, call, plan));
+  call.workspace_bytes = plan.workspace_bytes;
+  call.workspace = zeros<std::byte>(plan.workspace_bytes);
   name_routines(routines_for(plan, probe.y_type));
   name_routines(routines_for(plan, probe.y_type, plan.kernel->has_variant()));
-  const Geometry geometry = geometry_of(plan.shape, plan.layout);
-  const Weight weight =
-      make_weight(plan.shape, plan.layout, zeros<const std::byte>(geometry.data_bytes),
-                  plan.format->has_scales ? zeros<const float>(geometry.scales) : nullptr,
-                  probe.act_order ? scattered_order(plan.k) : nullptr);
-  const std::size_t x_bytes = plan.m * plan.k * type_info(plan.x_type).bytes;
-  const rvvgemm_call call{.m = probe.m,
-                          .n = plan.shape.n,
-                          .k = plan.shape.k,
-                          .x = zeros<const std::byte>(x_bytes),
-                          .x_type = plan.x_type,
-                          .x_stride = plan.shape.k,
-                          .x_scales = zeros<const float>(plan.m),
-                          .y = zeros<float>(plan.m * plan.n),
-                          .y_type = probe.y_type,
-                          .y_stride = plan.shape.n,
-                          .bias = probe.bias ? zeros<const float>(plan.n) : nullptr,
-                          .schedule = &probe.schedule,
-                          .workspace = zeros<std::byte>(plan.workspace_bytes),
-                          .workspace_bytes = plan.workspace_bytes};
-  time_call(call.x, x_bytes, probe.cold, [&] {
-    expect_ok(linear_with<StepsInPieces>(probe.target, OneProduct(&weight, &call).list(), call));
-  });
+  time_call(call.x, x_bytes, probe.cold,
+            [&] { expect_ok(linear_with<StepsInPieces>(probe.target, products, call)); });
 }
 
 void pack_weight(const Probe& probe) {
