@@ -21,17 +21,19 @@ class Llama(LlamaChecks, unittest.TestCase):
 
 
 class OnAK1(unittest.TestCase):
-    """The matrix unit is emulated, which is slow, so the model has two blocks."""
+    """The matrix unit is emulated, which is slow, so the model has two blocks. `default` takes it from 16 tokens on."""
+    prompt = "-p", PROMPT + " Rome, on the Tiber"
 
     @classmethod
     def setUpClass(cls):
         cls.model = gguf_model("Q4_0", blocks=2)
-        cls.stock, _ = logits(cls.model)
+        cls.stock, _ = logits(cls.model, *cls.prompt)
 
     def run_with(self, *options, **environment):
         """The workers that it says use the unit, the CPUs that threads were pinned to and that did use it, and its advice."""
-        got, err = logits(self.model, *options, GGML_BACKEND_PATH=ADAPTER["GGML_BACKEND_PATH"], RVVGEMM_PROFILE="1",
-                          PRELOAD=f"{BUILD}/tests/engines/libfake_k1.so", OMP_WAIT_POLICY="passive", **environment)
+        got, err = logits(self.model, *self.prompt, *options, GGML_BACKEND_PATH=ADAPTER["GGML_BACKEND_PATH"],
+                          RVVGEMM_PROFILE="1", PRELOAD=f"{BUILD}/tests/engines/libfake_k1.so", OMP_WAIT_POLICY="passive",
+                          **environment)
         self.assertLess(distance(got, self.stock), 0.05)
         said = re.search(r"workers that use the matrix unit: (\d+)", err)
         pinned, used = re.search(r"fake K1: pinned to (..), matrix unit used on (..)", err).groups()

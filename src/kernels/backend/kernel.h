@@ -60,6 +60,7 @@ struct Variant {
   // About how many times as fast it is on a whole board. Both kinds of core wait as long for their
   // caches, so this is well below the ratio of their instructions.
   std::size_t lead = 0;
+  int least_rows = 0;      // for `default`: with fewer, its staging costs more than it saves
   std::size_t part_n = 0;  // a tile goes through its activations once for each so many channels
   double (*peak)(std::size_t rounds) = nullptr;  // as Probes::multiply
 };
@@ -77,6 +78,10 @@ struct Kernel {
   Types x_types = kAnyType;
   Features needs = {};  // beyond those of its back end
   Variant variant = {};
+
+  // For `default`, of a tile for one row. Up to so many rows it runs once for each, on a block in
+  // L1. It then reads memory more evenly than a kernel that stages the block first.
+  int repeats = 0;
 
   [[nodiscard]] constexpr bool reads_slabs() const {
     return staged_bytes != 0 && loop.kr == kSlabK;

@@ -15,9 +15,6 @@ constexpr int kStreamingKb = 4096;
 // Less work than this takes about as long as waking a thread for it.
 constexpr double kMacsPerThread = 1 << 17;
 
-// For fewer rows, laying the weights out for the matrix unit costs more than it saves.
-constexpr int kLeastMatrixRows = 8;
-
 int lanes(const Target& target, int lmul) { return static_cast<int>(target.lanes(lmul)); }
 
 // The LMUL with the most sums for each weight loaded.
@@ -30,7 +27,8 @@ const Kernel& choose_kernel(const Target& target, const Shape& shape, const Layo
   const auto find = [&](rvvgemm_method method) {
     return find_kernel(target, shape.dtype, method, x_type);
   };
-  if (const Kernel* paired = find(RVVGEMM_METHOD_PAIRED); paired != nullptr && m == 1) {
+  if (const Kernel* paired = find(RVVGEMM_METHOD_PAIRED);
+      paired != nullptr && m <= paired->repeats) {
     return *paired;
   }
   if (const Kernel* widening = find(RVVGEMM_METHOD_WIDENING); widening != nullptr) {
@@ -146,10 +144,12 @@ Schedule matrix_schedule(const Target& target, const Shape& shape, const Layout&
 // and an engine that has not pinned it has hardly pinned the others.
 Schedule default_schedule(const Target& target, const Shape& shape, const Layout& layout,
                           std::int64_t m, rvvgemm_type x_type) {
-  const bool pays = m >= kLeastMatrixRows && !target.chip.emulated &&
-                    target.features.has(Feature::ime) &&
+  const Kernel& usual = choose_kernel(target, shape, layout, m, x_type);
+  const Kernel* const matrix = find_kernel(target, shape.dtype, RVVGEMM_METHOD_MATRIX, x_type);
+  const bool pays = matrix != nullptr && m >= matrix->variant.least_rows && m > usual.repeats &&
+                    !target.chip.emulated &&
                     target.class_has(target.chip.class_of_worker(0), {Feature::ime});
-  return (pays ? matrix_schedule : rvv_schedule)(target, shape, layout, m, x_type);
+  return schedule_for(target, shape, layout, m, pays ? *matrix : usual);
 }
 
 }  // namespace rvvgemm

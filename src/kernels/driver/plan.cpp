@@ -56,9 +56,6 @@ void cut_into_spans(Plan& plan) {
   plan.span_k = ceil_div(k_tiles, spans) * plan.kb;
   const std::size_t panels = share / plan.target.caches.cores_per_l2 / plan.panel_sums_bytes;
   plan.band_panels = spans == 1 ? 1 : std::min(std::max<std::size_t>(2, panels), plan.panels);
-  // A worker picks a block's rows once for all the panels that it takes, so it takes several.
-  constexpr std::size_t kPanelsAPick = 4;
-  plan.most_taken = std::max(plan.band_panels, plan.picks_rows() ? kPanelsAPick : 1);
 }
 
 void cut_into_row_blocks(Plan& plan) {

@@ -49,7 +49,6 @@ struct Plan {
   std::size_t run_k;        // the range of K in which a tile's rows are prepared; a multiple of kb
   std::size_t span_k;       // the range of K whose activations stay in L2; a multiple of kb
   std::size_t band_panels;  // panels that take their turn at one span before the next span
-  std::size_t most_taken;   // units that a worker takes at once, where they are shared
 
   // The workspace, from its first cache line: packed activations, their scales, the line through
   // which workers share work, each worker's picked rows, then for each worker the partial sums of a

@@ -17,16 +17,24 @@ using Started = std::array<std::size_t, Chip::kMostClasses + 1>;
 inline std::size_t units_to_take(const Plan& plan, std::size_t left, std::size_t own,
                                  const Started& started) {
   std::size_t ahead = 0;
+  std::size_t fastest = plan.pace(own);
   for (std::size_t other = 0; other < started.size(); ++other) {
-    ahead += started[other] == 0
-                 ? 0
-                 : started[other] * (std::max(plan.pace(other), plan.pace(own)) - plan.pace(own));
+    if (started[other] != 0 && plan.pace(other) > plan.pace(own)) {
+      ahead += started[other] * (plan.pace(other) - plan.pace(own));
+      fastest = std::max(fastest, plan.pace(other));
+    }
   }
-  if (ahead != 0) {
-    // It leaves to the faster ones what they would finish before it has done one unit.
-    return left * plan.pace(own) > ahead ? 1 : 0;
+  // It leaves to the faster ones what they would finish before it has done one unit.
+  if (left * plan.pace(own) <= ahead) {
+    return 0;
   }
-  return std::min(left, std::clamp<std::size_t>(left / plan.workers(), 1, plan.most_taken));
+  // A worker picks a row block's rows for whatever it takes of it. So it takes the rest of one,
+  // while that is at most half of its share of what is left.
+  if (plan.picks_rows()) {
+    const std::size_t half = left * plan.pace(own) / (2 * plan.workers() * fastest);
+    return std::clamp<std::size_t>(half, 1, (left - 1) % plan.panels + 1);
+  }
+  return ahead != 0 ? 1 : std::clamp<std::size_t>(left / plan.workers(), 1, plan.band_panels);
 }
 
 // It lives in the workspace, and PREPARE resets it.

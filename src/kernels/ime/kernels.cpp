@@ -8,11 +8,13 @@ namespace {
 // The unit gains more on a kernel whose RVV tile cannot add up in int16.
 constexpr Kernel with_unit(Kernel kernel, StageFn stage, const TileTable* tiles,
                            std::size_t part_n = kGroupPartN) {
+  const bool in_words = kernel.loop.sums == Sums::i16;
   kernel.method = RVVGEMM_METHOD_MATRIX;
   kernel.variant = {.unit = {Feature::ime},
                     .stage = stage,
                     .tiles = tiles,
-                    .lead = kernel.loop.sums == Sums::i16 ? 2U : 3U,
+                    .lead = in_words ? 2U : 3U,
+                    .least_rows = in_words ? 16 : 8,
                     .part_n = part_n,
                     .peak = RVV(multiply_probe)};
   return kernel;

@@ -106,7 +106,8 @@ constexpr auto kKernels =
              return Kernel{.dtype = Block::kId,
                            .method = RVVGEMM_METHOD_PAIRED,
                            .loop = RowTile<Block>::kLoop,
-                           .tiles = &kRowTiles<Block>};
+                           .tiles = &kRowTiles<Block>,
+                           .repeats = 4};
            }),
 #endif
            by_block<Kernel>([]<class Block>(Block) {

@@ -12,6 +12,8 @@ constexpr Types kFp32 = Types().with(RVVGEMM_TYPE_FP32);
 constexpr Types kBf16 = Types().with(RVVGEMM_TYPE_BF16);
 constexpr Types kFp16 = Types().with(RVVGEMM_TYPE_FP16);
 constexpr Features kZvfh{Feature::zvfh};
+constexpr int kRepeats = 7;
+constexpr int kCheapRepeats = 12;  // where a level is one field, and needs no codebook
 
 // The paired loop needs activations within +-127, so it takes only those that it quantises itself.
 constexpr auto kOwnKernels = std::to_array<Kernel>({
@@ -86,7 +88,8 @@ constexpr auto kOwnKernels = std::to_array<Kernel>({
      .method = kPaired,
      .loop = kI8PairedLoop,
      .tiles = RVV(kI8PairedTiles),
-     .x_types = kFloatTypes},
+     .x_types = kFloatTypes,
+     .repeats = kRepeats},
     {.dtype = RVVGEMM_W8A8, .method = kPlain, .loop = kPlainI8Loop, .tiles = RVV(kPlainI8Tiles)},
     {.dtype = RVVGEMM_W4A8,
      .method = kDirect,
@@ -102,12 +105,17 @@ constexpr auto kOwnKernels = std::to_array<Kernel>({
      .method = kPlain,
      .loop = kPlainI4GroupedLoop,
      .tiles = RVV(kPlainI4GroupedTiles)},
-    {.dtype = RVVGEMM_W4A8, .method = kPaired, .loop = kRowLoop<32>, .tiles = RVV(kI4RowTiles)},
+    {.dtype = RVVGEMM_W4A8,
+     .method = kPaired,
+     .loop = kRowLoop<32>,
+     .tiles = RVV(kI4RowTiles),
+     .repeats = kRepeats},
     kW4a8OnSlabs,
     {.dtype = RVVGEMM_W4A8_ZP,
      .method = kPaired,
      .loop = kRowLoop<32, Sums::i16, XSums::exact>,
-     .tiles = RVV(kZeroPointRowTiles)},
+     .tiles = RVV(kZeroPointRowTiles),
+     .repeats = kRepeats},
     kZeroPointsOnSlabs,
 });
 
@@ -118,7 +126,9 @@ constexpr auto kBlockRows = by_block<Kernel>([]<class Block>(Block) {
                 .method = kPaired,
                 .loop = kRowLoopOf<Block>,
                 .tiles = RVV((Zvfh ? Rows::kZvfhTiles : Rows::kTiles)[block_index(Block::kId)]),
-                .needs = Zvfh ? kZvfh : Features()};
+                .needs = Zvfh ? kZvfh : Features(),
+                .repeats = Block::level(0).high.width == 0 && !Block::kHasCodebook ? kCheapRepeats
+                                                                                   : kRepeats};
 });
 
 constexpr auto kKernels =
