@@ -21,7 +21,8 @@ def perplexity(model, **environment):
 
 class Llama(LlamaChecks, unittest.TestCase):
     def test_perplexity_is_within_one_percent(self):
-        for kind in "Q4_0", "Q8_0", "Q4_K_M":
+        """$KINDS may name other types of llama-quantize's."""
+        for kind in environ.get("KINDS", "Q4_0 Q8_0 Q4_K_M").split():
             model = gguf_model(kind)
             stock, _ = perplexity(model)
             ours, err = perplexity(model, **ADAPTER, RVVGEMM_PROFILE="1")

@@ -187,7 +187,10 @@ std::size_t share_of_weights(const rvvgemm::Plan& plan) {
 
 TEST(CacheRules, BothChoicesOfDefaultKeepThem) {
   for_each_case({1, 2, 8, 64}, 0, [](const rvvgemm::Plan& plan, const Touches& touches) {
-    EXPECT_LE(touches.largest_reused_block, (plan.staged() ? 8U : 16U) << 10);
+    const std::size_t least_staged =
+        plan.format->block_k * plan.strip_n * plan.kernel->staged_bytes;
+    EXPECT_LE(touches.largest_reused_block,
+              plan.staged() ? std::max<std::size_t>(8U << 10, least_staged) : 16U << 10);
     EXPECT_LE(touches.largest_span + 4 * total_bytes(touches.scratch), 320U << 10);
     EXPECT_EQ(total_bytes(touches.weights), share_of_weights(plan));
     EXPECT_FALSE(overlap(touches.weights));

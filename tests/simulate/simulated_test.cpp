@@ -135,11 +135,14 @@ TEST_F(Simulated, TheMatrixUnitGainsByTheWorkersThatHaveIt) {
 }
 
 // Its activations do not fit L2, and it has few panels to share among workers of two kinds.
+// N is the same for both, since it decides how evenly the cores share the panels.
 TEST_F(Simulated, ALongKKeepsNineTenthsOfTheRate) {
   for (const std::string dtype : {"bf16", "w8a8", "w4a8"}) {
-    const Json results =
-        json_of("bench --simulate k1 --no-verify --shape qkv,down --phase prefill --dtype " +
-                dtype)["results"];
+    const Json results = mapped(std::array{1536, 8960}, [&](int k) {
+      return json_of(
+          fmt::format("bench --simulate k1 --no-verify --m 64 --n 2048 --k {} --dtype {}", k,
+                      dtype))["results"][0];
+    });
     EXPECT_GE(results[1]["gflops"].get<double>(), 0.9 * results[0]["gflops"].get<double>())
         << dtype;
   }
@@ -153,7 +156,7 @@ TEST_F(Simulated, TheMatrixUnitIsEmulatedAtItsVlenUnlessItIsTurnedOff) {
             .out,
         words);
   };
-  const char* const bench = "bench --dtype q4_0 --m 8 --n 8 --k 32 --repeat 1 --config matrix";
+  const char* const bench = "bench --dtype q4_0 --m 16 --n 8 --k 32 --repeat 1 --config matrix";
   const Json result = under_qemu("", 256, bench)["results"][0];
   EXPECT_EQ(result["config"]["method"], "matrix");
   EXPECT_EQ(result["verified"], true);

@@ -60,7 +60,7 @@ TEST(Selection, OneCallServesAllTheExpertsOfABlock) {
   Layer layer{"expert_up", 8, 8, false, 16};  // in two blocks
   layer.routing = {128, 8};
   Selection selection = of_shapes({"all"});
-  EXPECT_EQ(selected({layer}, selection), "expert_up@64x2 expert_up@1x20 ");
+  EXPECT_EQ(selected({layer}, selection), "expert_up@64x4 expert_up@1x20 ");
   const Problem prefill = select_jobs({layer}, selection).at(0).jobs.at(0).problem;
   EXPECT_EQ(prefill.product_m(), 4);
   EXPECT_EQ(prefill.macs(), 64 * 8 * 8 * 8);

@@ -15,10 +15,12 @@ struct Group {
 
 // An option means the same in every command, so it has one group.
 constexpr std::array kGroups{
-    Group{"The problem",
-          " --model --shape --phase --m --n --k --bias --engine --tokens --batch --context "
-          "--memory --cache --reference "},
-    Group{"The number formats", " --dtype --activations --group-size --act-order --head-dtype "},
+    Group{
+        "The problem",
+        " --model --shape --phase --m --n --k --bias --experts --engine --tokens --batch --context "
+        "--memory --cache --reference "},
+    Group{"The number formats",
+          " --dtype --recipe --activations --group-size --act-order --head-dtype "},
     Group{"The config", " --vary --config --threads --peer --llama "},
     Group{"Your own kernel", " --kernel -D "},
     Group{"The run",
