@@ -31,7 +31,8 @@ class LlamaChecks:
         matrices = [tensor for tensor in gguf.GGUFReader(model).tensors if len(tensor.shape) > 1 and tensor.name.endswith("weight")
                     and (tensor.name != "token_embd.weight" or tied)]
         held = float(re.findall(r"RVVGEMM model buffer size = +([\d.]+) MiB", err)[-1])
-        self.assertAlmostEqual(held, sum(tensor.n_bytes for tensor in matrices) / 2 ** 20, delta=0.01)
+        padding = sum(-int(tensor.shape[1]) % 64 * tensor.n_bytes / tensor.shape[1] for tensor in matrices)  # of last panels
+        self.assertAlmostEqual(held, sum(tensor.n_bytes for tensor in matrices) / 2 ** 20, delta=0.01 + padding / 2 ** 20)
         self.assertEqual(set(re.findall(r"graph.*splits = (\d+)", err)), {"1"})
         self.assertEqual({row.layer for row in profile(err)} - {"(the rest)"},
                          {tensor.name.split(".")[-2] for tensor in matrices})
@@ -49,10 +50,8 @@ class LlamaChecks:
             self.assert_same_logits(seeded_model(sizes, kind), 0.05)
 
     def test_no_logit_depends_on_the_batch(self):
-        """ggml's flash attention has a path of its own for one token, so it is off."""
         for kind in "Q3_K_M", "MXFP4_MOE":
-            alone, together = (logits(seeded_model(QWEN3_MOE, kind), "-b", 64, "-ub", width, "-fa", "off", "-ctk", "f32", "-ctv", "f32", **ADAPTER)[0]
-                               for width in (1, 4))
+            alone, together = (logits(seeded_model(QWEN3_MOE, kind), "-ub", width, **ADAPTER)[0] for width in (1, 4))
             numpy.testing.assert_array_equal(alone, together)
 
     def test_products_in_our_buffer_are_those_of_plain_ggml(self):
