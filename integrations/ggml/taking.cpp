@@ -36,9 +36,10 @@ bool ggml_goes_beyond_avx2() {
 // Whether neither prefill nor decode loses to ggml's own code. docs/engines.md has the figures.
 bool usually_wins(ggml_type type) {
   constexpr std::int64_t kShortBlock = 32;
+  const bool has_codebook = type == GGML_TYPE_IQ4_NL || type == GGML_TYPE_MXFP4;
   const std::string_view backend = rvvgemm_backend_name();
   return backend == "rvv" || (backend == "portable (AVX2)" && ggml_blck_size(type) == kShortBlock &&
-                              !ggml_goes_beyond_avx2());
+                              !has_codebook && !ggml_goes_beyond_avx2());
 }
 
 // SpacemiT's code uses the units of all its chips, and ours only of those that the library knows.

@@ -107,7 +107,7 @@ constexpr auto kKernels =
                            .method = RVVGEMM_METHOD_PAIRED,
                            .loop = RowTile<Block>::kLoop,
                            .tiles = &kRowTiles<Block>,
-                           .repeats = 4};
+                           .repeats = Block::kHasParts ? 4 : 8};
            }),
 #endif
            by_block<Kernel>([]<class Block>(Block) {

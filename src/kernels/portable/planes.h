@@ -81,6 +81,14 @@ template <class Block>
   }
 }
 
+#if defined(__AVX2__)
+template <class Block>
+[[gnu::always_inline]] inline __m256i codebook() {
+  return _mm256_broadcastsi128_si256(
+      _mm_loadu_si128(reinterpret_cast<const __m128i*>(&Block::kCodebook)));
+}
+#endif
+
 // A block's weights by its parts, or by slabs if it has none.
 template <class Block>
 struct Parts {
@@ -145,12 +153,10 @@ struct Parts {
   [[gnu::always_inline]] static Plane levels(const Plane* planes, const Bits& bits) {
     Plane found = numbers_at(planes, bits, kShift);
     if constexpr (Block::kHasCodebook) {
-      const auto* const book = reinterpret_cast<const std::int8_t*>(&Block::kCodebook);
 #if defined(__AVX2__)
-      found = Plane(_mm256_shuffle_epi8(
-          _mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(book))),
-          __m256i(found)));
+      found = Plane(_mm256_shuffle_epi8(codebook<Block>(), __m256i(found)));
 #else
+      const auto* const book = reinterpret_cast<const std::int8_t*>(&Block::kCodebook);
       for (size_t lane = 0; lane < kStripN; ++lane) {
         reinterpret_cast<std::int8_t*>(&found)[lane] = book[number(found, lane)];
       }

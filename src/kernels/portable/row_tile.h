@@ -39,7 +39,21 @@ class RowTile {
   }
 
  private:
-  static constexpr size_t kWidth = Block::kHasCodebook ? 8 : Block::kWidth;  // of a decoded level
+  // Of a decoded level.
+  static constexpr size_t kWidth = Block::kHasCodebook
+                                       ? static_cast<size_t>(std::bit_width(2U * Block::kLargest))
+                                       : Block::kWidth;
+  static constexpr int kBias = Block::kSignedLevels ? 1 << (kWidth - 1) : 0;
+
+  [[gnu::always_inline]] static __m256i unsigned_levels(const Plane* planes, size_t k) {
+    const Plane numbers = numbers_at(planes, Block::level(k), 0);
+    if constexpr (Block::kHasCodebook) {
+      return _mm256_shuffle_epi8(
+          _mm256_add_epi8(codebook<Block>(), _mm256_set1_epi8(static_cast<char>(kBias))),
+          __m256i(numbers));
+    }
+    return __m256i(numbers ^ (kBias * kEachByte));
+  }
 
   // exact[channel] = the products of the part from weight `first` on. Levels narrower than a byte
   // are multiplied as bytes, which takes half the instructions. That needs them unsigned, so their
@@ -47,7 +61,6 @@ class RowTile {
   [[gnu::always_inline]] static void multiply_bytes(const Plane* planes, const std::int16_t* x,
                                                     const std::int8_t* x_bytes, size_t first,
                                                     std::int32_t* exact) {
-    constexpr int kBias = Block::kSignedLevels ? 1 << (kWidth - 1) : 0;
     constexpr size_t kRun = std::min(Block::kChunk, Part::kK);
     auto* const out = reinterpret_cast<__m256i*>(exact);
 #pragma GCC unroll 2
@@ -65,8 +78,8 @@ class RowTile {
       __m256i sums[2]{};  // of the channels from 0 and 16 on, and of those from 8 and 24 on
 #pragma GCC unroll 16
       for (size_t k = run; k < run + kRun; k += 2) {
-        const auto one = __m256i(numbers_at(planes, Block::level(k), 0) ^ (kBias * kEachByte));
-        const auto next = __m256i(numbers_at(planes, Block::level(k + 1), 0) ^ (kBias * kEachByte));
+        const __m256i one = unsigned_levels(planes, k);
+        const __m256i next = unsigned_levels(planes, k + 1);
         const __m256i x_pair = _mm256_broadcastw_epi16(_mm_loadu_si16(x_bytes + k));
         sums[0] = _mm256_add_epi16(sums[0],
                                    _mm256_maddubs_epi16(_mm256_unpacklo_epi8(one, next), x_pair));
