@@ -52,12 +52,17 @@ struct ByChannel {
     store();
   }
 
-  RVV_INLINE static void store_numbers(V bytes, std::byte* out) {
-    vwmul({4}, bytes, 1);
-    set_elements<16, 4>();
-    vwmul({0}, {4}, 1);
-    set_elements<8, 4>();
-    store_scales({0}, out);
+  // Each less the next. Times the sum of all products so far, these add up to the same as each
+  // sub-scale times the products of its own part, and the tile need not clear its sums in between.
+  template <size_t Parts, class OutOf>
+  RVV_INLINE static void store_sub_scales(V rows, const OutOf& out_of) {
+    unrolled<Parts>([&](auto part) RVV_LAMBDA {
+      part + 1 < Parts ? vwsub({4}, rows + part, rows + part + 1) : vwmul({4}, rows + part, 1);
+      set_elements<16, 4>();
+      vwmul({0}, {4}, 1);
+      set_elements<8, 4>();
+      store_scales({0}, out_of(part));
+    });
   }
 
   // A block's sub-mins are two more steps of vmadot, in its first two slabs. Their order is that in

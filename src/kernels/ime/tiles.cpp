@@ -269,8 +269,8 @@ class Grouped : public SmallPart {
   }
 };
 
-// One long block. Its products are added up in int32, those of each part times its sub-scale if the
-// slabs have those. The unit also multiplies the sub-mins by the sums of X.
+// One long block. Its products are added up in int32, and multiplied by the sub-scales if the slabs
+// have those (stage.cpp). The unit also multiplies the sub-mins by the sums of X.
 template <SlabForm Form>
 class WithParts : public SmallPart {
   static constexpr V kExact = Form.sub_scales != 0 ? kTotals : kProducts;
@@ -341,7 +341,6 @@ class WithParts : public SmallPart {
       unrolled<8>([&](auto i) RVV_LAMBDA {
         vmacc(kTotals + i, kScales + 2 * index + i / 4, kProducts + i);
       });
-      unrolled<8>([](auto i) RVV_LAMBDA { clear(kProducts + i); });
     };
     unrolled<Form.sub_scales>([&](auto i) RVV_LAMBDA { vl2r(kScales + 2 * i, number(slab, i)); });
     stream_slab([&]() RVV_LAMBDA {
@@ -355,7 +354,7 @@ class WithParts : public SmallPart {
     }
   }
 
-  // Leaves the FP32 sums in kOther, which is zero so far.
+  // Leaves the FP32 sums in kOther.
   RVV_INLINE static void scale_block(const Part& part) {
     constexpr bool kMins = Form.sub_mins != 0;
     const auto add_digits = [](V digits) RVV_LAMBDA {
@@ -383,6 +382,7 @@ class WithParts : public SmallPart {
     });
     if constexpr (kMins) {
       vl2r(kScales, part.w + kSlabBytes + kSlab.scales * kLanes);
+      unrolled<Form.sub_scales != 0 ? 8 : 0>([](auto i) RVV_LAMBDA { clear(kOther + i); });
       add_digits(kDigits);
       unrolled<8>([](auto i) RVV_LAMBDA { vmul(kOther + i, kOther + i, kBase); });
       add_digits(kDigits + 4);

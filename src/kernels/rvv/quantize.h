@@ -97,7 +97,11 @@ class GroupQuantizer {
       }
       find_scales(count);
       if (whole_slabs && args_.kb % (4 * kSlabK) == 0) {
-        args_.sums != XSums::none ? quantize_slabs<true>(k) : quantize_slabs<false>(k);
+        args_.sums != XSums::none ? quantize_slabs<true, 1>(k, 0) : quantize_slabs<false, 1>(k, 0);
+      } else if (size == kBatch * kSlabK && args_.sums == XSums::exact) {
+        for (size_t group = 0; group < count; ++group) {
+          quantize_slabs<true, 0>(k + group * size, group);
+        }
       } else if (args_.sums != XSums::none) {
         for (size_t group = 0; k < end; ++group) {
           for (const size_t stop = least(end, k + size); k < stop; k += kSlabK) {
@@ -173,9 +177,10 @@ class GroupQuantizer {
     Batch::store(inverses_, __riscv_vfrdiv(divisors, 1.0F, count), count);
   }
 
-  // Four slabs at a time, which lie in one K tile.
-  template <bool Sums>
-  RVV_INLINE void quantize_slabs(size_t k) {
+  // A batch of slabs, four at a time, which lie in one K tile. The first is in `group`, and each
+  // other `Step` groups after the last.
+  template <bool Sums, size_t Step>
+  RVV_INLINE void quantize_slabs(size_t k, size_t group) {
     const Bits* const x = reinterpret_cast<const Bits*>(args_.x) + k;
     unrolled<kBatch / 4>([&](auto four) RVV_LAMBDA {
       constexpr size_t kFirst = 4 * four;
@@ -188,14 +193,15 @@ class GroupQuantizer {
         store(__riscv_vncvt_x(words, kSlabK)...);
         if constexpr (Sums) {
           const auto zero = Vector<std::int32_t, 1>::splat(0, 1);
-          store_sums(&group_scales_[kFirst], __riscv_vwredsum(words, zero, kSlabK)...);
+          store_sums<Step>(&group_scales_[group + Step * kFirst],
+                           __riscv_vwredsum(words, zero, kSlabK)...);
         }
       };
       const auto round = [&](auto... values)
                              RVV_LAMBDA { narrow(__riscv_vfncvt_x(values, kSlabK)...); };
+      const float* const inverses = &inverses_[group + Step * kFirst];
       // NOLINTNEXTLINE(modernize-avoid-c-arrays)
-      float by[]{inverses_[kFirst], inverses_[kFirst + 1], inverses_[kFirst + 2],
-                 inverses_[kFirst + 3]};
+      float by[]{inverses[0], inverses[Step], inverses[2 * Step], inverses[3 * Step]};
       asm volatile("" : "+f"(by[0]), "+f"(by[1]), "+f"(by[2]), "+f"(by[3]));
       const auto scale = [&](auto a, auto b, auto c, auto d) RVV_LAMBDA {
         round(__riscv_vfmul(a, by[0], kSlabK), __riscv_vfmul(b, by[1], kSlabK),
@@ -218,10 +224,11 @@ class GroupQuantizer {
   }
 
   // Each sum is in element 0 of a vector.
+  template <size_t Step>
   RVV_INLINE void store_sums(const float* scales, auto... sums) {
     const size_t pitch = args_.scales_pitch;
-    ((Vector<std::int32_t, 1>::store(scales_ + pitch / 2, sums, 1), *scales_ = *scales++,
-      scales_ += pitch),
+    ((Vector<std::int32_t, 1>::store(scales_ + pitch / 2, sums, 1), *scales_ = *scales,
+      scales += Step, scales_ += pitch),
      ...);
   }
 

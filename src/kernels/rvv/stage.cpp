@@ -11,9 +11,13 @@ struct InRows {
 
   RVV_INLINE static void store_levels(V rows, std::byte* out) { vs8r(rows, out); }
   RVV_INLINE static void store_scales(V scales, std::byte* out) { vs4r(scales, out); }
-  RVV_INLINE static void store_numbers(V bytes, std::byte* out) {
-    vwmul({0}, bytes, 1);
-    vs2r({0}, out);
+
+  template <size_t Parts, class OutOf>
+  RVV_INLINE static void store_sub_scales(V rows, const OutOf& out_of) {
+    unrolled<Parts>([&](auto part) RVV_LAMBDA {
+      vwmul({0}, rows + part, 1);
+      vs2r({0}, out_of(part));
+    });
   }
 
   static constexpr size_t row_of_sub_min(size_t slab, size_t part) { return 2 * slab + part; }

@@ -4,10 +4,11 @@
 // of 8 bits, unless they store scales.
 //   store_levels(rows, out)    8 rows, in v8 or v16 on
 //   store_scales(scales, out)  of 32 bits, whatever the elements are
-//   store_numbers(bytes, out)  sub-scales, which then take kNumberBytes each
-//   store_sub_mins<Form>(rows, out_of)  those of a block, where out_of(slab) is a slab's place for
-//                              them and that of a slab's part is in rows + row_of_sub_min(slab,
-//                              part)
+//   store_sub_scales<Parts>(rows, out_of)  those of a block, with part p in rows + p. out_of(p) is
+//                              its place, and it takes kNumberBytes there
+//   store_sub_mins<Form>(rows, out_of)  likewise, but a slab's part is in
+//                              rows + row_of_sub_min(slab, part), and out_of(slab) is a slab's
+//                              place
 #pragma once
 
 #include "formats/w4a8.h"
@@ -157,9 +158,9 @@ class Stager {
           step(Index<kPair>{}, kOwn);
         });
       };
-      if constexpr (Block::kHasParts && batch % 2 == 0 && kFirst % Block::kRun == 0) {
+      if constexpr (kMultiplies<Block> && batch % 2 == 0 && kFirst % Block::kRun == 0) {
         unrolled<kTwoParts ? 2 : 1>([&](auto set) RVV_LAMBDA {
-          stage_sub_scale<Block, kFirst + set * kSecondSet>(planes, kNumbers + set);
+          load_multiplier<Block, kFirst + set * kSecondSet>(planes, kNumbers + set);
         });
       }
       for_four([&](auto pair, const auto& in) RVV_LAMBDA {
@@ -195,15 +196,13 @@ class Stager {
             kOffsets};
   }
 
-  // That of weight `K`. It stays in `out`, for the levels.
+  // The sub-scale of weight `K`.
   template <class Block, size_t K>
-  RVV_INLINE void stage_sub_scale(const Planes& planes, V out) const {
+  RVV_INLINE static void load_multiplier(const Planes& planes, V out) {
     load_number<Block::sub_scale(K / Block::kPartK), Block::kSignedSubScales>(out, planes,
                                                                               kNumbers + 2);
     if constexpr (kNegates<Block>) {
       vmul(out, out, -1);
-    } else if constexpr (!kMultiplies<Block>) {
-      Order::store_numbers(out, number(K, K % kSlabK / Block::kPartK));
     }
   }
 
@@ -221,11 +220,21 @@ class Stager {
     }
   }
 
-  // All that follows the levels: the sub-mins, the scale and the min.
+  // All that follows the levels: the sub-scales and sub-mins, the scale and the min.
   template <class Block>
   RVV_INLINE void stage_factors(const Planes& planes) const {
     constexpr V kScales{16};
     constexpr V kMins{20};
+    if constexpr (Form.sub_scales != 0) {
+      constexpr size_t kParts = Block::kK / Block::kPartK;
+      unrolled<kParts>([&](auto part) RVV_LAMBDA {
+        load_number<Block::sub_scale(part), Block::kSignedSubScales>(kRows + part, planes,
+                                                                     kNumbers);
+      });
+      Order::template store_sub_scales<kParts>(kRows, [this](size_t part) RVV_LAMBDA {
+        return number(part * Block::kPartK, part % Form.sub_scales);
+      });
+    }
     if constexpr (Form.sub_mins != 0) {
       unrolled<Block::kK / Block::kPartK>([&](auto part) RVV_LAMBDA {
         constexpr size_t kRow = Order::row_of_sub_min(part / Form.sub_mins, part % Form.sub_mins);
