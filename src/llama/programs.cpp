@@ -118,16 +118,15 @@ EngineRun EnginePrograms::time(const Tokens& tokens, const Threading& prefill,
           std::max(first.resident_bytes, second.resident_bytes)};
 }
 
-std::vector<float> EnginePrograms::logits(const EngineSide& side,
+std::vector<float> EnginePrograms::logits(const char* prompt, const EngineSide& side,
                                           const std::filesystem::path& folder) const {
   std::string bytes;
   for (const char* const batch : {"256", "1"}) {
     std::filesystem::remove_all(folder);
-    static_cast<void>(
-        run("llama-debug",
-            {"-p", "The capital of France is Paris, and the capital of Italy is", "-c", "256",
-             "-ub", batch, "--no-warmup", "--save-logits", "--logits-output-dir", folder},
-            options_for(side.prefill, side.decode)));
+    static_cast<void>(run("llama-debug",
+                          {"-p", prompt, "-c", "256", "-ub", batch, "--no-warmup", "--save-logits",
+                           "--logits-output-dir", folder},
+                          options_for(side.prefill, side.decode)));
     bytes += read_file(
         folder / fmt::format("llamacpp-{}.bin", std::filesystem::path(model_).stem().string()),
         kMostReportBytes);

@@ -24,9 +24,9 @@ class EnginePrograms {
   [[nodiscard]] EngineRun time(const Tokens& tokens, const Threading& prefill,
                                const Threading& decode) const;
 
-  // After a short prompt: those from reading it at once, and then those from reading it token by
+  // After a short `prompt`: those from reading it at once, and then those from reading it token by
   // token. They pass through files in `folder`.
-  [[nodiscard]] std::vector<float> logits(const EngineSide& side,
+  [[nodiscard]] std::vector<float> logits(const char* prompt, const EngineSide& side,
                                           const std::filesystem::path& folder) const;
 
  private:

@@ -63,6 +63,24 @@ struct EngineRace {
     }
   }
 
+  // Rounding can make a router choose another expert, which moves the logits of that prompt. A
+  // wrong kernel moves those of every prompt. So a mixture gets further ones while they disagree.
+  void compare_logits(Deployment& found) const {
+    constexpr std::array kPrompts{"The capital of France is Paris, and the capital of Italy is",
+                                  "Water freezes at zero degrees, and it boils at",
+                                  "The day after Monday is Tuesday, and the day after that is"};
+    const bool has_experts =
+        !std::ranges::all_of(request.chosen.source->layers, &Routing::is_dense, &Layer::routing);
+    const std::filesystem::path folder = request.work / "logits";
+    for (const char* const prompt : kPrompts) {
+      found.logit_distance = logit_distance(stock.logits(prompt, found.stock, folder),
+                                            ours.logits(prompt, found.ours, folder));
+      if (!has_experts || !found.logits_disagree()) {
+        return;
+      }
+    }
+  }
+
   // The count of rounds follows from the clock alone, never from their outcome, so the interval
   // holds. Each side goes first in every other round.
   void time_rounds(Deployment& found, double until_seconds) const {
@@ -123,9 +141,7 @@ void race_engines(const DeployRequest& request, const Machine& machine, double s
     } else {
       print_note("3/4 Finding the best threads for both engines, and comparing their logits");
       race.choose_threads(machine, found, std::max(kThreadsShare * seconds, 1.0));
-      const std::filesystem::path folder = request.work / "logits";
-      found.logit_distance = logit_distance(race.stock.logits(found.stock, folder),
-                                            race.ours.logits(found.ours, folder));
+      race.compare_logits(found);
       race.save(found);
     }
     if (!found.logits_disagree()) {

@@ -169,6 +169,17 @@ class Deploy(unittest.TestCase):
         self.assertEqual(done.returncode, 1, done.stderr)
         self.assertIn("gives other logits, so run gives the stock engine", done.stdout)
 
+    def test_a_mixtures_experts_are_raced_and_one_prompt_does_not_fail_it(self):
+        path = script(self.here / "bin/llama-debug", f'''
+            case "${{GGML_BACKEND_PATH:+ours}} $*" in ours*France*) set -- "$@" -p other ;; esac
+            exec {shutil.which("llama-debug")} "$@"''')
+        (self.here / "bin/llama-bench").symlink_to(shutil.which("llama-bench"))
+        done = tool("deploy", "--model", seeded_model(QWEN3_MOE, "Q4_0"), *self.words[3:], PATH=path)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        self.assertLess(self.deployment()["logit_distance"], 0.2)
+        results = json.loads((self.folder / "report.json").read_text())["results"]
+        self.assertEqual({one["m"] for one in results if "routing" in one and one["baselines"]["ggml"]}, {1, 16})
+
     def test_what_is_missing_or_wrong_is_named_with_its_remedy(self):
         older = self.here / "older"
         older.mkdir()

@@ -204,7 +204,8 @@ enum {
   RVVGEMM_METHOD_USER = 7      /* your own tile, if one was built in (rvvgemm/tile.h) */
 };
 
-/* How one call is carried out. The result does not depend on `threads`, bit for bit. */
+/* How one call is carried out. No bit of the result depends on it, or on a row's batch, unless the
+ * method is USER. */
 typedef struct rvvgemm_schedule {
   rvvgemm_method method;
   int32_t tile_rows; /* the most rows in a tile */
