@@ -3,6 +3,7 @@
 
 #include <rvvgemm.h>
 
+#include <cstdint>
 #include <string>
 
 namespace rvvgemm::adapter {

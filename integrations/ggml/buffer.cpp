@@ -23,7 +23,7 @@ namespace {
 struct Contents {
   bool stays_plain = false;
   std::size_t bytes_written = 0;
-  std::optional<PackedTensor> packed = std::nullopt;
+  std::unique_ptr<PackedTensor> packed = nullptr;
   std::span<const std::byte> mapped_source = {};  // the same bytes in the model's file
   std::unique_ptr<StandIn> stand_in = nullptr;
 };
@@ -64,7 +64,7 @@ std::size_t room_for(ggml_backend_buffer_type_t /*type*/, const ggml_tensor* ten
 }
 
 // If packing refuses the rows, they stay plain and ggml multiplies them.
-std::optional<PackedTensor> pack_in_place(const ggml_tensor& tensor, const void* rows) {
+std::unique_ptr<PackedTensor> pack_in_place(const ggml_tensor& tensor, const void* rows) {
   const rvvgemm_shape shape = *shape_of(tensor);
   const rvvgemm_layout layout = adapter::layout_for(shape);
   const std::size_t bytes = packed_bytes(tensor);
@@ -78,13 +78,13 @@ std::optional<PackedTensor> pack_in_place(const ggml_tensor& tensor, const void*
                      bytes, &packed.weights.emplace_back());
   }
   if (status == RVVGEMM_OK) {
-    return packed;
+    return std::make_unique<PackedTensor>(std::move(packed));
   }
   adapter::say(adapter::printable(tensor.name), " is left to ggml: ",
                status == RVVGEMM_ERROR_SCALE ? "one of its scales is not finite"
                                              : rvvgemm_status_string(status));
   std::memcpy(tensor.data, rows, ggml_nbytes(&tensor));
-  return std::nullopt;
+  return nullptr;
 }
 
 std::vector<std::byte> plain_copy(const ggml_tensor& tensor) {
@@ -199,8 +199,7 @@ bool is_in_our_buffer(const ggml_tensor* tensor) {
 }
 
 const PackedTensor* packed_form(const ggml_tensor& tensor) {
-  const std::optional<PackedTensor>& packed = contents_of(tensor).packed;
-  return packed ? &*packed : nullptr;
+  return contents_of(tensor).packed.get();
 }
 
 void make_plain(const ggml_tensor& tensor) {

@@ -3,6 +3,7 @@
 // row (u % R, t) of X.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "ggml/buffer.h"
