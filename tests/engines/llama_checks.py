@@ -31,7 +31,7 @@ class LlamaChecks:
         matrices = [tensor for tensor in gguf.GGUFReader(model).tensors if len(tensor.shape) > 1 and tensor.name.endswith("weight")
                     and (tensor.name != "token_embd.weight" or tied)]
         held = float(re.findall(r"RVVGEMM model buffer size = +([\d.]+) MiB", err)[-1])
-        padding = sum(-int(tensor.shape[1]) % 64 * tensor.n_bytes / tensor.shape[1] for tensor in matrices)  # of last panels
+        padding = sum(-int(tensor.shape[1]) % 64 * tensor.n_bytes / tensor.shape[1] for tensor in matrices)  # last panels
         self.assertAlmostEqual(held, sum(tensor.n_bytes for tensor in matrices) / 2 ** 20, delta=0.01 + padding / 2 ** 20)
         self.assertEqual(set(re.findall(r"graph.*splits = (\d+)", err)), {"1"})
         self.assertEqual({row.layer for row in profile(err)} - {"(the rest)"},

@@ -20,9 +20,10 @@ def config_of(sizes):
     path = WORK / "recipe-config.json"
     experts = {"num_experts": sizes.experts, "num_experts_per_tok": sizes.chosen, "moe_intermediate_size": sizes.inner}
     path.write_text(json.dumps({
-        "model_type": sizes.family.replace("qwen3moe", "qwen3_moe"), "num_hidden_layers": sizes.blocks, "hidden_size": sizes.width,
-        "intermediate_size": sizes.inner, "num_attention_heads": sizes.heads, "num_key_value_heads": sizes.kv_heads,
-        "vocab_size": 320, "tie_word_embeddings": sizes.tied, **(experts if sizes.experts else {})}))
+        "model_type": sizes.family.replace("qwen3moe", "qwen3_moe"), "num_hidden_layers": sizes.blocks,
+        "hidden_size": sizes.width, "intermediate_size": sizes.inner, "num_attention_heads": sizes.heads,
+        "num_key_value_heads": sizes.kv_heads, "vocab_size": 320, "tie_word_embeddings": sizes.tied,
+        **(experts if sizes.experts else {})}))
     return path
 
 
