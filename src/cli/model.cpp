@@ -26,8 +26,8 @@ struct ModelOptions {
   bool json = false;
 };
 
-// A model can be searched in moments, so it is unless the user has a report. A machine's time is
-// theirs to give.
+// A model can be searched in moments, so it is unless the user has a report, or only compares
+// recipes. A machine's time is theirs to give.
 void parse_tuning(const ModelOptions& given, Session& session, ModelRequest& request) {
   constexpr std::int64_t kMostTrials = 100'000;
   if (given.config && (given.trials || given.budget)) {
@@ -36,7 +36,7 @@ void parse_tuning(const ModelOptions& given, Session& session, ModelRequest& req
   }
   if (given.config) {
     request.report = session.load_configs(*given.config);
-  } else if (given.trials || session.modelled()) {
+  } else if (given.trials || (session.modelled() && !given.format.has_recipe())) {
     request.trials = parse_integer("--trials", given.trials.value_or("20"), 0, kMostTrials);
   }
   request.budget_seconds = given.budget;
@@ -72,9 +72,9 @@ int model_command(Command& command) {
   add_reference(command, given.reference);
   command.add("--config", &given.config, "REPORT",
               "A tuned report, to run beside default, and sglang where SGLang has the kernels");
-  command.add(
-      "--trials", &given.trials, "N",
-      "Without a report: tune now, on N trials a problem (default: 20 if modelled, else 0)");
+  command.add("--trials", &given.trials, "N",
+              "Without a report: tune now, on N trials a problem (default: 20 if modelled without "
+              "a recipe, else 0)");
   command.add("--budget", &given.budget, "TIME", "Without a report: tune now, for this long");
   command.add("--threads", &given.threads, "N", "For every config");
   given.peer.add_to(command);

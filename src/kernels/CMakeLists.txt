@@ -19,8 +19,6 @@ target_link_libraries(rvvgemm PRIVATE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>
 set_target_properties(rvvgemm PROPERTIES UNITY_BUILD OFF)
 # These take longer to parse than most of its files do. Unlike joined units, they leave the generated code as it is.
 target_precompile_headers(rvvgemm PRIVATE <algorithm> <array> <cmath> <optional> <span> <string_view>)
-# The tables of the shards are instantiated in their own files.
-target_compile_options(rvvgemm PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-undefined-var-template>)
 # Lets the driver's functions be inlined into each other in position-independent code.
 target_compile_options(rvvgemm PRIVATE -fno-semantic-interposition)
 # A fused product would quantise a few weights to other levels than ggml does.

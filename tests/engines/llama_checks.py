@@ -27,8 +27,9 @@ def distance(got, expected):
 class LlamaChecks:
     def assert_weights_are_ours(self, model, err):
         """Each matrix is in our memory, once, and each kind of layer ran on our kernels within ggml's own graph."""
-        tied = "output.weight" not in {tensor.name for tensor in gguf.GGUFReader(model).tensors}
-        matrices = [tensor for tensor in gguf.GGUFReader(model).tensors if len(tensor.shape) > 1 and tensor.name.endswith("weight")
+        tensors = gguf.GGUFReader(model).tensors
+        tied = "output.weight" not in {tensor.name for tensor in tensors}
+        matrices = [tensor for tensor in tensors if len(tensor.shape) > 1 and tensor.name.endswith("weight")
                     and (tensor.name != "token_embd.weight" or tied)]
         held = float(re.findall(r"RVVGEMM model buffer size = +([\d.]+) MiB", err)[-1])
         padding = sum(-int(tensor.shape[1]) % 64 * tensor.n_bytes / tensor.shape[1] for tensor in matrices)  # last panels

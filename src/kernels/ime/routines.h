@@ -37,6 +37,9 @@ template <std::size_t Shard>
 struct BlockStagers {
   static const ByBlock<StageFn> kStagers;
 };
+extern template struct BlockStagers<0>;
+extern template struct BlockStagers<1>;
+extern template struct BlockStagers<2>;
 
 void stage_w8a8(const StageArgs& args);
 void stage_w4a8(const StageArgs& args);

@@ -10,6 +10,7 @@ namespace rvvgemm::portable {
 namespace {  // NOLINT(misc-anonymous-namespace-in-header)
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): an instance of std::array would be shared between builds.
+// NOLINTBEGIN(modernize-avoid-c-style-cast): it takes the value of a template's XSums for a cast.
 
 inline constexpr Slab kSlab{sizeof(std::int16_t)};
 inline constexpr size_t kSlabBytes = kSlab.size * kStripN;
@@ -271,6 +272,7 @@ constexpr Kernel slab_kernel(rvvgemm_dtype dtype, StageFn stage) {
           .staged_bytes = kSlab.level_bytes};
 }
 
+// NOLINTEND(modernize-avoid-c-style-cast)
 // NOLINTEND(modernize-avoid-c-arrays)
 
 }  // namespace

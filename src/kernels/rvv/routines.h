@@ -27,11 +27,17 @@ template <std::size_t Shard>
 struct BlockRows {
   static const ByBlock<TileTable> kTiles, kZvfhTiles;
 };
+extern template struct BlockRows<0>;
+extern template struct BlockRows<1>;
+extern template struct BlockRows<2>;
 
 template <std::size_t Shard>
 struct BlockStagers {
   static const ByBlock<StageFn> kStagers;
 };
+extern template struct BlockStagers<0>;
+extern template struct BlockStagers<1>;
+extern template struct BlockStagers<2>;
 
 // A row needs the address of a function, and the entry of another file's table is no constant.
 template <template <std::size_t> class Stagers, class Block>
