@@ -14,9 +14,7 @@ static void fields(Io& io, Operator& op) {
   if constexpr (Io::kReads) {
     const auto routing = io.field.find("routing");
     op.problem.routing = routing ? read_routing(*routing) : Routing();
-    if (routing) {
-      check_problem(op.problem);
-    }
+    check_routing(op.problem);
   } else if (!op.problem.routing.is_dense()) {
     io.json["routing"] = routing_json(op.problem);
   }

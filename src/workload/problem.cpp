@@ -72,12 +72,16 @@ Problem Problem::one_product() const {
   return one;
 }
 
-void check_problem(const Problem& problem) {
+void check_routing(const Problem& problem) {
   constexpr std::int64_t kMostRoutedRows = 1 << 20;
-  if (!problem.routing.is_dense() && problem.y_rows() > kMostRoutedRows) {
+  if (!problem.routing.is_dense() && problem.m > kMostRoutedRows / problem.routing.chosen) {
     throw InputError("{}: the experts would get more than {} rows in all; give fewer tokens",
                      describe(problem), kMostRoutedRows);
   }
+}
+
+void check_problem(const Problem& problem) {
+  check_routing(problem);
   if (const auto status = rvvgemm::check_shape(problem.shape()); status != RVVGEMM_OK) {
     throw InputError("{}: {}", describe(problem), rvvgemm_status_string(status));
   }

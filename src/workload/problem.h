@@ -58,6 +58,9 @@ struct Problem {
 // Throws InputError if the library would refuse it.
 void check_problem(const Problem& problem);
 
+// Throws InputError if it has too many tokens to route. check_problem includes this.
+void check_routing(const Problem& problem);
+
 // Such as "M=64 N=2048 K=1536 w4a8 g128".
 std::string describe(const Problem& problem);
 

@@ -74,10 +74,10 @@ TEST_F(Cli, ABatchReadsTheExpertsThatItsTokensChoose) {
       R"({"model_type": "qwen3_moe", "hidden_size": 32, "moe_intermediate_size": 32, "vocab_size": 100,
       "num_hidden_layers": 1, "num_attention_heads": 2, "num_experts": 128, "num_experts_per_tok": 8})");
   const Json passes = json_of(
-      "model --model config.json --dtype q4_0 --tokens 64,1 --batch 16 --trials 1 --threads 1")
+      "model --model config.json --dtype w4a8 --tokens 64,1 --batch 16 --trials 1 --threads 1")
       ["passes"];
-  ASSERT_EQ(passes.size(), 2U);
-  const Json& operators = passes[1]["decode"]["operators"];
+  ASSERT_EQ(passes.size(), 3U);  // SGLang's too
+  const Json& operators = passes[2]["decode"]["operators"];
   for (const Json& op : operators) {
     EXPECT_TRUE(op["fallback"].is_null()) << op;
   }
