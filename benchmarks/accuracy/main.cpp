@@ -34,7 +34,8 @@ Json model_json(const Board& board, const std::vector<std::string>& words) {
   std::iota(counts.begin(), counts.end(), 1);
   const Model model = with_recipe(load_model(words.at(2), kLlamaCpp), words.at(5));
   const std::int64_t prompt = std::stol(words.at(3));
-  Pass pass{"ggml", {}, {prompt != 0 ? Phase{"prefill", prompt, {}} : Phase{"decode", 1, {}}}};
+  Pass pass;
+  pass.phases = {prompt != 0 ? Phase{"prefill", prompt, {}} : Phase{"decode", 1, {}}};
   pass.prompt_tokens = prompt;
   pass.add_rest(model, ModelSource(board, find_tools(board), "").roofs({{RVVGEMM_FP32}}, counts, 0),
                 counts.back(), prompt + std::stol(words.at(4)) / 2, 0);
