@@ -33,6 +33,11 @@ def rvv_cases() -> list[Case]:
     return [Case(row, float(row["microseconds"]) / 1e3, ms) for row, ms in zip(rows, kernels_alone(rows, "ggml", "k1"))]
 
 
+def dtype_of(layer: dict[str, object], row: Row) -> object:
+    """Published files are mostly from an older llama-quantize, which differs in this alone."""
+    return "q5_k" if row["file_type"] == "Q4_K_M" and str(layer["name"]).startswith("qkv") else layer["dtype"]
+
+
 def engine_cases(rows: list[Row], profile: object = "k1") -> list[Case]:
     """A row's time is that of its prompt, or of one generated token."""
     configs = {config["model"]: config for config in rows_of(DATA / "models.csv")}
@@ -44,7 +49,7 @@ def engine_cases(rows: list[Row], profile: object = "k1") -> list[Case]:
         models = modelled([f"model {row['threads']} {folder}/{row['model']}.json {prompt} {generated} {row['file_type']}"
                            for row, (prompt, generated) in zip(rows, tokens)], profile)
     products = [[(f"{'ggml' if row['kernels'] == 'rvv' else 'ggml-ime'} {row['threads']} "
-                  f"{1 if layer['name'] == 'lm_head' else max(prompt, 1)} {layer['n']} {layer['k']} {layer['dtype']} cold",
+                  f"{1 if layer['name'] == 'lm_head' else max(prompt, 1)} {layer['n']} {layer['k']} {dtype_of(layer, row)} cold",
                   layer["calls"]) for layer in model["layers"]]
                 for row, model, (prompt, _) in zip(rows, models, tokens)]
     answers = iter(modelled([call for calls in products for call, _ in calls], profile))
