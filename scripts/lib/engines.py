@@ -8,6 +8,7 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,17 +90,22 @@ def write_gguf(path: Path, blocks: int) -> None:
     writer.close()
 
 
-def gguf_model(kind: str, blocks: int = 30) -> Path:
-    """`kind` is a type of llama-quantize's, such as Q4_K_M. All 30 blocks are the whole model."""
-    path = WORK / f"smollm2-{blocks}-{kind}.gguf"
+def model_file(name: str, kind: str, write_fp32: Callable[[Path], None]) -> Path:
+    """The file is made once and kept. `kind` is a type of llama-quantize's, such as Q4_K_M."""
+    path = WORK / f"{name}-{kind}.gguf"
     if not path.exists():
         draft = path.with_suffix(".part")
         if kind == "F32":
-            write_gguf(draft, blocks)
+            write_fp32(draft)
         else:
-            run(HOST_LLAMA / "launchers/llama-quantize", gguf_model("F32", blocks), draft, kind)
+            run(HOST_LLAMA / "launchers/llama-quantize", model_file(name, "F32", write_fp32), draft, kind)
         draft.rename(path)
     return path
+
+
+def gguf_model(kind: str, blocks: int = 30) -> Path:
+    """All 30 blocks are the whole model."""
+    return model_file(f"smollm2-{blocks}", kind, lambda path: write_gguf(path, blocks))
 
 
 def tune(name: str, *options: object) -> Path:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import gguf
 import numpy
 
-from engines import HOST_LLAMA, WORK, run
+from engines import model_file
 
 Shapes = dict[str, tuple[int, ...]]
 VOCABULARY = 320
@@ -21,10 +21,6 @@ class Sizes(NamedTuple):
     experts: int = 0
     chosen: int = 0
     tied: bool = False
-
-    @property
-    def name(self) -> str:
-        return "-".join(str(int(size) if size is True or size is False else size) for size in self)
 
 
 QWEN3_MOE = Sizes("qwen3moe", blocks=2, width=256, inner=256, heads=4, kv_heads=2, experts=16, chosen=4)
@@ -95,13 +91,4 @@ def write_model(path: Path, sizes: Sizes, seeded: bool = True) -> None:
 
 
 def seeded_model(sizes: Sizes, kind: str) -> Path:
-    """`kind` is a type of llama-quantize's, such as Q4_K_M."""
-    path = WORK / f"{sizes.name}-{kind}.gguf"
-    if not path.exists():
-        draft = path.with_suffix(".part")
-        if kind == "F32":
-            write_model(draft, sizes)
-        else:
-            run(HOST_LLAMA / "launchers/llama-quantize", seeded_model(sizes, "F32"), draft, kind)
-        draft.rename(path)
-    return path
+    return model_file("-".join(map(str, sizes)), kind, lambda path: write_model(path, sizes))
