@@ -92,7 +92,7 @@ TEST(Chips, ThePlanFitsTheSmallestCachesAndSlowClassesLeaveTheEndToFasterOnes) {
   const Target target = invented_target({{Feature::rvv}, 256, 8});
   EXPECT_EQ(std::pair(target.caches.l1d_bytes, target.caches.l2_bytes),
             std::pair(16U << 10, 256U << 10));
-  const Problem problem = sized({RVVGEMM_W8A8, RVVGEMM_TYPE_BF16, 0, false}, 64, 6400, 512);
+  const Problem problem = sized({RVVGEMM_W8A8, RVVGEMM_TYPE_BF16, 0, false}, 64, 3200, 512);
   const auto taken = [&](const char* config, rvvgemm::Sharing sharing, std::size_t own) {
     const rvvgemm::Plan plan = plan_of(target, problem, named_config(config, target, problem, 8));
     EXPECT_TRUE(plan.shares_work() && plan.units() == 100);

@@ -115,7 +115,7 @@ TEST(Tiles, NamedConfigsRunEverySmallShape) {
 // Long enough for several spans of K and bands of panels.
 TEST(Tiles, PartialSumsSurviveBetweenSpans) {
   Target target = rvvgemm::this_target();
-  target.caches = {.l1d_bytes = 32 << 10, .l2_bytes = 16 << 10};
+  target.caches = {.l1d_bytes = 32 << 10, .l2_bytes = 8 << 10};
   for (const Format& format : usual_formats()) {
     const Operands operands(sized(format, 17, 17, 700));
     for (Config config : named_configs(target, operands.problem)) {

@@ -45,7 +45,9 @@ class Recorder {
     routines.tiles = {tile<1>, tile<2>, tile<3>, tile<4>, tile<5>, tile<6>, tile<7>, tile<8>};
     rvvgemm::Steps steps(plan, routines, &dry.product, dry.call, worker);
     rvvgemm::walk_prepare(plan, worker, plan.workers(), steps);
-    rvvgemm::walk_multiply(plan, rvvgemm::equal_share(plan.units(), worker, plan.workers()), steps);
+    rvvgemm::for_each_equal_share(plan, worker, [&](const rvvgemm::Share& share) {
+      rvvgemm::walk_multiply(plan, share, steps);
+    });
     current = nullptr;
     return recorder.touches_;
   }
@@ -151,11 +153,13 @@ bool overlap(std::vector<Range> ranges) {
          }) != ranges.end();
 }
 
-// The mean length of the unit-stride runs.
+// The mean length of the unit-stride runs, of which two may take turns.
 std::size_t mean_run(const std::vector<Range>& ranges) {
-  std::size_t runs = 1;
-  for (std::size_t i = 1; i < ranges.size(); ++i) {
-    runs += ranges[i].first == ranges[i - 1].second ? 0 : 1;
+  std::size_t runs = 0;
+  std::array<std::uintptr_t, 2> ends{};  // the latest first
+  for (const auto& [begin, end] : ranges) {
+    runs += contains(ends, begin) ? 0 : 1;
+    ends = {end, begin == ends[0] ? ends[1] : ends[0]};
   }
   return total_bytes(ranges) / runs;
 }
@@ -226,13 +230,45 @@ TEST(Walk, SixtyFourRowsAreCutIntoSevensAndSixes) {
   EXPECT_EQ(tiles, (std::map<std::size_t, int>{{6, 6}, {7, 4}}));
 }
 
-TEST(NamedConfigs, DecodeIsAnLmul8Gemv) {
+TEST(Walk, RowBlocksAreOfLikeHeight) {
+  const Problem problem = sized({RVVGEMM_Q4_0, RVVGEMM_TYPE_FP32, 0, false}, 129, 4096, 512);
+  const rvvgemm::Plan plan = plan_of(kK1, problem, named_config("default", kK1, problem));
+  ASSERT_EQ(plan.row_blocks, 2U);
+  EXPECT_EQ(rvvgemm::row_block(plan, 0).rows, 72U);
+  EXPECT_EQ(rvvgemm::row_block(plan, 1).rows, 57U);
+}
+
+TEST(Walk, EqualSharesCoverEachUnitOnceAndGoThroughTheRowBlocksTogether) {
+  for (const int panels : {1, 2, 5, 8, 19}) {
+    for (const int workers : {1, 3, 8}) {
+      const Problem problem = sized(Format{}, 7 * 64, 32L * panels, 64);
+      Config config = named_config("default", kK1, problem, workers);
+      config.mb = 64;
+      const rvvgemm::Plan plan = plan_of(kK1, problem, config);
+      std::vector<int> taken(plan.units());
+      for (std::size_t worker = 0; worker < plan.workers(); ++worker) {
+        std::size_t own = 0;
+        rvvgemm::for_each_equal_share(plan, worker, [&](const rvvgemm::Share& share) {
+          EXPECT_LE(share.end - share.begin, rvvgemm::ceil_div(plan.panels, plan.workers()));
+          for (std::size_t unit = share.begin; unit < share.end; ++unit, ++own) {
+            ++taken.at(unit);
+          }
+        });
+        EXPECT_LE(own, rvvgemm::ceil_div(plan.units(), plan.workers()));
+      }
+      EXPECT_EQ(taken, std::vector(plan.units(), 1));
+    }
+  }
+}
+
+TEST(NamedConfigs, InBothPhasesATileIsAsWideAsOnePanel) {
   for (const Format& format : usual_formats()) {
-    const Problem problem = sized(format, 1, 256, 2048);
-    const Config config = named_config("default", kK1, problem);
-    EXPECT_EQ(plan_of(kK1, problem, config).strip_n, 64U);
-    EXPECT_EQ(config.lmul, 8);
-    EXPECT_TRUE(config.same_layout(named_config("default", kK1, problem.with_m(64))));
+    for (const int m : {1, 64}) {
+      const Problem problem = sized(format, m, 256, 2048);
+      const Config config = named_config("default", kK1, problem);
+      EXPECT_EQ(config.block_n, 32);
+      EXPECT_EQ(plan_of(kK1, problem, config).strip_n, 32U);
+    }
   }
 }
 

@@ -107,7 +107,7 @@ struct Backend {
   const SharedRoutines* routines = nullptr;
 
   // For `default`.
-  int byte_panel_lmul = 0;  // the width of a panel whose blocks are single bytes; others get LMUL 4
+  bool two_streams = false;     // memory gives two panels at once as fast as one
   int staged_blocks_in_l1 = 0;  // one such share of L1 is a staged block; others take half
   int unroll = 0;
   int prefetch = 0;  // where blocks are reused, or their planes are read out of order

@@ -63,14 +63,15 @@ struct GroupScales {
   }
 };
 
-// Decodes one strip of a block into L1, as slabs. A row of a slab has the lanes of a whole tile.
+// Decodes one strip of a block into L1, as slabs.
 //
-//   | 32 rows of levels | FP32 scales | numbers |
+//   | 32 rows of levels | numbers | FP32 scales |
 //
 // A group's scales are in its first slab. The numbers are the slab's FP32 mins, or else its integer
 // sub-scales and then its sub-mins, whose FP32 factor takes the place of the scales in the group's
-// second slab. Levels past K are zero. A back end orders all of these as its tiles need them, and a
-// format leaves alone what it has not.
+// second slab. Levels past K are zero. A back end orders all of these as its tiles need them. A
+// tile should read them as one stream without gaps, since the prefetcher can then bring back
+// whatever has left L1.
 //
 // All kernels of a back end take the same FP32 steps, so a row's bits depend on neither its batch
 // nor the schedule. With S the exact sum of a group's products, they are
@@ -95,12 +96,14 @@ struct StageArgs {
   std::size_t lanes;
 };
 
-// The places in a slab, in bytes for each lane.
+// The places in a slab, in bytes for each lane. By default it has the most room that any may need.
 struct Slab {
   std::size_t level_bytes;
-  std::size_t scales = kSlabK * level_bytes;
-  std::size_t numbers = scales + 2 * sizeof(float);
-  std::size_t size = numbers + 4 * sizeof(float);
+  std::size_t number_bytes = 4 * sizeof(float);
+  std::size_t scale_bytes = 2 * sizeof(float);
+  std::size_t numbers = kSlabK * level_bytes;
+  std::size_t scales = numbers + number_bytes;
+  std::size_t size = scales + scale_bytes;
 };
 
 // Widens packed rows into L1. Each becomes as many rows as its blocks have values of k.

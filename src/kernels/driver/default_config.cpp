@@ -6,11 +6,16 @@
 namespace rvvgemm {
 namespace {
 
-// A prefill of this many rows reads each weight once.
+// A prefill of this many rows reads each weight once, and so does one of twice as many if that
+// leaves each worker this many units, which keeps the wait for the last one short.
 constexpr int kMb = 64;
+constexpr int kUnitsPerThread = 8;
 
 // Where no block is reused, a K tile only costs a trip through the partial sums.
 constexpr int kStreamingKb = 4096;
+
+// Where two narrow panels take turns (see Plan), a turn is this long.
+constexpr int kTurnKb = 256;
 
 // Less work than this takes about as long as waking a thread for it.
 constexpr double kMacsPerThread = 1 << 17;
@@ -54,7 +59,8 @@ const Kernel& choose_kernel(const Target& target, const Shape& shape, const Layo
 
 // The widest tile that holds all the rows, as far as the panel fills it.
 int choose_lmul(const Target& target, const Layout& layout, std::int64_t m, const Kernel& kernel) {
-  if (m == 1 && kernel.staged_bytes == 0 && spans_two_panels(target, layout, kernel.loop)) {
+  if (m == 1 && kernel.staged_bytes == 0 && backend(target).two_streams &&
+      spans_two_panels(target, layout, kernel.loop)) {
     return 8;
   }
   int lmul = 8;
@@ -85,10 +91,18 @@ int choose_kb(const Target& target, const Shape& shape, const Layout& layout, co
   return std::max(1, k_in_block / width / multiple) * multiple;
 }
 
+std::int64_t units_of(const Shape& shape, const Layout& layout, std::int64_t m, int mb) {
+  return (m + mb - 1) / mb * ((shape.n + layout.block_n - 1) / layout.block_n);
+}
+
+int choose_mb(const Target& target, const Shape& shape, const Layout& layout, std::int64_t m) {
+  const bool enough = units_of(shape, layout, m, 2 * kMb) / kUnitsPerThread >= target.threads;
+  return m > kMb && enough ? 2 * kMb : kMb;
+}
+
 int choose_threads(const Target& target, const Shape& shape, const Layout& layout, std::int64_t m) {
   const double macs = static_cast<double>(m) * static_cast<double>(shape.n * shape.k);
-  const std::int64_t units =
-      (m + kMb - 1) / kMb * ((shape.n + layout.block_n - 1) / layout.block_n);
+  const std::int64_t units = units_of(shape, layout, m, kMb);
   const double useful = std::min(macs / kMacsPerThread, static_cast<double>(units));
   return static_cast<int>(std::clamp<double>(useful, 1, std::min(target.threads, kMaxThreads)));
 }
@@ -100,14 +114,17 @@ Schedule schedule_for(const Target& target, const Shape& shape, const Layout& la
   const int lmul = choose_lmul(target, layout, m, kernel);
   const auto rows = static_cast<int>(std::clamp<std::int64_t>(m, 1, kernel.loop.max_rows(lmul)));
   const bool reused = kernel.staged_bytes != 0 || m > rows || lanes(target, lmul) < layout.block_n;
+  const bool takes_turns = rows == 1 && kernel.staged_bytes == 0 && !backend(target).two_streams &&
+                           is_narrow(target, static_cast<std::size_t>(layout.block_n), kernel.loop);
   const bool prefetches =
       (reused || format_of(shape.dtype).in_planes()) && layout.format != RVVGEMM_FORMAT_TRANSPOSED;
   return {
       .method = kernel.method,
       .tile_rows = rows,
       .lmul = lmul,
-      .mb = kMb,
-      .kb = choose_kb(target, shape, layout, kernel, lmul, reused),
+      .mb = choose_mb(target, shape, layout, m),
+      .kb = takes_turns ? std::max(kTurnKb, kb_unit(kernel, shape))
+                        : choose_kb(target, shape, layout, kernel, lmul, reused),
       .unroll = std::min(backend(target).unroll, kernel.loop.max_unroll),
       .prefetch = prefetches && kernel.method != RVVGEMM_METHOD_USER ? backend(target).prefetch : 0,
       .threads = choose_threads(target, shape, layout, m)};
@@ -118,12 +135,10 @@ int threads_for_list(const Target& target, int threads, std::int64_t products) {
       std::min<std::int64_t>(threads * products, std::clamp(target.threads, threads, kMaxThreads)));
 }
 
-// Floats: a panel is one GEMM tile wide, so a block of 16 KiB is deep in K and read at unit stride,
-// and the GEMV spans two panels. Integers are small enough to take the GEMV's width.
-Layout default_layout(const Target& target, const Shape& shape) {
-  const bool bytes = format_of(shape.dtype).lane_bytes() == 1;
-  const int block_n = lanes(target, bytes ? backend(target).byte_panel_lmul : 4);
-  return {std::min(block_n, 128), RVVGEMM_FORMAT_PANELS};
+// A panel is one GEMM tile wide, so a block is deep in K, and a tile uses all of each cache line
+// that it reads. One core alone would decode faster on a wider one, but a chip waits for its bus.
+Layout default_layout(const Target& target, const Shape& /*shape*/) {
+  return {std::min(lanes(target, 4), 128), RVVGEMM_FORMAT_PANELS};
 }
 
 Schedule rvv_schedule(const Target& target, const Shape& shape, const Layout& layout,

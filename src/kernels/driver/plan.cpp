@@ -47,26 +47,39 @@ Status check_schedule(const Plan& plan) {
 void cut_into_spans(Plan& plan) {
   const std::size_t share = plan.target.caches.l2_bytes / 8;
   const std::size_t k_tiles = ceil_div(plan.k, plan.kb);
-  const std::size_t tile_bytes = plan.mb * plan.kb * plan.x_bytes;
-  // Activations that take a quarter are left whole, since then no sums wait for another span.
-  const std::size_t spans = k_tiles * tile_bytes <= 2 * share
-                                ? 1
-                                : ceil_div(k_tiles, std::max<std::size_t>(1, share / tile_bytes));
+  const std::size_t tile_bytes = plan.mb * plan.x_row_bytes;
+  // Activations that take half are left whole, since then no sums wait for another span.
+  std::size_t spans = k_tiles * tile_bytes <= 4 * share
+                          ? 1
+                          : ceil_div(k_tiles, std::max<std::size_t>(1, share / tile_bytes));
+  std::size_t panels = share / plan.target.caches.cores_per_l2 / plan.panel_sums_bytes;
+  // Tiles of one row run at the pace of memory, and each line of X that comes back into L1 breaks
+  // the stream of weights. Two panels that take turns at a K tile halve those, as a wider one
+  // would.
+  if (plan.schedule.tile_rows == 1 && is_narrow(plan.target, plan.panel_n, plan.kernel->loop)) {
+    spans = k_tiles;
+    panels = 2;
+  }
   // Equal spans, since a short last one would make short weight streams.
   plan.span_k = ceil_div(k_tiles, spans) * plan.kb;
-  const std::size_t panels = share / plan.target.caches.cores_per_l2 / plan.panel_sums_bytes;
   plan.band_panels = spans == 1 ? 1 : std::min(std::max<std::size_t>(2, panels), plan.panels);
 }
 
+// The tallest product is cut evenly, since a short last block would pay for a whole pass over the
+// weights with few rows.
 void cut_into_row_blocks(Plan& plan) {
-  const auto mb = static_cast<std::size_t>(plan.schedule.mb);
-  std::size_t tallest = plan.picks_rows() ? 0 : plan.m;
-  plan.row_blocks = ceil_div(tallest, mb);
+  const auto most = static_cast<std::size_t>(plan.schedule.mb);
+  std::size_t tallest = std::max<std::size_t>(1, plan.picks_rows() ? 0 : plan.m);
   for (const Product& product : plan.picking) {
     tallest = std::max(tallest, static_cast<std::size_t>(product.m));
-    plan.row_blocks += ceil_div(static_cast<std::size_t>(product.m), mb);
   }
-  plan.mb = std::clamp<std::size_t>(tallest, 1, mb);
+  const std::size_t even = round_up(ceil_div(tallest, ceil_div(tallest, most)),
+                                    static_cast<std::size_t>(plan.schedule.tile_rows));
+  plan.mb = std::min({tallest, most, even});
+  plan.row_blocks = plan.picks_rows() ? 0 : ceil_div(plan.m, plan.mb);
+  for (const Product& product : plan.picking) {
+    plan.row_blocks += ceil_div(static_cast<std::size_t>(product.m), plan.mb);
+  }
 }
 
 void lay_out_x_scales(Plan& plan) {
@@ -76,6 +89,10 @@ void lay_out_x_scales(Plan& plan) {
   plan.x_scale_floats = plan.format->quantizes_x ? (sums ? 2 : 1) : 0;
   plan.x_scales_a_row =
       plan.x_scale_floats * (plan.x_scale_k == 0 ? 1 : ceil_div(plan.k, plan.x_scale_k));
+  const bool leads = plan.kernel->reads_slabs() && plan.x_scale_k != 0;
+  plan.x_head_bytes =
+      leads ? round_up(plan.kb / plan.x_scale_k * plan.x_scale_floats, 2) * sizeof(float) : 0;
+  plan.x_row_bytes = plan.x_head_bytes + plan.kb * plan.x_bytes;
 }
 
 // A tile on slabs has room for all its lanes, and one with a variant for all its rows too.
@@ -89,12 +106,26 @@ void lay_out_sums(Plan& plan) {
   plan.panel_sums_bytes = ceil_div(plan.panel_n, plan.strip_n) * plan.strip_sums_bytes;
 }
 
+// Gives the bytes in which a worker gathers a run of K: its cells, if L2 will not keep all of X,
+// and then its heads. A lone row's run is all of K.
+std::size_t lay_out_gathering(Plan& plan) {
+  const Caches& caches = plan.target.caches;
+  const std::size_t run = static_cast<std::size_t>(plan.schedule.tile_rows) * plan.run_k;
+  const bool gathers = plan.m * plan.k * plan.x_bytes > caches.l2_bytes / 4 &&
+                       run * plan.x_bytes <= caches.l1d_bytes / 2;
+  plan.gathered_bytes = gathers ? run * plan.x_bytes : 0;
+  return plan.gathered_bytes + ceil_div(std::max(run, plan.k), plan.kb) * plan.x_head_bytes;
+}
+
 void lay_out_workspace(Plan& plan) {
   const auto x_bytes = [&plan](std::size_t rows) {
-    return round_up(rows * round_up(plan.k, plan.kb) * plan.x_bytes + kLookAheadBytes, kCacheLine);
+    return round_up(rows * ceil_div(plan.k, plan.kb) * plan.x_row_bytes + kLookAheadBytes,
+                    kCacheLine);
   };
   const auto x_scales_bytes = [&plan](std::size_t rows) {
-    return round_up(rows * plan.x_scales_a_row * sizeof(float), kCacheLine);
+    return plan.x_head_bytes != 0
+               ? 0
+               : round_up(rows * plan.x_scales_a_row * sizeof(float), kCacheLine);
   };
   // Tiles load a little past the end.
   const std::size_t staged_bytes =
@@ -112,12 +143,8 @@ void lay_out_workspace(Plan& plan) {
   plan.picked_bytes = plan.picks_rows() ? plan.picked_scales_offset + x_scales_bytes(plan.mb) : 0;
   plan.workers_offset = plan.picked_offset + plan.workers() * plan.picked_bytes;
   plan.staged_offset = round_up(plan.band_panels * plan.panel_sums_bytes, kCacheLine);
-  const std::size_t run_bytes =
-      static_cast<std::size_t>(plan.schedule.tile_rows) * plan.run_k * plan.x_bytes;
-  const bool gathers = plan.span_k < plan.k && run_bytes <= plan.target.caches.l1d_bytes / 2;
-  plan.gathered_bytes = gathers ? run_bytes : 0;
   plan.worker_bytes =
-      round_up(std::max(plan.staged_offset + staged_bytes, plan.gathered_bytes), kCacheLine);
+      round_up(std::max(plan.staged_offset + staged_bytes, lay_out_gathering(plan)), kCacheLine);
   plan.workspace_bytes = kCacheLine + plan.workers_offset + plan.workers() * plan.worker_bytes;
 }
 
@@ -126,6 +153,10 @@ void lay_out_workspace(Plan& plan) {
 bool spans_two_panels(const Target& target, const Layout& layout, const Loop& loop) {
   return loop.twin && layout.format != RVVGEMM_FORMAT_TRANSPOSED &&
          2 * static_cast<std::size_t>(layout.block_n) == target.lanes(8);
+}
+
+bool is_narrow(const Target& target, std::size_t panel_n, const Loop& loop) {
+  return loop.max_rows(8) != 0 && panel_n < target.lanes(8);
 }
 
 Status check_batch(const Shape& shape, std::int64_t m, rvvgemm_type x_type) {
@@ -170,9 +201,9 @@ Status make_plan(const Target& target, const Shape& shape, const Layout& layout,
   plan.strip_n = std::min(plan.panel_n, target.lanes(schedule.lmul));
   plan.panels = ceil_div(plan.n, plan.panel_n);
   lay_out_sums(plan);
+  plan.x_bytes = plan.kernel->loop.operand_bytes();
   lay_out_x_scales(plan);
 
-  plan.x_bytes = plan.kernel->loop.operand_bytes();
   plan.run_k = round_up(kLeastRunK, plan.kb);
   cut_into_spans(plan);
   lay_out_workspace(plan);

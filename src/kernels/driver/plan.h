@@ -41,6 +41,11 @@ struct Plan {
   std::size_t x_scale_floats;  // in an entry: the scale, and perhaps the sum
   std::size_t x_scales_a_row;
 
+  // Of one row's packed activations in a K tile. For a tile on slabs, the scales of a row tile are
+  // its head: they lie just before its cells, and so in the same stream. Others have them apart.
+  std::size_t x_head_bytes;
+  std::size_t x_row_bytes;
+
   bool twin;            // a tile spans two panels, which then count as one
   std::size_t panel_n;  // channels in a panel
   std::size_t strip_n;  // channels in a tile
@@ -100,6 +105,9 @@ Status make_plan(const Target& target, const Shape& shape, const Layout& layout,
 
 // Whether a 1x8v tile of this loop reads two panels of this layout at once.
 bool spans_two_panels(const Target& target, const Layout& layout, const Loop& loop);
+
+// Whether this loop has a tile for one row that is wider than a panel.
+bool is_narrow(const Target& target, std::size_t panel_n, const Loop& loop);
 
 std::array<char, RVVGEMM_NAME_BYTES> kernel_name(const Plan& plan);
 

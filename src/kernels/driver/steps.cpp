@@ -69,7 +69,7 @@ Steps::Steps(const Plan& plan, const Routines& routines, const Product* products
       group_header_(group_header_of(*plan.format, plan.layout)),
       panel_scales_(plan.format->has_scales ? groups_of(plan.shape) * plan.panel_n : 0),
       x_stride_(static_cast<std::size_t>(call.x_stride) * type_info(call.x_type).bytes),
-      padded_k_(round_up(plan.k, plan.kb)),
+      packed_row_bytes_(ceil_div(plan.k, plan.kb) * plan.x_row_bytes),
       panel_stride_(weight_.panel_stride * (plan.twin ? 2 : 1)),
       prepared_{workspace_of(call), x_scales_of(plan, call)},
       picked_(prepared_.x + plan.picked_offset + worker * plan.picked_bytes),
@@ -94,19 +94,23 @@ inline std::size_t Steps::offset_of(std::size_t panel, std::size_t k) const {
 }
 
 inline Steps::PackedRows Steps::prepared(std::size_t m0) const {
-  return {prepared_.x + m0 * padded_k_ * plan_.x_bytes,
-          prepared_.scales + m0 * plan_.x_scales_a_row};
+  return {prepared_.x + m0 * packed_row_bytes_,
+          prepared_.scales + (plan_.x_head_bytes != 0 ? 0 : m0 * plan_.x_scales_a_row)};
 }
 
 inline std::byte* Steps::x_at(const PackedRows& packed, const RowBlock& rows,
                               std::size_t k0) const {
-  return packed.x + k0 * rows.rows * plan_.x_bytes;
+  return packed.x + k0 / plan_.kb * rows.rows * plan_.x_row_bytes;
 }
 
 // The scales of a tile lie together, group by group, so that it finds those of a group in one cache
 // line.
-inline float* Steps::x_scales_at(const PackedRows& packed, const RowTile& tile,
-                                 std::size_t entry) const {
+inline float* Steps::x_scales_at(const PackedRows& packed, const RowBlock& rows,
+                                 const RowTile& tile, std::size_t k0) const {
+  if (plan_.x_head_bytes != 0) {
+    return reinterpret_cast<float*>(x_at(packed, rows, k0) + tile.row0 * plan_.x_row_bytes);
+  }
+  const std::size_t entry = k0 == 0 || plan_.x_scale_k == 0 ? 0 : k0 / plan_.x_scale_k;
   return packed.scales + tile.row0 * plan_.x_scales_a_row +
          entry * plan_.x_scale_floats * tile.rows;
 }
@@ -127,7 +131,10 @@ void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
   const std::size_t m0 = rows.m0 + tile.row0;
   const PackedRows packed = prepared(rows.m0);
   const std::size_t cell = plan_.kernel->loop.cell_elements(plan_.schedule.unroll) * plan_.x_bytes;
-  const std::size_t row_bytes = plan_.kb * plan_.x_bytes;
+  const std::size_t cells_bytes = tile.rows * plan_.kb * plan_.x_bytes;  // in a K tile
+  const std::size_t head_bytes = tile.rows * plan_.x_head_bytes;
+  const std::size_t k_tile_bytes = rows.rows * plan_.x_row_bytes;
+  std::byte* const heads = sums_ + plan_.gathered_bytes;
   const bool gathers = plan_.gathered_bytes != 0 && tile.rows > 1;
   const bool quantized = plan_.format->quantizes_x;
   const bool permuted = weight_.permutation != nullptr;
@@ -138,23 +145,24 @@ void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
                    .cell_bytes = cell,
                    .cell_stride = tile.rows * cell,
                    .kb = plan_.kb,
-                   .kb_stride = (gathers ? tile.rows : rows.rows) * row_bytes,
+                   .kb_stride = gathers ? cells_bytes : k_tile_bytes,
                    .group_size = args_.group_size,
                    .scales = nullptr,
                    .scales_pitch = tile.rows * plan_.x_scale_floats,
                    .sums = plan_.kernel->loop.x_sums,
                    .floors = floors_for(weight_)};
   const auto place_of = [&](std::size_t k0) {
-    return x_at(packed, rows, k0) + tile.row0 * row_bytes;
+    return x_at(packed, rows, k0) + tile.row0 * plan_.x_row_bytes;
   };
   const auto prepare_rows = [&](std::size_t k0, std::size_t k) {
     const std::size_t skipped = permuted ? 0 : k0 * type_info(plan_.x_type).bytes;
-    const std::size_t entry = k0 == 0 || args.group_size == 0 ? 0 : k0 / plan_.x_scale_k;
+    float* const scales =
+        head_bytes != 0 ? reinterpret_cast<float*>(heads) : x_scales_at(packed, rows, tile, k0);
     args.permutation = permuted ? weight_.permutation + k0 : nullptr;
     args.k = k;
-    args.out = gathers ? sums_ : place_of(k0);
+    args.out = gathers ? sums_ : place_of(k0) + head_bytes;
     for (std::size_t row = 0; row < tile.rows; ++row, args.out += cell) {
-      args.scales = quantized ? x_scales_at(packed, tile, entry) + row : nullptr;
+      args.scales = quantized ? scales + row : nullptr;
       args.x = static_cast<const std::byte*>(call_.x) + (m0 + row) * x_stride_ + skipped;
       routines_.prepare(args);
     }
@@ -168,9 +176,15 @@ void Steps::prepare(const RowBlock& rows, const RowTile& tile) const {
   }
   for (std::size_t k0 = 0; k0 < plan_.k; k0 += run_k) {
     prepare_rows(k0, std::min(run_k, plan_.k - k0));
+    const auto copy_out = [&](const std::byte* from, std::size_t bytes, std::byte* to) {
+      routines_.copy(
+          {from, bytes, ceil_div(args.k, plan_.kb), bytes / sizeof(float), to, k_tile_bytes});
+    };
+    if (head_bytes != 0) {
+      copy_out(heads, plan_.kb / plan_.x_scale_k * args.scales_pitch * sizeof(float), place_of(k0));
+    }
     if (gathers) {
-      routines_.copy({sums_, args.kb_stride, ceil_div(args.k, plan_.kb),
-                      args.kb_stride / sizeof(float), place_of(k0), rows.rows * row_bytes});
+      copy_out(sums_, cells_bytes, place_of(k0) + head_bytes);
     }
   }
 }
@@ -207,18 +221,28 @@ void Steps::pick_in_place(const Product& product, const RowBlock& rows) {
   const std::size_t cell = cell_k * plan_.x_bytes;
   const TransposeFn spread_cells = packing.transpose(cell);
   const TransposeFn spread_scales = packing.transpose(sizeof(float));
+  const std::size_t head = plan_.x_head_bytes;
   for_each_row_tile(rows, [&](const RowTile& tile) {
     for (std::size_t row = 0; row < tile.rows; ++row) {
       const PackedRows from = source_of(tile.row0 + row);
-      for (std::size_t k0 = 0; k0 < plan_.k; k0 += plan_.kb) {
-        spread_cells({from.x + k0 * plan_.x_bytes, 0, 1,
-                      std::min(plan_.kb, round_up(plan_.k - k0, kSlabK)) / cell_k,
-                      x_at(current_, rows, k0) + tile.row0 * plan_.kb * plan_.x_bytes + row * cell,
-                      tile.rows * cell});
+      const auto spread_floats = [&](const void* scales, std::size_t count, void* to) {
+        spread_scales({static_cast<const std::byte*>(scales), 0, 1, count,
+                       static_cast<std::byte*>(to) + row * sizeof(float),
+                       tile.rows * sizeof(float)});
+      };
+      const std::byte* in = from.x;
+      std::byte* out = current_.x + tile.row0 * plan_.x_row_bytes;
+      for (std::size_t k0 = 0; k0 < plan_.k;
+           k0 += plan_.kb, in += plan_.x_row_bytes, out += rows.rows * plan_.x_row_bytes) {
+        if (head != 0) {
+          spread_floats(in, head / sizeof(float), out);
+        }
+        spread_cells({in + head, 0, 1, std::min(plan_.kb, round_up(plan_.k - k0, kSlabK)) / cell_k,
+                      out + tile.rows * head + row * cell, tile.rows * cell});
       }
-      spread_scales({reinterpret_cast<const std::byte*>(from.scales), 0, 1, plan_.x_scales_a_row,
-                     reinterpret_cast<std::byte*>(x_scales_at(current_, tile, 0) + row),
-                     tile.rows * sizeof(float)});
+      if (head == 0) {
+        spread_floats(from.scales, plan_.x_scales_a_row, x_scales_at(current_, rows, tile, 0));
+      }
     }
   });
 }
@@ -283,13 +307,12 @@ void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) 
   const bool in_place = plan_.x_bytes == 0;
   const std::byte* const x =
       in_place ? in_place_ + block.k0 * w_bytes_ : x_at(current_, rows, block.k0);
-  const std::size_t x_pitch = in_place ? args.x_stride : plan_.kb * plan_.x_bytes;
+  const std::size_t x_pitch = in_place ? args.x_stride : plan_.x_row_bytes;
+  const std::size_t head = plan_.x_head_bytes;
   std::byte* const sums = sums_of(block, strip);
   const std::byte* const start = block.k0 == 0 ? kZeros.data() : sums;
 
-  std::size_t entry = 0;
   if (args.group_size != 0) {
-    entry = block.k0 / plan_.x_scale_k;
     args.w_scales.first = block.k0 / args.group_size;
     args.w_scales.rows = panel_scales_ == 0 ? nullptr
                                             : products_[block.product].weight->scales +
@@ -312,47 +335,45 @@ void Steps::tiles(const RowBlock& rows, const Block& block, const Strip& strip) 
   args.prefetch = {lines.begin, lines.begin, lines.burst};
 
   for_each_row_tile(rows, [&](const RowTile& tile) {
-    args.x = x + tile.row0 * x_pitch;
+    const std::byte* const first = x + tile.row0 * x_pitch;
+    args.x = first + tile.rows * head;
     args.start = start + sums_row(tile) * args.start_stride;
     args.sums = sums + sums_row(tile) * args.sums_stride;
     if (args.group_size != 0) {
-      args.x_scales = x_scales_at(current_, tile, entry);
+      args.x_scales = head != 0 ? reinterpret_cast<const float*>(first)
+                                : x_scales_at(current_, rows, tile, block.k0);
     }
     if (share != 0) {
       args.prefetch.begin = args.prefetch.end;
       args.prefetch.end += std::min(share, static_cast<std::size_t>(lines.end - args.prefetch.end));
     }
     routines_.tiles[tile.rows - 1](args);
+    if (args.last_k_tile) {
+      finish(rows, tile, strip);
+    }
   });
 }
 
-void Steps::finish(const RowBlock& rows, const Block& block, const Strip& strip) const {
+// Straight after its tile, the sums are still in L1, and Y drains to memory while the next runs.
+// Rows go together unless Y has gaps between them.
+[[gnu::noinline]] void Steps::finish(const RowBlock& rows, const RowTile& tile,
+                                     const Strip& strip) const {
   const std::size_t y_bytes = type_info(call_.y_type).bytes;
   const std::size_t y_stride = static_cast<std::size_t>(call_.y_stride) * y_bytes;
   const bool scaled = plan_.kernel->loop.sums == Sums::i32;
-  const Product& product = products_[block.product];
-  const auto finish_rows = [&](const RowTile& tile, std::size_t first, std::size_t count) {
-    const std::size_t y_row = row_at(product.y_rows, rows.m0 + tile.row0 + first);
-    routines_.finish({.sums = sums_of(block, strip) + (sums_row(tile) + first) * args_.sums_stride,
+  const Product& product = products_[rows.product];
+  const std::size_t together = product.y_rows == nullptr ? tile.rows : 1;
+  for (std::size_t row = 0; row < tile.rows; row += together) {
+    const std::size_t y_row = row_at(product.y_rows, rows.m0 + tile.row0 + row);
+    routines_.finish({.sums = args_.sums + row * args_.sums_stride,
                       .sums_stride = args_.sums_stride,
-                      .rows = count,
+                      .rows = together,
                       .columns = strip.columns,
                       .bias = product.bias == nullptr ? nullptr : product.bias + strip.n0,
                       .w_scales = scaled ? product.weight->scales + strip.n0 : nullptr,
-                      .x_scales = scaled ? current_.scales + tile.row0 + first : nullptr,
+                      .x_scales = scaled ? current_.scales + tile.row0 + row : nullptr,
                       .y = static_cast<std::byte*>(call_.y) + y_row * y_stride + strip.n0 * y_bytes,
                       .y_stride = y_stride});
-  };
-  // Rows go together unless Y or their sums have gaps between them.
-  const bool mapped = product.y_rows != nullptr;
-  if (mapped || (plan_.kernel->has_variant() && rows.short_rows < kMaxTileRows)) {
-    for_each_row_tile(rows, [&](const RowTile& tile) {
-      for (std::size_t row = 0; row < (mapped ? tile.rows : 1); ++row) {
-        finish_rows(tile, row, mapped ? 1 : tile.rows);
-      }
-    });
-  } else {
-    finish_rows({0, 0, rows.rows}, 0, rows.rows);
   }
 }
 

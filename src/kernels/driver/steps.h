@@ -30,7 +30,6 @@ class Steps {
   void prepare(const RowBlock& rows, const RowTile& tile) const;
   void unpack(const Block& block) const;
   void tiles(const RowBlock& rows, const Block& block, const Strip& strip);
-  void finish(const RowBlock& rows, const Block& block, const Strip& strip) const;
 
  private:
   // Where the activations of a row block start, and their scales.
@@ -45,8 +44,9 @@ class Steps {
   void pick_in_place(const Product& product, const RowBlock& rows);
   [[nodiscard]] std::byte* x_at(const PackedRows& packed, const RowBlock& rows,
                                 std::size_t k0) const;
-  [[nodiscard]] float* x_scales_at(const PackedRows& packed, const RowTile& tile,
-                                   std::size_t entry) const;
+  [[nodiscard]] float* x_scales_at(const PackedRows& packed, const RowBlock& rows,
+                                   const RowTile& tile, std::size_t k0) const;
+  void finish(const RowBlock& rows, const RowTile& tile, const Strip& strip) const;
   [[nodiscard]] std::byte* sums_of(const Block& block, const Strip& strip) const;
   [[nodiscard]] std::size_t sums_row(const RowTile& tile) const;
   [[nodiscard]] Prefetch prefetch_for(const RowBlock& rows, const Block& block) const;
@@ -61,7 +61,7 @@ class Steps {
   std::size_t group_header_;
   std::size_t panel_scales_;  // floats
   std::size_t x_stride_;
-  std::size_t padded_k_;
+  std::size_t packed_row_bytes_;
   std::size_t panel_stride_;
   PackedRows prepared_;  // all of X
   std::byte* picked_;

@@ -9,8 +9,7 @@
 //             unpack it, if staged
 //             for each strip of the panel
 //               decode it, if the kernel reads slabs
-//               for each row tile: tile
-//               finish, after the last K tile
+//               for each row tile: tile, and after the last K tile, finish
 //
 // No boundary of a tile depends on the worker, so results do not depend on the thread count.
 #pragma once
@@ -78,9 +77,17 @@ struct Share {
   std::size_t end;
 };
 
-inline Share equal_share(std::size_t total, std::size_t worker, std::size_t workers) {
-  const std::size_t begin = total / workers * worker + std::min(worker, total % workers);
-  return {begin, begin + total / workers + (worker < total % workers ? 1 : 0)};
+// Workers go through the row blocks together, so those that share an L2 share its activations. They
+// take turns at the panels that are left over.
+template <class Visit>
+void for_each_equal_share(const Plan& plan, std::size_t worker, const Visit& visit) {
+  const std::size_t each = plan.panels / plan.workers();
+  const std::size_t rest = plan.panels % plan.workers();
+  for (std::size_t first = 0, place = worker; first < plan.units(); first += plan.panels) {
+    const std::size_t begin = first + each * place + std::min(place, rest);
+    visit(Share{begin, begin + each + (place < rest ? 1 : 0)});
+    place += (place < rest ? plan.workers() : 0) - rest;
+  }
 }
 
 template <class Visit>
@@ -127,9 +134,6 @@ void walk_block(const Plan& plan, const RowBlock& rows, const Block& block, Visi
        ++strip.index, strip.n0 += plan.strip_n) {
     strip.columns = std::min(plan.strip_n, n_end - strip.n0);
     visitor.tiles(rows, block, strip);
-    if (block.k0 + block.k == plan.k) {
-      visitor.finish(rows, block, strip);
-    }
   }
 }
 

@@ -48,7 +48,7 @@ class Worker {
     if (plan_.shares_work()) {
       take_work(plan_, *sharing_, class_, walk);
     } else {
-      walk(equal_share(plan_.units(), index_, plan_.workers()));
+      for_each_equal_share(plan_, index_, walk);
     }
   }
 

@@ -29,6 +29,19 @@ inline constexpr SlabForm kUnitSlabsOf = [] {
   return form;
 }();
 
+// A slab of a part. Each number and scale comes twice.
+constexpr Slab unit_slab(const SlabForm& form) {
+  constexpr std::size_t kTwice = 2 * sizeof(float);
+  return {1, (form.mins ? 1 : form.sub_scales) * kTwice, form.scaled ? kTwice : 0};
+}
+
+inline constexpr SlabForm kExactSlabs{.chunk = kSlabK, .scaled = false};
+inline constexpr SlabForm kGroupSlabs{.chunk = kSlabK};
+
+// Of a block's slabs, the first has its scale, the second the factor of its sub-mins, and the two
+// from this one on have the sub-mins themselves in that place.
+inline constexpr std::size_t kSubMinsSlab = 2;
+
 extern const Backend kBackend;
 extern const TileTable kExactTiles, kGroupTiles;
 extern const ByBlock<TileTable> kBlockTiles;

@@ -1,6 +1,10 @@
 // Slabs for vmadot, which wants 8 consecutive k of each channel together. The packed weights stay
 // k-major, so that decode and the other cores read the same bytes.
 //
+// A tile takes a strip in parts of 8 or 16 channels, so each part has slabs of its own:
+//
+//   | part 0: slab 0 | slab 1 | .. | part 1: slab 0 | ..
+//
 // Each 8 rows of a slab become | channel 0: k0 .. k7 | channel 1 | .. |. Each 4 scales come twice,
 // since a register of sums holds two rows of 4 channels.
 #include "rvv/stage.h"
@@ -11,8 +15,19 @@
 namespace rvvgemm::rvv::ime {
 namespace {
 
-struct ByChannel {
+template <SlabForm Form>
+class ByChannel {
+  static constexpr size_t kPartN = Form.scaled ? kGroupPartN : kExactPartN;
+
+ public:
+  static constexpr Slab kSlab = unit_slab(Form);
   static constexpr size_t kNumberBytes = 8;
+
+  RVV_INLINE explicit ByChannel(const StageArgs& args)
+      : part_bytes_((args.k + kSlabK - 1) / kSlabK * kSlab.size * kPartN) {}
+
+  static constexpr size_t row_lanes() { return kPartN; }
+  RVV_INLINE void hide_sizes() { asm volatile("" : "+r"(part_bytes_)); }
 
   // Interleaves each two neighbours among 8 registers as low + high * 2^Bits, which is faster than
   // any permutation.
@@ -28,20 +43,23 @@ struct ByChannel {
     });
   }
 
-  RVV_INLINE static void store_levels(V rows, std::byte* out) {
+  RVV_INLINE void store_levels(V rows, std::byte* out) const {
     constexpr V kSpare{0};
+    const FourPointers parts(out, part_bytes_);
     interleave<8>(kSpare, rows);
     set_elements<16, 4>();
     interleave<16>(rows, kSpare);
     set_elements<32, 4>();
     interleave<32>(kSpare, rows);
     set_elements<8, 4>();
-    vs8r(kSpare, out);
+    unrolled<kLanes / kPartN>([&](auto i) RVV_LAMBDA {
+      kPartN == kGroupPartN ? vs2r(kSpare + 2 * i, parts[i]) : vs4r(kSpare + 4 * i, parts[i]);
+    });
   }
 
   // A register of 8 is stored twice, and a third time over the middle of those two.
-  RVV_INLINE static void store_scales(V scales, std::byte* out) {
-    FourPointers places(out, 2 * kLanes);
+  RVV_INLINE void store_scales(V scales, std::byte* out) const {
+    FourPointers places(out, part_bytes_);
     const auto store = [&]() RVV_LAMBDA {
       unrolled<4>([&](auto i) RVV_LAMBDA { vs1r(scales + i, places[i]); });
     };
@@ -55,7 +73,7 @@ struct ByChannel {
   // Each less the next. Times the sum of all products so far, these add up to the same as each
   // sub-scale times the products of its own part, and the tile need not clear its sums in between.
   template <size_t Parts, class OutOf>
-  RVV_INLINE static void store_sub_scales(V rows, const OutOf& out_of) {
+  RVV_INLINE void store_sub_scales(V rows, const OutOf& out_of) const {
     unrolled<Parts>([&](auto part) RVV_LAMBDA {
       part + 1 < Parts ? vwsub({4}, rows + part, rows + part + 1) : vwmul({4}, rows + part, 1);
       set_elements<16, 4>();
@@ -65,22 +83,25 @@ struct ByChannel {
     });
   }
 
-  // A block's sub-mins are two more steps of vmadot, in its first two slabs. Their order is that in
-  // which the tile gets the sums of X most cheaply. A slab of one part has zeros for a second.
+  // A block's sub-mins are two more steps of vmadot. Their order is that in which the tile
+  // gets the sums of X most cheaply. A slab of one part has zeros for a second.
   static constexpr size_t row_of_sub_min(size_t slab, size_t part) {
     return slab % 2 * 8 + slab / 2 % 2 * 4 + part * 2 + slab / 4;
   }
 
-  template <SlabForm Form, class OutOf>
-  RVV_INLINE static void store_sub_mins(V rows, const OutOf& out_of) {
+  template <class OutOf>
+  RVV_INLINE void store_sub_mins(V rows, const OutOf& out_of) const {
     static_assert(Form.block_slabs == 8 && Form.sub_scales < 2);
     unrolled<Form.sub_mins == 1 ? Form.block_slabs : 0>([&](auto slab) RVV_LAMBDA {
       constexpr size_t kRow = row_of_sub_min(slab, 1);
       clear(rows + kRow);
     });
-    store_levels(rows, out_of(0));
-    store_levels(rows + 8, out_of(1));
+    store_levels(rows, out_of(kSubMinsSlab, kSlab.scales));
+    store_levels(rows + 8, out_of(kSubMinsSlab + 1, kSlab.scales));
   }
+
+ private:
+  size_t part_bytes_;
 };
 
 template <class Block>
@@ -91,11 +112,11 @@ void stage_blocks(const StageArgs& args) {
 }  // namespace
 
 #if RVVGEMM_SHARD == 0
-using ByteStager = Stager<ByChannel, SlabForm{.chunk = kSlabK}>;
+using GroupStager = Stager<ByChannel, kGroupSlabs>;
 
-void stage_w8a8(const StageArgs& args) { ByteStager(args).stage_int8(); }
-void stage_w4a8(const StageArgs& args) { ByteStager(args).stage_int4<false>(); }
-void stage_w4a8_zp(const StageArgs& args) { ByteStager(args).stage_int4<true>(); }
+void stage_w8a8(const StageArgs& args) { Stager<ByChannel, kExactSlabs>(args).stage_int8(); }
+void stage_w4a8(const StageArgs& args) { GroupStager(args).stage_int4<false>(); }
+void stage_w4a8_zp(const StageArgs& args) { GroupStager(args).stage_int4<true>(); }
 #endif
 
 template <size_t Shard>

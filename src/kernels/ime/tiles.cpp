@@ -16,11 +16,9 @@ namespace {
 
 constexpr size_t kStepK = 8;
 constexpr size_t kSteps = kSlabK / kStepK;
-constexpr Slab kSlab{1};
-constexpr size_t kSlabBytes = kSlab.size * kLanes;
 constexpr size_t kColumnBytes = kMaxTileRows * sizeof(float);  // of sums
 
-// Some channels of a tile. A channel has 8 bytes of each row of levels and of scales.
+// Some channels of a tile.
 struct Part {
   size_t rows;
   size_t slabs;
@@ -36,32 +34,39 @@ struct Part {
 // The operands of a part, for the steps of one slab after another. It loads one step past K.
 class Operands {
  public:
-  RVV_INLINE explicit Operands(const Part& part)
-      : x_(part.x, part.rows * kStepK), w_(part.w, kStepK * kLanes), x_slab_(part.rows * kSlabK) {}
+  RVV_INLINE Operands(const Part& part, size_t columns, size_t slab_bytes)
+      : x_(part.x, part.rows * kStepK),
+        w_(part.w, kStepK * columns),
+        x_slab_(part.rows * kSlabK),
+        w_slab_(slab_bytes) {}
 
   [[nodiscard]] RVV_INLINE const std::byte* x(size_t step) const { return x_[step]; }
   [[nodiscard]] RVV_INLINE const std::byte* w(size_t step) const { return w_[step]; }
 
   RVV_INLINE void next_slab() {
     x_.advance_all(x_slab_);
-    w_.advance_all(kSlabBytes);
+    w_.advance_all(w_slab_);
   }
 
  private:
   FourPointers x_;
   FourPointers w_;
   size_t x_slab_;
+  size_t w_slab_;
 };
 
 // 8 x 16 with int32 sums for all of K, in v16 to v31. Even and odd steps take turns in the others.
 struct Exact {
   static constexpr size_t kColumns = kExactPartN;
+  static constexpr size_t kSlabBytes = unit_slab(kExactSlabs).size * kColumns;
+
+  RVV_INLINE static void begin() {}
 
   RVV_INLINE static void multiply(const Part& part) {
     constexpr V kSums{16};
     const auto w = [](size_t step) RVV_LAMBDA { return V{step % 2 * 8}; };
     const auto x = [](size_t step) RVV_LAMBDA { return V{step % 2 * 8 + 4}; };
-    Operands operands(part);
+    Operands operands(part, kColumns, kSlabBytes);
     set_matrix_elements();
     vl8r(kSums, part.start);
     vl8r(kSums + 8, part.start + 8 * kColumnBytes);
@@ -96,7 +101,8 @@ class SmallPart {
   static constexpr V kProducts{8};  // int32
   static constexpr V kTotals{16};
 
-  RVV_INLINE explicit SmallPart(const Part& part) : operands_(part) {}
+  RVV_INLINE SmallPart(const Part& part, size_t slab_bytes)
+      : operands_(part, kColumns, slab_bytes) {}
 
   RVV_INLINE static void set_sums_elements() { set_elements<32, 1>(kLanes / sizeof(float)); }
 
@@ -169,21 +175,29 @@ class Grouped : public SmallPart {
   static constexpr V kBiases{1};
   static constexpr V kScaledBiases{4};
   static constexpr V kMins{6};
+  static constexpr Slab kSlab = unit_slab({.chunk = kSlabK, .mins = Mins});
 
  public:
-  RVV_INLINE static void multiply(const Part& part) { Grouped(part).run(part); }
+  static constexpr size_t kSlabBytes = kSlab.size * kColumns;
+
+  // Each part leaves the integer sums as it finds them.
+  RVV_INLINE static void begin() {
+    set_sums_elements();
+    vfmv(kBiases, kBias);
+    unrolled<8>([](auto i) RVV_LAMBDA { restart(i); });
+  }
+
+  RVV_INLINE static void multiply(const Part& part) { Grouped(part, kSlabBytes).run(part); }
 
  private:
   using SmallPart::SmallPart;
 
   RVV_INLINE void run(const Part& part) {
-    const std::byte* scales = part.w + kSlab.scales * kLanes;
+    const std::byte* scales = part.w + kSlab.scales * kColumns;
     const float* x_scales = part.x_scales;
     const size_t group_slabs = part.group_slabs;
     set_sums_elements();
-    vfmv(kBiases, kBias);
     vl8r(kTotals, part.start);
-    unrolled<8>([](auto i) RVV_LAMBDA { restart(i); });
     load(0);
     load(1);
     if (group_slabs == 1) {
@@ -191,25 +205,31 @@ class Grouped : public SmallPart {
       load(2);
       load(3);
       const std::byte* const end = scales + part.slabs * kSlabBytes;
-      do {
+      const auto add_slab = [&](auto odd) RVV_LAMBDA {
         multiply_slab([&](auto half) RVV_LAMBDA {
           if constexpr (half == 0) {
             vl2r(kScales, scales);
           } else if constexpr (half >= 2 && half < 6) {
             load(half + 2);
           } else if constexpr (half == 6 && Mins) {
-            vl2r(kMins, scales + (kSlab.numbers - kSlab.scales) * kLanes);
+            vl2r(kMins, scales - kSlab.number_bytes * kColumns);
           }
         });
         next_slab();
         advance(scales, kSlabBytes);
-        scale_group(x_scales, [this](size_t number) RVV_LAMBDA { load(number); });
+        set_sums_elements();
+        scale_group<odd != 0>(x_scales, [this](size_t number) RVV_LAMBDA { load(number); });
         x_scales += part.rows;
         if constexpr (Mins) {
           add_mins(x_scales);
           x_scales += part.rows;
         }
-      } while (scales != end);
+        return scales != end;
+      };
+      // Each slab begins with the rows on which the last one ended, so the mask changes only once.
+      select_even_rows();
+      while (add_slab(Index<0>{}) && add_slab(Index<Mins ? 0 : 1>{})) {
+      }
     } else if constexpr (!ShortScales) {
       for (size_t left = part.slabs; left != 0; x_scales += part.rows) {
         vl2r(kScales, scales);
@@ -217,7 +237,9 @@ class Grouped : public SmallPart {
         for (const size_t stop = left - least(left, group_slabs); left != stop; --left) {
           stream_slab([] {});
         }
-        scale_group(x_scales, [](size_t /*number*/) {});
+        set_sums_elements();
+        select_even_rows();
+        scale_group<false>(x_scales, [](size_t /*number*/) {});
       }
     }
     vs8r(kTotals, part.sums);
@@ -233,10 +255,8 @@ class Grouped : public SmallPart {
   RVV_INLINE static void restart(size_t i) { vmaxu(kProducts + i, kBiases, kBiases); }
 
   // It calls meanwhile(0) to meanwhile(3) on its way.
-  template <class Meanwhile>
+  template <bool Odd, class Meanwhile>
   RVV_INLINE static void scale_group(const float* x_scales, const Meanwhile& meanwhile) {
-    set_sums_elements();
-    select_even_rows();
     if constexpr (ShortScales) {
       vfmul(kScaledBiases, kScales, -kBias);
       vfmul(kScaledBiases + 1, kScales + 1, -kBias);
@@ -258,7 +278,7 @@ class Grouped : public SmallPart {
     if constexpr (ShortScales) {
       meanwhile(1);
     }
-    add_to_rows<false>(
+    add_to_rows<Odd>(
         kTotals, x, [](size_t i) RVV_LAMBDA { return kProducts + i; },
         [&](auto i) RVV_LAMBDA {
           restart(i);
@@ -278,12 +298,15 @@ class WithParts : public SmallPart {
   static constexpr V kSubMins{4};
   static constexpr V kDigits{24};
   static constexpr long kBase = 128;
+  static constexpr Slab kSlab = unit_slab(Form);
 
  public:
+  static constexpr size_t kSlabBytes = kSlab.size * kColumns;
   static constexpr size_t kXScales = Form.sub_mins != 0 ? 2 * Form.block_slabs : 1;  // of a row
   static constexpr size_t kDigitBytes = 8 * kLanes;
 
-  RVV_INLINE static void multiply(const Part& part) { WithParts(part).run(part); }
+  RVV_INLINE static void begin() {}
+  RVV_INLINE static void multiply(const Part& part) { WithParts(part, kSlabBytes).run(part); }
 
   // A sum of X is too large for a byte, so it becomes two digits. This stores two steps of the high
   // ones, then two of the low. The upper half of an int32 sum meets a sub-min of zero.
@@ -319,7 +342,11 @@ class WithParts : public SmallPart {
   using SmallPart::SmallPart;
 
   RVV_INLINE static const std::byte* number(const std::byte* slab, size_t index) {
-    return slab + (kSlab.numbers + 2 * sizeof(float) * index) * kLanes;
+    return slab + (kSlab.numbers + 2 * sizeof(float) * index) * kColumns;
+  }
+
+  RVV_INLINE static const std::byte* scales(const Part& part, size_t slab) {
+    return part.w + slab * kSlabBytes + kSlab.scales * kColumns;
   }
 
   RVV_INLINE void run(const Part& part) {
@@ -366,13 +393,13 @@ class WithParts : public SmallPart {
     };
     set_sums_elements();
     select_even_rows();
-    vl2r(kScales, part.w + kSlab.scales * kLanes);
+    vl2r(kScales, scales(part, 0));
     unrolled<8>([&](auto i) RVV_LAMBDA {
       vfcvt(kExact + i, kExact + i);
       if constexpr (kMins && i == 0) {
         vl8r(kDigits, part.x_digits);
       } else if constexpr (kMins && i >= 6) {
-        vl2r(kSubMins + 2 * (i - 6), number(part.w + (i - 6) * kSlabBytes, Form.sub_scales));
+        vl2r(kSubMins + 2 * (i - 6), scales(part, kSubMinsSlab + i - 6));
       }
     });
     RowFactors x;
@@ -381,7 +408,7 @@ class WithParts : public SmallPart {
       x[i] = flw(part.x_scales + i);
     });
     if constexpr (kMins) {
-      vl2r(kScales, part.w + kSlabBytes + kSlab.scales * kLanes);
+      vl2r(kScales, scales(part, 1));
       unrolled<Form.sub_scales != 0 ? 8 : 0>([](auto i) RVV_LAMBDA { clear(kOther + i); });
       add_digits(kDigits);
       unrolled<8>([](auto i) RVV_LAMBDA { vmul(kOther + i, kOther + i, kBase); });
@@ -421,10 +448,11 @@ struct Tiles {
  private:
   static constexpr size_t kPartBytes = Parts::kColumns * kColumnBytes;
 
-  RVV_INLINE static void multiply_parts(Part part, size_t start_step, size_t columns,
+  RVV_INLINE static void multiply_parts(Part part, size_t start_step, const TileArgs& args,
                                         Prefetcher& prefetcher) {
-    for (const std::byte* const end = part.w + columns * kStepK; part.w < end;
-         part.w += Parts::kColumns * kStepK) {
+    const size_t pitch = (args.k + kSlabK - 1) / kSlabK * Parts::kSlabBytes;
+    for (const std::byte* const end = part.sums + args.columns * kColumnBytes; part.sums < end;
+         part.w += pitch) {
       prefetcher.burst();
       Parts::multiply(part);
       part.start += start_step;
@@ -447,6 +475,7 @@ struct Tiles {
               .w = args.w,
               .start = args.start,
               .sums = sums};
+    Parts::begin();
     size_t start_step = args.start_stride == 0 ? 0 : kPartBytes;
     if constexpr (requires { Parts::kXScales; }) {
       alignas(kCacheLine) std::byte digits[Parts::kDigitBytes];  // NOLINT(modernize-avoid-c-arrays)
@@ -454,15 +483,15 @@ struct Tiles {
       part.slabs = part.group_slabs;
       for (size_t left = args.k; left != 0; left -= args.group_size) {
         Parts::store_digits(part.x_scales, rows, digits);
-        multiply_parts(part, start_step, args.columns, prefetcher);
+        multiply_parts(part, start_step, args, prefetcher);
         part.x += rows * args.group_size;
         part.x_scales += rows * Parts::kXScales;
-        part.w += part.slabs * kSlabBytes;
+        part.w += part.slabs * Parts::kSlabBytes;
         part.start = sums;
         start_step = kPartBytes;
       }
     } else {
-      multiply_parts(part, start_step, args.columns, prefetcher);
+      multiply_parts(part, start_step, args, prefetcher);
     }
     if (args.last_k_tile) {
       store_rows(last, rows, args);

@@ -120,7 +120,7 @@ constexpr Backend backend_for(const char* name, Features needs, int prefetch) {
           .needs = needs,
           .kernels = kKernels,
           .routines = &kSharedRoutines,
-          .byte_panel_lmul = 4,
+          .two_streams = true,
           .staged_blocks_in_l1 = 2,
           .unroll = 4,
           .prefetch = prefetch};

@@ -12,8 +12,7 @@ constexpr Types kFp32 = Types().with(RVVGEMM_TYPE_FP32);
 constexpr Types kBf16 = Types().with(RVVGEMM_TYPE_BF16);
 constexpr Types kFp16 = Types().with(RVVGEMM_TYPE_FP16);
 constexpr Features kZvfh{Feature::zvfh};
-constexpr int kRepeats = 7;
-constexpr int kCheapRepeats = 12;  // where a level is one field, and needs no codebook
+constexpr int kRepeats = 6;
 
 // The paired loop needs activations within +-127, so it takes only those that it quantises itself.
 constexpr auto kOwnKernels = std::to_array<Kernel>({
@@ -127,8 +126,7 @@ constexpr auto kBlockRows = by_block<Kernel>([]<class Block>(Block) {
                 .loop = kRowLoopOf<Block>,
                 .tiles = RVV((Zvfh ? Rows::kZvfhTiles : Rows::kTiles)[block_index(Block::kId)]),
                 .needs = Zvfh ? kZvfh : Features(),
-                .repeats = Block::level(0).high.width == 0 && !Block::kHasCodebook ? kCheapRepeats
-                                                                                   : kRepeats};
+                .repeats = kRepeats};
 });
 
 constexpr auto kKernels =
@@ -145,7 +143,7 @@ constinit const Backend kBackend{.name = "rvv",
                                  .needs = {Feature::rvv},
                                  .kernels = kKernels,
                                  .routines = RVV(kSharedRoutines),
-                                 .byte_panel_lmul = 8,
+                                 .two_streams = false,
                                  .staged_blocks_in_l1 = 4,
                                  .unroll = 8,
                                  .prefetch = 0};

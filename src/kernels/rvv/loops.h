@@ -56,6 +56,12 @@ struct SlabForm {
 
   [[nodiscard]] constexpr std::size_t level_bytes() const { return chunk == 0 ? 2 : 1; }
 
+  // As the RVV tiles read it. Integer numbers are int16.
+  [[nodiscard]] constexpr Slab slab() const {
+    return {level_bytes(), mins ? sizeof(float) : 2 * (sub_scales + sub_mins),
+            scaled ? sizeof(float) : 0};
+  }
+
   // A tile runs as two of at most 4 rows. That suits a variant whose tile has 8.
   [[nodiscard]] constexpr Loop loop() const {
     const Sums of_words = scaled ? Sums::f32 : Sums::i32;

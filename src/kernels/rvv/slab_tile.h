@@ -14,7 +14,7 @@ namespace rvvgemm::rvv {
 // `Rows` rows from `row0` on, of a tile of `pitch` rows.
 template <SlabForm Form, size_t Rows>
 class SlabTile {
-  static constexpr Slab kSlab{Form.level_bytes()};
+  static constexpr Slab kSlab = Form.slab();
   static_assert(Form.chunk != 0 || Form.sub_scales == 0, "int16 levels include their sub-scales");
   static constexpr size_t kCell = 8;
 
@@ -49,7 +49,7 @@ class SlabTile {
       multiply_slab([&](auto /*k*/, auto row) RVV_LAMBDA { vs2r(chunk(row), parking[row]); },
                     [](auto /*k*/) {});
       unrolled<(Rows + 1) / 2>([&](auto half) RVV_LAMBDA { add_two_rows(half, scales, parking); });
-      end_slab(scales + (kSlab.numbers - kSlab.scales) * lanes_);
+      end_slab(scales - kSlab.number_bytes * lanes_);
       scales += kSlab.size * lanes_;
     }
     store_wide();
@@ -247,7 +247,7 @@ class SlabTile {
     const auto load_levels = [this](size_t load) RVV_LAMBDA {
       vl2r({load % 2 * 2}, w_[load]);
       if (load % 4 == 3) {
-        w_.advance_all((load + 1 < kLoads ? 8 : 8 + kSlab.size - kSlab.scales) * lanes_);
+        w_.advance_all((load + 1 < kLoads ? 8 : 8 + kSlab.size - kSlab.numbers) * lanes_);
       }
     };
     prefetcher_.burst();

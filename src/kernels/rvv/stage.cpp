@@ -6,8 +6,16 @@
 namespace rvvgemm::rvv {
 namespace {
 
-struct InRows {
+template <SlabForm Form>
+class InRows {
+ public:
+  static constexpr Slab kSlab = Form.slab();
   static constexpr size_t kNumberBytes = 2;
+
+  RVV_INLINE explicit InRows(const StageArgs& args) : lanes_(args.lanes) {}
+
+  [[nodiscard]] RVV_INLINE size_t row_lanes() const { return lanes_; }
+  RVV_INLINE void hide_sizes() { asm volatile("" : "+r"(lanes_)); }
 
   RVV_INLINE static void store_levels(V rows, std::byte* out) { vs8r(rows, out); }
   RVV_INLINE static void store_scales(V scales, std::byte* out) { vs4r(scales, out); }
@@ -22,14 +30,18 @@ struct InRows {
 
   static constexpr size_t row_of_sub_min(size_t slab, size_t part) { return 2 * slab + part; }
 
-  template <SlabForm Form, class OutOf>
+  template <class OutOf>
   RVV_INLINE static void store_sub_mins(V rows, const OutOf& out_of) {
     unrolled<Form.block_slabs>([&](auto slab) RVV_LAMBDA {
       unrolled<Form.sub_mins>([&](auto part)
                                   RVV_LAMBDA { vwmul({2 * part}, rows + 2 * slab + part, 1); });
-      Form.sub_mins == 1 ? vs2r({0}, out_of(slab)) : vs4r({0}, out_of(slab));
+      std::byte* const out = out_of(slab, kSlab.numbers + Form.sub_scales * kNumberBytes);
+      Form.sub_mins == 1 ? vs2r({0}, out) : vs4r({0}, out);
     });
   }
+
+ private:
+  size_t lanes_;
 };
 
 template <SlabForm Form>

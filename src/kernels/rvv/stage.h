@@ -1,14 +1,16 @@
 // Decodes a strip of packed weights into slabs (StageArgs), at LMUL 4: a row of int8 is a register.
 //
-// `Order` says how a slab holds them. Its functions may use v0 to v7, and find and leave elements
-// of 8 bits, unless they store scales.
+// `Order` says how a slab holds them. It is made from the StageArgs, and has kSlab and row_lanes(),
+// the lanes that lie together. hide_sizes() makes the compiler forget what it has derived from
+// them. Its other functions may use v0 to v7, and find and leave elements of 8 bits, unless they
+// store scales.
 //   store_levels(rows, out)    8 rows, in v8 or v16 on
 //   store_scales(scales, out)  of 32 bits, whatever the elements are
 //   store_sub_scales<Parts>(rows, out_of)  those of a block, with part p in rows + p. out_of(p) is
 //                              its place, and it takes kNumberBytes there
-//   store_sub_mins<Form>(rows, out_of)  likewise, but a slab's part is in
-//                              rows + row_of_sub_min(slab, part), and out_of(slab) is a slab's
-//                              place
+//   store_sub_mins(rows, out_of)  likewise, but a slab's part is in
+//                              rows + row_of_sub_min(slab, part), and out_of(slab, within) is a
+//                              place in a slab
 #pragma once
 
 #include "formats/w4a8.h"
@@ -17,9 +19,10 @@
 
 namespace rvvgemm::rvv {
 
-template <class Order, SlabForm Form>
+template <template <SlabForm> class OrderOf, SlabForm Form>
 class Stager {
-  static constexpr Slab kSlab{Form.level_bytes()};
+  using Order = OrderOf<Form>;
+  static constexpr Slab kSlab = Order::kSlab;
   static constexpr size_t kRowsAtOnce = 8;
   static constexpr V kRows{8};      // two sets of them
   static constexpr V kOffsets{26};  // or the codebook
@@ -33,8 +36,7 @@ class Stager {
   static constexpr bool kNegates = kMultiplies<Block> && kSlab.level_bytes == 1;
 
  public:
-  RVV_INLINE explicit Stager(const StageArgs& args)
-      : args_(args), lanes_(args.lanes), slab_(args.out) {
+  RVV_INLINE explicit Stager(const StageArgs& args) : args_(args), order_(args), slab_(args.out) {
     set_elements<8, 4>(args.columns);
   }
 
@@ -46,7 +48,8 @@ class Stager {
     for (size_t left = args_.k; left != 0; left -= Block::kK, planes.first += row_stride) {
       // Or the compiler would keep the offset of every plane and every row on the stack.
       if constexpr (Block::kK > kSlabK) {
-        asm volatile("" : "+r"(planes.stride), "+r"(lanes_));
+        asm volatile("" : "+r"(planes.stride));
+        order_.hide_sizes();
       }
       if constexpr (Block::kWidth == 8) {
         constexpr size_t kFirst = Block::level(0).low.byte;
@@ -66,7 +69,7 @@ class Stager {
     for (size_t k = 0, group = 0; k < args_.k; ++group) {
       Planes planes{args_.in + group * args_.group_stride, stride};
       vle32(kRows, args_.scales.of(group));
-      Order::store_scales(kRows, place(0, kSlab.scales));
+      order_.store_scales(kRows, place(0, kSlab.scales));
       if constexpr (ZeroPoints) {
         vle8(kOffsets, planes.first - stride);
       }
@@ -102,7 +105,7 @@ class Stager {
  private:
   // In the slab of weight `k`, which counts from the slab at hand.
   [[nodiscard]] RVV_INLINE std::byte* place(size_t k, size_t within) const {
-    return slab_ + (k / kSlabK * kSlab.size + within) * lanes_;
+    return slab_ + (k / kSlabK * kSlab.size + within) * order_.row_lanes();
   }
 
   // The number `index` of the slab of weight `k`.
@@ -117,14 +120,14 @@ class Stager {
     if constexpr (kSlab.level_bytes == 1) {
       unrolled<Multiplied ? kRowsAtOnce : 0>(
           [&](auto row) RVV_LAMBDA { vmul(rows + row, rows + row, factors); });
-      Order::store_levels(rows, out);
+      order_.store_levels(rows, out);
     } else {
       unrolled<2>([&](auto half) RVV_LAMBDA {
         unrolled<4>([&](auto row) RVV_LAMBDA {
           const V levels = rows + 4 * half + row;
           Multiplied ? vwmul({2 * row}, levels, factors) : vwmul({2 * row}, levels, 1);
         });
-        vs8r({0}, out + half * 8 * lanes_);
+        vs8r({0}, out + half * 8 * order_.row_lanes());
       });
     }
   }
@@ -212,10 +215,10 @@ class Stager {
     alignas(kCacheLine) std::byte rows[kSlabK * kMaxVlen / 8];  // NOLINT(modernize-avoid-c-arrays)
     for (size_t row = 0; row < kSlabK; ++row) {
       row < count ? load_row(kRows, row) : clear(kRows);
-      vs1r(kRows, rows + row * lanes_);
+      vs1r(kRows, rows + row * args_.lanes);
     }
     for (size_t k = 0; k < kSlabK; k += kRowsAtOnce) {
-      vl8r(kRows, rows + k * lanes_);
+      vl8r(kRows, rows + k * args_.lanes);
       store_rows(kRows, k);
     }
   }
@@ -231,7 +234,7 @@ class Stager {
         load_number<Block::sub_scale(part), Block::kSignedSubScales>(kRows + part, planes,
                                                                      kNumbers);
       });
-      Order::template store_sub_scales<kParts>(kRows, [this](size_t part) RVV_LAMBDA {
+      order_.template store_sub_scales<kParts>(kRows, [this](size_t part) RVV_LAMBDA {
         return number(part * Block::kPartK, part % Form.sub_scales);
       });
     }
@@ -240,14 +243,14 @@ class Stager {
         constexpr size_t kRow = Order::row_of_sub_min(part / Form.sub_mins, part % Form.sub_mins);
         load_number<Block::sub_min(part), false>(kRows + kRow, planes, kNumbers);
       });
-      Order::template store_sub_mins<Form>(
-          kRows, [this](size_t slab) RVV_LAMBDA { return number(slab * kSlabK, Form.sub_scales); });
+      order_.store_sub_mins(kRows, [this](size_t slab, size_t within)
+                                       RVV_LAMBDA { return place(slab * kSlabK, within); });
     }
     load_factor<4>(kScales, FactorPlanes<Block::kScale>(planes), kRows);
     if constexpr (kNegates<Block>) {
       vfmul(kScales, kScales, -1.0F);
     }
-    Order::store_scales(kScales, place(0, kSlab.scales));
+    order_.store_scales(kScales, place(0, kSlab.scales));
     if constexpr (Block::kHasMins) {
       load_factor<4>(kMins, FactorPlanes<Block::kMin>(planes), kRows);
       if constexpr (Form.mins) {
@@ -256,12 +259,12 @@ class Stager {
       } else if constexpr (Block::kMinSign < 0) {
         vfmul(kMins, kMins, -1.0F);
       }
-      Order::store_scales(kMins, Form.mins ? place(0, kSlab.numbers) : place(kSlabK, kSlab.scales));
+      order_.store_scales(kMins, Form.mins ? place(0, kSlab.numbers) : place(kSlabK, kSlab.scales));
     }
   }
 
   const StageArgs& args_;
-  size_t lanes_;
+  Order order_;
   std::byte* slab_;
 };
 

@@ -48,11 +48,6 @@ class StepsInPieces {
       steps_.tiles(rows, block, strip);
     }
   }
-  void finish(const RowBlock& rows, const Block& block, const Strip& strip) const {
-    if (runs_) {
-      steps_.finish(rows, block, strip);
-    }
-  }
 
  private:
   std::uint64_t kind_of(const RowBlock& rows, const Block& block) {
