@@ -11,7 +11,7 @@ function(rvvtune_library name)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARG_NEEDS})
   target_compile_options(${name} PRIVATE ${ARG_OPTIONS})
-  rvvgemm_join_units(${name} 100000 56000 "/src/(checkpoint|models)/[^/]*$")
+  rvvgemm_join_units(${name} 100000 50000 "/src/(checkpoint|models)/[^/]*$")
 endfunction()
 
 add_library(rvvtune_base INTERFACE)

@@ -152,8 +152,8 @@ void multiply(const ggml_compute_params& pool, const PackedTensor& packed, ggml_
   call.n = call.y_stride = node.ne[0];
   call.k = x.ne[0];
   call.x_type = call.y_type = RVVGEMM_TYPE_FP32;
-  call.x_stride = whole ? call.k : static_cast<std::int64_t>(x.nb[1] / sizeof(float));
-  call.x_stride = experts ? row_stride_for_experts(x) : call.x_stride;
+  const auto own_stride = whole ? call.k : static_cast<std::int64_t>(x.nb[1] / sizeof(float));
+  call.x_stride = experts ? row_stride_for_experts(x) : own_stride;
   for (std::int64_t row = 0; row < rows; row += call.m) {
     if (row != 0) {
       cpu().barrier(pool.threadpool);  // the workspace is used again

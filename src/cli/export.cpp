@@ -26,7 +26,9 @@ int export_command(Command& command) {
     throw InputError(
         "{}: it has no results to export; give a report of tune, bench, sweep or merge{}",
         report.origin,
-        report.passes.empty() ? "" : ", or export this one as markdown, svg or html");
+        report.passes.empty() ? ""
+                              : ", let model tune with --trials or --budget, or export this one as "
+                                "markdown, svg or html");
   }
   outputs.write({{kTheExport, format.write(report)}});
   if (const auto note = interruption_note(report)) {

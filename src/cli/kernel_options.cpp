@@ -3,7 +3,8 @@
 namespace rvvtune {
 
 void KernelOptions::add_to(Command& command) {
-  command.add("--kernel", &file, "FILE", "A C++ file with one tile of your own (rvvgemm/tile.h)");
+  command.add("--kernel", &file, "FILE",
+              "One tile of your own, in C++ or as assembly (.S); see rvvgemm/tile.h");
   command.add("-D", &macros, "NAME=LIST",
               "A macro of that file, and the values to try, such as ROWS=4,6,7");
 }

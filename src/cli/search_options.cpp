@@ -58,8 +58,8 @@ void SearchFlags::add_to(Command& command) {
 
 bool SearchFlags::for_sglang() const { return space_file && lower_case(*space_file) == "sglang"; }
 
-Space SearchFlags::space(const Machine& machine) const {
-  Space space(machine);
+Space SearchFlags::space(const Session& session) const {
+  Space space = session.usual_space();
   if (for_sglang()) {
     const bool others = std::ranges::any_of(
         values, [](const auto& value) { return value.second && value.first != "threads"; });
@@ -102,6 +102,10 @@ SearchOptions SearchFlags::options(Session& session, const Space& searched) cons
     options.trials = static_cast<std::size_t>(std::max(
         kLeastTrials,
         seconds.value_or(0) * kTrialsASecond / static_cast<double>(session.kernel_points())));
+    // Without a clock, a whole model gets as many trials as two layers in both phases.
+    options.trials_in_all = budget || options.strategy == Strategy::exhaustive
+                                ? std::nullopt
+                                : std::optional(4 * *options.trials);
   }
   if (searched.is_chosen(&Config::threads)) {
     options.baseline_threads = searched.values(&Config::threads).back();

@@ -18,7 +18,7 @@ struct SearchFlags {
   void add_to(Command& command);
 
   [[nodiscard]] bool for_sglang() const;
-  [[nodiscard]] Space space(const Machine& machine) const;
+  [[nodiscard]] Space space(const Session& session) const;
   [[nodiscard]] SearchOptions options(Session& session, const Space& searched) const;
 
   // None if only trials bound the search.

@@ -87,7 +87,15 @@ int sweep_command(Command& command) {
       given.output, title, session.inputs(chosen.source.get(), choice.as_input()), given.json);
   given.peer.start(session, chosen.jobs());
 
-  const Report report = run_sweep(session, chosen, choice, request, all);
+  Report report = run_sweep(session, chosen, choice, request, all);
+  for (Result& result : report.results) {
+    for (Measurement* timed :
+         {&result.chosen, result.default_config ? &*result.default_config : &result.chosen}) {
+      if (!given.explain && timed->modelled && timed->modelled->explanation) {
+        timed->modelled->explanation->loop.clear();  // it is most of a result's bytes
+      }
+    }
+  }
   return given.show(report, files.outputs,
                     report.results.empty()
                         ? std::vector<std::string>{"no point could run, so nothing is written"}

@@ -21,9 +21,9 @@ void TimingOptions::add_to(Command& command, const std::string& usual_budget,
   command.add("--budget", &budget, "TIME", "For all the sampling (default: " + usual_budget + ")");
   command.add_flag("--no-verify", &no_verify, "Skip the check against FP64");
   add_simulate(command, simulate);
-  command.add_flag(
-      "--explain", &explain,
-      "With --simulate: the tile's instructions, where the cycles go, and the modelled traffic");
+  command.add_flag("--explain", &explain,
+                   "With --simulate: the inner loop cycle by cycle, where the time goes, and the "
+                   "modelled traffic, beside default or the other of two points");
   command.add("--output", &output, "FILE", output_help);
   command.add_flag("--json", &json, "Print the report in place of the table");
 }
@@ -48,9 +48,7 @@ Chosen TimingOptions::choose_work(Session& session, const ConfigChoice& choice) 
 int TimingOptions::show(const Report& report, const Outputs& outputs,
                         const std::vector<std::string>& notes) const {
   const int status = show_report(report, outputs.prints_json());
-  for (const Result& result : report.results) {
-    print_result(explain && !outputs.prints_json() ? explanation_of(result) : "");
-  }
+  print_result(explain && !outputs.prints_json() ? explanations_of(report) : "");
   std::ranges::for_each(notes, print_note);
   return status;
 }

@@ -72,7 +72,7 @@ int tune_command(Command& command) {
   const auto shard = given.shard ? std::optional(parse_shard(*given.shard)) : std::nullopt;
   Session session(given.simulate);
   given.peer.prepare(session, given.kernel.file.has_value(), given.workload.format);
-  const Space space = given.search.space(session.machine());
+  const Space space = given.search.space(session);
   given.kernel.build(session, given.workload.format);
   const bool has_kernel = session.kernel() != nullptr;
   const Chosen whole = given.workload.choose_jobs();

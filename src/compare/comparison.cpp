@@ -10,10 +10,11 @@ namespace {
 
 void require_comparable(const Report& base, const Report& now, bool force) {
   for (const Report* report : {&base, &now}) {
-    if (!report->passes.empty()) {
+    if (!report->passes.empty() && report->results.empty()) {
       throw InputError(
-          "{} is from the command model, which keeps no samples to compare; give bench the same "
-          "--model, --dtype and --config, with --output, and compare its reports",
+          "{} is from the command model, and it tuned nothing, so it has no samples to compare; "
+          "give model --trials or --budget, or "
+          "give bench the same --model, --dtype and --config, with --output",
           report->origin);
     }
   }

@@ -163,8 +163,8 @@ void run_pass(const Machine& machine, const Model& model, const std::vector<Effo
   pass.ran = true;
   std::deque<LoadedLayer> layers;
   std::deque<Rig> rigs;
-  const std::vector<Operator> first = phases.front().operators;
-  const std::vector<Operator> last = phases.back().operators;
+  const std::vector<Operator>& first = phases.front().operators;
+  const std::vector<Operator>& last = phases.back().operators;
   for (std::size_t layer = 0; layer < model.layers.size(); ++layer) {
     const Operator& op =
         first[layer].problem.m < last[layer].problem.m ? last[layer] : first[layer];

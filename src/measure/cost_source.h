@@ -27,6 +27,15 @@ struct ModelledLines {
   std::int64_t written = 0;
 };
 
+// One instruction of a tile's inner loop, by llvm-mca.
+struct LoopStep {
+  std::string instruction;
+  std::int64_t cycle = 0;   // at which it issues, from the end of the iteration before
+  std::int64_t waited = 0;  // since the instruction before it issued
+  std::string cause;        // of that wait
+  double board_cycles = 0;  // for which it holds the vector unit or the load port on the board
+};
+
 // Where a call's cycles go, and one step of K in its tile.
 struct Explanation {
   std::map<std::string, std::int64_t> cycles_by_routine;  // llvm-mca's, of all workers together
@@ -41,6 +50,7 @@ struct Explanation {
   double cycles_a_call = 0;
   double spills_a_k_step = 0;
   std::map<std::string, double> mix_a_k_step;
+  std::vector<LoopStep> loop;  // one iteration; empty if the tile has no loop
 };
 
 struct Modelled {
@@ -147,6 +157,9 @@ class CostSource {
 
   // One sample of each config in turn, for a search.
   virtual std::vector<double> sample(const Problem& problem, std::span<const Config> configs) = 0;
+
+  // A hint that these may be sampled next. A source that can work on several at once does so.
+  virtual void foresee(const Problem& /*problem*/, std::span<const Config> /*configs*/) {}
 
   // The channels that sample() times.
   [[nodiscard]] virtual std::int64_t sampled_n(const Problem& problem) const { return problem.n; }

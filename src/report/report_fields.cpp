@@ -1,6 +1,7 @@
 // The JSON of a report, which docs/report.schema.json describes.
 #include "input/record.h"
 #include "report/report.h"
+#include "result/request_time.h"
 
 namespace rvvtune {
 
@@ -54,6 +55,9 @@ static void fields(Io& io, Report& report) {
   io.word("timing", report.timing, kTimingNames);
   io("build", report.build);
   fields(io, static_cast<RunRecord&>(report));
+  if (const auto request = request_time(report.results); Io::kReads || request) {
+    io.derived("request", [&] { return request; });
+  }
   io.required("results", report.results);
 }
 

@@ -70,10 +70,6 @@ void add_notes(Document& document, const Result& result) {
   for (const std::string& twin : result.twins) {
     note("also stands for " + twin);
   }
-  if (result.search && result.default_config &&
-      result.chosen.median_ns() > result.default_config->median_ns()) {
-    note("slower than default, which the layer as a whole or the search space asks for");
-  }
   if (result.roof && result.roof->share > 1) {
     note("above its roof; the machine may have been busier at the start, when that was measured");
   }
@@ -156,7 +152,9 @@ std::vector<std::string> missing_counters(const Report& report) {
 void add_notes(Document& document, const Report& report) {
   document.add(report.notes, "note: ");
   for (const Result& result : report.results) {
-    add_notes(document, result);
+    if (report.passes.empty() || result.failed_verification()) {
+      add_notes(document, result);
+    }
   }
   if (std::ranges::any_of(report.results,
                           [](const Result& result) { return result.chosen.cut_short(); })) {
@@ -255,6 +253,9 @@ Document summary_of(const Report& report) {
     add_kernel_points(document, *report.user_kernel);
   }
   add_notes(document, report);
+  if (report.passes.empty()) {
+    add_request(document, report);
+  }
   return document;
 }
 

@@ -38,17 +38,19 @@ std::string value_of(const Result& result, const Varied& varied);
 // Which weights a tuning leaves to ggml; empty if none was raced.
 std::string races_text(const Report& report);
 
-// The summary's parts for a deployment, a sweep, a user's kernel and a forward pass.
+// The summary's parts for a deployment, a sweep, a user's kernel, a forward pass and a tuning.
 void add_deployment(Document& document, const Report& report);
 void add_points(Document& document, const Report& report);
 void add_kernel_points(Document& document, const KernelRecord& record);
 void add_passes(Document& document, const Report& report);
+void add_request(Document& document, const Report& report);
 
 // `if_not_timed` is the outcome of a point that has neither a fault nor a time.
 TextTable kernel_points_table(const KernelRecord& record, const char* if_not_timed);
 
-// What `bench --explain` prints; empty if the result has no explanation.
-std::string explanation_of(const Result& result);
+// What --explain prints. A series of two points has those side by side, and any other result is
+// beside `default` if it differs from that.
+std::string explanations_of(const Report& report);
 
 Document verification_table(const std::vector<Check>& checks);
 

@@ -44,6 +44,15 @@ static void fields(Io& io, ModelledLines& lines) {
 }
 
 template <class Io>
+static void fields(Io& io, LoopStep& step) {
+  io("instruction", step.instruction);
+  io("cycle", step.cycle);
+  io("waited", step.waited);
+  io.if_set("for", step.cause);
+  io("board_cycles", step.board_cycles);
+}
+
+template <class Io>
 static void fields(Io& io, Explanation& explanation) {
   io("cycles_by_routine", explanation.cycles_by_routine);
   io("stalls_by_routine", explanation.stalls_by_routine);
@@ -63,6 +72,7 @@ static void fields(Io& io, Explanation& explanation) {
     tile("cycles_a_call", explanation.cycles_a_call);
     tile("spills_a_k_step", explanation.spills_a_k_step);
     tile("mix_a_k_step", explanation.mix_a_k_step);
+    tile.if_set("loop", explanation.loop);
   });
 }
 

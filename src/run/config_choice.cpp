@@ -94,8 +94,11 @@ Config ConfigChoice::on_user_tile(const Problem& problem) const {
       nullptr) {
     throw KernelFault(
         KernelStatus::unsuited,
-        fmt::format("it cannot run {} with {} activations on this machine",
-                    dtype_name(problem.dtype), rvvgemm::type_info(problem.x_type).name));
+        fmt::format("it cannot run {} with {} activations on this machine{}",
+                    dtype_name(problem.dtype), rvvgemm::type_info(problem.x_type).name,
+                    target_.rvv() || loop.kr == 1
+                        ? ""
+                        : fmt::format(", which has no RVV; add --simulate {}", kUsualBoard)));
   }
   if (const Result* const tuned = report_ ? nearest_result(*report_, problem) : nullptr;
       tuned != nullptr && tuned->chosen.config.method == RVVGEMM_METHOD_USER) {

@@ -78,7 +78,7 @@ Report search_layers(Session& session, const ModelRequest& request, const Format
   if (request.prefill_rows() != 0 && request.prefill_rows() != request.batch) {
     selection.rows.push_back(request.prefill_rows());
   }
-  Space space(session.machine());
+  Space space = session.usual_space();
   if (request.threads) {
     space.change("threads", std::to_string(*request.threads));
   }
@@ -175,10 +175,20 @@ Report run_model(Session& session, const ModelRequest& request) {
   std::vector<std::string> configs{"sglang", "default", "tuned"};
   configs.resize(request.report || searches ? 3 : 2);
   std::vector<Pass> passes;
+  std::vector<Result> winners;
   for (const Format& format : request.formats) {
+    const std::size_t earlier = winners.size();
     const Report tuned = searches && !interrupted() ? search_layers(session, request, format)
                                                     : request.report.value_or(Report());
     const ScheduleTable table = schedule_table(tuned);
+    for (const Result& result : searches ? tuned.results : std::vector<Result>()) {
+      // Two recipes may have a weight in common, and it is packed once.
+      if (std::ranges::none_of(std::span(winners).first(earlier), [&](const Result& known) {
+            return known.problem.same_weight(result.problem);
+          })) {
+        winners.push_back(result);
+      }
+    }
     const std::ptrdiff_t first = std::ssize(passes);
     for (const std::string& config : configs) {
       Pass pass = plan_pass(session.machine(), request, format, config,
@@ -215,7 +225,7 @@ Report run_model(Session& session, const ModelRequest& request) {
   for (Pass& pass : passes) {
     pass.add_rest(request.model, roofs, most_threads, request.context, request.tokens.generated);
   }
-  Report report = session.make_report("model", {request.model.name, {}}, roofs, {});
+  Report report = session.make_report("model", {request.model.name, {}}, roofs, std::move(winners));
   report.engine = request.model.engine.name;
   report.guessed = request.model.guessed;
   report.notes = request.model.notes;

@@ -92,6 +92,14 @@ std::vector<NamedFile> Session::inputs(const Model* model, const NamedFile& othe
                         other});
 }
 
+Space Session::usual_space() const {
+  Space space(machine_);
+  if (modelled() && machine_.board->model.at("software_prefetch_share").value == 0) {
+    space.leave_out_prefetch();
+  }
+  return space;
+}
+
 std::size_t Session::least_samples(std::size_t problems) const {
   return modelled() || machine_.emulated ? 1 : samples_to_judge(problems);
 }

@@ -5,6 +5,7 @@
 #include "measure/clock_source.h"
 #include "output/outputs.h"
 #include "report/report.h"
+#include "tuner/space.h"
 #include "userkernel/user_kernel.h"
 
 namespace rvvtune {
@@ -45,6 +46,9 @@ class Session {
   // After start(). Only a session that is not modelled has a clock.
   CostSource& source() { return *source_; }
   ClockSource& clock() { return dynamic_cast<ClockSource&>(*source_); }
+
+  // All that a search may try here, until the user narrows or widens it.
+  [[nodiscard]] Space usual_space() const;
 
   // Of each config, so that `compare` can judge a report of so many problems.
   [[nodiscard]] std::size_t least_samples(std::size_t problems) const;

@@ -92,14 +92,9 @@ std::vector<CoreCost> CoreModel::costs(std::span<const Path* const> paths) {
   return costs;
 }
 
-std::map<std::string, double> CoreModel::mix(const Words& words) {
+Pipeline::Listing CoreModel::disassembled(const Words& words) {
   const std::scoped_lock lock(mutex_);
-  std::map<std::string, double> counts;
-  const std::vector<Pipeline::Listing> listings = pipeline_.disassembled({&words, 1});
-  for (const std::string_view instruction : listings.front()) {
-    ++counts[std::string(instruction.substr(0, instruction.find_first_of(" \t")))];
-  }
-  return counts;
+  return pipeline_.disassembled({&words, 1}).front();
 }
 
 }  // namespace rvvtune

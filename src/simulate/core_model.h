@@ -24,8 +24,12 @@ class CoreModel {
   // What each path adds to the instructions before it. Any number of threads may ask at once.
   std::vector<CoreCost> costs(std::span<const Path* const> paths);
 
-  // How often each mnemonic comes in it.
-  std::map<std::string, double> mix(const Words& words);
+  // It stays valid for as long as this object.
+  Pipeline::Listing disassembled(const Words& words);
+
+  [[nodiscard]] std::vector<Issued> timeline(const Pipeline::Listing& code) const {
+    return pipeline_.timeline(code);
+  }
 
  private:
   Tools tools_;

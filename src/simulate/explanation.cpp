@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "driver/walk.h"
+#include "simulate/inner_loop.h"
 
 namespace rvvtune {
 namespace {
@@ -27,13 +28,28 @@ struct TileCost {
       if (path.cost.part == kTiles) {
         const double runs = times * static_cast<double>(path.runs);
         cost.add(core.costs(std::array{&path}).front(), runs);
-        for (const auto& [mnemonic, count] : core.mix(path.words)) {
-          mix[mnemonic] += runs * count;
+        for (const std::string_view instruction : core.disassembled(path.words)) {
+          mix[std::string(words_of(instruction).front())] += runs;
         }
       }
     }
   }
 };
+
+// All that the tile ran, in order.
+Words words_of_tile(const Simulated& call) {
+  std::map<const PathCost*, const Path*> paths;
+  for (const Path& path : call.paths) {
+    paths[&path.cost] = &path;
+  }
+  Words words;
+  for (const PathCost* cost : call.order) {
+    if (const Words& own = paths.at(cost)->words; cost->part == kTiles) {
+      words.insert(words.end(), own.begin(), own.end());
+    }
+  }
+  return words;
+}
 
 void explain_call(const CallCost& cost, Explanation& found) {
   for (std::size_t part = 0; part < kParts; ++part) {
@@ -77,7 +93,7 @@ Explanation explain(const Executable& program, CoreModel& core, const Machine& m
     alone.threads = 1;
     alone.prefetch = 0;
     alone.kb = k;
-    return LibraryCall(program, core, machine, small, alone).multiply(constants);
+    return LibraryCall(program, core, machine, small, alone).multiply(constants, kWholeInOrder);
   };
   const Simulated twice = tile_of(2 * unit);
   const Simulated four_times = tile_of(4 * unit);
@@ -96,6 +112,8 @@ Explanation explain(const Executable& program, CoreModel& core, const Machine& m
       found.spills_a_k_step += is_spill(mnemonic, plan.kernel->reads_slabs()) ? count : 0;
     }
   }
+  found.loop =
+      inner_loop(core, core.disassembled(words_of_tile(tile_of(8 * unit))), constants.issue);
   explain_call(cost, found);
   return found;
 }

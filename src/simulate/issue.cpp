@@ -3,24 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <vector>
 
 namespace rvvtune {
 namespace {
 
 using Fields = std::vector<std::string_view>;
-
-// The mnemonic, and then the operands: "flw fa0, 8(a1)" has four words.
-Fields words_of(std::string_view text) {
-  Fields words;
-  for (std::size_t end = 0, start = 0; end != std::string_view::npos; start = end + 1) {
-    end = text.find_first_of(" \t,()", start);
-    if (const std::string_view word = text.substr(start, end - start); !word.empty()) {
-      words.push_back(word);
-    }
-  }
-  return words;
-}
 
 double number_at(std::string_view word, std::size_t place) {
   int number = 0;
@@ -67,6 +54,17 @@ double registers_loaded(std::string_view mnemonic, double registers_a_bit) {
 
 }  // namespace
 
+Fields words_of(std::string_view instruction) {
+  Fields words;
+  for (std::size_t end = 0, start = 0; end != std::string_view::npos; start = end + 1) {
+    end = instruction.find_first_of(" \t,()", start);
+    if (const std::string_view word = instruction.substr(start, end - start); !word.empty()) {
+      words.push_back(word);
+    }
+  }
+  return words;
+}
+
 void IssueCounts::add(const IssueCounts& other, double times) {
   for (const auto count :
        {&IssueCounts::vector_cycles, &IssueCounts::vector_loads, &IssueCounts::registers_loaded,
@@ -75,14 +73,15 @@ void IssueCounts::add(const IssueCounts& other, double times) {
   }
 }
 
-IssueCounts count_issue(std::span<const Instruction> instructions) {
+std::vector<IssueCounts> count_issue(std::span<const Instruction> instructions) {
   std::vector<Fields> code(instructions.size());
   std::ranges::transform(instructions, code.begin(), words_of, &Instruction::text);
-  IssueCounts counts;
+  std::vector<IssueCounts> all(code.size());
   double registers_a_bit = 0;
   double free_slots = 0;  // cycles of the last product in which the load port is still idle
   for (std::size_t place = 0; place < code.size(); ++place) {
     const Fields& words = code[place];
+    IssueCounts& counts = all[place];
     if (words[0] == "vsetvli" || words[0] == "vsetivli") {
       registers_a_bit = registers_a_bit_of_width(words);
     } else if (is_vector(words)) {
@@ -98,7 +97,7 @@ IssueCounts count_issue(std::span<const Instruction> instructions) {
       ++counts.iterations;
     }
   }
-  return counts;
+  return all;
 }
 
 double IssueCosts::cycles(const IssueCounts& counts) const {

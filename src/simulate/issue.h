@@ -4,6 +4,7 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace rvvtune {
 
@@ -24,7 +25,11 @@ struct IssueCounts {
   void add(const IssueCounts& other, double times);
 };
 
-IssueCounts count_issue(std::span<const Instruction> instructions);
+// For each instruction.
+std::vector<IssueCounts> count_issue(std::span<const Instruction> instructions);
+
+// The mnemonic, and then the operands: "flw fa0, 8(a1)" has four words.
+std::vector<std::string_view> words_of(std::string_view instruction);
 
 struct IssueCosts {
   double register_load_cycles;

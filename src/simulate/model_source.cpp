@@ -72,13 +72,24 @@ LibraryCall ModelSource::call_of(const Problem& problem, const Config& config) {
   return {program_for(config), core_, machine_, problem, config};
 }
 
-const ModelSource::Nominal& ModelSource::nominal(const Problem& problem, const Config& config) {
-  if (const auto known = nominals_.find({problem, config}); known != nominals_.end()) {
-    return known->second;
+void ModelSource::foresee(const Problem& problem, std::span<const Config> configs) {
+  std::map<Config, std::future<Nominal>> running;
+  for (const Config& config : configs) {
+    if (!nominals_.contains({problem, config}) && !running.contains(config)) {
+      running[config] = std::async(std::launch::async, [this, call = call_of(problem, config)] {
+        const Stopwatch watch;
+        return Nominal{call.multiply(constants_, kQuick).cost, watch.seconds()};
+      });
+    }
   }
-  const Stopwatch watch;
-  const CallCost cost = call_of(problem, config).multiply(constants_, kQuick).cost;
-  return nominals_[{problem, config}] = {cost, watch.seconds()};
+  for (auto& [config, found] : running) {
+    nominals_[{problem, config}] = found.get();
+  }
+}
+
+const ModelSource::Nominal& ModelSource::nominal(const Problem& problem, const Config& config) {
+  foresee(problem, {&config, 1});
+  return nominals_.at({problem, config});
 }
 
 double ModelSource::estimate_ns(const Problem& problem) {

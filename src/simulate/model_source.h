@@ -29,6 +29,7 @@ class ModelSource : public CostSource {
   double estimate_ns(const Problem& problem) override;
   void open(const Workload& /*workload*/, double /*search_seconds*/) override {}
   std::vector<double> sample(const Problem& problem, std::span<const Config> configs) override;
+  void foresee(const Problem& problem, std::span<const Config> configs) override;
   std::vector<Measurement> measure(const Problem& problem, std::span<const Config> configs,
                                    const Effort& effort) override;
   std::vector<Measurement> measure_each(std::span<const Contender> contenders,

@@ -19,6 +19,7 @@ namespace rvvtune {
 struct Extent {
   double to_warm;
   double to_sample;
+  bool keeps_order = false;  // the simulation then lists its paths as they ran
 
   bool operator==(const Extent&) const = default;
 };
@@ -26,6 +27,7 @@ struct Extent {
 inline constexpr Extent kQuick{1, 1};  // enough to compare configs or constants
 inline constexpr Extent kThorough{4, 20};
 inline constexpr Extent kWhole{HUGE_VAL, 0};
+inline constexpr Extent kWholeInOrder{HUGE_VAL, 0, true};
 
 class Pieces {
  public:

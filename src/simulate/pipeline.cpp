@@ -6,6 +6,7 @@
 
 #include "emulate/emulator.h"
 #include "input/error.h"
+#include "input/json.h"
 #include "machine/subprocess.h"
 
 namespace rvvtune {
@@ -41,9 +42,7 @@ std::string output_of(const std::vector<std::string>& command, std::string_view 
   return std::move(finished.out);
 }
 
-// For each region, llvm-mca writes its "Total Cycles:", and under a heading that ends in
-// "Instructions:", a row for each instruction. A row's third column is the reciprocal throughput.
-std::vector<CoreCost> costs_of_regions(const Tools& tools, McaRun run) {
+std::string mca_report(const Tools& tools, McaRun run, const std::vector<std::string>& views) {
   std::string text;
   for (const Pipeline::Listing& region : run) {
     text += "# LLVM-MCA-BEGIN\n";
@@ -53,11 +52,16 @@ std::vector<CoreCost> costs_of_regions(const Tools& tools, McaRun run) {
     }
     text += "# LLVM-MCA-END\n";
   }
-  std::istringstream report(
-      output_of(with_target({tools.mca, "-mtriple=riscv64", "-iterations=1", "-call-latency=1",
-                             "-all-views=false", "-summary-view", "-instruction-info"},
-                            tools),
-                text));
+  std::vector<std::string> command{tools.mca,         "-mtriple=riscv64", "-iterations=1",
+                                   "-call-latency=1", "-all-views=false", "-instruction-info"};
+  command.insert(command.end(), views.begin(), views.end());
+  return output_of(with_target(command, tools), text);
+}
+
+// For each region, llvm-mca writes its "Total Cycles:", and under a heading that ends in
+// "Instructions:", a row for each instruction. A row's third column is the reciprocal throughput.
+std::vector<CoreCost> costs_of_regions(const Tools& tools, McaRun run) {
+  std::istringstream report(mca_report(tools, run, {"-summary-view"}));
   constexpr std::string_view kLabel = "Total Cycles:";
   std::vector<CoreCost> costs;
   double cycles = 0;
@@ -73,7 +77,10 @@ std::vector<CoreCost> costs_of_regions(const Tools& tools, McaRun run) {
           std::getline(report, line);  // the second half of its stand-in
         }
       }
-      costs.push_back({cycles, count_issue(timed)});
+      costs.push_back({cycles, {}});
+      for (const IssueCounts& one : count_issue(timed)) {
+        costs.back().issue.add(one, 1);
+      }
     }
   }
   if (costs.size() != run.size() || !report) {
@@ -126,6 +133,33 @@ std::vector<Pipeline::Listing> Pipeline::disassembled(std::span<const Words> all
     return mapped(words,
                   [this](std::uint32_t word) { return std::string_view(assembly_.at(word)); });
   });
+}
+
+std::vector<Issued> Pipeline::timeline(const Listing& code) const {
+  const Json report =
+      parse_json(mca_report(tools_, {&code, 1},
+                            {"-json", "-timeline", "-timeline-max-cycles=0", "-resource-pressure"}),
+                 tools_.mca);
+  const Json& region = report.at("CodeRegions").at(0);
+  const Json& times = region.at("TimelineView").at("TimelineInfo");
+  const Json& facts = region.at("InstructionInfoView").at("InstructionList");
+  std::vector<Issued> all;
+  std::vector<std::size_t> owners;  // of each of llvm-mca's rows, of which a stand-in has two
+  for (const std::string_view instruction : code) {
+    const std::size_t first = owners.size();
+    owners.insert(owners.end(), stand_in_for(instruction).empty() ? 1 : 2, all.size());
+    all.push_back({std::string(instruction), times.at(first).at("CycleIssued"),
+                   times.at(owners.size() - 1).at("CycleExecuted"),
+                   facts.at(first).at("RThroughput")});
+  }
+  for (const Json& use : region.at("ResourcePressureView").at("ResourcePressureInfo")) {
+    if (const std::size_t row = use.at("InstructionIndex"); row < owners.size()) {  // else a total
+      const std::size_t unit = use.at("ResourceIndex");
+      all[owners[row]].units[report.at("TargetInfo").at("Resources").at(unit)] =
+          use.at("ResourceUsage");
+    }
+  }
+  return all;
 }
 
 std::vector<CoreCost> Pipeline::run(std::span<const Words> all) {

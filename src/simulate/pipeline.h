@@ -25,6 +25,15 @@ struct CoreCost {
   }
 };
 
+// When one instruction runs.
+struct Issued {
+  std::string instruction;
+  std::int64_t issued = 0;
+  std::int64_t finished = 0;
+  double busy_cycles = 0;                    // as in Instruction
+  std::map<std::string, double> units = {};  // the cycles for which it holds each, by LLVM's names
+};
+
 class Pipeline {
  public:
   using Listing = std::vector<std::string_view>;
@@ -32,6 +41,7 @@ class Pipeline {
   explicit Pipeline(const Tools& tools) : tools_(tools) {}
 
   std::vector<CoreCost> run(std::span<const Words> all);
+  [[nodiscard]] std::vector<Issued> timeline(const Listing& code) const;
   std::vector<Listing> disassembled(std::span<const Words> all);
 
  private:

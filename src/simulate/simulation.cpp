@@ -45,7 +45,7 @@ class Simulation {
       }
     }
     cost_.threads = constants_.cycles(cost_.meetings);
-    return {cost_, process_.output(), std::move(tracer_.paths())};
+    return {cost_, process_.output(), std::move(tracer_.paths()), std::move(order_)};
   }
 
  private:
@@ -73,6 +73,10 @@ class Simulation {
         path.pipeline_cycles = cost.cycles;
         path.cycles = cost.board_cycles(constants_.issue);
       }
+    }
+    if (extent_.keeps_order) {
+      std::ranges::transform(worker.thread.trace.steps, std::back_inserter(order_),
+                             &Trace::Step::path);
     }
     if (!worker.thread.trace.steps.empty()) {
       worker.core.take(worker.thread.trace);
@@ -163,6 +167,7 @@ class Simulation {
         next_stage(1);
         started_ = true;
         cost_ = {};
+        order_.clear();
         for (Path& path : tracer_.paths()) {
           path.runs = 0;
         }
@@ -203,6 +208,7 @@ class Simulation {
   bool started_ = false;
   bool stopped_ = false;
   CallCost cost_;
+  std::vector<const PathCost*> order_;
 };
 
 }  // namespace

@@ -26,6 +26,7 @@ struct Simulated {
   CallCost cost;
   std::string output;      // what the program wrote
   std::deque<Path> paths;  // with their runs in the timed part, less those that were left out
+  std::vector<const PathCost*> order;  // of the timed part, if the extent asks for it
 };
 
 // Thread i runs on cores[i]. Any number of threads may call this at once.

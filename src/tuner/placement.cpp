@@ -26,6 +26,9 @@ void add_best_times(CostSource& source, const Job& job, const std::vector<int>& 
       configs.push_back(config);
     }
   }
+  if (!effort.stop()) {
+    source.foresee(job.problem, configs);
+  }
   const auto samples = sample_in_rounds(
       configs.size(), effort,
       [&](std::size_t index) {

@@ -1,6 +1,7 @@
 #include "tuner/search.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "tuner/opening.h"
 
@@ -14,7 +15,33 @@ struct Lane {
   Proposer proposer;
   double seconds = 0;
   bool open = true;
+  std::optional<Config> foreseen = std::nullopt;
 };
+
+// Most trials lose. So a model, which uses one core for a trial, is told what would come next then.
+void foresee(CostSource& source, Lane& lane, Standings standings, std::size_t job,
+             const Config& config) {
+  if (std::exchange(lane.foreseen, std::nullopt) != config) {
+    standings.add(job, {config, TrialStatus::timed, std::numeric_limits<double>::max(), 1, ""});
+    lane.foreseen = Proposer(lane.proposer).next(standings, job);
+    source.foresee(standings.jobs()[job].problem,
+                   std::array{config, lane.foreseen.value_or(config)});
+  }
+}
+
+// Of the weight's time in a request, with a floor so that every problem is tuned.
+double share_of(const Standings& standings, std::size_t job) {
+  const auto time_of = [&](std::size_t one) {
+    const Trial* const leader = standings.leader(one);
+    return leader != nullptr ? standings.jobs()[one].calls * leader->cost_ns : 0;
+  };
+  const std::size_t jobs = standings.jobs().size();
+  double total = 0;
+  for (std::size_t other = 0; other < jobs; ++other) {
+    total += time_of(other);
+  }
+  return time_of(job) == 0 ? 1 : std::max(time_of(job) / total, 0.5 / static_cast<double>(jobs));
+}
 
 std::vector<Config> first_configs(const Target& target, const Problem& problem,
                                   const SearchOptions& options) {
@@ -107,7 +134,8 @@ Config SearchOptions::baseline(std::string_view name, const Target& target,
 
 std::vector<std::size_t> search(CostSource& source, const Space& space,
                                 const SearchOptions& options, double until_seconds,
-                                const SearchHooks& hooks, Standings& standings) {
+                                std::span<const std::size_t> most_trials, const SearchHooks& hooks,
+                                Standings& standings) {
   const Target& target = source.machine().target;
   std::vector<Lane> lanes;
   std::vector<std::size_t> sizes;
@@ -140,15 +168,17 @@ std::vector<std::size_t> search(CostSource& source, const Space& space,
   };
   ensure_a_winner();
 
-  // The problems take turns by time, or by trials where that must not depend on a clock.
+  // The problems take turns by their shares of the time, or by trials where that must not depend on
+  // a clock.
   const auto spent = [&](std::size_t job) {
-    return options.trials ? static_cast<double>(standings.trials(job).size()) : lanes[job].seconds;
+    return options.trials ? static_cast<double>(standings.trials(job).size())
+                          : lanes[job].seconds / share_of(standings, job);
   };
   while (!hooks.stop() && source.seconds() < until_seconds) {
     std::optional<std::size_t> turn;
     for (std::size_t job = 0; job < lanes.size(); ++job) {
-      const bool open =
-          lanes[job].open && standings.trials(job).size() < options.trials.value_or(SIZE_MAX);
+      const bool open = lanes[job].open &&
+                        (most_trials.empty() || standings.trials(job).size() < most_trials[job]);
       turn = open && (!turn || spent(job) < spent(*turn)) ? job : turn;
     }
     if (!turn) {
@@ -160,6 +190,10 @@ std::vector<std::size_t> search(CostSource& source, const Space& space,
     if (!config) {
       lane.open = false;
       continue;
+    }
+    if (source.exact() &&
+        (most_trials.empty() || standings.trials(*turn).size() + 1 < most_trials[*turn])) {
+      foresee(source, lane, standings, *turn, *config);
     }
     try_config(*turn, *config);
     lane.seconds += source.seconds() - start;

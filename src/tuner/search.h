@@ -15,6 +15,8 @@ struct SearchOptions {
   Strategy strategy = Strategy::guided;
   std::uint64_t seed = 1;
   std::optional<std::size_t> trials;  // for each problem
+  // If set, the problems share so many by their time in a request, and `trials` is the most of one.
+  std::optional<std::size_t> trials_in_all = std::nullopt;
   std::optional<int> baseline_threads;
   std::function<std::vector<Config>(const Problem&)> start_from = [](const Problem&) {
     return std::vector<Config>();
@@ -37,9 +39,10 @@ struct SearchHooks {
 
 // Adds trials to `standings` until the source's clock reaches `until_seconds`, the trials run out
 // or the space does. Where `default` may not win, one config that may is tried however little time
-// there is. Gives the number of candidates of each job.
+// there is. `most_trials` are by job, or else empty. Gives the number of candidates of each job.
 std::vector<std::size_t> search(CostSource& source, const Space& space,
                                 const SearchOptions& options, double until_seconds,
-                                const SearchHooks& hooks, Standings& standings);
+                                std::span<const std::size_t> most_trials, const SearchHooks& hooks,
+                                Standings& standings);
 
 }  // namespace rvvtune

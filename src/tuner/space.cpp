@@ -85,6 +85,8 @@ void Space::narrow_to_sglang() {
   sglang_only_ = true;
 }
 
+void Space::leave_out_prefetch() { values_[index_of(&Config::prefetch)].list = {0}; }
+
 void Space::fix_placement(Placement placement) { set("placement", {static_cast<int>(placement)}); }
 
 void Space::change(const Field& file) {

@@ -23,6 +23,9 @@ class Space {
   void change(const Field& file);
   void change(std::string_view parameter, std::string_view list);
 
+  // For a model in which the core follows no hint. The user may still give values.
+  void leave_out_prefetch();
+
   void fix_placement(Placement placement);
 
   // Sorted. A parameter has its values even where they suit no problem.

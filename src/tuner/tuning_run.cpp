@@ -21,6 +21,16 @@ constexpr double kMostFinalsSeconds = 20;
 constexpr double kPlayOffShare = 0.12;
 constexpr double kModelledFinalsSeconds = 6;  // for the ranges of one job's winner and default
 
+// Where problems share the trials, each gets enough for one step along every parameter.
+constexpr std::size_t kLeastSharedTrials = 10;
+
+// All that any problem is sure to get.
+double assured_trials(const SearchOptions& options) {
+  return options.trials_in_all ? kLeastSharedTrials
+         : options.trials      ? static_cast<double>(*options.trials)
+                               : HUGE_VAL;
+}
+
 class TuningRun {
  public:
   TuningRun(CostSource& source, const std::vector<WeightJobs>& weights, Space space,
@@ -30,8 +40,7 @@ class TuningRun {
         weights_(weights),
         space_(std::move(space)),
         options_(std::move(options)),
-        limits_{budget_seconds.value_or(HUGE_VAL),
-                options_.trials ? static_cast<double>(*options_.trials) : HUGE_VAL},
+        limits_{budget_seconds.value_or(HUGE_VAL), assured_trials(options_)},
         end_seconds_(limits_.seconds - journal.seconds_spent()),
         journal_(journal),
         hooks_(hooks),
@@ -50,6 +59,7 @@ class TuningRun {
       settle_placement(first_of_all != nullptr ? *first_of_all : weights_.front());
     }
     const std::vector<double> shares = budget_shares();
+    share_trials();
     std::vector<Result> results;
     for (weight_ = 0; weight_ < weights_.size(); ++weight_) {
       const std::optional<Journal::Finished> earlier = journal_.results_of(weight_);
@@ -139,6 +149,31 @@ class TuningRun {
     space_.fix_placement(options_.placement);
   }
 
+  double request_ns(const Job& job) {
+    return hooks_.interrupted() ? 0 : job.calls * source_.estimate_ns(job.problem);
+  }
+
+  void share_trials() {
+    const bool shared = options_.trials_in_all.has_value();
+    double total = 1;
+    for (const WeightJobs& weight : weights_) {
+      for (const Job& job : weight.jobs) {
+        total += shared ? request_ns(job) : 0;
+      }
+    }
+    for (const WeightJobs& weight : weights_) {
+      std::vector<std::size_t>& own = most_trials_.emplace_back();
+      for (const Job& job : options_.trials ? weight.jobs : std::vector<Job>()) {
+        const double by_time =
+            shared ? static_cast<double>(*options_.trials_in_all) * request_ns(job) / total
+                   : HUGE_VAL;
+        own.push_back(static_cast<std::size_t>(std::min(
+            std::max<double>(by_time, kLeastSharedTrials), static_cast<double>(*options_.trials))));
+        planned_trials_ += own.back();
+      }
+    }
+  }
+
   // By each weight's share of a request's time, with a floor so that the small ones are tuned too.
   std::vector<double> budget_shares() {
     std::vector<double> shares(weights_.size(), 1);
@@ -147,7 +182,7 @@ class TuningRun {
     }
     for (std::size_t i = 0; i < weights_.size(); ++i) {
       for (const Job& job : weights_[i].jobs) {
-        shares[i] += hooks_.interrupted() ? 0 : job.calls * source_.estimate_ns(job.problem);
+        shares[i] += request_ns(job);
       }
     }
     const double floor =
@@ -176,8 +211,8 @@ class TuningRun {
     std::optional<double> left = end_seconds_ - source_.seconds();
     if (end_seconds_ == HUGE_VAL) {
       constexpr double kEnoughToTell = 0.05;
-      const double within = static_cast<double>(standings.trials(0).size()) / limits_.trials;
-      done = (static_cast<double>(weight_) + within) / static_cast<double>(weights_.size());
+      done = std::min(1.0, static_cast<double>(trials_) /
+                               static_cast<double>(std::max<std::size_t>(1, planned_trials_)));
       left =
           done < kEnoughToTell ? std::nullopt : std::optional(source_.seconds() * (1 / done - 1));
     }
@@ -208,8 +243,8 @@ class TuningRun {
       tell("searching", standings);
     };
     SearchHooks hooks{.ended = record, .stop = hooks_.interrupted};
-    const auto candidates =
-        search(source_, space_, options_, until - finals - play_off_seconds, hooks, standings);
+    const auto candidates = search(source_, space_, options_, until - finals - play_off_seconds,
+                                   most_trials_[weight_], hooks, standings);
 
     tell("timing the finalists", standings);
     hooks.stop = stop_at(last_moment());
@@ -244,6 +279,8 @@ class TuningRun {
   Journal& journal_;
   const TuningHooks& hooks_;
   std::size_t trials_;
+  std::vector<std::vector<std::size_t>> most_trials_;  // by weight, and by job if there is a limit
+  std::size_t planned_trials_ = 0;
   std::size_t weight_ = 0;
 };
 

@@ -105,7 +105,7 @@ void Kit::build(const std::string& file, const Settings& macros,
   const std::string object = folder / "tile.o";
   std::vector<std::string> words{"-I", folder_ / "include",
                                  "-o", object,
-                                 "-x", "c++",
+                                 "-x", is_assembly(file) ? "assembler-with-cpp" : "c++",
                                  "-c", file.find_first_of("-@") == 0 ? "./" + file : file};
   for (const auto& [name, value] : macros) {
     words.push_back(fmt::format("-D{}={}", name, value));

@@ -13,6 +13,8 @@ struct KernelFault : std::runtime_error {
   KernelStatus status;
 };
 
+inline bool is_assembly(const std::string& file) { return file.ends_with(".S"); }
+
 class Kit {
  public:
   // For this machine, or with a simulation's tools for riscv64. $RVVGEMM_CXX names the compiler.

@@ -13,10 +13,15 @@ namespace {
 
 rvvgemm::user::Tile tile_of(RunnerProcess& runner) {
   const std::vector<double> numbers = runner.ask({Verb::describe}).numbers;
+  if (numbers.empty()) {
+    throw KernelFault(KernelStatus::not_compiled,
+                      "error: RVVGEMM_TILE names a dtype or an LMUL that its kind of call has not; "
+                      "see docs/own-kernel.md");
+  }
   const auto at = [&numbers](std::size_t index) {
     return static_cast<std::int32_t>(numbers.at(index));
   };
-  return {at(0), at(1), at(2), at(3), at(4), {}};
+  return {at(0), static_cast<rvvgemm::user::Form>(at(1)), at(2), at(3), nullptr, {}};
 }
 
 void require_contract(RunnerProcess& runner) {
@@ -68,6 +73,10 @@ UserKernel::UserKernel(const std::string& file, std::vector<Varied> macros, Mach
       kit_(tools_, "--kernel"),
       record_{file, {}} {
   const std::string text = read_file(file, kMostSettingsBytes);
+  if (file.ends_with(".s")) {
+    throw InputError("{}: a tile in assembly needs the preprocessor, so its name must end in .S",
+                     file);
+  }
   for (const Varied& macro : macros_) {
     if (!mentions(text, macro.name)) {
       say_(fmt::format("warning: {} does not mention {}, so its values may change nothing", file,
@@ -86,13 +95,14 @@ UserKernel::UserKernel(const std::string& file, std::vector<Varied> macros, Mach
       note_fault(point, fault);
     }
   }
-  const bool misplaced =
-      !tools_ && !machine_.target.rvv() && text.find("riscv_vector.h") != std::string::npos;
+  const bool misplaced = !tools_ && !machine_.target.rvv() &&
+                         (is_assembly(file) || text.find("riscv_vector.h") != std::string::npos);
   throw InputError("{} could not be built{}", file,
                    misplaced
                        ? std::string("; this machine has no RVV, so add --simulate ") + kUsualBoard
                    : text.find("RVVGEMM_TILE") == std::string::npos
-                       ? "; it must end with RVVGEMM_TILE, from rvvgemm/tile.h"
+                       ? fmt::format("; it must end with RVVGEMM_TILE, from rvvgemm/{}.h",
+                                     is_assembly(file) ? "tile_asm" : "tile")
                        : "");
 }
 

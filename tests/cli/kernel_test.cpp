@@ -7,8 +7,9 @@ namespace {
 class OwnKernel : public Cli {
  protected:
   OwnKernel() {
-    std::filesystem::copy(RVVGEMM_SOURCE "/tests/userkernel/tiles/plain.cpp", folder / "plain.cpp");
-    std::filesystem::copy(RVVGEMM_SOURCE "/examples/my_tile.cpp", folder / "my_tile.cpp");
+    for (const char* const source : {"/tests/userkernel/tiles", "/examples"}) {
+      std::filesystem::copy(std::string(RVVGEMM_SOURCE) + source, folder / ".");
+    }
   }
 
   static std::vector<std::string> statuses(const Json& report) {
@@ -119,10 +120,17 @@ TEST_F(OwnKernel, AMistypedMacroGetsAWarning) {
 
 TEST_F(OwnKernel, BadInputIsRefused) {
   folder.write("empty.cpp", "");
+  folder.write("lower.s", "");
+  folder.write("unknown.S",
+               "#include <rvvgemm/tile_asm.h>\n.macro tile rows\nret\n.endm\n"
+               "RVVGEMM_TILE(tile, 2, 4, q9_9, BLOCK)\n");
   for (const auto& [line, words] : std::map<std::string, std::string>{
            {"bench --kernel missing.cpp", "missing.cpp"},
            {"bench --kernel empty.cpp", "must end with RVVGEMM_TILE"},
            {"bench -D ROWS=4", "give --kernel"},
+           {"bench --kernel lower.s", "must end in .S"},
+           {"bench --kernel unknown.S", "names a dtype or an LMUL that"},
+           {"bench --kernel blocks.cpp -D DTYPE=BF16", "names a dtype or an LMUL that"},
            {"bench --kernel plain.cpp -D A=1;B", "one word or number"},
            {"bench --kernel plain.cpp -D LMUL=3", "LMUL is 2, 4 or 8"},
            {"bench --kernel plain.cpp --dtype q4_0", "is a tile for fp32"},
@@ -132,6 +140,48 @@ TEST_F(OwnKernel, BadInputIsRefused) {
     EXPECT_EQ(ended.status, 2) << line;
     EXPECT_TRUE(has(ended.err, words));
   }
+}
+
+TEST_F(OwnKernel, ATileOnBlocksVerifiesAndItsFaultsAreNamed) {
+  if (!can_simulate()) {
+    GTEST_SKIP() << "there is no riscv64 build beside this one";
+  }
+  const std::string verify = "verify --simulate k1 --m 7 --n 70 --k 512 --kernel ";
+  EXPECT_EQ(json_of(verify + "q4_0_tile.cpp")["verified"], true);
+  EXPECT_EQ(json_of(verify + "blocks.cpp -D DTYPE=Q4_K -D CALL=MatrixCall")["verified"], true);
+  EXPECT_TRUE(has(run(verify + "blocks.cpp -D READS_ON=128").out, "past the end of x,"));
+  EXPECT_TRUE(has(run(verify + "blocks.cpp -D CALL=MatrixCall -D ROUNDS_TWICE=1").out,
+                  "not those of the other cores"));
+}
+
+// The one that waits for each step's operands loads them just before the products that need them.
+TEST_F(OwnKernel, TwoTilesInAssemblyAreExplainedSideBySide) {
+  if (!can_simulate()) {
+    GTEST_SKIP() << "there is no riscv64 build beside this one";
+  }
+  const Ended ended =
+      run("bench --simulate k1 --explain --kernel q4_0_matrix_tile.S -D AHEAD=0,1 --m 16 --n 64 "
+          "--k 512 --threads 1 --output r.json");
+  ASSERT_EQ(ended.status, 0) << ended.err;
+  EXPECT_TRUE(has(ended.out, "A: waited for") && has(ended.out, "B: waited for"));
+  const Json report = Json::parse(text_of("r.json"));
+  std::vector<int> waits_for_loads;
+  for (const Json& result : report["results"]) {
+    const Json& tile = result["explain"]["tile"];
+    int products = 0;
+    int cycles = 0;
+    int& waits = waits_for_loads.emplace_back();
+    for (const Json& step : tile["loop"]) {
+      const bool multiplies = step["instruction"].get<std::string>().starts_with("vmadot");
+      products += multiplies ? 1 : 0;
+      waits += multiplies && step.value("for", "") == "v26 from vl2r.v" ? 1 : 0;
+      EXPECT_EQ(step["cycle"], cycles += step["waited"].get<int>());
+    }
+    EXPECT_EQ(products, 16);
+    // An iteration is one of four parts, for 32 values of k.
+    EXPECT_NEAR(cycles, tile["cycles_a_k_step"].get<double>() * 32 / 4, 2);
+  }
+  EXPECT_EQ(waits_for_loads, (std::vector{3, 0}));
 }
 
 TEST_F(OwnKernel, TheModelSeesAnEditAndItsSpills) {

@@ -23,7 +23,7 @@ QUESTION = re.compile(r"(==|!=|case) RVVGEMM_(FP32|BF16|FP16|W8A8|W4A8|W4A8_ZP|I
 OF_THE_K1 = re.compile(r"\bk1\b|matrix.unit|\bime(\b|_)|vmadot|METHOD_MATRIX|matrix_(cores|macs)", re.IGNORECASE)
 HOMES_OF_THE_K1 = ("kernels/cpu", "kernels/ime", "emulate")
 KNOW_THE_K1 = {
-    "src/kernels/include/rvvgemm.h", "src/kernels/api/api.cpp",  # its public names
+    "src/kernels/include/rvvgemm.h", "src/kernels/include/rvvgemm/block_tile.h", "src/kernels/api/api.cpp",  # its public names
     "src/kernels/driver/backends.cpp", "src/kernels/driver/default_config.cpp",  # its rows, and when they pay
     "src/machine/board.cpp", "src/machine/units.cpp", "src/cli/info.cpp",  # profiles, reports and `info`
     "integrations/adapter/choice.cpp",
@@ -56,7 +56,7 @@ class Structure(unittest.TestCase):
         self.assertEqual({folder_of(path) for path in paths}, LEVEL.keys())
         self.assertEqual([f"{path}: {fault}" for path in paths for fault in faults_of(path, path.read_text())], [])
 
-    def test_eight_files_outside_its_homes_know_the_k1(self):
+    def test_nine_files_outside_its_homes_know_the_k1(self):
         paths = [path for path in (*SRC.rglob("*"), *SRC.with_name("integrations").rglob("*"))
                  if path.suffix in (".h", ".cpp", ".py") and not any(path.is_relative_to(SRC / home) for home in HOMES_OF_THE_K1)]
         self.assertEqual({str(path.relative_to(SRC.parent)) for path in paths if OF_THE_K1.search(path.read_text())}, KNOW_THE_K1)

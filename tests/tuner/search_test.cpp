@@ -73,6 +73,20 @@ TEST_F(Search, AShortSearchStillVariesEveryParameter) {
   }
 }
 
+TEST_F(Search, SharedTrialsGoWhereTheTimeIs) {
+  RecordedSource source(machine, flat, 1);
+  weights = {{{{"small", "prefill", problem, 1}}, {}},
+             {{{"large", "prefill", problem.with_n(1024), 30},
+               {"large", "decode", problem.with_n(1024).with_m(1), 69}},
+              {}}};
+  options.trials = 50;
+  options.trials_in_all = 100;
+  const std::vector<Json> results = tune(source);
+  EXPECT_EQ(results.at(0)["trials"].size(), 10U);
+  EXPECT_NEAR(results.at(1)["trials"].size(), 30, 1);
+  EXPECT_EQ(results.at(2)["trials"].size(), 50U);
+}
+
 TEST_F(Search, LosersGetFewSamplesAndCloseOnesMany) {
   RecordedSource source(
       machine, [](const Problem&, const Config& c) { return c.unroll == 8 ? 1e6 : 2e6; }, 1);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/routines.h"
+#include "rvvgemm/block_tile.h"
 
 namespace rvvgemm {
 
@@ -63,6 +64,7 @@ struct Variant {
   int least_rows = 0;      // for `default`: with fewer, its staging costs more than it saves
   std::size_t part_n = 0;  // a tile goes through its activations once for each so many channels
   double (*peak)(std::size_t rounds) = nullptr;  // as Probes::multiply
+  SlabFormat slabs = {};
 };
 
 // One way to run one format. Its routines are null in a build for another processor, which can
@@ -82,6 +84,8 @@ struct Kernel {
   // For `default`, of a tile for one row. Up to so many rows it runs once for each, on a block in
   // L1. It then reads memory more evenly than a kernel that stages the block first.
   int repeats = 0;
+
+  SlabFormat slabs = {};  // if a user's tile can read them, which it can for GGUF's formats on RVV
 
   [[nodiscard]] constexpr bool reads_slabs() const {
     return staged_bytes != 0 && loop.kr == kSlabK;

@@ -42,6 +42,14 @@ const Kernel* find_kernel(const Target& target, rvvgemm_dtype dtype, rvvgemm_met
   return target.features.has(own.needs) ? find_in(own.kernels) : nullptr;
 }
 
+Kernel rvv_kernel_on_slabs(rvvgemm_dtype dtype, bool with_variant) {
+  const Backend& own = with_variant ? rvv::ime::kBackend : rvv::kBackend;
+  Kernel kernel = *std::ranges::find_if(
+      own.kernels, [dtype](const Kernel& one) { return one.dtype == dtype && one.reads_slabs(); });
+  kernel.needs = own.needs;
+  return kernel;
+}
+
 const Variant* find_variant(const Target& target, rvvgemm_dtype dtype) {
   const Kernel* const kernel =
       find_kernel(target, dtype, RVVGEMM_METHOD_MATRIX, format_of(dtype).usual_x_type);

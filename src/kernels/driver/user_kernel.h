@@ -6,7 +6,7 @@
 
 namespace rvvgemm {
 
-// Null if the program was linked with none.
+// Null if the program was linked with none, or with one whose dtype has no such contract.
 const Kernel* user_kernel();
 
 // For a program that plans for a tile which runs elsewhere, perhaps on another processor. It must

@@ -20,14 +20,17 @@ constexpr Kernel with_unit(Kernel kernel, StageFn stage, const TileTable* tiles,
   return kernel;
 }
 
-constexpr auto kRows =
-    joined(std::array{with_unit(kW8a8OnSlabs, RVV(stage_w8a8), RVV(kExactTiles), kExactPartN),
-                      with_unit(kW4a8OnSlabs, RVV(stage_w4a8), RVV(kGroupTiles)),
-                      with_unit(kZeroPointsOnSlabs, RVV(stage_w4a8_zp), RVV(kGroupTiles))},
-           by_block<Kernel>([]<class Block>(Block) {
-             return with_unit(kBlockOnSlabs<Block>, RVV(stage_through<BlockStagers, Block>),
-                              RVV(kBlockTiles[block_index(Block::kId)]));
-           }));
+constexpr auto kRows = joined(
+    std::array{with_unit(kW8a8OnSlabs, RVV(stage_w8a8), RVV(kExactTiles), kExactPartN),
+               with_unit(kW4a8OnSlabs, RVV(stage_w4a8), RVV(kGroupTiles)),
+               with_unit(kZeroPointsOnSlabs, RVV(stage_w4a8_zp), RVV(kGroupTiles))},
+    by_block<Kernel>([]<class Block>(Block) {
+      Kernel kernel = with_unit(kBlockOnSlabs<Block>, RVV(stage_through<BlockStagers, Block>),
+                                RVV(kBlockTiles[block_index(Block::kId)]));
+      constexpr SlabForm kForm = kUnitSlabsOf<Block>;
+      kernel.variant.slabs = kForm.described(Block::kK, unit_slab(kForm));
+      return kernel;
+    }));
 
 }  // namespace
 

@@ -62,6 +62,11 @@ struct SlabForm {
             scaled ? sizeof(float) : 0};
   }
 
+  [[nodiscard]] constexpr SlabFormat described(std::size_t block_k, const Slab& places) const {
+    return {block_k, level_bytes(),  sub_scales,    sub_mins,   mins,
+            bias,    places.numbers, places.scales, places.size};
+  }
+
   // A tile runs as two of at most 4 rows. That suits a variant whose tile has 8.
   [[nodiscard]] constexpr Loop loop() const {
     const Sums of_words = scaled ? Sums::f32 : Sums::i32;

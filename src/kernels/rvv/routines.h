@@ -71,13 +71,14 @@ void read_probe(const std::byte* data, std::size_t bytes, std::size_t streams);
 
 // The rows on slabs, which kernels with a variant share.
 constexpr Kernel slab_kernel(rvvgemm_dtype dtype, const SlabForm& form, const TileTable* tiles,
-                             StageFn stage) {
+                             StageFn stage, std::size_t block_k = 0) {
   return {.dtype = dtype,
           .method = RVVGEMM_METHOD_SLABS,
           .loop = form.loop(),
           .tiles = tiles,
           .stage = stage,
-          .staged_bytes = form.level_bytes()};
+          .staged_bytes = form.level_bytes(),
+          .slabs = form.described(block_k, form.slab())};
 }
 
 inline constexpr Kernel kW8a8OnSlabs =
@@ -89,6 +90,6 @@ inline constexpr Kernel kZeroPointsOnSlabs =
 template <class Block>
 inline constexpr Kernel kBlockOnSlabs =
     slab_kernel(Block::kId, kSlabsOf<Block>, RVV(kBlockSlabTiles[block_index(Block::kId)]),
-                RVV(stage_through<BlockStagers, Block>));
+                RVV(stage_through<BlockStagers, Block>), Block::kK);
 
 }  // namespace rvvgemm::rvv

@@ -4,9 +4,9 @@
 
 #include <cstdio>
 
+#include "driver/user_kernel.h"
 #include "input/record.h"
 #include "measure/clock_source.h"
-#include "rvvgemm/tile.h"
 #include "userkernel/messages.h"
 #include "userkernel/runner/contract.h"
 
@@ -26,12 +26,14 @@ class Server {
  public:
   Answer answer(const Request& asked) {
     const rvvgemm::user::Tile& tile = rvvgemm_user_tile;
+    const rvvgemm::Kernel* const kernel = rvvgemm::user_kernel();
     switch (asked.verb) {
       case Verb::describe:
-        return {{1.0 * tile.dtype, 1.0 * tile.x_bytes, 1.0 * tile.w_bytes, 1.0 * tile.rows,
-                 1.0 * tile.lmul}};
+        return kernel == nullptr ? Answer()
+                                 : Answer{{1.0 * kernel->dtype, 1.0 * static_cast<int>(tile.form),
+                                           1.0 * tile.rows, 1.0 * tile.lmul}};
       case Verb::check:
-        return {.outcome = check_contract(machine_.target)};
+        return {.outcome = check_contract(machine_)};
       case Verb::start:
         start(asked.numbers.at(0), asked.effort.seconds);
         return {};
@@ -59,7 +61,7 @@ class Server {
         return {.check = Check{"", asked.problems.at(0), asked.configs.at(0), "",
                                source_->verify(asked.problems.at(0), asked.configs.at(0))}};
       case Verb::roofs:
-        return {.roofs = source_->roofs({&tile.dtype, 1}, asked.numbers, asked.effort.seconds)};
+        return {.roofs = source_->roofs({&kernel->dtype, 1}, asked.numbers, asked.effort.seconds)};
       case Verb::pack:
         return {{source_->pack_ns(asked.problems.at(0), asked.configs.at(0))}};
       default:

@@ -1,4 +1,5 @@
-// The contract for a tile of your own. examples/my_tile.cpp is a whole one.
+// The contract for a tile of your own. examples/my_tile.cpp is a whole one. block_tile.h has the
+// contract for GGUF's formats, and tile_asm.h says how to write either in assembly.
 //
 // A tile is the innermost loop of a matrix product. For r < Rows and c < columns, it computes
 //
@@ -53,23 +54,32 @@ template <>  // it runs only when the activations are FP16
 struct TileCall<RVVGEMM_FP16, _Float16> : TileOperands<_Float16, _Float16, float> {};
 #endif
 
-// What RVVGEMM_TILE makes of a tile, for the library.
+struct SlabFormat;
+
+// What RVVGEMM_TILE makes of a tile, for the library. tile_asm.h has the same layouts.
 namespace user {
 
-using Operands = TileOperands<void, void, void>;
+enum class Form : std::int32_t { plain, halves, blocks, unit };  // NOLINT(performance-enum-size)
+
+struct Operands {
+  TileOperands<void, void, void> common;
+  const float* x_scales;
+  std::size_t last;
+  const SlabFormat* format;
+};
 
 struct Tile {
   rvvgemm_dtype dtype;
-  std::int32_t x_bytes;
-  std::int32_t w_bytes;
+  Form form;
   std::int32_t rows;
   std::int32_t lmul;
+  const char* dtype_name;                        // from assembly, in place of `dtype`
   std::array<void (*)(const Operands&), 8> run;  // by rows - 1
 };
 
 template <class Activation, class Weight, class Sum>
-[[gnu::always_inline]] inline void fill(TileOperands<Activation, Weight, Sum>& typed,
-                                        const Operands& given) {
+[[gnu::always_inline]] inline void fill_common(TileOperands<Activation, Weight, Sum>& typed,
+                                               const TileOperands<void, void, void>& given) {
   typed = {static_cast<const Activation*>(given.x),
            static_cast<const Weight*>(given.w),
            given.w_stride,
@@ -81,24 +91,37 @@ template <class Activation, class Weight, class Sum>
            given.sums_stride};
 }
 
+template <class Call>
+struct Kind;
+
+template <rvvgemm_dtype Dtype, class Activation>
+struct Kind<TileCall<Dtype, Activation>> {
+  using Call = TileCall<Dtype, Activation>;
+  static constexpr rvvgemm_dtype kDtype = Dtype;
+  static constexpr Form kForm = sizeof(*Call::x) == 2 ? Form::halves : Form::plain;
+
+  [[gnu::always_inline]] static void fill(Call& call, const Operands& given) {
+    fill_common(call, given.common);
+  }
+};
+
 template <class Call, void (*Function)(const Call&)>
 [[gnu::flatten]] void run(const Operands& given) {
   Call call{};
-  fill(call, given);
+  Kind<Call>::fill(call, given);
   Function(call);
 }
 
-template <int Lmul, class Functions, rvvgemm_dtype Dtype, class Activation, int... Index>
-consteval Tile describe(void (* /*of_one_row*/)(const TileCall<Dtype, Activation>&),
+template <int Lmul, class Functions, class Call, int... Index>
+consteval Tile describe(void (* /*of_one_row*/)(const Call&),
                         std::integer_sequence<int, Index...> /*rows*/) {
   static_assert(sizeof...(Index) >= 1 && sizeof...(Index) <= 8, "a tile has 1 to 8 rows");
   static_assert(Lmul == 2 || Lmul == 4 || Lmul == 8, "a tile's LMUL is 2, 4 or 8");
-  using Call = TileCall<Dtype, Activation>;
-  return {Dtype,
-          sizeof(*Call::x),
-          sizeof(*Call::w),
+  return {Kind<Call>::kDtype,
+          Kind<Call>::kForm,
           sizeof...(Index),
           Lmul,
+          nullptr,
           {run<Call, Functions::template kOfRows<Index + 1>>...}};
 }
 
