@@ -23,7 +23,7 @@ function(test_program name library)
   target_link_libraries(${name} PRIVATE ${library} GTest::gtest_main rvvtune_test_options)
   target_compile_definitions(${name} PRIVATE RVVGEMM_SOURCE="${PROJECT_SOURCE_DIR}"
     RVVGEMM_PROGRAM="${PROJECT_BINARY_DIR}/rvvgemm-tune")
-  rvvgemm_join_units(${name} 0 19000 ".")
+  rvvgemm_join_units(${name} 0 18000 ".")
   add_dependencies(test-programs ${name})
 endfunction()
 

@@ -198,7 +198,9 @@ TEST(CacheRules, BothChoicesOfDefaultKeepThem) {
     EXPECT_LE(touches.largest_span + 4 * total_bytes(touches.scratch), 320U << 10);
     EXPECT_EQ(total_bytes(touches.weights), share_of_weights(plan));
     EXPECT_FALSE(overlap(touches.weights));
-    EXPECT_GE(mean_run(touches.weights), 16U << 10);
+    EXPECT_GE(mean_run(touches.weights),
+              std::min<std::size_t>(16U << 10,
+                                    rvvgemm::geometry_of(plan.shape, plan.layout).panel_stride));
     EXPECT_EQ(total_bytes(touches.prefetches), 0U);
     EXPECT_TRUE(touches.aligned);
   });

@@ -91,8 +91,9 @@ TEST(Verification, QuantisingLossIsReportedAndNotJudged) {
 
 TEST(Verification, AReducedProblemKeepsItsRemainders) {
   const Problem large{.m = 203, .n = 50257, .k = 8967};
-  const Config config =
+  Config config =
       named_config("default", {{rvvgemm::Feature::rvv, rvvgemm::Feature::zvfh}, 256, 8}, large);
+  config.mb = 64;
   const Problem reduced = reduced_problem(large, config, 1e6);
   EXPECT_EQ(std::tuple(reduced.m, reduced.n, reduced.k),
             std::tuple(2 * 64 + 11, 64 + 17, 2 * 64 + 7));

@@ -7,7 +7,13 @@
 namespace rvvtune::test {
 namespace {
 
-IssueCounts counts_of(const std::vector<Instruction>& loop) { return count_issue(loop); }
+IssueCounts counts_of(const std::vector<Instruction>& loop) {
+  IssueCounts all;
+  for (const IssueCounts& one : count_issue(loop)) {
+    all.add(one, 1);
+  }
+  return all;
+}
 
 TEST(Simulation, AScalarLoadHidesOnlyUnderAProductAndWellBeforeItsUse) {
   const Instruction load{"flw\tfa0, 8(a1)", 0.5};

@@ -83,7 +83,7 @@ TEST_F(Search, SharedTrialsGoWhereTheTimeIs) {
   options.trials_in_all = 100;
   const std::vector<Json> results = tune(source);
   EXPECT_EQ(results.at(0)["trials"].size(), 10U);
-  EXPECT_NEAR(results.at(1)["trials"].size(), 30, 1);
+  EXPECT_NEAR(static_cast<double>(results.at(1)["trials"].size()), 30, 1);
   EXPECT_EQ(results.at(2)["trials"].size(), 50U);
 }
 

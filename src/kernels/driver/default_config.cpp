@@ -95,9 +95,17 @@ std::int64_t units_of(const Shape& shape, const Layout& layout, std::int64_t m, 
   return (m + mb - 1) / mb * ((shape.n + layout.block_n - 1) / layout.block_n);
 }
 
-int choose_mb(const Target& target, const Shape& shape, const Layout& layout, std::int64_t m) {
+// Rows are cut evenly, since a short last block would pay for a whole pass over the weights.
+int choose_mb(const Target& target, const Shape& shape, const Layout& layout, std::int64_t m,
+              int tile_rows) {
+  if (m <= kMb) {
+    return kMb;
+  }
   const bool enough = units_of(shape, layout, m, 2 * kMb) / kUnitsPerThread >= target.threads;
-  return m > kMb && enough ? 2 * kMb : kMb;
+  const std::size_t most = enough ? 2 * kMb : kMb;
+  const auto rows = static_cast<std::size_t>(m);
+  const std::size_t even = ceil_div(rows, ceil_div(rows, most));
+  return static_cast<int>(std::min(most, round_up(even, static_cast<std::size_t>(tile_rows))));
 }
 
 int choose_threads(const Target& target, const Shape& shape, const Layout& layout, std::int64_t m) {
@@ -122,7 +130,7 @@ Schedule schedule_for(const Target& target, const Shape& shape, const Layout& la
       .method = kernel.method,
       .tile_rows = rows,
       .lmul = lmul,
-      .mb = choose_mb(target, shape, layout, m),
+      .mb = choose_mb(target, shape, layout, m, rows),
       .kb = takes_turns ? std::max(kTurnKb, kb_unit(kernel, shape))
                         : choose_kb(target, shape, layout, kernel, lmul, reused),
       .unroll = std::min(backend(target).unroll, kernel.loop.max_unroll),

@@ -9,6 +9,10 @@ namespace {
 // A tile's look-ahead reads the first cells of an iteration that never runs.
 constexpr std::size_t kLookAheadBytes = 2 * kCacheLine;
 
+// Between two workers' parts. A core's prefetcher runs past the end of its staged block, and would
+// keep taking the lines of the next worker's sums from that one's core.
+constexpr std::size_t kGapBytes = 4096;
+
 // Long enough that a call of the routine costs little, and short enough for 8 rows in half of L1.
 constexpr std::size_t kLeastRunK = 512;
 
@@ -65,21 +69,15 @@ void cut_into_spans(Plan& plan) {
   plan.band_panels = spans == 1 ? 1 : std::min(std::max<std::size_t>(2, panels), plan.panels);
 }
 
-// The tallest product is cut evenly, since a short last block would pay for a whole pass over the
-// weights with few rows.
 void cut_into_row_blocks(Plan& plan) {
-  const auto most = static_cast<std::size_t>(plan.schedule.mb);
-  std::size_t tallest = std::max<std::size_t>(1, plan.picks_rows() ? 0 : plan.m);
+  const auto mb = static_cast<std::size_t>(plan.schedule.mb);
+  std::size_t tallest = plan.picks_rows() ? 0 : plan.m;
+  plan.row_blocks = ceil_div(tallest, mb);
   for (const Product& product : plan.picking) {
     tallest = std::max(tallest, static_cast<std::size_t>(product.m));
+    plan.row_blocks += ceil_div(static_cast<std::size_t>(product.m), mb);
   }
-  const std::size_t even = round_up(ceil_div(tallest, ceil_div(tallest, most)),
-                                    static_cast<std::size_t>(plan.schedule.tile_rows));
-  plan.mb = std::min({tallest, most, even});
-  plan.row_blocks = plan.picks_rows() ? 0 : ceil_div(plan.m, plan.mb);
-  for (const Product& product : plan.picking) {
-    plan.row_blocks += ceil_div(static_cast<std::size_t>(product.m), plan.mb);
-  }
+  plan.mb = std::clamp<std::size_t>(tallest, 1, mb);
 }
 
 void lay_out_x_scales(Plan& plan) {
@@ -144,7 +142,8 @@ void lay_out_workspace(Plan& plan) {
   plan.workers_offset = plan.picked_offset + plan.workers() * plan.picked_bytes;
   plan.staged_offset = round_up(plan.band_panels * plan.panel_sums_bytes, kCacheLine);
   plan.worker_bytes =
-      round_up(std::max(plan.staged_offset + staged_bytes, lay_out_gathering(plan)), kCacheLine);
+      round_up(std::max(plan.staged_offset + staged_bytes, lay_out_gathering(plan)), kCacheLine) +
+      (plan.workers() > 1 ? kGapBytes : 0);
   plan.workspace_bytes = kCacheLine + plan.workers_offset + plan.workers() * plan.worker_bytes;
 }
 

@@ -268,13 +268,14 @@ void Steps::unpack(const Block& block) const {
 // The first row tile's share of the lines to prefetch; the others' shares follow it. A lone tile
 // runs `prefetch` rows ahead of its own reads, or of the next packed row if it reads that one's
 // planes out of order. Where the block is in L1 before most tiles start, they fetch the next block
-// between them instead, and `prefetch` rows beyond.
+// between them instead, and `prefetch` rows beyond. After a panel comes the next.
 [[gnu::noinline]] Prefetch Steps::prefetch_for(const RowBlock& rows, const Block& block) const {
   const std::size_t own_k = plan_.format->in_planes() ? plan_.format->block_k : 0;
   const std::size_t k_ahead = rows.tiles > 1 || plan_.staged() ? plan_.kb : own_k;
   const std::size_t row = static_cast<std::size_t>(plan_.layout.block_n) * w_bytes_;  // or plane
   const std::size_t ahead = static_cast<std::size_t>(plan_.schedule.prefetch) * row;
-  const std::size_t last = offset_of(block.panel, block.stream_end - 1) + weight_.row_stride - row;
+  const std::size_t last_panel = plan_.twin ? block.panel : plan_.panels - 1;
+  const std::size_t last = offset_of(last_panel, plan_.k - 1) + weight_.row_stride - row;
   const auto line_at = [&](std::size_t k) {
     return next_line(weights_ + std::min(offset_of(block.panel, k + k_ahead) + ahead, last));
   };
