@@ -41,17 +41,22 @@ const Kernel& choose_kernel(const Target& target, const Shape& shape, const Layo
   }
   const Kernel* direct = find(RVVGEMM_METHOD_DIRECT);
   const Kernel* staged = find(RVVGEMM_METHOD_STAGED);
-  // Tiles on slabs are smaller, but scale a short group without a trip through memory.
+  // Tiles on slabs are smaller, but scale a short group without a trip through memory, and need no
+  // wide panel.
   if (const Kernel* slabs = find(RVVGEMM_METHOD_SLABS);
-      slabs != nullptr && (staged == nullptr || shape.group_size == kSlabK)) {
+      slabs != nullptr &&
+      (staged == nullptr || shape.group_size == kSlabK ||
+       is_narrow(target, static_cast<std::size_t>(layout.block_n), staged->loop))) {
     return *slabs;
   }
   if (direct == nullptr || staged == nullptr) {
     return direct == nullptr ? *staged : *direct;
   }
   // Staging pays once a second tile would widen the same weights to the activations' width again,
-  // or would find the rows of a transposed block in the same few sets of L1.
-  const bool reused = m > direct->loop.max_rows(gemm_lmul(direct->loop));
+  // or would find the rows of a transposed block in the same few sets of L1. Where memory wants one
+  // stream, it pays from two rows on, whose activations would break that of the weights.
+  const bool reused =
+      m > (backend(target).two_streams ? direct->loop.max_rows(gemm_lmul(direct->loop)) : 1);
   const bool widens =
       format_of(shape.dtype).bytes_a_weight() < static_cast<double>(direct->loop.operand_bytes());
   return reused && (widens || layout.format == RVVGEMM_FORMAT_TRANSPOSED) ? *staged : *direct;

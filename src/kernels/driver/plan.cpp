@@ -52,8 +52,10 @@ void cut_into_spans(Plan& plan) {
   const std::size_t share = plan.target.caches.l2_bytes / 8;
   const std::size_t k_tiles = ceil_div(plan.k, plan.kb);
   const std::size_t tile_bytes = plan.mb * plan.x_row_bytes;
-  // Activations that take half are left whole, since then no sums wait for another span.
-  std::size_t spans = k_tiles * tile_bytes <= 4 * share
+  // Activations that take a quarter are left whole, since then no sums wait for another span. So
+  // are those that take half of an L2 in which they serve several cores.
+  const std::size_t whole = (plan.target.caches.cores_per_l2 > 1 ? 4 : 2) * share;
+  std::size_t spans = k_tiles * tile_bytes <= whole
                           ? 1
                           : ceil_div(k_tiles, std::max<std::size_t>(1, share / tile_bytes));
   std::size_t panels = share / plan.target.caches.cores_per_l2 / plan.panel_sums_bytes;

@@ -12,7 +12,10 @@ constexpr Types kFp32 = Types().with(RVVGEMM_TYPE_FP32);
 constexpr Types kBf16 = Types().with(RVVGEMM_TYPE_BF16);
 constexpr Types kFp16 = Types().with(RVVGEMM_TYPE_FP16);
 constexpr Features kZvfh{Feature::zvfh};
-constexpr int kRepeats = 6;
+
+// Kernel::repeats, by the bits of a level: as many rows as a K1's cores can decode in about the
+// time that its bus takes to bring the weights. A codebook is as dear as the narrowest levels.
+constexpr std::array kRepeats{0, 0, 3, 2, 6, 4, 6, 0, 11};
 
 // The paired loop needs activations within +-127, so it takes only those that it quantises itself.
 constexpr auto kOwnKernels = std::to_array<Kernel>({
@@ -88,7 +91,7 @@ constexpr auto kOwnKernels = std::to_array<Kernel>({
      .loop = kI8PairedLoop,
      .tiles = RVV(kI8PairedTiles),
      .x_types = kFloatTypes,
-     .repeats = kRepeats},
+     .repeats = kRepeats[8]},
     {.dtype = RVVGEMM_W8A8, .method = kPlain, .loop = kPlainI8Loop, .tiles = RVV(kPlainI8Tiles)},
     {.dtype = RVVGEMM_W4A8,
      .method = kDirect,
@@ -108,13 +111,13 @@ constexpr auto kOwnKernels = std::to_array<Kernel>({
      .method = kPaired,
      .loop = kRowLoop<32>,
      .tiles = RVV(kI4RowTiles),
-     .repeats = kRepeats},
+     .repeats = kRepeats[4]},
     kW4a8OnSlabs,
     {.dtype = RVVGEMM_W4A8_ZP,
      .method = kPaired,
      .loop = kRowLoop<32, Sums::i16, XSums::exact>,
      .tiles = RVV(kZeroPointRowTiles),
-     .repeats = kRepeats},
+     .repeats = kRepeats[4]},
     kZeroPointsOnSlabs,
 });
 
@@ -126,7 +129,7 @@ constexpr auto kBlockRows = by_block<Kernel>([]<class Block>(Block) {
                 .loop = kRowLoopOf<Block>,
                 .tiles = RVV((Zvfh ? Rows::kZvfhTiles : Rows::kTiles)[block_index(Block::kId)]),
                 .needs = Zvfh ? kZvfh : Features(),
-                .repeats = kRepeats};
+                .repeats = kRepeats[Block::kHasCodebook ? 2 : Block::kWidth]};
 });
 
 constexpr auto kKernels =
