@@ -150,8 +150,10 @@ int threads_for_list(const Target& target, int threads, std::int64_t products) {
 
 // A panel is one GEMM tile wide, so a block is deep in K, and a tile uses all of each cache line
 // that it reads. One core alone would decode faster on a wider one, but a chip waits for its bus.
-Layout default_layout(const Target& target, const Shape& /*shape*/) {
-  return {std::min(lanes(target, 4), 128), RVVGEMM_FORMAT_PANELS};
+// Below VLEN 256, where no chip is modelled, bytes get the width of the widest tile.
+Layout default_layout(const Target& target, const Shape& shape) {
+  const int least = format_of(shape.dtype).lane_bytes() == 1 ? 32 : 0;
+  return {std::clamp(lanes(target, 4), least, 128), RVVGEMM_FORMAT_PANELS};
 }
 
 Schedule rvv_schedule(const Target& target, const Shape& shape, const Layout& layout,
