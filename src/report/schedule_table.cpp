@@ -39,6 +39,11 @@ std::vector<ScheduleRow> rows_of(const ByRows& results, const Result* any) {
   std::int64_t covered = 0;
   for (auto at = results.begin(); at != results.end(); ++at) {
     auto [first, last] = reach_of(at->first);
+    // `default` cuts a larger batch into taller blocks, so where it stayed, it goes on choosing.
+    if (const Result& own = *at->second;
+        last == kNoLastM && own.config_name == "default" && !own.threads) {
+      last = at->first;
+    }
     if (const auto next = std::next(at); next != results.end()) {
       const double between = std::sqrt(static_cast<double>(at->first * next->first));
       last = std::min(last, static_cast<std::int64_t>(between));

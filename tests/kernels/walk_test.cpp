@@ -263,6 +263,16 @@ TEST(Walk, EqualSharesCoverEachUnitOnceAndGoThroughTheRowBlocksTogether) {
   }
 }
 
+// Shared in our way, the baseline would be half as fast as SGLang's own code.
+TEST(Walk, SglangGivesEachWorkerOneRange) {
+  const Problem problem = sized(Format{}, 64, 256, 512);
+  const rvvgemm::Plan plan = plan_of(kK1, problem, named_config("sglang", kK1, problem, 4));
+  std::vector<Range> shares;
+  rvvgemm::for_each_equal_share(
+      plan, 1, [&](const rvvgemm::Share& share) { shares.emplace_back(share.begin, share.end); });
+  EXPECT_EQ(shares, (std::vector<Range>{{16, 32}}));
+}
+
 TEST(NamedConfigs, InBothPhasesATileIsAsWideAsOnePanel) {
   for (const Format& format : usual_formats()) {
     for (const int m : {1, 64}) {

@@ -33,6 +33,17 @@ TEST(ScheduleTable, NamesWhatItLeavesOutAndWhy) {
                 "and activations"}));
 }
 
+TEST(ScheduleTable, WhereDefaultStayedLargerBatchesAreLeftToIt) {
+  const auto tuned = [](const Json& changes, std::int64_t m) {
+    const Report report = parse_report(report_of({tuned_at(64, changes)}), "r");
+    return kb_for(schedule_table(report), m) != 0;
+  };
+  EXPECT_TRUE(tuned({{"config_name", "default"}}, 64));
+  EXPECT_FALSE(tuned({{"config_name", "default"}}, 65));
+  EXPECT_TRUE(tuned({{"config_name", "default"}, {"threads", 2}}, 65));
+  EXPECT_TRUE(tuned(Json::object(), 65));
+}
+
 TEST(ScheduleTable, EachTypeOfActivationsKeepsItsSchedule) {
   const Report report =
       parse_report(report_of({tuned_at(64, Json::object(), {{"kb", 24}}),
