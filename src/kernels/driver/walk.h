@@ -78,12 +78,11 @@ struct Share {
 };
 
 // Workers go through the row blocks together, so those that share an L2 share its activations. They
-// take turns at the panels that are left over. SGLang's baseline gives each one range, as SGLang
-// does: its row blocks are so short that it gains more by sharing the weights.
+// take turns at the panels that are left over. Row blocks as short as SGLang's gain more by sharing
+// the weights, so there each worker takes one range of units, as in SGLang.
 template <class Visit>
 void for_each_equal_share(const Plan& plan, std::size_t worker, const Visit& visit) {
-  const std::size_t round =
-      plan.schedule.method == RVVGEMM_METHOD_PLAIN ? plan.units() : plan.panels;
+  const std::size_t round = plan.mb <= kMaxTileRows ? plan.units() : plan.panels;
   const std::size_t each = round / plan.workers();
   const std::size_t rest = round % plan.workers();
   for (std::size_t first = 0, place = worker; first < plan.units(); first += round) {
