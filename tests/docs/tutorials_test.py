@@ -25,11 +25,11 @@ class Manual(unittest.TestCase):
                     broken.append(f"{page.name}: {path}#{anchor}")
         self.assertEqual(broken, [])
 
-    def test_the_tile_beats_default_and_is_built_in(self):
+    def test_the_tile_races_default_and_is_built_in(self):
         printed = follow("tile.md")
-        self.assertRegex(printed, r"(?s)fastest with ROWS=6, and then runs at 0\.[78].* runs at 2\.[3-7]")
+        self.assertRegex(printed, r"(?s)fastest with ROWS=6, and then runs at 0\.[78].*B: waited for.*matrix_tile.S runs at 0\.9")
         self.assertIn("past the end of w", printed)
-        self.assertRegex((REPO / "results/local/tile/tuned.tuning").read_text(), " user [16] 4 ")
+        self.assertRegex((REPO / "results/local/tile/mine.tuning").read_text(), " user 1 4 ")
         self.assertIn(b"rvvgemm_user_tile", (REPO / "build/with-my-tile/src/kernels/librvvgemm.a").read_bytes())
 
     def test_the_gate_passes_and_then_fails(self):

@@ -144,14 +144,16 @@ class SmallPart {
   using RowFactors = float[kMaxTileRows];  // NOLINT(modernize-avoid-c-arrays): see rvv/k_loop.h
 
   // sums[i] += x[row] * values(i), for each register i of the part. The mask selects the odd rows
-  // if `Odd`, and the others afterwards. It calls used(i) after the last use of values(i).
-  template <bool Odd, class Values, class Used>
+  // if `Odd`, and the others afterwards. It calls used(i) after the last use of values(i), and
+  // switching() while the new mask is on its way.
+  template <bool Odd, class Values, class Used = Idle, class Switching = Idle>
   RVV_INLINE static void add_to_rows(V sums, const RowFactors& x, const Values& values,
-                                     const Used& used) {
+                                     const Used& used = {}, const Switching& switching = {}) {
     unrolled<8>([&](auto i) RVV_LAMBDA {
       vfmacc_selected(sums + i, x[i % 4 * 2 + (Odd ? 1 : 0)], values(i));
     });
     select_other_rows();
+    switching();
     unrolled<8>([&](auto i) RVV_LAMBDA {
       vfmacc_selected(sums + i, x[i % 4 * 2 + (Odd ? 0 : 1)], values(i));
       used(i);
@@ -235,11 +237,11 @@ class Grouped : public SmallPart {
         vl2r(kScales, scales);
         scales += group_slabs * kSlabBytes;
         for (const size_t stop = left - least(left, group_slabs); left != stop; --left) {
-          stream_slab([] {});
+          stream_slab(Idle());
         }
         set_sums_elements();
         select_even_rows();
-        scale_group<false>(x_scales, [](size_t /*number*/) {});
+        scale_group<false>(x_scales, Idle());
       }
     }
     vs8r(kTotals, part.sums);
@@ -248,7 +250,7 @@ class Grouped : public SmallPart {
   RVV_INLINE static void add_mins(const float* x_sums) {
     RowFactors x;
     unrolled<8>([&](auto i) RVV_LAMBDA { x[i] = flw(x_sums + i); });
-    add_to_rows<true>(kTotals, x, [](size_t i) RVV_LAMBDA { return kMins + i / 4; }, [](auto) {});
+    add_to_rows<true>(kTotals, x, [](size_t i) RVV_LAMBDA { return kMins + i / 4; });
   }
 
   // The X60 takes a maximum twice as fast as it moves.
@@ -282,10 +284,11 @@ class Grouped : public SmallPart {
         kTotals, x, [](size_t i) RVV_LAMBDA { return kProducts + i; },
         [&](auto i) RVV_LAMBDA {
           restart(i);
-          if constexpr (i % 4 == 1) {
-            meanwhile(2 + i / 4);
+          if constexpr (i == 3) {
+            meanwhile(3);
           }
-        });
+        },
+        [&]() RVV_LAMBDA { meanwhile(2); });
   }
 };
 
@@ -417,7 +420,7 @@ class WithParts : public SmallPart {
       unrolled<8>([](auto i) RVV_LAMBDA { vfmacc(kExact + i, kOther + i, kScales + i / 4); });
     }
     vl8r(kOther, part.start);
-    add_to_rows<false>(kOther, x, [](size_t i) RVV_LAMBDA { return kExact + i; }, [](auto) {});
+    add_to_rows<false>(kOther, x, [](size_t i) RVV_LAMBDA { return kExact + i; });
   }
 };
 

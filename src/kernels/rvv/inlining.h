@@ -26,7 +26,7 @@ RVV_INLINE void unrolled(const Visit& visit) {
 
 // No work, for a routine that overlaps some with its own.
 struct Idle {
-  RVV_INLINE void operator()() const {}
+  RVV_INLINE void operator()(auto... /*ignored*/) const {}
 };
 
 }  // namespace rvvgemm::rvv
