@@ -76,7 +76,7 @@ std::vector<double> replay(const Machine& machine, const Problem& problem, const
     Standings standings({{"layer", "", problem, 1}}, [](const Config&) { return true; });
     const SearchOptions options{
         .strategy = strategy, .seed = seed, .trials = kTrials, .baseline_threads = {}};
-    search(source, space, options, HUGE_VAL, {}, standings);
+    search(source, space, options, HUGE_VAL, std::array{*options.trials}, {}, standings);
     const auto winners = play_off(source, standings, options, source.seconds() / 5, {});
     shares.push_back(winners ? best / recording.costs.at(winners->front()) : 0);
   }

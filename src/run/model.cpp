@@ -110,6 +110,15 @@ Report search_layers(Session& session, const ModelRequest& request, const Format
   return report;
 }
 
+// Two recipes may have a weight in common, and it is packed once.
+void add_new_weights(std::vector<Result>& winners, std::vector<Result> more) {
+  std::erase_if(more, [&](const Result& result) {
+    return std::ranges::any_of(
+        winners, [&](const Result& known) { return known.problem.same_weight(result.problem); });
+  });
+  std::ranges::move(more, std::back_inserter(winners));
+}
+
 void time_pass(Session& session, const ModelRequest& request, Pass& pass) {
   constexpr double kPhaseSeconds = 6;
   const Model& model = pass.format.applied_to(request.model);
@@ -177,18 +186,12 @@ Report run_model(Session& session, const ModelRequest& request) {
   std::vector<Pass> passes;
   std::vector<Result> winners;
   for (const Format& format : request.formats) {
-    const std::size_t earlier = winners.size();
-    const Report tuned = searches && !interrupted() ? search_layers(session, request, format)
-                                                    : request.report.value_or(Report());
-    const ScheduleTable table = schedule_table(tuned);
-    for (const Result& result : searches ? tuned.results : std::vector<Result>()) {
-      // Two recipes may have a weight in common, and it is packed once.
-      if (std::ranges::none_of(std::span(winners).first(earlier), [&](const Result& known) {
-            return known.problem.same_weight(result.problem);
-          })) {
-        winners.push_back(result);
-      }
+    Report tuned = request.report.value_or(Report());
+    if (searches && !interrupted()) {
+      tuned = search_layers(session, request, format);
+      add_new_weights(winners, tuned.results);
     }
+    const ScheduleTable table = schedule_table(tuned);
     const std::ptrdiff_t first = std::ssize(passes);
     for (const std::string& config : configs) {
       Pass pass = plan_pass(session.machine(), request, format, config,

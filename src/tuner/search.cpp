@@ -177,8 +177,7 @@ std::vector<std::size_t> search(CostSource& source, const Space& space,
   while (!hooks.stop() && source.seconds() < until_seconds) {
     std::optional<std::size_t> turn;
     for (std::size_t job = 0; job < lanes.size(); ++job) {
-      const bool open = lanes[job].open &&
-                        (most_trials.empty() || standings.trials(job).size() < most_trials[job]);
+      const bool open = lanes[job].open && standings.trials(job).size() < most_trials[job];
       turn = open && (!turn || spent(job) < spent(*turn)) ? job : turn;
     }
     if (!turn) {
@@ -191,8 +190,7 @@ std::vector<std::size_t> search(CostSource& source, const Space& space,
       lane.open = false;
       continue;
     }
-    if (source.exact() &&
-        (most_trials.empty() || standings.trials(*turn).size() + 1 < most_trials[*turn])) {
+    if (source.exact() && standings.trials(*turn).size() + 1 < most_trials[*turn]) {
       foresee(source, lane, standings, *turn, *config);
     }
     try_config(*turn, *config);

@@ -39,7 +39,7 @@ struct SearchHooks {
 
 // Adds trials to `standings` until the source's clock reaches `until_seconds`, the trials run out
 // or the space does. Where `default` may not win, one config that may is tried however little time
-// there is. `most_trials` are by job, or else empty. Gives the number of candidates of each job.
+// there is. `most_trials` are by job. Gives the number of candidates of each job.
 std::vector<std::size_t> search(CostSource& source, const Space& space,
                                 const SearchOptions& options, double until_seconds,
                                 std::span<const std::size_t> most_trials, const SearchHooks& hooks,

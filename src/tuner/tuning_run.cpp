@@ -154,23 +154,23 @@ class TuningRun {
   }
 
   void share_trials() {
-    const bool shared = options_.trials_in_all.has_value();
-    double total = 1;
+    const std::optional<std::size_t> in_all = options_.trials_in_all;
+    double total_ns = 1;
     for (const WeightJobs& weight : weights_) {
       for (const Job& job : weight.jobs) {
-        total += shared ? request_ns(job) : 0;
+        total_ns += in_all ? request_ns(job) : 0;
       }
     }
     for (const WeightJobs& weight : weights_) {
-      std::vector<std::size_t>& own = most_trials_.emplace_back();
-      for (const Job& job : options_.trials ? weight.jobs : std::vector<Job>()) {
-        const double by_time =
-            shared ? static_cast<double>(*options_.trials_in_all) * request_ns(job) / total
-                   : HUGE_VAL;
-        own.push_back(static_cast<std::size_t>(std::min(
-            std::max<double>(by_time, kLeastSharedTrials), static_cast<double>(*options_.trials))));
-        planned_trials_ += own.back();
-      }
+      most_trials_.push_back(mapped(weight.jobs, [&](const Job& job) {
+        std::size_t most = options_.trials.value_or(SIZE_MAX);
+        if (in_all) {
+          const double by_time = static_cast<double>(*in_all) * request_ns(job) / total_ns;
+          most = std::min(most, std::max(kLeastSharedTrials, static_cast<std::size_t>(by_time)));
+        }
+        planned_trials_ += static_cast<double>(most);
+        return most;
+      }));
     }
   }
 
@@ -211,8 +211,7 @@ class TuningRun {
     std::optional<double> left = end_seconds_ - source_.seconds();
     if (end_seconds_ == HUGE_VAL) {
       constexpr double kEnoughToTell = 0.05;
-      done = std::min(1.0, static_cast<double>(trials_) /
-                               static_cast<double>(std::max<std::size_t>(1, planned_trials_)));
+      done = std::min(1.0, static_cast<double>(trials_) / planned_trials_);
       left =
           done < kEnoughToTell ? std::nullopt : std::optional(source_.seconds() * (1 / done - 1));
     }
@@ -279,8 +278,8 @@ class TuningRun {
   Journal& journal_;
   const TuningHooks& hooks_;
   std::size_t trials_;
-  std::vector<std::vector<std::size_t>> most_trials_;  // by weight, and by job if there is a limit
-  std::size_t planned_trials_ = 0;
+  std::vector<std::vector<std::size_t>> most_trials_;  // by weight and job
+  double planned_trials_ = 0;
   std::size_t weight_ = 0;
 };
 

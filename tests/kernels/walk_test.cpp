@@ -243,7 +243,7 @@ TEST(Walk, RowBlocksAreOfLikeHeight) {
 TEST(Walk, EqualSharesCoverEachUnitOnceAndGoThroughTheRowBlocksTogether) {
   for (const int panels : {1, 2, 5, 8, 19}) {
     for (const int workers : {1, 3, 8}) {
-      const Problem problem = sized(Format{}, 7 * 64, 32L * panels, 64);
+      const Problem problem = sized(Format{}, 448, 32L * panels, 64);
       Config config = named_config("default", kK1, problem, workers);
       config.mb = 64;
       const rvvgemm::Plan plan = plan_of(kK1, problem, config);

@@ -291,6 +291,17 @@ TEST_F(Simulated, ABoardOfOneCoreAndVlen128IsModelledTunedAndVerified) {
   EXPECT_TRUE(has(run(bench + "board.json").err, "is the board's profile"));
 }
 
+TEST_F(Simulated, TheWinnersOfModelAreExportedAndComparedLikeThoseOfTune) {
+  const std::string model = "model --simulate k1 --tokens 8,2 --dtype bf16 --model " +
+                            (kFixtures / "checkpoints/llama").string();
+  ASSERT_EQ(run(model + " --trials 3 --output m.json").status, 0);
+  EXPECT_TRUE(has(run("export m.json --format tuning").out, "\nentry bf16 "));
+  ASSERT_EQ(run("bench --simulate k1 --config m.json --output b.json").status, 0);
+  EXPECT_EQ(run("compare m.json b.json").status, 0);
+  ASSERT_EQ(run(model + " --trials 0 --output m.json").status, 0);
+  EXPECT_TRUE(has(run("compare m.json b.json").err, "it tuned nothing"));
+}
+
 TEST_F(Simulated, PrefetchingWinsOnlyOnceItsGainIsMeasured) {
   const auto kept_default = [this](const Json& share) {
     Json profile = board_json(board_named("k1"));
