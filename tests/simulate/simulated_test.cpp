@@ -307,10 +307,10 @@ TEST_F(Simulated, PrefetchingWinsOnlyOnceItsGainIsMeasured) {
     Json profile = board_json(board_named("k1"));
     profile["model"]["software_prefetch_share"] = share;
     folder.write("board.json", profile.dump());
-    folder.write("space.json", R"({"block_n": [32], "kb": [256], "unroll": [8], "lmul": [4],
+    folder.write("space.json", R"({"block_n": [32], "kb": [4096], "unroll": [8], "lmul": [4],
                                    "method": ["direct"], "prefetch": [0, 16]})");
     return json_of(
-        "--simulate board.json --space space.json --m 1 --n 256 --k 2048 --dtype fp32 "
+        "--simulate board.json --space space.json --m 4 --n 256 --k 2048 --dtype fp32 "
         "--threads 1 --output r.json")["results"][0]["kept_default"];
   };
   EXPECT_EQ(kept_default({{"value", 1}, {"source", "measured"}}), false);

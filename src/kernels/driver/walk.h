@@ -59,6 +59,7 @@ struct Block {
   std::size_t product;
   std::size_t panel;
   std::size_t slot;  // the panel's place in its band
+  std::size_t band;  // the panels of that
   std::size_t k0;
   std::size_t k;
   std::size_t stream_end;  // the k at which this run of weights ends
@@ -151,7 +152,8 @@ void walk_multiply(const Plan& plan, const Share& share, Visitor& visitor) {
       const std::size_t span_end = std::min(plan.k, span + plan.span_k);
       for (std::size_t slot = 0; slot < band; ++slot) {
         for (std::size_t k0 = span; k0 < span_end; k0 += plan.kb) {
-          const Block block{rows.product, first + slot, slot, k0, std::min(plan.kb, span_end - k0),
+          const Block block{rows.product, first + slot, slot,
+                            band,         k0,           std::min(plan.kb, span_end - k0),
                             span_end};
           walk_block(plan, rows, block, visitor);
         }

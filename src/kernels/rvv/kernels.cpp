@@ -13,8 +13,8 @@ constexpr Types kBf16 = Types().with(RVVGEMM_TYPE_BF16);
 constexpr Types kFp16 = Types().with(RVVGEMM_TYPE_FP16);
 constexpr Features kZvfh{Feature::zvfh};
 
-// Kernel::repeats, by the bits of a level: as many rows as a K1's cores can decode in about the
-// time that its bus takes to bring the weights. A codebook is as dear as the narrowest levels.
+// Kernel::repeats, by the bits of a level: as many rows as eight X60 cores can decode in about the
+// time that their bus takes to bring the weights. A codebook is as dear as the narrowest levels.
 constexpr std::array kRepeats{0, 0, 3, 2, 6, 4, 6, 0, 11};
 
 // The paired loop needs activations within +-127, so it takes only those that it quantises itself.

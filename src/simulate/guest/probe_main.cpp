@@ -24,7 +24,8 @@ void expect(bool holds, const char* otherwise) {
 void expect_ok(Status status) { expect(status == RVVGEMM_OK, rvvgemm_status_string(status)); }
 
 // The library's steps, in pieces that the simulator may leave out once it knows their kind: a row
-// tile to prepare, or a span of K in a panel.
+// tile to prepare, or a span of K in a panel. Tiles of one row have spans so short that asking
+// would add to their time, so there a piece is a whole band.
 class StepsInPieces {
  public:
   StepsInPieces(const Plan& plan, const Routines& routines, const Product* products,
@@ -38,7 +39,7 @@ class StepsInPieces {
   }
   void unpack(const Block& /*block*/) const {}  // it waits for the first strip, which has the rows
   void tiles(const RowBlock& rows, const Block& block, const Strip& strip) {
-    if (strip.index == 0 && std::exchange(starts_span_, block.k0 + block.k == block.stream_end)) {
+    if (strip.index == 0 && starts_piece(block)) {
       runs_ = ask(Service::piece, kind_of(rows, block)) != 0;
     }
     if (runs_) {
@@ -50,12 +51,18 @@ class StepsInPieces {
   }
 
  private:
+  bool starts_piece(const Block& block) {
+    return by_bands_ ? (block.k0 | block.slot) == 0
+                     : std::exchange(starts_span_, block.k0 + block.k == block.stream_end);
+  }
+
   std::uint64_t kind_of(const RowBlock& rows, const Block& block) {
     const std::pair entered(rows.product, rows.m0);
     std::uint64_t kind = address_of(routines_.tiles[0]) * (kMaxMb + 1) + rows.rows;
-    for (const bool fact :
-         {std::exchange(entered_, entered) != entered, block.slot == 0, block.k0 == 0,
-          block.stream_end == plan_.k, (block.panel + 1) * plan_.panel_n > plan_.n}) {
+    const std::size_t panels = by_bands_ ? block.band : 1;
+    for (const bool fact : {std::exchange(entered_, entered) != entered, block.slot == 0,
+                            block.k0 == 0, block.stream_end == plan_.k, panels > 1,
+                            (block.panel + panels) * plan_.panel_n > plan_.n}) {
       kind = 2 * kind + (fact ? 1 : 0);
     }
     return kind;
@@ -65,6 +72,7 @@ class StepsInPieces {
   const Routines& routines_;
   Steps steps_;
   std::pair<std::size_t, std::size_t> entered_{SIZE_MAX, 0};
+  bool by_bands_ = plan_.schedule.tile_rows == 1 && plan_.band_panels == 2;
   bool starts_span_ = true;
   bool runs_ = true;
 };
