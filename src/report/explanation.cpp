@@ -10,6 +10,7 @@ using Row = std::vector<std::string>;
 struct Side {
   std::string name;
   const Measurement* timed;
+  std::string letter = {};  // such as "A: ", where there are two
 
   [[nodiscard]] const Explanation& found() const { return *timed->modelled->explanation; }
 };
@@ -19,11 +20,9 @@ using Sides = std::vector<Side>;
 // `first` is the heading of the keys, and each side has the others.
 TextTable table_for(const Sides& sides, Row first, const Row& each) {
   const std::size_t keys = first.size();
-  for (std::size_t side = 0; side < sides.size(); ++side) {
+  for (const Side& side : sides) {
     for (std::string heading : each) {
-      const std::string letter{static_cast<char>('A' + side), ':', ' '};
-      first.push_back(
-          heading.insert(heading.starts_with('>') ? 1 : 0, sides.size() > 1 ? letter : ""));
+      first.push_back(heading.insert(heading.starts_with('>') ? 1 : 0, side.letter));
     }
   }
   return TextTable(first, keys);
@@ -84,7 +83,7 @@ std::string tile_text(const Sides& sides) {
   return table.text();
 }
 
-std::string loop_text(const Sides& sides) {
+std::string loop_table(const Sides& sides) {
   TextTable table = table_for(sides, {}, {">cycle", "inner loop", "waited for", ">board"});
   std::size_t length = 0;
   for (const Side& side : sides) {
@@ -109,14 +108,21 @@ std::string loop_text(const Sides& sides) {
                  : Row(4);
     }));
   }
-  return length == 0
-             ? "The tile has no loop.\n"
-             : table.text() +
-                   wrapped(
-                       "\ncycle: when llvm-mca issues it. waited for: the cycles since the one "
-                       "before it, and their cause.\nboard: the cycles for which it holds the "
-                       "vector unit or the load port, which do one thing at a time there. An "
-                       "iteration takes the larger of the two totals.\n");
+  return length == 0 ? "The tile has no loop.\n" : table.text();
+}
+
+// On a terminal that is too narrow for both, one follows the other.
+std::string loop_text(const Sides& sides) {
+  std::string text = loop_table(sides);
+  if (sides.size() > 1 && text.find("\n\n") != std::string::npos) {
+    text = loop_table({sides[0]}) + '\n' + loop_table({sides[1]});
+  }
+  return text +
+         wrapped(
+             "\ncycle: when llvm-mca issues it. waited for: the cycles since the one before it, "
+             "and their cause.\n"
+             "board: the cycles for which it holds the vector unit or the load port, which do one "
+             "thing at a time there. An iteration takes the larger of the two totals.\n");
 }
 
 std::string mix_text(const Sides& sides) {
@@ -179,12 +185,12 @@ std::string traffic_text(const Sides& sides) {
   return table.text();
 }
 
-std::string text_of(const Sides& sides) {
+std::string text_of(Sides sides) {
   std::string text = "\n";
-  for (char letter = 'A'; const Side& side : sides) {
-    text +=
-        wrapped(fmt::format("{}{}, {}: {}", sides.size() > 1 ? std::string{letter++, ':', ' '} : "",
-                            side.timed->kernel, side.name, duration_text(side.timed->median_ns())));
+  for (char letter = 'A'; Side& side : sides) {
+    side.letter = sides.size() > 1 ? std::string{letter++, ':', ' '} : "";
+    text += wrapped(fmt::format("{}{}, {}: {}", side.letter, side.timed->kernel, side.name,
+                                duration_text(side.timed->median_ns())));
   }
   for (const auto part :
        {tile_text, loop_text, mix_text, routines_text, causes_text, traffic_text}) {
