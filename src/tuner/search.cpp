@@ -19,11 +19,12 @@ struct Lane {
 };
 
 // Most trials lose. So a model, which uses one core for a trial, is told what would come next then.
-void foresee(CostSource& source, Lane& lane, Standings standings, std::size_t job,
+void foresee(CostSource& source, Lane& lane, const Standings& standings, std::size_t job,
              const Config& config) {
   if (std::exchange(lane.foreseen, std::nullopt) != config) {
-    standings.add(job, {config, TrialStatus::timed, std::numeric_limits<double>::max(), 1, ""});
-    lane.foreseen = Proposer(lane.proposer).next(standings, job);
+    Standings if_lost = standings;
+    if_lost.add(job, {config, TrialStatus::timed, std::numeric_limits<double>::max(), 1, ""});
+    lane.foreseen = Proposer(lane.proposer).next(if_lost, job);
     source.foresee(standings.jobs()[job].problem,
                    std::array{config, lane.foreseen.value_or(config)});
   }
