@@ -38,7 +38,8 @@ double modelled_ratio(std::span<const Duel> duels) {
     double usual_total = 0;
     for (const Duel& duel : duels) {
       const auto [own_ns, usual_ns] = times_under(duel, assumption);
-      own_total += duel.calls * usual_ns * less_margin(own_ns / usual_ns);
+      own_total +=
+          duel.calls * (assumption == 0 ? usual_ns * less_margin(own_ns / usual_ns) : own_ns);
       usual_total += duel.calls * usual_ns;
     }
     worst = std::max(worst, own_total / usual_total);

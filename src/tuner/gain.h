@@ -15,9 +15,10 @@ struct Duel {
 // The request's time over that with `default`, at the bad end of what is known. Below 1 is a gain.
 //
 // One launch's samples share its luck with addresses, and a model cannot tell close configs apart.
-// So a job's gain counts only beyond a margin of 2%, and its loss counts in full. Modelled times
-// are summed under each assumed constant, and the worst sum is taken. For measured ones it is the
-// end of the sum's interval.
+// So a job's gain counts only beyond a margin of 2%, and its loss counts in full. For measured
+// times the result is the end of the sum's interval. Modelled times are also summed with each
+// assumed constant wrong in turn, and the worst sum is taken. Those sums are already at an extreme,
+// so they have no margin.
 double request_ratio(std::span<const Duel> duels, Timing timing);
 
 }  // namespace rvvtune
