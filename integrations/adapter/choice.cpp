@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <string_view>
 
 #include "adapter/say.h"
 #include "adapter/tuning.h"
@@ -31,6 +32,10 @@ const char* const kUnitName = "the matrix unit";
 bool classes_are_known() {
   static const bool known = rvvgemm_placed_cpu(RVVGEMM_PLACEMENT_COMPACT, 0) >= 0;
   return known;
+}
+
+bool outruns_vendor() {
+  return classes_are_known() && std::string_view(rvvgemm_this_machine().core) == "SpacemiT X60";
 }
 
 bool thread_has_unit() { return rvvgemm_thread_has_matrix_unit() != 0; }

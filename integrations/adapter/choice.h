@@ -17,6 +17,8 @@ struct Choice {
 extern const char* const kUnitName;
 bool classes_are_known();
 bool thread_has_unit();
+// Whether our kernels are modelled to beat the chip maker's own on this chip.
+bool outruns_vendor();
 bool could_use_unit(const rvvgemm_weight& weight, std::int64_t m, rvvgemm_type x_type);
 
 struct Workers {

@@ -42,11 +42,11 @@ bool usually_wins(ggml_type type) {
                               !has_codebook && !ggml_goes_beyond_avx2());
 }
 
-// SpacemiT's code uses the units of all its chips, and ours only of those that the library knows.
+// SpacemiT's code is the rival on its chips. Where nothing says that we beat it, only a race can.
 ggml_backend_buffer_type_t faster_vendor() {
   const auto found = std::ranges::find(*cpu().extra_types, std::string_view("CPU_RISCV64_SPACEMIT"),
                                        [](auto* type) { return ggml_backend_buft_name(type); });
-  return found == cpu().extra_types->end() || adapter::classes_are_known() ? nullptr : *found;
+  return found == cpu().extra_types->end() || adapter::outruns_vendor() ? nullptr : *found;
 }
 
 bool would_accept(ggml_backend_buffer_type_t type, ggml_tensor product) {

@@ -1,3 +1,4 @@
+#include "cli/cores_option.h"
 #include "cli/workload_options.h"
 #include "input/json.h"
 #include "input/words.h"
@@ -40,6 +41,7 @@ int calibrate_command(Command& command) {
   bool json = false;
   command.add("--output", &output, "FILE", "Write the profile, for --simulate FILE; - is stdout");
   command.add("--budget", &budget, "TIME", "For all the sampling (default: 50s)");
+  add_cores(command);
   command.add_flag("--json", &json, "Print the profile in place of the table");
   command.parse();
 

@@ -22,6 +22,28 @@ Chosen jobs_for_request(const std::string& file, const Tokens& tokens) {
   return {model->name, select_jobs(model->layers, selection), model};
 }
 
+// Without --cores, all that can be reached.
+std::vector<CoreClass> classes_to_try(const Given& kind) {
+  if (own_class().entry != nullptr) {
+    throw InputError(
+        "deploy races the engine as it starts from an ordinary shell, and this one is on the {} "
+        "cores; start it from another, with --cores {}",
+        own_class().kind, own_class().kind);
+  }
+  if (kind) {
+    return {class_to_enter(*kind).value_or(CoreClass())};
+  }
+  std::vector<CoreClass> classes(1);
+  for (const CoreClass& one : special_classes()) {
+    if (const std::string obstacle = obstacle_to(one); obstacle.empty()) {
+      classes.push_back(one);
+    } else {
+      print_note("note: " + obstacle);
+    }
+  }
+  return classes;
+}
+
 // What a PC gains says nothing about a board.
 void point_to_the_model(const std::string& file, const Given& sources) {
   if (rvvgemm::this_cpu().harts_with_isa == 0 && !rvvgemm::is_emulated()) {
@@ -40,12 +62,15 @@ int deploy_command(Command& command) {
   Given sources;
   Seconds budget;
   Given request;
+  Given cores;
   bool json = false;
   bool resume = false;
   command.add("--model", &model, "FILE", "The GGUF file").required = true;
   command.add("--tokens", &request, "PROMPT,GENERATED",
               "The request to be fast for (default: 512,128)");
   add_llama(command, sources);
+  command.add("--cores", &cores, "CLASS",
+              "general, or ai for the A100 cores of a SpacemiT K3 (default: the faster of both)");
   command.add("--budget", &budget, "TIME",
               "For the whole job; building and six rounds are never cut (default: 4m)");
   command
@@ -57,6 +82,7 @@ int deploy_command(Command& command) {
   command.parse();
 
   const Tokens tokens = request ? parse_tokens(*request) : Tokens();
+  const std::vector<CoreClass> classes = classes_to_try(cores);
   const Chosen chosen = jobs_for_request(*model, tokens);
   point_to_the_model(*model, sources);
   const Installation llama = find_llama(sources);
@@ -69,8 +95,8 @@ int deploy_command(Command& command) {
 
   const std::filesystem::path work = std::filesystem::absolute(folder / ".rvvgemm-unfinished");
   const std::string gguf = std::filesystem::absolute(chosen.source->files.front());
-  const auto [report, texts] =
-      run_deploy({gguf, chosen, tokens, budget.value_or(4 * 60), llama, work}, kit);
+  const auto [report, texts] = run_deploy(
+      {gguf, chosen, tokens, budget.value_or(4 * 60), llama, sources, classes, work}, kit);
   if (report.interrupted && was_complete) {
     print_note(
         fmt::format("interrupted: {} is as it was, and the same command carries on from here",

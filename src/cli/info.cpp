@@ -1,5 +1,7 @@
+#include "cli/cores_option.h"
 #include "cli/workload_options.h"
 #include "input/record.h"
+#include "machine/classes.h"
 #include "output/console.h"
 #include "report/text_table.h"
 #include "run/runs.h"
@@ -25,14 +27,15 @@ Json matrix_note(const Machine& machine) {
     return "RVVGEMM_IME=0 turns it off";
   }
   if (machine.target.chip.emulated && machine.target.chip.has_units()) {
-    return "emulated, for the first four workers; default leaves it alone";
+    return "emulated; default leaves it alone";
   }
   return machine.target.chip.has_units() ? "each of them passed the test of vmadot" : Json();
 }
 
 std::string matrix_text(const Json& info) {
   const Json note = info.value("ime_note", Json());
-  const auto cpus = info["ime_cpus"].get<std::vector<int>>();
+  auto cpus = info["ime_cpus"].get<std::vector<int>>();
+  std::ranges::copy(info.value("ime2_cpus", std::vector<int>()), std::back_inserter(cpus));
   const bool emulated = info.value("emulated", false);
   return (cpus.empty()
               ? "no"
@@ -46,6 +49,7 @@ Json this_machine_info() {
   MachineRecord record = record_of(machine);
   record.conditions = ConditionLog("/", allowed_cpus()).summary();
   Json json = json_of(record);
+  json["classes"] = classes_json(rvvgemm::this_cpu().chip);
   json["rvv_note"] = json_of(machine.vector_fault);
   json["ime_note"] = matrix_note(machine);
   json["counters"] = working_counters(machine);
@@ -72,15 +76,28 @@ std::string info_value(const std::string& key, const Json& value) {
   return value.is_string() ? value.get<std::string>() : json_text(value, -1);
 }
 
+// Empty for a chip that is not known.
+std::string classes_text(const Json& classes) {
+  TextTable table({"class", "core", "CPUs", ">VLEN", "matrix unit"});
+  for (const Json& one : classes) {
+    table.add({one["class"], one["core"],
+               fmt::format("{}-{}", one["cpus"].front().get<int>(), one["cpus"].back().get<int>()),
+               std::to_string(one["vlen"].get<int>()),
+               one["unit"].is_null() ? "none" : one["unit"]});
+  }
+  return classes.empty() ? "" : '\n' + table.text();
+}
+
 std::string info_text(const Json& info) {
   const std::vector<std::pair<std::string, std::string>> labels{
       {"cores", "cores"},
+      {"core_class", "this process is on the class"},
       {"rvv", "RVV"},
       {"vlen", "VLEN"},
       {"zvfh", "Zvfh"},
       {"zvfh_listed", "Zvfh listed by the kernel"},
       {"zvfbfwma", "Zvfbfwma"},
-      {"ime", "matrix unit (IME)"},
+      {"ime", "matrix unit"},
       {"extensions", "extensions"},
       {"back_end", "back end"},
       {"emulated", "emulated"},
@@ -103,7 +120,7 @@ std::string info_text(const Json& info) {
     }
   }
   if (!info.contains("counters")) {
-    return facts.text();
+    return facts.text() + classes_text(info["classes"]);
   }
   TextTable counters({"counter", "works"});
   for (const auto& counter : info["counters"].items()) {
@@ -112,7 +129,7 @@ std::string info_text(const Json& info) {
     counters.add({counter.key(),
                   state["works"] ? "yes" + note : "no: " + state["reason"].get<std::string>()});
   }
-  return facts.text() + '\n' + counters.text();
+  return facts.text() + classes_text(info["classes"]) + '\n' + counters.text();
 }
 
 }  // namespace
@@ -121,6 +138,7 @@ int info_command(Command& command) {
   Given cpuinfo;
   bool json = false;
   command.add("--cpuinfo", &cpuinfo, "FILE", "Read another machine's /proc/cpuinfo instead");
+  add_cores(command);
   command.add_flag("--json", &json, "Print JSON in place of the table");
   command.parse();
 

@@ -78,7 +78,7 @@ int model_command(Command& command) {
   command.add("--budget", &given.budget, "TIME", "Without a report: tune now, for this long");
   command.add("--threads", &given.threads, "N", "For every config");
   given.peer.add_to(command);
-  add_simulate(command, given.simulate);
+  add_machine(command, given.simulate);
   command.add("--trace", &given.trace, "FILE", "Write a Chrome trace, which Perfetto opens");
   command.add("--output", &given.output, "FILE", "Write the JSON");
   command.add_flag("--json", &given.json, "Print JSON in place of the tables");

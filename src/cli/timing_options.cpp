@@ -20,7 +20,7 @@ void TimingOptions::add_to(Command& command, const std::string& usual_budget,
       "Samples (default: enough for compare, and more until the interval is tight or time is up)");
   command.add("--budget", &budget, "TIME", "For all the sampling (default: " + usual_budget + ")");
   command.add_flag("--no-verify", &no_verify, "Skip the check against FP64");
-  add_simulate(command, simulate);
+  add_machine(command, simulate);
   command.add_flag("--explain", &explain,
                    "With --simulate: the inner loop cycle by cycle, where the time goes, and the "
                    "modelled traffic, beside default or the other of two points");

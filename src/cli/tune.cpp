@@ -50,7 +50,7 @@ int tune_command(Command& command) {
   given.search.add_to(command);
   given.kernel.add_to(command);
   given.peer.add_to(command);
-  add_simulate(command, given.simulate);
+  add_machine(command, given.simulate);
   command.add("--shard", &given.shard, "I/N",
               "Tune only the I-th of N shares of the layers, from 1; merge joins the reports");
   add_tune_files(command, given.output, given.header);

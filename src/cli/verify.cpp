@@ -74,7 +74,7 @@ int verify_command(Command& command) {
               "As for bench (default: both default and sglang)");
   command.add("--threads", &given.threads, "N", "For the configs");
   given.kernel.add_to(command);
-  add_simulate(command, given.simulate);
+  add_machine(command, given.simulate);
   command.add("--output", &given.output, "FILE", "Write the JSON");
   command.add_flag("--json", &given.json, "Print JSON in place of the table");
   command.parse();

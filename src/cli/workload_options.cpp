@@ -1,5 +1,6 @@
 #include "cli/workload_options.h"
 
+#include "cli/cores_option.h"
 #include "input/embedded.h"
 #include "models/recipes.h"
 #include "output/console.h"
@@ -223,11 +224,12 @@ std::optional<Model> load_reference(const Given& reference, const Model* model) 
   return floats;
 }
 
-void add_simulate(Command& command, Given& board) {
+void add_machine(Command& command, Given& board) {
   command.add(
       "--simulate", &board, "BOARD",
       fmt::format("Model a board in place of timing this machine: {}, or a file from calibrate",
                   joined(embedded_names("boards"), ", ")));
+  add_cores(command, &board);
 }
 
 std::optional<int> parse_threads(const Given& threads) {

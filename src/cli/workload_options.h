@@ -70,7 +70,8 @@ void add_reference(Command& command, Given& reference);
 // The floats that a checkpoint was quantised from; none if the user gave none.
 std::optional<Model> load_reference(const Given& reference, const Model* model);
 
-void add_simulate(Command& command, Given& board);
+// --simulate and --cores.
+void add_machine(Command& command, Given& board);
 std::optional<int> parse_threads(const Given& threads);
 Tokens parse_tokens(const std::string& text);
 

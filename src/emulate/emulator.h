@@ -1,4 +1,4 @@
-// Runs the vendors' instructions that QEMU and llvm-mca lack. So far that is the matrix unit's
+// Runs the vendors' instructions that QEMU and llvm-mca lack. So far that is the matrix units'
 // vmadot. QEMU raises SIGILL for it, and a handler carries it out. A library must not catch
 // signals, so only programs do this.
 #pragma once
@@ -9,13 +9,10 @@
 
 namespace rvvtune {
 
-// The form whose operands are both signed, which is the only one that the library has.
+// The form whose operands are both int8 and signed, which is the only one that the library has. At
+// VLEN 256 it is the K1's, and no other form is emulated. At VLEN 1024 it is the A100's, whose
+// operands may also be unsigned or int4.
 inline constexpr std::uint32_t kVmadot = 0xe200302b;
-
-constexpr bool is_emulated_instruction(std::uint32_t word) {
-  constexpr std::uint32_t kRegisterBits = 31U << 20 | 31U << 15 | 31U << 7;
-  return (word & ~kRegisterBits) == kVmadot;
-}
 
 // From now on the process emulates them. It does nothing on another processor than riscv64.
 void start_emulating();

@@ -12,7 +12,8 @@
 namespace rvvtune {
 namespace {
 
-constexpr std::size_t kRegisterBytes = 32;
+constexpr std::size_t kX60Bytes = 32;  // of a register
+constexpr std::size_t kA100Bytes = 128;
 
 bool emulating = false;
 
@@ -41,27 +42,74 @@ const VectorState* saved_vectors(const ucontext_t& context) {
   return saved ? state : nullptr;
 }
 
-// False for anything that the K1 refuses or leaves undefined. It has no loop, since a trace of a
-// kernel logs every block that QEMU runs.
-bool execute(std::uint32_t word, const VectorState& state) {
-  constexpr std::uint64_t kPolicyBits = 0xc0;  // the rest of vtype is 0 for e8, m1
-  const std::size_t c = word >> 7 & 31;
-  const std::size_t a = word >> 15 & 31;
-  const std::size_t b = word >> 20 & 31;
-  if (state.vlenb != kRegisterBytes || state.vl != kRegisterBytes ||
-      (state.vtype & ~kPolicyBits) != 0 || c % 2 != 0 || a / 2 == c / 2 || b / 2 == c / 2) {
-    return false;
-  }
-  const std::int8_t* const rows = state.registers + a * kRegisterBytes;
-  const std::int8_t* const columns = state.registers + b * kRegisterBytes;
-  void* const pair = __builtin_assume_aligned(state.registers + c * kRegisterBytes, 8);
+struct Operands {
+  const std::int8_t* rows;
+  const std::int8_t* columns;
+  void* sums;
+};
+
+// It has no loop, since a trace of a kernel logs every block that QEMU runs.
+void multiply_as_x60(const Operands& in) {
+  void* const pair = __builtin_assume_aligned(in.sums, 8);
   std::array<std::uint32_t, 16> sums{};
   std::memcpy(sums.data(), pair, sizeof sums);
 #pragma GCC unroll 128
   for (std::size_t i = 0; i < 8 * sums.size(); ++i) {
-    sums[i / 8] += static_cast<std::uint32_t>(rows[i / 32 * 8 + i % 8] * columns[i % 32]);
+    sums[i / 8] += static_cast<std::uint32_t>(in.rows[i / 32 * 8 + i % 8] * in.columns[i % 32]);
   }
   std::memcpy(pair, sums.data(), sizeof sums);
+}
+
+// As in chapters 5 and 6 of SpacemiT's manual of the extension. Sums wrap around.
+template <std::size_t Bits>
+void multiply_as_a100(const Operands& in, bool signed_rows, bool signed_columns) {
+  constexpr std::size_t kSide = 8;
+  constexpr std::size_t kDepth = kA100Bytes * 8 / Bits / kSide;
+  const auto elements_of = [](const std::int8_t* bytes, bool is_signed) {
+    std::array<int, kSide * kDepth> all;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      const int bits = bytes[i * Bits / 8] >> (i * Bits % 8) & ((1 << Bits) - 1);
+      all[i] = is_signed ? bits - (bits >> (Bits - 1) << Bits) : bits;
+    }
+    return all;
+  };
+  const auto rows = elements_of(in.rows, signed_rows);
+  const auto columns = elements_of(in.columns, signed_columns);
+  std::array<std::uint32_t, kSide * kSide> sums{};
+  std::memcpy(sums.data(), in.sums, sizeof sums);
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+#pragma GCC unroll 32
+    for (std::size_t k = 0; k < kDepth; ++k) {
+      sums[i] += static_cast<std::uint32_t>(rows[i / kSide * kDepth + k] *
+                                            columns[i % kSide * kDepth + k]);
+    }
+  }
+  std::memcpy(in.sums, sums.data(), sizeof sums);
+}
+
+// False for anything that the core refuses or leaves undefined. The A100 takes any element width,
+// but only a whole register is known to work.
+bool execute(std::uint32_t word, const VectorState& state) {
+  const std::size_t c = word >> 7 & 31;
+  const std::size_t a = word >> 15 & 31;
+  const std::size_t b = word >> 20 & 31;
+  const std::uint64_t lmul = state.vtype & 7;
+  const std::uint64_t width = state.vtype >> 3 & 7;  // 0 for bytes
+  if (lmul != 0 || state.vl << width != state.vlenb || c % 2 != 0 || a / 2 == c / 2 ||
+      b / 2 == c / 2) {
+    return false;
+  }
+  const Operands in{state.registers + a * state.vlenb, state.registers + b * state.vlenb,
+                    state.registers + c * state.vlenb};
+  if (state.vlenb == kX60Bytes && width == 0 && (word & 0xfe00707f) == kVmadot) {
+    multiply_as_x60(in);
+    return true;
+  }
+  if (state.vlenb != kA100Bytes || (word & 0xde00407f) != 0xc200002b) {
+    return false;
+  }
+  const auto has = [word](int bit) { return (word >> bit & 1) != 0; };
+  (has(29) ? multiply_as_a100<8> : multiply_as_a100<4>)(in, has(13), has(12));
   return true;
 }
 
@@ -70,17 +118,17 @@ bool execute(std::uint32_t word, const VectorState& state) {
   asm volatile(                                                                               \
       WITH_V(#move " v0, (%0)\n" #move " v8, (%1)\n" #move " v16, (%2)\n" #move " v24, (%3)") \
       :                                                                                       \
-      : "r"(file), "r"((file) + 8 * kRegisterBytes), "r"((file) + 16 * kRegisterBytes),       \
-        "r"((file) + 24 * kRegisterBytes)                                                     \
+      : "r"(file), "r"((file) + 8 * state.vlenb), "r"((file) + 16 * state.vlenb),             \
+        "r"((file) + 24 * state.vlenb)                                                        \
       : "memory")
 
 // Moves of whole registers neither read nor change vl and vtype.
 bool execute_on_live_registers(std::uint32_t word) {
-  alignas(16) std::array<std::int8_t, 32 * kRegisterBytes> file;
+  alignas(16) std::array<std::int8_t, 32 * kA100Bytes> file;
   VectorState state{0, 0, 0, 0, 0, file.data()};
   asm volatile(WITH_V("csrr %0, vl\ncsrr %1, vtype\ncsrr %2, vlenb")
                : "=r"(state.vl), "=r"(state.vtype), "=r"(state.vlenb));
-  if (state.vlenb != kRegisterBytes) {
+  if (state.vlenb > kA100Bytes) {
     return false;
   }
   ALL_REGISTERS(vs8r.v, file.data());
@@ -117,8 +165,7 @@ bool emulate_instruction(void* context) {
   }
   const std::uint32_t word = halves[0] | std::uint32_t{halves[1]} << 16;
   const VectorState* const saved = saved_vectors(interrupted);
-  const bool done = is_emulated_instruction(word) &&
-                    (saved != nullptr ? execute(word, *saved) : execute_on_live_registers(word));
+  const bool done = saved != nullptr ? execute(word, *saved) : execute_on_live_registers(word);
   pc += done ? sizeof word : 0;
   return done;
 }

@@ -6,7 +6,7 @@ set(RVVGEMM_USER_KERNEL "" CACHE FILEPATH "A tile of your own to build into the 
 set(RVVGEMM_USER_MACROS "" CACHE FILEPATH "The header of its macros, from rvvgemm-tune")
 
 file(GLOB sources CONFIGURE_DEPENDS cpu/*.cpp formats/*.cpp driver/*.cpp api/*.cpp)
-add_library(rvvgemm ${sources} rvv/kernels.cpp ime/kernels.cpp)
+add_library(rvvgemm ${sources} rvv/kernels.cpp ime/kernels.cpp ime2/kernels.cpp)
 add_library(rvvgemm::rvvgemm ALIAS rvvgemm)
 target_include_directories(rvvgemm
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> 
@@ -80,10 +80,10 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv64")
             rvv/tiles_w8a8.cpp)
   # These name their own vector registers, so the compiler must not have any (rvv/assembly.h).
   rvvgemm_scheduled_back_end(rvvgemm_assembly OPTIONS -march=rv64gc_zicbop
-    SOURCES rvv/tiles_slabs.cpp rvv/tiles_w4a8_row.cpp ime/probes.cpp ime/tiles.cpp)
+    SOURCES rvv/tiles_slabs.cpp rvv/tiles_w4a8_row.cpp ime/probes.cpp ime/tiles.cpp ime2/probes.cpp ime2/tiles.cpp)
   foreach(shard 0 1 2) # see formats/each_block.h
     rvvgemm_scheduled_back_end(rvvgemm_shard${shard} OPTIONS -march=rv64gc_zicbop -DRVVGEMM_SHARD=${shard}
-      SOURCES rvv/stage.cpp rvv/tiles_gguf_row.cpp ime/stage.cpp)
+      SOURCES rvv/stage.cpp rvv/tiles_gguf_row.cpp ime/stage.cpp ime2/stage.cpp)
   endforeach()
   rvvgemm_scheduled_back_end(rvvgemm_zvfh OPTIONS ${zvfh} SOURCES rvv/tiles_zvfh.cpp rvv/zvfh.cpp)
   # GCC 14 builds these as FP16 tiles; the file says how.

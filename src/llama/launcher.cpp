@@ -24,6 +24,7 @@ Launcher::Launcher(const Kit& kit, const Installation& llama, const EngineFacts&
                 {"programs_were_on_path", llama.on_path ? "yes" : "no"},
                 // Most programs of such an engine never look at GGML_BACKEND_PATH.
                 {"loading", facts.linked_in ? "LD_PRELOAD" : "GGML_BACKEND_PATH"},
+                {"entry", ""},
                 {"affinity", output_of({"grep", "Cpus_allowed_list", "/proc/self/status"})}} {
   std::vector<std::string> sum{"sh", "-c", R"(cat "$@" 2>&1 | cksum)", "sh",
                                llama.programs / "llama-bench"};
@@ -35,6 +36,11 @@ Launcher::Launcher(const Kit& kit, const Installation& llama, const EngineFacts&
   settings_["checksum"] = output_of(sum);
 }
 
+void Launcher::move_to(const CoreClass& cores) {
+  settings_["entry"] = cores.entry;
+  cpus_ = cpus_in(cores.cpus);
+}
+
 std::string Launcher::text(bool with_back_end, const std::optional<EngineSide>& threads) const {
   constexpr std::string_view kPlace = "# @settings@\n";
   std::map<std::string, std::string> all = settings_;
@@ -42,10 +48,9 @@ std::string Launcher::text(bool with_back_end, const std::optional<EngineSide>& 
   all["for_prefill"] = threads ? joined(options_for(threads->prefill), " ") : "";
   all["for_decode"] = threads ? joined(options_for(threads->decode), " ") : "";
   all["for_both"] = threads ? joined(options_for(threads->prefill, threads->decode), " ") : "";
-  all["for_any_threads"] =
-      threads && !threads->prefill.cpu_mask.empty()
-          ? fmt::format("--cpu-mask {} --cpu-strict 1", cpu_mask_of(allowed_cpus()))
-          : "";
+  all["for_any_threads"] = threads && !threads->prefill.cpu_mask.empty()
+                               ? fmt::format("--cpu-mask {} --cpu-strict 1", cpu_mask_of(cpus_))
+                               : "";
   std::string lines;
   for (const auto& [name, value] : all) {
     lines += fmt::format("{}={}\n", name, shell_word(value));

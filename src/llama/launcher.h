@@ -2,6 +2,7 @@
 #pragma once
 
 #include "llama/ggml_peer.h"
+#include "machine/classes.h"
 #include "result/deployment.h"
 
 namespace rvvtune {
@@ -18,12 +19,16 @@ class Launcher {
   [[nodiscard]] std::string loading() const { return settings_.at("loading"); }
   [[nodiscard]] std::string engine_checksum() const { return settings_.at("checksum"); }
 
+  // From now on `run` moves the engine to that class of cores.
+  void move_to(const CoreClass& cores);
+
   // Without `threads` it passes no options.
   [[nodiscard]] std::string text(bool with_back_end,
                                  const std::optional<EngineSide>& threads) const;
 
  private:
   std::string script_;
+  std::vector<int> cpus_ = allowed_cpus();  // of the engine
   std::map<std::string, std::string> settings_;
 };
 

@@ -78,7 +78,7 @@ void check_board(const Board& board, const Field& field) {
   if (board.unit_cores != 0) {
     constexpr int kMostMatrixCores = 32;
     static_cast<void>(field["matrix_cores"].integer(0, std::min(board.cores, kMostMatrixCores)));
-    require(board.vlen == rvvgemm::kMatrixVlen, field["matrix_cores"], "0 unless vlen is 256");
+    require(board.vlen == rvvgemm::kIme.vlen, field["matrix_cores"], "0 unless vlen is 256");
   }
   for (const std::string cache : {"l1d", "l2"}) {
     const std::int64_t set_bytes =

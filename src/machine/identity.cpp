@@ -8,6 +8,7 @@
 #include "driver/backends.h"
 #include "input/record.h"
 #include "machine/cgroup.h"
+#include "machine/classes.h"
 #include "machine/sysfs.h"
 #include "machine/units.h"
 
@@ -80,6 +81,7 @@ Machine this_machine(const std::filesystem::path& root) {
   Machine machine;
   machine.core = identity.core;
   machine.cores = identity.cores;
+  machine.core_class = chosen_kind();
   machine.unit_fault = set_up_units();
   machine.target = rvvgemm::this_target();
   limit_threads(machine, root);
@@ -131,6 +133,7 @@ MachineRecord record_of(const Machine& machine) {
   MachineRecord record;
   record.core = machine.core;
   record.cores = machine.cores;
+  record.core_class = machine.core_class;
   record.rvv = rvv_name(machine.rvv);
   record.vlen = machine.target.rvv() ? machine.target.vlen : 0;
   record.zvfh = machine.target.features.has(rvvgemm::Feature::zvfh);
@@ -167,6 +170,7 @@ Json cpuinfo_json(std::string_view text, std::string_view origin) {
                {"zvfh_listed", facts.listed.has(rvvgemm::Feature::zvfh)},
                {"zvfbfwma", facts.features.has(rvvgemm::Feature::zvfbfwma)}};
   json.update(json_of(unit_record(facts.chip)));
+  json["classes"] = classes_json(facts.chip);
   json["extensions"] = extensions_in(lines);
   return json;
 }

@@ -26,6 +26,7 @@ struct Machine {
   bool emulated = false;
   Topology topology;
   std::optional<Board> board;
+  std::string core_class = {};    // as in MachineKey
   std::string vector_fault = {};  // why a RISC-V machine runs the portable kernels
   std::string unit_fault = {};    // why the unit that the cores' IDs promise is not used
 

@@ -15,6 +15,7 @@ bool MachineKey::operator==(const MachineKey& other) const {
 std::string describe(const MachineKey& machine) {
   std::string text = fmt::format("{}, {} cores", machine.core, machine.cores);
   text += machine.vlen != 0 ? fmt::format(", VLEN {}", machine.vlen) : "";
+  text += machine.core_class.empty() ? "" : fmt::format(", on its {} cores", machine.core_class);
   if (!machine.board_profile.empty()) {
     text += fmt::format(" (profile {}, model {})", machine.board_profile, machine.model_version);
   }
@@ -25,6 +26,7 @@ template <class Io>
 void fields(Io& io, MachineRecord& machine) {
   io("core", machine.core);
   io("cores", machine.cores);
+  io.if_set("core_class", machine.core_class);
   io.if_set("rvv", machine.rvv);
   io("vlen", machine.vlen);
   io.if_set("zvfh", machine.zvfh);

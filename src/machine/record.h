@@ -6,13 +6,14 @@
 
 namespace rvvtune {
 
-// Two machines are the same if all of this is.
+// Two machines are the same if all of this is, but for the class, which its VLEN tells.
 struct MachineKey {
   std::string core;
   int vlen = 0;
   int cores = 0;
   std::string board_profile;  // of a modelled report, as is the next
   int model_version = 0;
+  std::string core_class = {};  // as for --cores, on a chip where there is a choice
 
   bool operator==(const MachineKey& other) const;
 

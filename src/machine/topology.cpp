@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "machine/sysfs.h"
@@ -44,6 +45,14 @@ void Topology::order_by_class(const rvvgemm::Chip& chip) {
   std::ranges::stable_sort(clusters, {}, [&chip](const std::vector<int>& cluster) {
     return chip.class_of_cpu(cluster.front());
   });
+  for (std::vector<int>& cluster : clusters) {
+    const rvvgemm::CoreClass& own = chip.classes[chip.class_of_cpu(cluster.front())];
+    if (own.cores_per_unit > 1) {
+      std::ranges::stable_sort(cluster, {}, [&own](int cpu) {
+        return own.place_in_l2(static_cast<std::uint32_t>(cpu - std::countr_zero(own.cpus)));
+      });
+    }
+  }
 }
 
 std::vector<int> Topology::order(Placement placement) const {

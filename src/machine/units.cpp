@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "emulate/emulator.h"
 #include "input/record.h"
+#include "machine/classes.h"
 #include "machine/topology.h"
 
 namespace rvvtune {
@@ -27,23 +27,22 @@ std::string fault_of(const rvvgemm::MatrixTrial& trial) {
 }
 
 std::string set_up_once() {
-  constexpr rvvgemm::Features kUnit{rvvgemm::Feature::ime};
+  const rvvgemm::Target target = rvvgemm::this_target();
   if (rvvgemm::is_emulated()) {
-    rvvgemm::assume_chip(rvvgemm::emulated_chip());
+    rvvgemm::assume_chip(rvvgemm::emulated_chip(target.vlen));
     if (rvvgemm::this_target().chip.has_units()) {
       start_emulating();
     }
     return "";
   }
-  const rvvgemm::Target target = rvvgemm::this_target();
   if (std::ranges::any_of(allowed_cpus(), [&](int cpu) {
-        return target.class_has(target.chip.class_of_cpu(cpu), kUnit);
+        return target.chip.classes[target.chip.class_of_cpu(cpu)].has_unit();
       })) {
     return "";
   }
-  rvvgemm::assume_chip(rvvgemm::with_unit_only_on(target.chip, kUnit, 0));
+  rvvgemm::assume_chip(rvvgemm::with_unit_only_on(target.chip, 0));
   const std::string fault = fault_of(rvvgemm::matrix_trial());
-  const bool promised = rvvgemm::on_chip(target, rvvgemm::this_cpu().chip).features.has(kUnit);
+  const bool promised = rvvgemm::on_chip(target, rvvgemm::this_cpu().chip).chip.has_units();
   return fault.empty() && promised ? "none of the allowed CPUs has it" : fault;
 }
 
@@ -54,22 +53,26 @@ const std::string& set_up_units() {
   return fault;
 }
 
+const char* unit_name(const rvvgemm::CoreClass& owner) {
+  return rvvgemm::kFeatureNames.at(
+      static_cast<std::size_t>(rvvgemm::unit_for(owner.vlen)->feature));
+}
+
 std::string unit_warning(const std::string& fault) {
   return "the matrix unit is not used: " + fault;
 }
 
 UnitRecord unit_record(const rvvgemm::Chip& chip) {
-  std::vector<int> cpus;
-  for (auto left = chip.cpus_with({rvvgemm::Feature::ime}); left != 0; left &= left - 1) {
-    cpus.push_back(std::countr_zero(left));
-  }
-  return {!cpus.empty(), cpus};
+  const std::vector<int> cpus = cpus_in(chip.cpus_with({rvvgemm::Feature::ime}));
+  const std::vector<int> second = cpus_in(chip.cpus_with({rvvgemm::Feature::ime2}));
+  return {!cpus.empty(), cpus, second.empty() ? std::nullopt : std::optional(second)};
 }
 
 template <class Io>
 void fields(Io& io, UnitRecord& unit) {
   io.if_set("ime", unit.present);
   io.if_set("ime_cpus", unit.cpus);
+  io.if_set("ime2_cpus", unit.second_cpus);
 }
 
 template void fields(RecordReader&, UnitRecord&);

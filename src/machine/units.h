@@ -14,6 +14,9 @@ namespace rvvtune {
 // and it comes before any thread has started.
 const std::string& set_up_units();
 
+// Of a class that has one.
+const char* unit_name(const rvvgemm::CoreClass& owner);
+
 // That reason as a warning.
 std::string unit_warning(const std::string& fault);
 
@@ -21,6 +24,7 @@ std::string unit_warning(const std::string& fault);
 struct UnitRecord {
   std::optional<bool> present;
   std::optional<std::vector<int>> cpus;
+  std::optional<std::vector<int>> second_cpus;  // those with the A100's unit, if there are any
 };
 
 UnitRecord unit_record(const rvvgemm::Chip& chip);

@@ -82,7 +82,9 @@ void yield_to(const Changes& settings, const Target& target, const Problem& prob
 Config config_for(const rvvgemm_layout& layout, rvvgemm_schedule schedule, const Target& target,
                   const Problem& problem) {
   schedule.threads = rvvgemm::threads_for_list(target, schedule.threads, problem.products());
-  return make_config(layout, schedule);
+  Config config = make_config(layout, schedule);
+  config.placement = target.chip.usual_placement(target.vlen);
+  return config;
 }
 
 // `config` with the settings, which replace parts of the schedule that suits `method`.

@@ -10,14 +10,6 @@
 namespace rvvtune {
 namespace {
 
-struct Interruption : std::exception {};
-
-void check_in() {
-  if (interrupted()) {
-    throw Interruption();
-  }
-}
-
 struct EngineRace {
   const DeployRequest& request;
   EnginePrograms stock{request.llama, std::nullopt, request.model_file, check_in};
@@ -25,8 +17,10 @@ struct EngineRace {
                       check_in};
   Stopwatch watch = {};
 
-  // Both sides try the same, on a short request. The first few are tried whatever they take.
-  void choose_threads(const Machine& machine, Deployment& found, double until_seconds) const {
+  // Both sides try the same on their own cores, on a short request. The first few are tried
+  // whatever they take.
+  void choose_threads(const Machine& of_stock, const Machine& of_ours, Deployment& found,
+                      double until_seconds) const {
     constexpr Tokens kShort{128, 16};
     constexpr std::size_t kAlwaysTried = 6;
     constexpr int kMostPasses = 5;
@@ -35,21 +29,22 @@ struct EngineRace {
     const auto scale = [](std::int64_t whole, std::int64_t part) {
       return static_cast<double>(whole) / static_cast<double>(std::max<std::int64_t>(1, part));
     };
-    const std::vector<Threading> all = threadings_for(machine);
+    const std::array all{threadings_for(of_stock), threadings_for(of_ours)};
+    const std::size_t most = std::max(all[0].size(), all[1].size());
     std::array<std::vector<ThreadTrial>, 2> trials;
-    for (std::size_t turn = 0; turn < kMostPasses * all.size() &&
-                               (turn < kAlwaysTried || watch.seconds() < until_seconds);
+    for (std::size_t turn = 0;
+         turn < kMostPasses * most && (turn < kAlwaysTried || watch.seconds() < until_seconds);
          ++turn) {
-      const std::size_t index = turn % all.size();
-      print_progress(fmt::format("trying {} threads", all[index].threads),
-                     watch.seconds() / until_seconds);
-      for (const auto& [engine, own] :
-           {std::pair(&stock, &trials.front()), std::pair(&ours, &trials.back())}) {
-        const EngineRun run = engine->time(tokens, all[index], all[index]);
-        EngineRun& best =
-            (turn == index ? own->emplace_back(ThreadTrial{all[index], {HUGE_VAL, HUGE_VAL}})
-                           : (*own)[index])
-                .run;
+      for (std::size_t side = 0; side < all.size(); ++side) {
+        const std::size_t index = turn % all[side].size();
+        const Threading& threading = all[side][index];
+        print_progress(fmt::format("trying {} threads", threading.threads),
+                       watch.seconds() / until_seconds);
+        const EngineRun run = (side == 0 ? stock : ours).time(tokens, threading, threading);
+        if (turn == index) {
+          trials[side].push_back({threading, {HUGE_VAL, HUGE_VAL}});
+        }
+        EngineRun& best = trials[side][index].run;
         best.prefill_ns =
             std::min(best.prefill_ns, run.prefill_ns * scale(found.tokens.prompt, tokens.prompt));
         best.decode_ns = std::min(best.decode_ns,
@@ -57,8 +52,9 @@ struct EngineRace {
       }
     }
     found.stock = best_threads(trials.front(), false);
-    found.ours = best_threads(trials.back(), machine.target.chip.has_units());
-    if (found.ours.prefill != found.stock.prefill || found.ours.decode != found.stock.decode) {
+    found.ours = best_threads(trials.back(), of_ours.target.chip.has_units());
+    if (all[0] == all[1] &&
+        (found.ours.prefill != found.stock.prefill || found.ours.decode != found.stock.decode)) {
       found.stock_runner_up = found.ours;
     }
   }
@@ -129,8 +125,8 @@ void require_both_work(const DeployRequest& request) {
   race.ours.require_working();
 }
 
-void race_engines(const DeployRequest& request, const Machine& machine, double seconds,
-                  Deployment& found) {
+void race_engines(const DeployRequest& request, const Machine& of_stock, const Machine& of_ours,
+                  double seconds, Deployment& found) {
   constexpr double kThreadsShare = 0.2;
   const EngineRace race{request};
   try {
@@ -140,7 +136,7 @@ void race_engines(const DeployRequest& request, const Machine& machine, double s
       found = read_as<Deployment>(Field(json, file));
     } else {
       print_note("3/4 Finding the best threads for both engines, and comparing their logits");
-      race.choose_threads(machine, found, std::max(kThreadsShare * seconds, 1.0));
+      race.choose_threads(of_stock, of_ours, found, std::max(kThreadsShare * seconds, 1.0));
       race.compare_logits(found);
       race.save(found);
     }

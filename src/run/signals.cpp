@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <ctime>
 #include <string_view>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -24,6 +25,7 @@ constexpr int kInterruptedStatus = 128 + SIGINT;
 
 // A handler may use nothing that allocates, so all of this is made ready beforehand.
 std::atomic<std::int64_t> interrupted_at_ms{0};
+char** own_command = nullptr;
 std::vector<const char*> resume_command;
 std::array<char, 1024> crash_line;
 std::atomic<std::size_t> crash_line_size{0};
@@ -84,11 +86,17 @@ void install(int signal, void (*handler)(int, siginfo_t*, void*), int flags) {
 void settle_signals(int argc, char** argv) {
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+  own_command = argv;
   resume_command.assign(argv, argv + argc);
   if (std::ranges::count(resume_command, std::string_view("--resume")) == 0) {
     resume_command.push_back("--resume");
   }
   resume_command.push_back(nullptr);
+}
+
+void start_again() {
+  execv("/proc/self/exe", own_command);
+  throw std::system_error(errno, std::generic_category(), "could not start again");
 }
 
 void catch_interrupts() {
@@ -97,6 +105,12 @@ void catch_interrupts() {
 }
 
 bool interrupted() { return interrupted_at_ms != 0; }
+
+void check_in() {
+  if (interrupted()) {
+    throw Interruption();
+  }
+}
 
 void on_crash_record(int journal, const std::string& line) {
   if (std::exchange(crash_journal, journal) < 0) {

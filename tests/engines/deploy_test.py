@@ -11,7 +11,7 @@ import time
 import unittest
 from pathlib import Path
 
-from engines import ADAPTER, REPO, WORK, gguf_model, profile, run, tune
+from engines import ADAPTER, BUILD, REPO, WORK, gguf_model, profile, run, tune
 from llama_checks import logits
 from seeded_models import QWEN3_MOE, seeded_model
 
@@ -154,6 +154,31 @@ class Deploy(unittest.TestCase):
         self.assertEqual(passed("llama-quantize", "-t"), "-t|")
         if len(cpus := os.sched_getaffinity(0)) > 1:
             self.assertEqual(run("taskset", "-c", min(cpus), self.folder / "run", "llama-server", "x", PATH=path).out, "x|")
+
+    def test_on_a_k3_it_tries_both_classes_and_run_moves_the_engine_to_the_faster(self):
+        """The stand-in for a K3 takes a process for moved if its limit on locks is 0. Ours is then twice as fast."""
+        path = script(self.here / "bin/llama-bench", f"""
+            case $* in *json*) ;; *) exec {shutil.which('llama-bench')} "$@" ;; esac
+            case "${{GGML_BACKEND_PATH:+ours}} $(prlimit --locks -o soft --noheadings --raw)" in
+              'ours 0') ns=400 ;; ours*) ns=800 ;; ' 0') exit 1 ;; *) ns=1000 ;;
+            esac
+            {shutil.which('llama-bench')} "$@" | sed "s/\\"avg_ns\\": [0-9]*/\\"avg_ns\\": $ns/" """)
+        (self.here / "entry").touch()
+        k3 = {"LD_PRELOAD": f"{BUILD}/tests/libfake_chip.so", "FAKE_CHIP": "k3", "FAKE_ENTRY": str(self.here / "entry"),
+              "OMP_THREAD_LIMIT": "2", "OMP_WAIT_POLICY": "passive"}
+        done = tool(*self.words, PATH=path, **k3)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        check_schema(self.folder / "report.json")
+        self.assertIn("on its ai cores", done.stdout)
+        self.assertRegex(done.stdout, r"(?s)request, tokens/s[ \d.]+ 2\.50 .*on the general cores, ours ran the request at 1\.25")
+        self.assertIn("for the ai cores", (self.folder / "deploy.tuning").read_text())
+        self.assertRegex(self.said_by_run(path, **k3), r"(?s)back end takes.*main thread on \w\w?00")
+
+        k3["FAKE_ENTRY"] = "missing"
+        said = self.said_by_run(path, **k3)
+        self.assertIn("cannot be reached", said)
+        self.assertNotIn("back end takes", said)
+        self.assertIn("cannot open /proc/set_ai_thread", tool(*self.words, "--cores", "ai", PATH=path, **k3).stderr)
 
     def test_where_the_stock_engine_wins_run_gives_it(self):
         path = self.engine_where_ours_takes(1.1)

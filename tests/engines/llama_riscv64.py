@@ -20,7 +20,7 @@ class Llama(LlamaChecks, unittest.TestCase):
             self.assert_same_logits(gguf_model(kind), 0.1)
 
 
-class OnAK1(unittest.TestCase):
+class OnAFakeChip(unittest.TestCase):
     """The matrix unit is emulated, which is slow, so the model has two blocks. `default` takes it from 16 tokens on."""
     prompt = "-p", PROMPT + " Rome, on the Tiber"
 
@@ -32,12 +32,13 @@ class OnAK1(unittest.TestCase):
     def run_with(self, *options, **environment):
         """The workers that it says use the unit, the CPUs that threads were pinned to and that did use it, and its advice."""
         got, err = logits(self.model, *self.prompt, *options, GGML_BACKEND_PATH=ADAPTER["GGML_BACKEND_PATH"],
-                          RVVGEMM_PROFILE="1", PRELOAD=f"{BUILD}/tests/engines/libfake_k1.so", OMP_WAIT_POLICY="passive",
+                          RVVGEMM_PROFILE="1", PRELOAD=f"{BUILD}/tests/libfake_chip.so", OMP_WAIT_POLICY="passive",
                           **environment)
         self.assertLess(distance(got, self.stock), 0.05)
         said = re.search(r"workers that use the matrix unit: (\d+)", err)
-        pinned, used = re.search(r"fake K1: pinned to (..), matrix unit used on (..)", err).groups()
-        self.assertEqual(any("ime_" in row.kernel for row in profile(err)), used != "00")
+        pinned, used = re.search(r"fake chip: pinned to (\w+), matrix unit used on (\w+)", err).groups()
+        self.assertEqual({row.kernel.split("_")[0] for row in profile(err) if row.kernel.startswith("ime")},
+                         {"00": set(), "ff00": {"ime2"}}.get(used, {"ime"}))
         return said and int(said[1]), pinned, used, err.count("--cpu-mask ff --cpu-strict 1")
 
     def test_without_options_it_pins_nothing_and_says_once_which_give_the_unit(self):
@@ -48,7 +49,7 @@ class OnAK1(unittest.TestCase):
 
     def test_the_unit_is_used_though_the_first_thread_lacks_it(self):
         """A ggml without OpenMP pins that thread to the last CPU."""
-        self.assertEqual(self.run_with("-t", 8, "--cpu-mask", "ff", "--cpu-strict", 1, FAKE_K1_SWAP="1"), (4, "ff", "0f", 0))
+        self.assertEqual(self.run_with("-t", 8, "--cpu-mask", "ff", "--cpu-strict", 1, FAKE_SWAP="1"), (4, "ff", "0f", 0))
 
     def test_a_tuning_for_the_unit_runs_on_vectors_unless_threads_are_pinned(self):
         tuning = str(tune("k1-matrix", "--simulate", "k1", "--model", self.model, "--shape", "k", "--m", 16, "--trials", 1,
@@ -57,10 +58,21 @@ class OnAK1(unittest.TestCase):
         self.assertEqual(self.run_with("-t", 4, RVVGEMM_TUNING=tuning), (0, "00", "00", 1))
 
     def test_an_affinity_within_the_first_cluster_is_enough(self):
-        self.assertEqual(self.run_with(FAKE_K1_CPUS="0f"), (2, "00", "0f", 0))
+        self.assertEqual(self.run_with(FAKE_CPUS="0f"), (2, "00", "0f", 0))
 
     def test_there_is_no_advice_if_the_unit_is_turned_off(self):
         self.assertEqual(self.run_with(RVVGEMM_IME="0"), (None, "00", "00", 0))
+
+    def test_all_of_a_k3s_general_cores_use_the_unit_without_pinning(self):
+        self.assertEqual(self.run_with("-t", 4, FAKE_CHIP="k3"), (4, "00", "ff", 0))
+
+    def test_its_ai_cores_use_their_own_unit(self):
+        """The stand-in takes a process for moved if its limit on locks is 0."""
+        launcher = Path(shutil.which("llama-debug")).read_text().replace("vlen=256", "vlen=1024")
+        with tempfile.TemporaryDirectory() as folder:
+            (Path(folder) / "llama-debug").write_text(launcher.replace("exec ", "exec prlimit --locks=0 "))
+            (Path(folder) / "llama-debug").chmod(0o755)
+            self.assertEqual(self.run_with("-t", 4, FAKE_CHIP="k3", PATH=f"{folder}:{os.environ['PATH']}"), (4, "00", "ff00", 0))
 
 
 class OnABoard(unittest.TestCase):

@@ -40,10 +40,10 @@ rvvgemm::Chip chip_of(std::string_view kinds) {
   return parser.finish({&kInvented, 1}).chip;
 }
 
-std::vector<int> placed(const rvvgemm::Chip& chip, rvvgemm_placement placement) {
+std::vector<int> placed(const rvvgemm::Chip& chip, rvvgemm_placement placement, int vlen = 256) {
   std::vector<int> cpus(8);
   for (int worker = 0; worker < 8; ++worker) {
-    cpus[static_cast<std::size_t>(worker)] = chip.placed_cpu(256, placement, worker);
+    cpus[static_cast<std::size_t>(worker)] = chip.placed_cpu(vlen, placement, worker);
   }
   return cpus;
 }
@@ -74,6 +74,19 @@ TEST(Chips, TheLibraryAndTheToolPlaceThreadsClassByClass) {
   const rvvgemm::Chip& k1 = rvvgemm::known_chips().front();
   EXPECT_EQ(placed(k1, RVVGEMM_PLACEMENT_SPREAD), (std::vector{0, 4, 1, 5, 2, 6, 3, 7}));
   EXPECT_EQ(k1.placed_cpu(256, RVVGEMM_PLACEMENT_COMPACT, 9), 1);
+}
+
+TEST(Chips, OnAK3EachPairOfAiCoresGetsOneThreadBeforeAnyGetsTwo) {
+  const rvvgemm::Chip& k3 = rvvgemm::known_chips()[1];
+  const std::vector compact{8, 10, 9, 11, 12, 14, 13, 15};
+  const std::vector spread{8, 12, 10, 14, 9, 13, 11, 15};
+  EXPECT_EQ(placed(k3, RVVGEMM_PLACEMENT_COMPACT, 1024), compact);
+  EXPECT_EQ(placed(k3, RVVGEMM_PLACEMENT_SPREAD, 1024), spread);
+  EXPECT_EQ(placed(k3, RVVGEMM_PLACEMENT_COMPACT), (std::vector{0, 1, 2, 3, 4, 5, 6, 7}));
+  Topology topology{.clusters = {{8, 9, 10, 11}, {12, 13, 14, 15}}};
+  topology.order_by_class(k3);
+  EXPECT_EQ(topology.order(Placement::compact), compact);
+  EXPECT_EQ(topology.order(Placement::spread), spread);
 }
 
 TEST(Chips, AClassOfAnotherVlenGetsNoThreadAndLendsNoUnit) {

@@ -1,4 +1,4 @@
-// The matrix unit: who may use it, and that it changes no bit.
+// The matrix units: who may use them, and that they change no bit.
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,8 +18,9 @@ constexpr std::uint64_t kSome = 0b0101;
 constexpr std::uint64_t kAll = ~kNone;
 
 Target with_workers(Target target, std::uint64_t workers) {
-  target.chip.classes[0].workers = workers;
-  target.chip.classes[1].workers = ~workers;
+  for (rvvgemm::CoreClass& one : target.chip.classes) {
+    one.workers = one.has_unit() ? workers : ~workers;
+  }
   return target;
 }
 
@@ -46,7 +47,7 @@ std::vector<Format> matrix_formats() {
 class Matrix : public testing::Test {
  protected:
   void SetUp() override {
-    if (!target.chip.emulated || !target.features.has(Feature::ime)) {
+    if (!target.chip.emulated || !target.chip.has_units()) {
       GTEST_SKIP() << "only an emulated unit can be given to any worker";
     }
   }
@@ -133,6 +134,47 @@ TEST(MatrixUnit, DefaultUsesItForAPrefillWhoseCallerHasIt) {
     EXPECT_FALSE(uses_it("matrix", k1(kAll), 1));
     EXPECT_FALSE(uses_it("matrix", rvvgemm::on_chip(k1(kAll), {}), 64));
   }
+}
+
+TEST(MatrixUnit, EachClassOfAK3GetsOnlyItsOwnKernels) {
+  if (rvvgemm::matrix_unit_is_turned_off()) {
+    GTEST_SKIP() << "RVVGEMM_IME=0";
+  }
+  // Whatever the target had before, and whichever CPU the worker is said to be on.
+  const auto k3 = [](int vlen, int cpu) {
+    return rvvgemm::on_chip({{Feature::rvv, Feature::ime, Feature::ime2}, vlen, 8},
+                            rvvgemm::known_chips()[1].with_workers_on(std::array{cpu}));
+  };
+  for (const Format& format : matrix_formats()) {
+    const Problem problem = sized(format, 64, 2048, 1536);
+    const auto runs = [&](const char* config, const Target& target) {
+      const rvvgemm::Plan plan = plan_of(target, problem, named_config(config, target, problem));
+      const std::string name = rvvgemm::kernel_name(plan).data();
+      return plan.runs_variant(target.chip.class_of_worker(0)) ? name.substr(0, name.find('_'))
+                                                               : "rvv";
+    };
+    for (const char* const config : {"default", "matrix"}) {
+      EXPECT_EQ(runs(config, k3(256, 7)), "ime");
+      EXPECT_EQ(runs(config, k3(1024, 8)), "ime2");
+      EXPECT_EQ(runs(config, k3(256, 8)), "rvv");
+      EXPECT_EQ(runs(config, k3(1024, 7)), "rvv");
+    }
+  }
+  EXPECT_FALSE(k3(1024, 8).features.has(rvvgemm::rvv_kernel_on_slabs(RVVGEMM_Q4_0, true).needs))
+      << "so a user's tile for the K1's unit is refused there too";
+}
+
+TEST(MatrixUnit, DefaultOnTheA100FitsItsL1AndSpreadsThreadsOverItsUnits) {
+  if (rvvgemm::matrix_unit_is_turned_off()) {
+    GTEST_SKIP() << "RVVGEMM_IME=0";
+  }
+  const rvvgemm::Chip chip = rvvgemm::known_chips()[1].with_workers_on(std::array{8});
+  const Target target = rvvgemm::on_chip({{Feature::rvv}, 1024, 8}, chip);
+  const Config config = named_config(
+      "default", target, sized({RVVGEMM_Q4_0, RVVGEMM_TYPE_FP32, 0, false}, 64, 2048, 1536));
+  EXPECT_EQ(config.kb * config.block_n, 16 << 10);
+  EXPECT_EQ(config.placement, RVVGEMM_PLACEMENT_SPREAD);
+  EXPECT_EQ(chip.usual_placement(256), RVVGEMM_PLACEMENT_COMPACT);
 }
 
 }  // namespace

@@ -14,19 +14,23 @@ namespace rvvgemm {
 namespace {
 
 template <class Operand>
-void multiply_as(const std::int8_t* a, const std::int8_t* b, std::int32_t* c) {
-  for (std::size_t i = 0; i < std::size_t{4} * 4 * 8; ++i) {
-    c[i / 8] += static_cast<Operand>(a[i / 32 * 8 + i % 8]) * b[i % 32];
+void multiply_as(const MatrixUnit& unit, const std::int8_t* a, const std::int8_t* b,
+                 std::int32_t* c) {
+  const std::size_t operand = unit.side * unit.depth;
+  for (std::size_t i = 0; i < unit.side * operand; ++i) {
+    c[i / unit.depth] +=
+        static_cast<Operand>(a[i / operand * unit.depth + i % unit.depth]) * b[i % operand];
   }
 }
 
-void multiply_except_on_cpu_1(const std::int8_t* a, const std::int8_t* b, std::int32_t* c) {
+void multiply_except_on_cpu_1(const MatrixUnit& unit, const std::int8_t* a, const std::int8_t* b,
+                              std::int32_t* c) {
   unsigned cpu = 0;
   getcpu(&cpu, nullptr);
   if (cpu == 1) {
     asm volatile("unimp");
   }
-  multiply_as<std::int8_t>(a, b, c);
+  multiply_as<std::int8_t>(unit, a, b, c);
 }
 
 class TrialOfTheUnit : public testing::Test {
@@ -34,25 +38,34 @@ class TrialOfTheUnit : public testing::Test {
   using Fault = MatrixTrial::Fault;
 
   void SetUp() override {
-    if (try_matrix_unit(1, multiply_as<std::int8_t>).fault == Fault::no_process) {
+    if (try_matrix_unit(kIme, 1, multiply_as<std::int8_t>).fault == Fault::no_process) {
       GTEST_SKIP() << "this needs a real Linux";
     }
   }
 };
 
 TEST_F(TrialOfTheUnit, PassesOnlyTheCpusThatRanIt) {
-  const MatrixTrial trial = try_matrix_unit(0b11 | (1ULL << 63), multiply_as<std::int8_t>);
-  EXPECT_EQ(trial.fault, Fault::none);
-  EXPECT_EQ(trial.passed_cpus, 0b11U);
+  for (const MatrixUnit& unit : kMatrixUnits) {
+    const MatrixTrial trial = try_matrix_unit(unit, 0b11 | (1ULL << 63), multiply_as<std::int8_t>);
+    EXPECT_EQ(trial.fault, Fault::none);
+    EXPECT_EQ(trial.passed_cpus, 0b11U);
+  }
 }
 
 TEST_F(TrialOfTheUnit, FindsAnInstructionThatMeansSomethingElse) {
   for (const MultiplyTile wrong : std::initializer_list<MultiplyTile>{
            multiply_as<std::uint8_t>,
-           [](auto a, auto b, auto c) { multiply_as<std::int8_t>(b, a, c); }}) {
-    const MatrixTrial trial = try_matrix_unit(0b11, wrong);
-    EXPECT_EQ(trial.fault, Fault::wrong_sums);
-    EXPECT_EQ(trial.passed_cpus, 0U);
+           [](const auto& unit, auto a, auto b, auto c) {
+             multiply_as<std::int8_t>(unit, b, a, c);
+           },
+           [](const auto& unit, auto a, auto b, auto c) {
+             multiply_as<std::int8_t>(unit.feature == Feature::ime ? kIme2 : kIme, a, b, c);
+           }}) {
+    for (const MatrixUnit& unit : kMatrixUnits) {
+      const MatrixTrial trial = try_matrix_unit(unit, 0b11, wrong);
+      EXPECT_EQ(trial.fault, Fault::wrong_sums);
+      EXPECT_EQ(trial.passed_cpus, 0U);
+    }
   }
 }
 
@@ -64,7 +77,7 @@ TEST_F(TrialOfTheUnit, LeavesNoTraceInItsHostWhenOneCpuRefuses) {
   cpu_set_t before{};
   cpu_set_t after{};
   sched_getaffinity(0, sizeof before, &before);
-  const MatrixTrial trial = try_matrix_unit(0b11, multiply_except_on_cpu_1);
+  const MatrixTrial trial = try_matrix_unit(kIme2, 0b11, multiply_except_on_cpu_1);
   sched_getaffinity(0, sizeof after, &after);
 
   EXPECT_EQ(trial.fault, Fault::illegal_instruction);

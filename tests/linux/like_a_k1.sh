@@ -9,6 +9,7 @@ small='--m 16 --n 128 --k 256'
 expect '^rvv_w8a8.* is right exit 0' 'taskset -c 0-3 plain_caller'
 expect 'PASSED . 3 tests.*exit 0' 'RVVGEMM_IME=0 kernel_tests --gtest_filter=TrialOfTheUnit.*' SKIPPED
 expect 'SpacemiT X60.*VLEN 256.*raised SIGILL.*\[\[0,1,2,3\],\[4,5,6,7\]\].*cycles yes instructions yes' "$tool info"
+expect 'has no such cores.*exit 2' "$tool info --cores ai"
 expect 'raised SIGILL.*\[\[4,5\]\]' "taskset -c 4-5 $tool info" 'passed'
 expect 'unit is not used.*rvv_w8a8.*passed.*exit 0' "taskset -c 4-5 $tool verify $small --dtype w8a8 --config matrix" 'ime_'
 

@@ -10,18 +10,19 @@ SRC = Path(__file__).resolve().parents[2] / "src"
 # independent of each other.
 LEVELS = [
     ["kernels/include"], ["kernels/cpu"], ["kernels/formats"], ["kernels/backend"],
-    ["kernels/rvv", "kernels/portable"], ["kernels/ime"], ["kernels/driver"], ["kernels/api", "kernels/sglang"],
+    ["kernels/rvv", "kernels/portable"], ["kernels/ime"], ["kernels/ime2"],
+    ["kernels/driver"], ["kernels/api", "kernels/sglang"],
     ["input", "replay", "emulate"], ["trace", "checkpoint"], ["models"], ["workload"], ["machine"], ["measure"], ["result"],
     ["simulate", "tuner", "forward"], ["userkernel", "report"],
     ["compare", "export", "llama"], ["output"], ["run"], ["cli"],
 ]
 LEVEL = {folder: place for place, folders in enumerate(LEVELS) for folder in folders}
-BACK_ENDS = ("kernels/rvv", "kernels/portable", "kernels/ime")
+BACK_ENDS = ("kernels/rvv", "kernels/portable", "kernels/ime", "kernels/ime2")
 QUESTION = re.compile(r"(==|!=|case) RVVGEMM_(FP32|BF16|FP16|W8A8|W4A8|W4A8_ZP|I?Q\d_\w+)\b")
 
 # All other code asks for classes of cores.
-OF_THE_K1 = re.compile(r"\bk1\b|matrix.unit|\bime(\b|_)|vmadot|METHOD_MATRIX|matrix_(cores|macs)", re.IGNORECASE)
-HOMES_OF_THE_K1 = ("kernels/cpu", "kernels/ime", "emulate")
+OF_THE_K1 = re.compile(r"\bk1\b|matrix.unit|\bime2?(\b|_)|vmadot|METHOD_MATRIX|matrix_(cores|macs)", re.IGNORECASE)
+HOMES_OF_THE_K1 = ("kernels/cpu", "kernels/ime", "kernels/ime2", "emulate")
 KNOW_THE_K1 = {
     "src/kernels/include/rvvgemm.h", "src/kernels/include/rvvgemm/block_tile.h", "src/kernels/api/api.cpp",  # its public names
     "src/kernels/driver/backends.cpp", "src/kernels/driver/default_config.cpp",  # its rows, and when they pay
@@ -42,8 +43,8 @@ def faults_of(path, text):
         other = folder_of(found[0]) if found else own  # else it is generated
         if other != own and LEVEL[other] >= LEVEL[own]:
             yield f"{own} may not include {name}"
-        elif (own, other) == ("kernels/ime", "kernels/rvv"):
-            continue  # the matrix unit works on vector registers
+        elif own in BACK_ENDS and other != "kernels/portable" and other in BACK_ENDS:
+            continue  # the matrix units work on vector registers, and the second is like the first
         elif other != own and other in BACK_ENDS and path != SRC / "kernels/driver/backends.cpp":
             yield f"only the list of back ends may include {name}"
     if own not in (*BACK_ENDS, "kernels/formats") and QUESTION.search(text):

@@ -26,7 +26,12 @@ bool user_has_set_affinity() {
   constexpr std::array kVariables{"GOMP_CPU_AFFINITY", "KMP_AFFINITY", "OMP_PLACES",
                                   "OMP_PROC_BIND"};
   const cpu_set_t cpus = own_affinity();
-  return CPU_COUNT(&cpus) < rvvgemm_this_machine().cores ||
+  bool narrowed = false;
+  for (int worker = 0; worker < rvvgemm_this_machine().cores; ++worker) {
+    const int cpu = rvvgemm_placed_cpu(RVVGEMM_PLACEMENT_COMPACT, worker);
+    narrowed = narrowed || !CPU_ISSET(static_cast<std::size_t>(cpu), &cpus);
+  }
+  return narrowed ||
          std::ranges::any_of(kVariables, [](const char* name) { return setting(name) != nullptr; });
 }
 

@@ -24,7 +24,8 @@ constexpr std::array kGroups{
     Group{"The config", " --vary --config --threads --peer --llama "},
     Group{"Your own kernel", " --kernel -D "},
     Group{"The run",
-          " --simulate --budget --trials --repeat --strategy --seed --start-from --shard --resume "
+          " --simulate --cores --budget --trials --repeat --strategy --seed --start-from --shard "
+          "--resume "
           "--no-verify --cpuinfo "},
     Group{"The verdict", " --threshold --launch-noise --force "},
     Group{"Output", " --output --header --trace --format --json --explain --list-models "},

@@ -182,7 +182,7 @@ const char* rvvgemm_backend_name(void) { return backend(this_target()).name; }
 
 int32_t rvvgemm_thread_has_matrix_unit(void) {
   const Target target = this_target();
-  return target.class_has(target.chip.class_of_worker(0), {Feature::ime}) ? 1 : 0;
+  return target.chip.classes[target.chip.class_of_worker(0)].has_unit() ? 1 : 0;
 }
 
 int32_t rvvgemm_placed_cpu(rvvgemm_placement placement, int32_t worker) {

@@ -61,7 +61,8 @@ struct Variant {
   // About how many times as fast it is on a whole board. Both kinds of core wait as long for their
   // caches, so this is well below the ratio of their instructions.
   std::size_t lead = 0;
-  int least_rows = 0;      // for `default`: with fewer, its staging costs more than it saves
+  int least_rows = 0;           // for `default`: with fewer, its staging costs more than it saves
+  int staged_blocks_in_l1 = 0;  // as in Backend
   std::size_t part_n = 0;  // a tile goes through its activations once for each so many channels
   double (*peak)(std::size_t rounds) = nullptr;  // as Probes::multiply
   SlabFormat slabs = {};

@@ -37,8 +37,8 @@ CpuSet Chip::cpus_with(Features units) const {
 }
 
 bool Chip::has_units() const {
-  return std::ranges::any_of(
-      classes, [](const CoreClass& one) { return one.cpus != 0 && !Features().has(one.units); });
+  return std::ranges::any_of(classes,
+                             [](const CoreClass& one) { return one.cpus != 0 && one.has_unit(); });
 }
 
 bool Chip::has_equal_speeds() const {
@@ -75,19 +75,29 @@ Chip Chip::with_workers_on(std::span<const int> cpus) const {
 
 int Chip::placed_cpu(int vlen, rvvgemm_placement placement, int worker) const {
   // Spread threads take the first core of each L2 in one round, the second in the next, and so on.
-  std::array<int, kSetSize> order{};
+  std::array<std::pair<std::array<std::uint32_t, 3>, int>, kSetSize> order{};
   std::size_t count = 0;
-  for (std::uint32_t round = 0; round < kSetSize; ++round) {
-    for (const CoreClass& one : classes) {
-      std::uint32_t nth = 0;
-      for (CpuSet left = one.vlen == vlen ? one.cpus : 0; left != 0; left &= left - 1, ++nth) {
-        if (round == (placement == RVVGEMM_PLACEMENT_SPREAD ? nth % one.caches.cores_per_l2 : 0)) {
-          order[count++] = std::countr_zero(left);
-        }
-      }
+  for (std::uint32_t index = 0; index < kMostClasses; ++index) {
+    const CoreClass& one = classes[index];
+    std::uint32_t nth = 0;
+    for (CpuSet left = one.vlen == vlen ? one.cpus : 0; left != 0; left &= left - 1, ++nth) {
+      const std::uint32_t l2 = nth / one.caches.cores_per_l2;
+      const std::uint32_t place = one.place_in_l2(nth);
+      order[count++] = {placement == RVVGEMM_PLACEMENT_SPREAD ? std::array{place, index, l2}
+                                                              : std::array{index, l2, place},
+                        std::countr_zero(left)};
     }
   }
-  return count == 0 || worker < 0 ? -1 : order[static_cast<std::size_t>(worker) % count];
+  std::ranges::sort(std::span(order).first(count));
+  return count == 0 || worker < 0 ? -1 : order[static_cast<std::size_t>(worker) % count].second;
+}
+
+rvvgemm_placement Chip::usual_placement(int vlen) const {
+  const auto shares = [vlen](const CoreClass& one) {
+    return one.vlen == vlen && one.cores_per_unit > 1;
+  };
+  return std::ranges::any_of(classes, shares) ? RVVGEMM_PLACEMENT_SPREAD
+                                              : RVVGEMM_PLACEMENT_COMPACT;
 }
 
 }  // namespace rvvgemm

@@ -26,14 +26,31 @@ constexpr CpuSet cpu_range(int first, int count) {
   return (count >= 64 ? ~CpuSet{0} : (CpuSet{1} << count) - 1) << first;
 }
 
+inline constexpr const char* kGeneralCores = "general";
+
 struct CoreClass {
   const char* model = "";  // as cpuinfo.cpp names its cores
   CpuSet cpus = 0;         // in order, each caches.cores_per_l2 of them share an L2
   int vlen = 0;
   Features units = {};  // what it has beyond the features of every class
   Caches caches = {};
-  std::uint32_t speed = 100;  // on the same code, in percent
-  CpuSet workers = 0;         // those that run on it, if Chip::workers_are_known
+  std::uint32_t cores_per_unit = 1;  // neighbours that share one
+  std::uint32_t speed = 100;         // on the same code, in percent
+  CpuSet workers = 0;                // those that run on it, if Chip::workers_are_known
+
+  // What --cores calls it. A thread is on a general class, unless it or an ancestor has written 0
+  // to the `entry` of another. There is no way back.
+  const char* kind = kGeneralCores;
+  const char* entry = nullptr;
+
+  [[nodiscard]] constexpr bool has_unit() const { return !Features().has(units); }
+
+  // The place of its n-th CPU among those of one L2, where each thread is to get a unit to itself
+  // for as long as there are any.
+  [[nodiscard]] constexpr std::uint32_t place_in_l2(std::uint32_t nth) const {
+    return nth % cores_per_unit * (caches.cores_per_l2 / cores_per_unit) +
+           nth % caches.cores_per_l2 / cores_per_unit;
+  }
 };
 
 // Of a PC, or of any chip that the table lacks, the list is empty: all its cores count as alike.
@@ -60,11 +77,16 @@ struct Chip {
 
   // The CPU for a worker, among the classes of that VLEN; -1 if there are none.
   [[nodiscard]] int placed_cpu(int vlen, rvvgemm_placement placement, int worker) const;
+
+  // Without a tuning. Cores that share a unit share their L2's path for loads too, so few threads
+  // are better spread over the L2s.
+  [[nodiscard]] rvvgemm_placement usual_placement(int vlen) const;
 };
 
 std::span<const Chip> known_chips();
 
-// The one that an emulator stands in for, with worker i on CPU i.
-Chip emulated_chip();
+// The first that has cores of this VLEN, with a worker on each of those, for an emulator to stand
+// in for. It has no classes if there is none.
+Chip emulated_chip(int vlen);
 
 }  // namespace rvvgemm

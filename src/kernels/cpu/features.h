@@ -8,11 +8,11 @@
 
 namespace rvvgemm {
 
-// `avx2` includes FMA and F16C, and `rvv` is version 1.0. `ime` is SpacemiT's matrix unit, which
-// only some classes of cores have (chip.h).
-enum class Feature : std::uint8_t { avx2, rvv, zvfh, zvfbfwma, ime };
+// `avx2` includes FMA and F16C, and `rvv` is version 1.0. `ime` and `ime2` are matrix units
+// (matrix_units.h), which only some classes of cores have (chip.h).
+enum class Feature : std::uint8_t { avx2, rvv, zvfh, zvfbfwma, ime, ime2 };
 
-inline constexpr std::array kFeatureNames{"avx2", "v", "zvfh", "zvfbfwma", "ime"};
+inline constexpr std::array kFeatureNames{"avx2", "v", "zvfh", "zvfbfwma", "ime", "ime2"};
 
 class Features {
  public:

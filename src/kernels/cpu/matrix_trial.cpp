@@ -18,24 +18,26 @@ namespace {
 
 using Fault = MatrixTrial::Fault;
 
-// Row i of A is (i + 1, 1, 0, ..) and row j of B is (16, j + 1, 0, ..), as in the trial on a K1 in
-// ucb-bar/ModelBlaster. The second product is of extremes, at the last k, and adds to the first.
-bool gives_right_sums(MultiplyTile multiply) {
-  alignas(32) std::array<std::int8_t, 32> a{};
-  alignas(32) std::array<std::int8_t, 32> b{};
-  alignas(32) std::array<std::int32_t, 16> sums{};
-  for (std::size_t row = 0; row < 4; ++row) {
-    a[8 * row] = b[8 * row + 1] = static_cast<std::int8_t>(row + 1);
-    a[8 * row + 1] = 1;
-    b[8 * row] = 16;
+// No two bytes of an operand are alike, both have either sign, and the sums do not start at zero.
+// So another shape, order or signedness gives other sums.
+bool gives_right_sums(const MatrixUnit& unit, MultiplyTile multiply) {
+  constexpr std::size_t kMostBytes = kIme2.vlen / 8;
+  alignas(64) std::array<std::int8_t, kMostBytes> a{};
+  alignas(64) std::array<std::int8_t, kMostBytes> b{};
+  alignas(64) std::array<std::int32_t, kMostBytes / 2> sums{};
+  for (std::size_t i = 0; i < kMostBytes; ++i) {
+    a[i] = static_cast<std::int8_t>(129 + 37 * i);
+    b[i] = static_cast<std::int8_t>(128 + 91 * i);
+    sums[i / 2] = static_cast<std::int32_t>(i) << 16;
   }
-  multiply(a.data(), b.data(), sums.data());
-  a = b = {};
-  a.back() = -127;
-  b.back() = -128;
-  multiply(a.data(), b.data(), sums.data());
-  return sums ==
-         std::array{17, 18, 19, 20, 33, 34, 35, 36, 49, 50, 51, 52, 65, 66, 67, 68 + 127 * 128};
+  auto expected = sums;
+  for (std::size_t i = 0; i < unit.side * unit.side; ++i) {
+    for (std::size_t k = 0; k < unit.depth; ++k) {
+      expected[i] += a[i / unit.side * unit.depth + k] * b[i % unit.side * unit.depth + k];
+    }
+  }
+  multiply(unit, a.data(), b.data(), sums.data());
+  return sums == expected;
 }
 
 // The child shares the caller's memory. So it makes system calls by number: a host that wraps the C
@@ -47,6 +49,7 @@ std::uint64_t block_only(std::uint64_t signals) {
 }
 
 struct Child {
+  MatrixUnit unit;
   std::uint64_t cpus;
   MultiplyTile multiply;
   MatrixTrial found;
@@ -70,7 +73,7 @@ int run_child(void* argument) {
       continue;
     }
     child.found = {0, Fault::illegal_instruction, cpu};
-    if (!gives_right_sums(child.multiply)) {
+    if (!gives_right_sums(child.unit, child.multiply)) {
       child.found.fault = Fault::wrong_sums;
       return 0;
     }
@@ -82,27 +85,32 @@ int run_child(void* argument) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes it
-void ime::multiply_tile(const std::int8_t* a, const std::int8_t* b, std::int32_t* c) {
+void ime::multiply_tile(
+    const MatrixUnit& unit, const std::int8_t* a, const std::int8_t* b,
+    std::int32_t* c) {  // NOLINT(readability-non-const-parameter): it is written
+  const long vtype = 0xc0 | std::countr_zero(static_cast<unsigned>(unit.element_bits / 8)) << 3;
   asm volatile(
       ".option push\n.option arch, +v\n"
-      "vsetvli t0, zero, e8, m1, ta, ma\n"
+      "vsetvl t0, zero, %3\n"  // those elements, m1, ta, ma
       "vl1r.v v0, (%0)\nvl1r.v v1, (%1)\nvl2r.v v2, (%2)\n"
       ".insn 4, 0xe210312b\n"  // vmadot v2, v0, v1
       "vs2r.v v2, (%2)\n.option pop"
       :
-      : "r"(a), "r"(b), "r"(c)
+      : "r"(a), "r"(b), "r"(c), "r"(vtype)
       : "t0", "memory");
 }
 
-MatrixTrial try_matrix_unit(std::uint64_t cpus, MultiplyTile multiply) {
+MatrixTrial try_matrix_unit(const MatrixUnit& unit, std::uint64_t cpus, MultiplyTile multiply) {
   if (cpus == 0) {
     return {};
   }
   // It has room for a signal's frame, and for the dynamic linker. The caller's may be small.
-  alignas(16) static std::array<std::byte, std::size_t{64} << 10> stack;
+  // Threads on two classes of cores may try their units at the same time.
+  alignas(16) static std::array<std::array<std::byte, std::size_t{64} << 10>, kMatrixUnits.size()>
+      stacks;
+  auto& stack = stacks[static_cast<std::size_t>(unit_for(unit.vlen) - kMatrixUnits.data())];
   const int error = errno;
-  Child child{cpus, multiply, {0, Fault::no_process}};
+  Child child{unit, cpus, multiply, {0, Fault::no_process}};
   // No handler of the host's may run in the child. The flags name no signal for its end.
   const std::uint64_t blocked = block_only(~std::uint64_t{0});
   if (const int id = clone(run_child, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &child);

@@ -4,17 +4,18 @@
 
 #include <cstdint>
 
+#include "cpu/matrix_units.h"
+
 namespace rvvgemm {
 
-// The unit's tile of 4 x 8 x 4 is that of this VLEN alone.
-inline constexpr int kMatrixVlen = 256;
-
-// c[i][j] += the sum of a[i][k] * b[j][k], for i and j below 4 and k below 8.
-using MultiplyTile = void (*)(const std::int8_t* a, const std::int8_t* b, std::int32_t* c);
+// Adds the product of two operands to `c`, as that unit does. Each has room for any VLEN.
+using MultiplyTile = void (*)(const MatrixUnit& unit, const std::int8_t* a, const std::int8_t* b,
+                              std::int32_t* c);
 
 namespace ime {
 // That, by one vmadot.
-void multiply_tile(const std::int8_t* a, const std::int8_t* b, std::int32_t* c);
+void multiply_tile(const MatrixUnit& unit, const std::int8_t* a, const std::int8_t* b,
+                   std::int32_t* c);
 }  // namespace ime
 
 struct MatrixTrial {
@@ -25,9 +26,9 @@ struct MatrixTrial {
   int faulty_cpu = 0;
 };
 
-// Runs a test vector on each of `cpus` that is online and in the process's cpuset. It does so in a
-// short-lived child, so the caller's signal handlers and affinity stay as they are, and it gets no
-// SIGCHLD. Only riscv64 has these functions.
-MatrixTrial try_matrix_unit(std::uint64_t cpus, MultiplyTile multiply);
+// Compares `multiply` with plain arithmetic on each of `cpus` that is online and in the process's
+// cpuset. It does so in a short-lived child, so the caller's signal handlers and affinity stay as
+// they are, and it gets no SIGCHLD. Only riscv64 has these functions.
+MatrixTrial try_matrix_unit(const MatrixUnit& unit, std::uint64_t cpus, MultiplyTile multiply);
 
 }  // namespace rvvgemm

@@ -14,8 +14,6 @@
 namespace rvvgemm {
 namespace {
 
-MatrixTrial trial;
-
 #if defined(RVVGEMM_HAS_RVV)
 
 // From Linux's asm/hwprobe.h, which the headers of older boards lack.
@@ -52,7 +50,7 @@ int read_vlen() {
   return static_cast<int>(bytes * 8);
 }
 
-Target detect() {
+Features detect() {
   const bool lists_v = (getauxval(AT_HWCAP) & (1UL << ('v' - 'a'))) != 0;
   if (!lists_v || this_cpu().rvv == RvvVersion::v0_7_1) {
     return {};
@@ -64,53 +62,87 @@ Target detect() {
   Features features = this_cpu().features;
   features.add({Feature::rvv});
   features.add(listed_by_hwprobe());
-  const Target by_ids = on_chip({features, vlen}, this_cpu().chip);
-  trial = try_matrix_unit(by_ids.chip.cpus_with({Feature::ime}), ime::multiply_tile);
-  return on_chip(by_ids, with_unit_only_on(by_ids.chip, {Feature::ime}, trial.passed_cpus));
+  return features;
 }
 
 #elif defined(__x86_64__)
 
-Target detect() {
+Features detect() {
   // Clang before 19 does not know "f16c" in __builtin_cpu_supports.
   std::array<unsigned, 4> leaf{};
   __get_cpuid(1, leaf.data(), &leaf[1], &leaf[2], &leaf[3]);
   __builtin_cpu_init();
   const bool avx2 =
       __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && (leaf[2] & bit_F16C) != 0;
-  return {avx2 ? Features{Feature::avx2} : Features()};
+  return avx2 ? Features{Feature::avx2} : Features();
 }
 
 #else
 
-Target detect() { return {}; }
+Features detect() { return {}; }
 
 #endif
 
-Target detect_with_caches() {
-  Target target = detect();
+struct Found {
+  Target target;
+  MatrixTrial trial = {};
+};
+
+Found find_target(Features features, int vlen) {
+  Found found{{features, vlen}};
+  Target& target = found.target;
+#if defined(RVVGEMM_HAS_RVV)
+  target = target.rvv() ? on_chip(target, this_cpu().chip) : target;
+  if (const MatrixUnit* const unit = unit_for(vlen); unit != nullptr && target.rvv()) {
+    found.trial =
+        try_matrix_unit(*unit, target.chip.cpus_with({unit->feature}), ime::multiply_tile);
+    target = on_chip(target, with_unit_only_on(target.chip, found.trial.passed_cpus));
+  }
+#endif
   if (this_cpu().chip.cpus_with({}) == 0 && !is_emulated()) {
     target.caches = read_caches("/sys/devices/system/cpu/cpu0/cache").value_or(Caches());
   }
-  return target;
+  return found;
 }
 
-Target& detected() {
-  static Target target = detect_with_caches();
-  return target;
+template <int Vlen>
+Found& found_for(Features features) {
+  static Found found = find_target(features, Vlen);
+  return found;
+}
+
+// The first thread of each VLEN finds it, and so tries the unit on its own class of cores.
+Found& found_for_this_thread() {
+  static const Features features = detect();
+#if defined(RVVGEMM_HAS_RVV)
+  switch (features.has(Feature::rvv) ? read_vlen() : 0) {
+    case 128:
+      return found_for<128>(features);
+    case 512:
+      return found_for<512>(features);
+    case 1024:
+      return found_for<1024>(features);
+    default:
+      break;
+  }
+#endif
+  return found_for<256>(features);
 }
 
 }  // namespace
 
 Target on_chip(Target target, const Chip& chip) {
-  target.features.remove({Feature::ime});
+  const MatrixUnit* const own = unit_for(target.vlen);
+  const Features usable = own != nullptr && target.rvv() && !matrix_unit_is_turned_off()
+                              ? Features{own->feature}
+                              : Features();
+  for (const MatrixUnit& unit : kMatrixUnits) {
+    target.features.remove({unit.feature});
+  }
   target.chip = chip;
   bool first = true;
   for (CoreClass& one : target.chip.classes) {
-    if (!target.rvv() || one.vlen != kMatrixVlen || target.vlen != kMatrixVlen ||
-        matrix_unit_is_turned_off()) {
-      one.units.remove({Feature::ime});
-    }
+    one.units.keep_only(one.vlen == target.vlen ? usable : Features());
     if (one.cpus == 0 || one.vlen != target.vlen) {
       continue;
     }
@@ -133,23 +165,23 @@ bool matrix_unit_is_turned_off() {
   return off;
 }
 
-Chip with_unit_only_on(Chip chip, Features unit, CpuSet cpus) {
+Chip with_unit_only_on(Chip chip, CpuSet cpus) {
   for (CoreClass& one : chip.classes) {
     if ((one.cpus & cpus) == 0) {
-      one.units.remove(unit);
-    } else if (one.units.has(unit)) {
+      one.units = {};
+    } else if (one.has_unit()) {
       one.cpus &= cpus;
     }
   }
   return chip;
 }
 
-const MatrixTrial& matrix_trial() {
-  detected();
-  return trial;
-}
+const MatrixTrial& matrix_trial() { return found_for_this_thread().trial; }
 
-void assume_chip(const Chip& chip) { detected() = on_chip(detected(), chip); }
+void assume_chip(const Chip& chip) {
+  Target& target = found_for_this_thread().target;
+  target = on_chip(target, chip);
+}
 
 // QEMU calls its core "qemu". Before 8.1 it shows the host's cpuinfo, which has no ISA string.
 bool is_emulated() {
@@ -166,10 +198,7 @@ const CpuFacts& this_cpu() {
 }
 
 Target this_target() {
-  Target target = detected();
-#if defined(RVVGEMM_HAS_RVV)
-  target.vlen = target.rvv() ? read_vlen() : target.vlen;
-#endif
+  Target target = found_for_this_thread().target;
   target.threads = std::min(omp_get_max_threads(), omp_get_thread_limit());
   return target;
 }

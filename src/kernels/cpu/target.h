@@ -9,7 +9,7 @@
 namespace rvvgemm {
 
 struct Target {
-  Features features;   // with the units that any class has
+  Features features;   // with the unit that any class of this VLEN has
   int vlen = 256;      // the portable back end has vectors of eight floats on every machine
   int threads = 1;     // the OpenMP team
   Caches caches = {};  // the smallest of any class
@@ -31,8 +31,8 @@ struct Target {
 inline constexpr int kMinVlen = 128;
 inline constexpr int kMaxVlen = 1024;
 
-// The best that this process can run without SIGILL. VLEN is that of the caller's core, read anew
-// each time: the SpacemiT K3 has cores of VLEN 256 and of VLEN 1024.
+// The best that the calling thread can run without SIGILL. Its VLEN is read anew each time, and the
+// caches and the unit follow from that: the SpacemiT K3 has cores of VLEN 256 and of VLEN 1024.
 Target this_target();
 
 // `target` on this chip in place of its own, without the units that it cannot use.
@@ -44,12 +44,12 @@ bool matrix_unit_is_turned_off();
 // What this_target() found when it tried the unit that the cores' IDs promise.
 const MatrixTrial& matrix_trial();
 
-// Replaces the chip that this_target() found. It is for a program that emulates a unit or may not
-// run on its cores, and that has started no thread yet.
+// Replaces the chip that this_target() found for this VLEN. It is for a program that emulates a
+// unit or may not run on its cores, and that has started no thread yet.
 void assume_chip(const Chip& chip);
 
-// `chip`, where of the CPUs that have `unit` only those in `cpus` count.
-Chip with_unit_only_on(Chip chip, Features unit, CpuSet cpus);
+// `chip`, where of the CPUs that have a unit only those in `cpus` count.
+Chip with_unit_only_on(Chip chip, CpuSet cpus);
 
 // Whether a plan made for `target` holds on the calling thread's core.
 bool describes_this_core(const Target& target);

@@ -2,6 +2,7 @@
 
 #include "driver/user_kernel.h"
 #include "ime/routines.h"
+#include "ime2/routines.h"
 #include "portable/backends.h"
 #include "rvv/routines.h"
 
@@ -21,7 +22,10 @@ const Backend& backend(const Target& target) {
 bool has_variants(rvvgemm_method method) { return method == RVVGEMM_METHOD_MATRIX; }
 
 const Backend& backend_with(const Target& target, rvvgemm_method method) {
-  return has_variants(method) ? rvv::ime::kBackend : backend(target);
+  if (!has_variants(method)) {
+    return backend(target);
+  }
+  return target.features.has(rvv::ime2::kBackend.needs) ? rvv::ime2::kBackend : rvv::ime::kBackend;
 }
 
 const Kernel* find_kernel(const Target& target, rvvgemm_dtype dtype, rvvgemm_method method,

@@ -84,11 +84,12 @@ int choose_kb(const Target& target, const Shape& shape, const Layout& layout, co
     return kStreamingKb;
   }
   const WeightFormat& format = format_of(shape.dtype);
-  const std::size_t bytes =
-      target.caches.l1d_bytes /
-      static_cast<std::size_t>(kernel.staged_bytes != 0 ? backend(target).staged_blocks_in_l1 : 2);
   // The workers that count are those with the matrix unit, and they stage single bytes.
   const std::size_t staged_bytes = kernel.has_variant() ? 1 : kernel.staged_bytes;
+  const int staged_blocks = kernel.has_variant() ? kernel.variant.staged_blocks_in_l1
+                                                 : backend(target).staged_blocks_in_l1;
+  const std::size_t bytes =
+      target.caches.l1d_bytes / static_cast<std::size_t>(staged_bytes != 0 ? staged_blocks : 2);
   const auto k_in_block = static_cast<int>(
       staged_bytes != 0 ? bytes / staged_bytes : bytes * format.block_k / format.block_bytes);
   const int multiple = kb_unit(kernel, shape);
@@ -178,7 +179,7 @@ Schedule default_schedule(const Target& target, const Shape& shape, const Layout
   const Kernel* const matrix = find_kernel(target, shape.dtype, RVVGEMM_METHOD_MATRIX, x_type);
   const bool pays = matrix != nullptr && m >= matrix->variant.least_rows && m > usual.repeats &&
                     !target.chip.emulated &&
-                    target.class_has(target.chip.class_of_worker(0), {Feature::ime});
+                    target.class_has(target.chip.class_of_worker(0), matrix->variant.unit);
   return schedule_for(target, shape, layout, m, pays ? *matrix : usual);
 }
 

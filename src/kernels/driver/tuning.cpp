@@ -115,7 +115,7 @@ Status tuned_placement(const Target& target, const rvvgemm_tuning* tuning,
   }
   const rvvgemm_tuning_v2* const v2 = tuning == nullptr ? nullptr : as_v2(*tuning);
   const bool applies = status == RVVGEMM_OK && v2 != nullptr;
-  placement = applies ? v2->placement : RVVGEMM_PLACEMENT_COMPACT;
+  placement = applies ? v2->placement : target.chip.usual_placement(target.vlen);
   return status == RVVGEMM_OK && !applies ? RVVGEMM_UNTUNED_PLACEMENT : status;
 }
 

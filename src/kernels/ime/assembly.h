@@ -1,15 +1,15 @@
-// What the matrix unit's routines add to rvv/assembly.h.
+// What the matrix units' routines add to rvv/assembly.h.
 #pragma once
 
-#include "cpu/matrix_trial.h"
+#include "cpu/matrix_units.h"
 #include "rvv/assembly.h"
 
 namespace rvvgemm::rvv::ime {
 
-inline constexpr size_t kLanes = kMatrixVlen / 8;  // also the bytes of a register
+inline constexpr size_t kLanes = kIme.vlen / 8;  // on a K1; also the bytes of a register
 
 // vmadot needs this, and the tiles load whole registers meanwhile.
-RVV_INLINE void set_matrix_elements() { set_elements<8, 4>(kLanes); }
+RVV_INLINE void set_matrix_elements() { set_elements<kIme.element_bits, 4>(kLanes); }
 
 // Assemblers before LLVM 22 do not know it. `sums` is an even pair that holds neither operand.
 RVV_INLINE void vmadot(V sums, V rows, V columns) {
@@ -28,11 +28,6 @@ RVV_INLINE void vfmacc_selected(V sums, float x, V values) {
 
 RVV_INLINE void vfmv(V out, float value) {
   RVV_ASM("vfmv.v.f v%0, %1", : : "i"(out.number), "f"(value));
-}
-
-RVV_INLINE void vluxei16(V out, const void* base, V offsets) {
-  RVV_ASM("vluxei16.v v%0, (%1), v%2", : : "i"(out.number), "r"(base),
-          "i"(offsets.number) : "memory");
 }
 
 }  // namespace rvvgemm::rvv::ime

@@ -15,6 +15,7 @@ constexpr Kernel with_unit(Kernel kernel, StageFn stage, const TileTable* tiles,
                     .tiles = tiles,
                     .lead = in_words ? 2U : 3U,
                     .least_rows = in_words ? 16 : 8,
+                    .staged_blocks_in_l1 = 4,
                     .part_n = part_n,
                     .peak = RVV(multiply_probe)};
   return kernel;

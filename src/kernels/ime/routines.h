@@ -1,9 +1,5 @@
-// What the files for SpacemiT's matrix unit (IME) define. Its one instruction, vmadot, needs VLEN
-// 256:
-//
-//   C[i][j] += sum over k < 8 of A[i][k] * B[j][k]      for i, j < 4
-//
-// A and B are a register of int8 each, and C is an even pair of registers of int32, row by row.
+// What the files for the matrix unit of SpacemiT's X60 and X100 (IME, see cpu/matrix_units.h)
+// define. The A100's kernels take the same forms of slabs.
 #pragma once
 
 #include "rvv/routines.h"

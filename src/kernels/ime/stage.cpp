@@ -1,16 +1,10 @@
-// Slabs for vmadot, which wants 8 consecutive k of each channel together. The packed weights stay
-// k-major, so that decode and the other cores read the same bytes.
-//
-// A tile takes a strip in parts of 8 or 16 channels, so each part has slabs of its own:
-//
-//   | part 0: slab 0 | slab 1 | .. | part 1: slab 0 | ..
+// Slabs for the K1's unit, in parts of 8 or 16 channels (parts.h).
 //
 // Each 8 rows of a slab become | channel 0: k0 .. k7 | channel 1 | .. |. Each 4 scales come twice,
 // since a register of sums holds two rows of 4 channels.
-#include "rvv/stage.h"
-
 #include "ime/assembly.h"
 #include "ime/routines.h"
+#include "ime/staging.h"
 
 namespace rvvgemm::rvv::ime {
 namespace {
@@ -29,28 +23,10 @@ class ByChannel {
   static constexpr size_t row_lanes() { return kPartN; }
   RVV_INLINE void hide_sizes() { asm volatile("" : "+r"(part_bytes_)); }
 
-  // Interleaves each two neighbours among 8 registers as low + high * 2^Bits, which is faster than
-  // any permutation.
-  template <size_t Bits>
-  RVV_INLINE static void interleave(V out, V in) {
-    constexpr size_t kSize = Bits / 8;  // of a vector, in registers
-    constexpr long kAllOnes = (1L << Bits) - 1;
-    unrolled<4 / kSize>([&](auto i) RVV_LAMBDA {
-      vwaddu(out + 2 * kSize * i, in + 2 * kSize * i, in + 2 * kSize * i + kSize);
-    });
-    unrolled<4 / kSize>([&](auto i) RVV_LAMBDA {
-      vwmaccu(out + 2 * kSize * i, kAllOnes, in + 2 * kSize * i + kSize);
-    });
-  }
-
-  RVV_INLINE void store_levels(V rows, std::byte* out) const {
+  RVV_INLINE void store_levels(V rows, std::byte* out, size_t /*k*/ = 0) const {
     constexpr V kSpare{0};
     const FourPointers parts(out, part_bytes_);
-    interleave<8>(kSpare, rows);
-    set_elements<16, 4>();
-    interleave<16>(rows, kSpare);
-    set_elements<32, 4>();
-    interleave<32>(kSpare, rows);
+    transpose_rows(rows);
     set_elements<8, 4>();
     unrolled<kLanes / kPartN>([&](auto i) RVV_LAMBDA {
       kPartN == kGroupPartN ? vs2r(kSpare + 2 * i, parts[i]) : vs4r(kSpare + 4 * i, parts[i]);
@@ -70,17 +46,10 @@ class ByChannel {
     store();
   }
 
-  // Each less the next. Times the sum of all products so far, these add up to the same as each
-  // sub-scale times the products of its own part, and the tile need not clear its sums in between.
   template <size_t Parts, class OutOf>
   RVV_INLINE void store_sub_scales(V rows, const OutOf& out_of) const {
-    unrolled<Parts>([&](auto part) RVV_LAMBDA {
-      part + 1 < Parts ? vwsub({4}, rows + part, rows + part + 1) : vwmul({4}, rows + part, 1);
-      set_elements<16, 4>();
-      vwmul({0}, {4}, 1);
-      set_elements<8, 4>();
-      store_scales({0}, out_of(part));
-    });
+    for_each_difference<Parts>(rows,
+                               [&](size_t part) RVV_LAMBDA { store_scales({0}, out_of(part)); });
   }
 
   // A block's sub-mins are two more steps of vmadot. Their order is that in which the tile

@@ -1,35 +1,19 @@
-// Tiles on the matrix unit: up to 8 rows by the 32 channels of a strip, in parts of 8 or 16
-// channels. They take the FP32 steps that StageArgs gives.
+// Tiles on the K1's unit: up to 8 rows by the 32 channels of a strip, in parts of 8 or 16 channels
+// (parts.h). They take the FP32 steps that StageArgs gives.
 //
 // The packed activations of 8 rows are already two operands for each 8 values of k, which is called
-// a step. A shorter tile multiplies whatever follows its rows as well, and never stores those sums
-// as a result. Between K tiles, sums lie as the registers hold them:
+// a step. The registers hold the sums as
 //
 //   | 4 channels: row 0 .. row 7 | the next 4 channels | ..
-#include "backend/tile_table.h"
 #include "ime/assembly.h"
+#include "ime/parts.h"
 #include "ime/routines.h"
-#include "rvv/prefetch.h"
 
 namespace rvvgemm::rvv::ime {
 namespace {
 
 constexpr size_t kStepK = 8;
 constexpr size_t kSteps = kSlabK / kStepK;
-constexpr size_t kColumnBytes = kMaxTileRows * sizeof(float);  // of sums
-
-// Some channels of a tile.
-struct Part {
-  size_t rows;
-  size_t slabs;
-  size_t group_slabs;
-  const std::byte* x;
-  const float* x_scales;
-  const std::byte* w;
-  const std::byte* start;
-  std::byte* sums;
-  const std::byte* x_digits = nullptr;  // see WithParts
-};
 
 // The operands of a part, for the steps of one slab after another. It loads one step past K.
 class Operands {
@@ -424,83 +408,27 @@ class WithParts : public SmallPart {
   }
 };
 
-// Copies sums from the order of the registers to rows, two at a time as 64 bits.
-RVV_INLINE void store_rows(const std::byte* sums, size_t rows, const TileArgs& args) {
-  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
-  static constexpr std::uint16_t kPlaces[kLanes / 2]{0,   8,   128, 136, 256, 264, 384, 392,
-                                                     512, 520, 640, 648, 768, 776, 896, 904};
-  set_elements<64, 2>(kLanes / 2);
-  vle16(V{0}, kPlaces);
-  std::byte* out = args.sums;
-  for (const size_t stride = args.sums_stride; rows != 0;
-       --rows, sums += 4 * sizeof(float), out += stride) {
-    vluxei16({4}, sums, {0});
-    vs4r(V{4}, out);
-  }
-}
+struct Strip {
+  static constexpr size_t kLanes = ime::kLanes;
 
-template <class Parts>
-struct Tiles {
-  template <int Rows, int Lmul, int Unroll>
-  static void run(const TileArgs& args) {
-    run_rows(args, Rows);
-  }
-
-  static consteval TileTable table() { return TileTableOf<kSlabLoop, Tiles>::make(); }
-
- private:
-  static constexpr size_t kPartBytes = Parts::kColumns * kColumnBytes;
-
-  RVV_INLINE static void multiply_parts(Part part, size_t start_step, const TileArgs& args,
-                                        Prefetcher& prefetcher) {
-    const size_t pitch = (args.k + kSlabK - 1) / kSlabK * Parts::kSlabBytes;
-    for (const std::byte* const end = part.sums + args.columns * kColumnBytes; part.sums < end;
-         part.w += pitch) {
-      prefetcher.burst();
-      Parts::multiply(part);
-      part.start += start_step;
-      part.sums += kPartBytes;
-    }
-  }
-
-  // Long blocks go one at a time, so that all parts share a block's digits.
-  [[gnu::noinline]] static void run_rows(const TileArgs& args, size_t rows) {
-    alignas(kCacheLine) std::byte last[kLanes * kColumnBytes];  // NOLINT(modernize-avoid-c-arrays)
-    std::byte* const sums = args.last_k_tile ? last : args.sums;
-    const Prefetch lines{args.prefetch.begin, args.prefetch.end,
-                         args.prefetch.burst * args.k / kSlabK / (kLanes / Parts::kColumns)};
-    Prefetcher prefetcher(lines);
-    Part part{.rows = rows,
-              .slabs = (args.k + kSlabK - 1) / kSlabK,
-              .group_slabs = args.group_size / kSlabK,
-              .x = args.x,
-              .x_scales = args.x_scales,
-              .w = args.w,
-              .start = args.start,
-              .sums = sums};
-    Parts::begin();
-    size_t start_step = args.start_stride == 0 ? 0 : kPartBytes;
-    if constexpr (requires { Parts::kXScales; }) {
-      alignas(kCacheLine) std::byte digits[Parts::kDigitBytes];  // NOLINT(modernize-avoid-c-arrays)
-      part.x_digits = digits;
-      part.slabs = part.group_slabs;
-      for (size_t left = args.k; left != 0; left -= args.group_size) {
-        Parts::store_digits(part.x_scales, rows, digits);
-        multiply_parts(part, start_step, args, prefetcher);
-        part.x += rows * args.group_size;
-        part.x_scales += rows * Parts::kXScales;
-        part.w += part.slabs * Parts::kSlabBytes;
-        part.start = sums;
-        start_step = kPartBytes;
-      }
-    } else {
-      multiply_parts(part, start_step, args, prefetcher);
-    }
-    if (args.last_k_tile) {
-      store_rows(last, rows, args);
+  // Two sums at a time, as 64 bits.
+  RVV_INLINE static void store_rows(const std::byte* sums, size_t rows, const TileArgs& args) {
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+    static constexpr std::uint16_t kPlaces[kLanes / 2]{0,   8,   128, 136, 256, 264, 384, 392,
+                                                       512, 520, 640, 648, 768, 776, 896, 904};
+    set_elements<64, 2>(kLanes / 2);
+    vle16(V{0}, kPlaces);
+    std::byte* out = args.sums;
+    for (const size_t stride = args.sums_stride; rows != 0;
+         --rows, sums += 4 * sizeof(float), out += stride) {
+      vluxei16({4}, sums, {0});
+      vs4r(V{4}, out);
     }
   }
 };
+
+template <class Parts>
+using Tiles = TilesInParts<Strip, Parts>;
 
 }  // namespace
 

@@ -305,7 +305,7 @@ rvvgemm_machine rvvgemm_this_machine(void);
 /* Whose kernels run here: "rvv", "portable (AVX2)" or "portable". */
 const char* rvvgemm_backend_name(void);
 
-/* 1 if the calling thread, with its present affinity, may use the K1's matrix unit. Otherwise 0. */
+/* 1 if the calling thread, with its present affinity, may use a matrix unit. Otherwise 0. */
 int32_t rvvgemm_thread_has_matrix_unit(void);
 
 /* A tuning header from rvvgemm-tune defines one rvvgemm_tuning, which points at these. */
@@ -333,7 +333,7 @@ enum {
 };
 
 /* The CPU to pin `worker` to. It is -1 unless the library knows this chip's classes of cores,
- * which so far it does for the K1 alone. */
+ * which so far it does for SpacemiT's K1 and K3. On a K3 it is a CPU of the caller's own class. */
 int32_t rvvgemm_placed_cpu(rvvgemm_placement placement, int32_t worker);
 
 /* The look-ups take the address of `base`, whose version is then RVVGEMM_TUNING_VERSION_2. Copy the

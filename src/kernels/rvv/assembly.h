@@ -85,11 +85,13 @@ RVV_MEMORY(vs1r, "vs1r.v")
 RVV_MEMORY(vs2r, "vs2r.v")
 RVV_MEMORY(vs4r, "vs4r.v")
 RVV_MEMORY(vs8r, "vs8r.v")
+RVV_V(vmv2r, "vmv2r.v")
 
 RVV_VV(vadd, ".vv")
 RVV_VS(vadd, ".vx", long, "r")
 RVV_VS(vand, ".vx", long, "r")
 RVV_VS(vxor, ".vx", long, "r")
+RVV_VS(vnsra, ".wx", long, "r")
 RVV_VV(vmax, ".vv")
 RVV_VV(vmaxu, ".vv")
 RVV_VV(vrgather, ".vv")
@@ -128,6 +130,20 @@ RVV_VV(vfnmsac, ".vv")
 #undef RVV_VV
 #undef RVV_VS
 #undef RVV_SV
+
+RVV_INLINE void vluxei16(V out, const void* base, V offsets) {
+  RVV_ASM("vluxei16.v v%0, (%1), v%2", : : "i"(out.number), "r"(base),
+          "i"(offsets.number) : "memory");
+}
+
+// Only the elements that the mask in v0 selects.
+RVV_INLINE void vse64_selected(V data, const void* place) {
+  RVV_ASM("vse64.v v%0, (%1), v0.t", : : "i"(data.number), "r"(place) : "memory");
+}
+
+RVV_INLINE void vmv(V out, long value) {
+  RVV_ASM("vmv.v.x v%0, %1", : : "i"(out.number), "r"(value));
+}
 
 // sums += narrow, which has half their width.
 RVV_INLINE void vwadd_to(V sums, V narrow) {

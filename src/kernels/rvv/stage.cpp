@@ -17,7 +17,7 @@ class InRows {
   [[nodiscard]] RVV_INLINE size_t row_lanes() const { return lanes_; }
   RVV_INLINE void hide_sizes() { asm volatile("" : "+r"(lanes_)); }
 
-  RVV_INLINE static void store_levels(V rows, std::byte* out) { vs8r(rows, out); }
+  RVV_INLINE static void store_levels(V rows, std::byte* out, size_t /*k*/) { vs8r(rows, out); }
   RVV_INLINE static void store_scales(V scales, std::byte* out) { vs4r(scales, out); }
 
   template <size_t Parts, class OutOf>

@@ -4,7 +4,7 @@
 // the lanes that lie together. hide_sizes() makes the compiler forget what it has derived from
 // them. Its other functions may use v0 to v7, and find and leave elements of 8 bits, unless they
 // store scales.
-//   store_levels(rows, out)    8 rows, in v8 or v16 on
+//   store_levels(rows, out, k) 8 rows from k on, in v8 or v16 on
 //   store_scales(scales, out)  of 32 bits, whatever the elements are
 //   store_sub_scales<Parts>(rows, out_of)  those of a block, with part p in rows + p. out_of(p) is
 //                              its place, and it takes kNumberBytes there
@@ -120,7 +120,7 @@ class Stager {
     if constexpr (kSlab.level_bytes == 1) {
       unrolled<Multiplied ? kRowsAtOnce : 0>(
           [&](auto row) RVV_LAMBDA { vmul(rows + row, rows + row, factors); });
-      order_.store_levels(rows, out);
+      order_.store_levels(rows, out, k);
     } else {
       unrolled<2>([&](auto half) RVV_LAMBDA {
         unrolled<4>([&](auto row) RVV_LAMBDA {
