@@ -1,4 +1,4 @@
-# Keeps each compiler process within a board's memory: see "The cost of a build" in docs/development.md.
+# Keeps each compiler process within a board's memory: see "Building" in docs/development.md.
 set(RVVGEMM_COMPILER_MB 600 CACHE STRING "The most memory that one compiler process may need")
 
 # Puts the sources in $ARGN into units of about the same size, as few as keep that within `most_bytes`.

@@ -92,10 +92,17 @@ def check() -> list[str]:
     engine = engine_cases(rows_of(DATA / "engine-rates.csv"))
     targets = [case for case in engine if is_target(case.row)]
     others = [case for case in engine if case not in targets]
-    print_engine("Its Q4_0 prefill on RVV with eight threads", targets)
-    for title, wanted in (("Its other prefill on RVV", ("rvv", "pp")), ("Its decode on RVV", ("rvv", "tg"))):
-        print_engine(title, [case for case in others if (case.row["kernels"], case.row["test"][:2]) == wanted])
-    print_engine("Its build for the matrix unit, with four threads", [case for case in others if case.row["kernels"] == "ime"])
+    groups = {"Q4_0 prefill, fitted": [case for case in targets if is_fitted(case.row)],
+              "Q4_0 prefill, not fitted": [case for case in targets if not is_fitted(case.row)],
+              **{title: [case for case in others if (case.row["kernels"], case.row["test"][:2]) == wanted]
+                 for title, wanted in (("other prefill", ("rvv", "pp")), ("decode", ("rvv", "tg")))},
+              "the build for the matrix unit": [case for case in others if case.row["kernels"] == "ime"]}
+    for title, cases in groups.items():
+        print_engine(f"The whole engine, {title}", cases)
+    print("\n| llama.cpp | published rates | error of the modelled rate |\n|---|---|---|")
+    for title, cases in (groups | {"its matrix kernel on one core": matrix, "its RVV kernels on one core": rvv}).items():
+        errors = [case.ratio - 1 for case in cases]
+        print(f"| {title} | {len(errors)} | {min(errors):+.0%} to {max(errors):+.0%} |")
     ratios = [case.ratio for case in matrix + rvv + engine]
     print(f"\nIn nine of ten of these rows, a board takes {percentile(ratios, 5):.2f} to {percentile(ratios, 95):.2f} times the"
           " model's time. Those are the profile's errors.others.")

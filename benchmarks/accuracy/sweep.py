@@ -35,7 +35,8 @@ def share_in_range(cases: list[Case]) -> float:
 
 def check() -> list[str]:
     cases, misses = cases_of(ROWS), []
-    print("shapes    threads  rows  median  90th pct.    bias  rank correlation  best tile is behind by")
+    print("| shapes | threads | median error | 90th percentile | rank correlation | its best tile is behind by |")
+    print("|---" * 6 + "|")
     for name, shapes in (("held out", HELD_OUT_SHAPES), ("fitted", FITTED_SHAPES), ("B3", ("B3",))):
         for threads in ("1", "8"):
             by_shape = [[case for case in cases if (case.row["shape"], case.row["threads"]) == (shape, threads)]
@@ -47,9 +48,8 @@ def check() -> list[str]:
                                                    ranks([case.board_ms for case in tiles])) for tiles in by_shape]
             behind = [min(tiles, key=lambda case: case.model_ms).board_ms
                       / min(case.board_ms for case in tiles) - 1 for tiles in by_shape]
-            print(f"{name:9} {threads:>7} {len(chosen):5} {median:7.1%} {tail:10.1%} "
-                  f"{statistics.median(case.error for case in chosen):+7.1%} "
-                  f"{min(correlations):9.2f} to {max(correlations):.2f} {min(behind):14.1%} to {max(behind):.1%}")
+            print(f"| {name} | {threads} | {median:.1%} | {tail:.1%} | {min(correlations):.2f} to {max(correlations):.2f} | "
+                  f"{min(behind):.0%} to {max(behind):.0%} |")
             if shapes == HELD_OUT_SHAPES and (median > MOST_MEDIAN_ERROR or tail > MOST_90TH_PERCENTILE):
                 misses.append(f"on {threads} threads, the median error is {median:.1%} and the 90th percentile {tail:.1%}")
     share = share_in_range([case for case in cases if case.row["shape"] not in FITTED_SHAPES])

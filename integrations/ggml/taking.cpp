@@ -33,7 +33,7 @@ bool ggml_goes_beyond_avx2() {
   return false;
 }
 
-// Whether neither prefill nor decode loses to ggml's own code. docs/engines.md has the figures.
+// Whether neither prefill nor decode loses to ggml's own code. docs/evidence.md has the figures.
 bool usually_wins(ggml_type type) {
   constexpr std::int64_t kShortBlock = 32;
   const bool has_codebook = type == GGML_TYPE_IQ4_NL || type == GGML_TYPE_MXFP4;

@@ -1,4 +1,4 @@
-// Whether times changed between two reports. docs/gate.md has the method.
+// Whether times changed between two reports. README.md, beside this file, has the method.
 #pragma once
 
 #include <array>

@@ -64,7 +64,7 @@ void run_rest(OpClock& clock, const Model& model, double sequences, double queri
 
 void Pass::add_rest(const Model& model, const std::optional<Roofs>& roofs, int threads,
                     std::int64_t context, std::int64_t generated) {
-  // docs/models.md has the reasons for these ends.
+  // README.md, beside this file, has the reasons for these ends.
   constexpr double kLeast = 0.5;
   constexpr double kMost = 2.5;
   for (Phase& one : phases) {

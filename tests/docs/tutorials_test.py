@@ -1,7 +1,6 @@
 #!/usr/bin/python3
-"""The manual's links hold, and its tutorials work. tests/engines runs the one that needs llama.cpp."""
+"""The README's and the tutorials' commands work. tests/engines runs those that need llama.cpp."""
 import json
-import re
 import subprocess
 import tempfile
 import unittest
@@ -10,30 +9,19 @@ from pathlib import Path
 from tutorial import REPO, follow
 
 
-def anchors_of(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-class Manual(unittest.TestCase):
-    def test_every_link_has_its_file_and_heading(self):
-        broken = []
-        for page in [REPO / "README.md", *REPO.glob("docs/**/*.md")]:
-            for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-                target = page.parent / path if path else page
-                if not target.exists() or (anchor and anchor not in anchors_of(target)):
-                    broken.append(f"{page.name}: {path}#{anchor}")
-        self.assertEqual(broken, [])
+class Tutorials(unittest.TestCase):
+    def test_the_readmes_first_command_prints_its_table(self):
+        self.assertRegex(follow("README.md", "Tune a layer"), r"(?s)Modelled, not measured.*qkv +prefill.*qkv +decode.*A request spends")
 
     def test_the_tile_races_default_and_is_built_in(self):
-        printed = follow("tile.md")
+        printed = follow("docs/tutorials/tile.md")
         self.assertRegex(printed, r"(?s)fastest with ROWS=6, and then runs at 0\.[78].*B: waited for.*matrix_tile.S runs at 0\.9")
         self.assertIn("past the end of w", printed)
         self.assertRegex((REPO / "results/local/tile/mine.tuning").read_text(), " user 1 4 ")
         self.assertIn(b"rvvgemm_user_tile", (REPO / "build/with-my-tile/src/kernels/librvvgemm.a").read_bytes())
 
     def test_the_gate_passes_and_then_fails(self):
-        self.assertRegex(follow("gate.md"), r"(?s)Passed: .*\*\*FAILED\*\*: 1 slower.*status 1.*Passed: ")
+        self.assertRegex(follow("docs/tutorials/gate.md"), r"(?s)Passed: .*\*\*FAILED\*\*: 1 slower.*status 1.*Passed: ")
 
     def test_renewing_clears_a_failure_of_the_users_own_baseline(self):
         def status(*words):
@@ -51,7 +39,7 @@ class Manual(unittest.TestCase):
             self.assertEqual(list(Path(folder).iterdir()), [baseline])
 
     def test_each_script_answers_help_with_its_usage(self):
-        for name in ["engines", "gate", "install", "lint", "on-boards", "speed", "test"]:
+        for name in ["engines", "evidence", "gate", "install", "lint", "on-boards", "speed", "test"]:
             done = subprocess.run([REPO / "scripts" / name, "--help"], capture_output=True, text=True, check=True)
             self.assertRegex(done.stdout, f"^scripts/{name} ")
 

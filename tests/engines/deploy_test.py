@@ -104,10 +104,15 @@ class Deploy(unittest.TestCase):
 
     def test_the_tutorial_ends_with_text_and_a_table_to_paste(self):
         follow = runpy.run_path(REPO / "tests/docs/tutorial.py")["follow"]
-        printed = follow("llama.md", MODEL=str(gguf_model("Q8_0")))
+        printed = follow("docs/tutorials/llama.md", MODEL=str(gguf_model("Q8_0")))
         print(*re.findall(r"^\|.*", printed, re.M), sep="\n", flush=True)
         self.assertRegex(printed, r"(?s)95% interval.*Paris.*\| decode, tokens/s \|")
         check_schema(REPO / "results/local/fast/report.json")
+
+    def test_the_readmes_commands_end_with_text(self):
+        follow = runpy.run_path(REPO / "tests/docs/tutorial.py")["follow"]
+        printed = follow("README.md", "Make llama.cpp faster", MODEL=str(gguf_model("Q8_0")))
+        self.assertRegex(printed, r"(?s)95% interval.*so run .*Paris")
 
     def test_an_interrupted_run_carries_on_and_then_run_serves_until_an_upgrade(self):
         path, race = self.engine_where_ours_takes(0.5), self.folder / ".rvvgemm-unfinished/race.json"

@@ -98,6 +98,8 @@ TEST_F(Tuning, VersionTwoHasActivationTypesAndAPlacement) {
     EXPECT_EQ(rvvgemm_tuned_schedule(&v2.base, &given.weight, 8, x_type, &found), RVVGEMM_OK);
     EXPECT_EQ(found.kb, kb);
   }
+  const rvvgemm_placement usual =
+      rvvgemm_this_machine().vlen == 1024 ? RVVGEMM_PLACEMENT_SPREAD : RVVGEMM_PLACEMENT_COMPACT;
   using Placed = std::pair<rvvgemm_status, rvvgemm_placement>;
   const auto placed = [](const rvvgemm_tuning& table) {
     Placed answer{0, -1};
@@ -105,9 +107,9 @@ TEST_F(Tuning, VersionTwoHasActivationTypesAndAPlacement) {
     return answer;
   };
   EXPECT_EQ(placed(v2.base), Placed(RVVGEMM_OK, RVVGEMM_PLACEMENT_SPREAD));
-  EXPECT_EQ(placed(tuning), Placed(RVVGEMM_UNTUNED_PLACEMENT, RVVGEMM_PLACEMENT_COMPACT));
+  EXPECT_EQ(placed(tuning), Placed(RVVGEMM_UNTUNED_PLACEMENT, usual));
   ++v2.base.machine.cores;
-  EXPECT_EQ(placed(v2.base), Placed(RVVGEMM_UNTUNED_MACHINE, RVVGEMM_PLACEMENT_COMPACT));
+  EXPECT_EQ(placed(v2.base), Placed(RVVGEMM_UNTUNED_MACHINE, usual));
 }
 
 }  // namespace

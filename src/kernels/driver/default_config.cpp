@@ -1,5 +1,5 @@
-// `default`, `rvv` and `matrix`: the best without tuning. docs/kernels.md gives the cache rules
-// that they keep.
+// `default`, `rvv` and `matrix`: the best without tuning. README.md, beside this file, gives the
+// cache rules that they keep.
 #include "driver/named_configs.h"
 #include "driver/plan.h"
 

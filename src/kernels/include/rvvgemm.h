@@ -388,7 +388,8 @@ rvvgemm_status rvvgemm_tuned_schedule_for_pool(const rvvgemm_tuning* tuning,
                                                rvvgemm_type x_type, int32_t pool_threads,
                                                rvvgemm_schedule* schedule);
 
-/* How to pin threads for the tuned times to hold. With a positive status it is compact. */
+/* How to pin threads for the tuned times to hold. With a positive status it is compact, or
+ * spread on a K3's AI cores. */
 rvvgemm_status rvvgemm_tuned_placement(const rvvgemm_tuning* tuning, rvvgemm_placement* placement);
 
 #ifdef __cplusplus

@@ -16,7 +16,19 @@
 
 namespace rvvgemm {
 
-// What a format's slabs hold. docs/own-kernel.md lists it for each.
+// What a format's slabs hold, besides a scale for each block. A level is a weight's integer. A
+// sub-scale multiplies the levels of a slab, or of half of one, and "folded" means that this has
+// been done. A min is an offset for each weight of a block, and a sub-min multiplies it likewise.
+//
+//   format             BlockCall                                MatrixCall
+//   Q4_0, Q5_0, MXFP4  int8 levels                              the same
+//   Q8_0, IQ4_NL       int16 levels                             int8 levels
+//   Q4_1, Q5_1         a min                                    the same
+//   Q2_K               2 sub-scales, 2 sub-mins                 folded, 2 sub-mins
+//   Q3_K               2 sub-scales                             folded
+//   Q4_K, Q5_K         a sub-scale, a sub-min, a bias of 8, 16  the same, without a bias
+//   Q6_K               2 sub-scales                             the same
+//   IQ4_XS             int16 levels, folded                     a sub-scale
 struct SlabFormat {
   std::size_t block_k;      // the weights that share a scale
   std::size_t level_bytes;  // 1 or 2, of a signed level
