@@ -11,7 +11,8 @@ from tutorial import REPO, follow
 
 class Tutorials(unittest.TestCase):
     def test_the_readmes_first_command_prints_its_table(self):
-        self.assertRegex(follow("README.md", "Tune a layer"), r"(?s)Modelled, not measured.*qkv +prefill.*qkv +decode.*A request spends")
+        printed = follow("README.md", "Tune a layer")
+        self.assertRegex(printed, r"(?s)Modelled, not measured.*qkv +prefill.*qkv +decode.*A request spends")
 
     def test_the_tile_races_default_and_is_built_in(self):
         printed = follow("docs/tutorials/tile.md")
