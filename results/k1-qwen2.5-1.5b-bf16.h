@@ -2,7 +2,7 @@
  * Machine: SpacemiT X60, 8 cores, VLEN 256 (profile k1, model 3)
  * Times:   modelled, not measured on a board
  * Model:   qwen2.5-1.5b
- * Build:   f75d3b42fd992af41456b06141019fa77e05ebc8
+ * Build:   878c91518bd9984787f3dc24599617023d0c8bc4
  *
  * To use several headers in one file, define RVVGEMM_TUNED_NAME before including each further one.
  * Its function is then NAME_v2() in place of rvvgemm_tuned_v2().
@@ -11,7 +11,7 @@
 
 #if !defined(RVVGEMM_TUNED_NAME) && !defined(RVVGEMM_TUNED_H)
 #define RVVGEMM_TUNED_H
-#define RVVGEMM_TUNED_ID 0x575f4228
+#define RVVGEMM_TUNED_ID 0x53a73aa0
 #define RVVGEMM_TUNED_TIMING "modelled"
 #define RVVGEMM_TUNED_NAME rvvgemm_tuned
 #endif
@@ -21,49 +21,55 @@
 /* {dtype, group size, N, K}, {block_n, format}, first M, last M,
  * {method, tile rows, LMUL, mb, kb, unroll, prefetch, threads} */
 static const rvvgemm_tuning_entry RVVGEMM_TUNED_SYMBOL(_entries)[] = {
-    /* o at M=1: rvv_bf16_direct_1x4v_u4, 908 us */
+    /* o at M=1: rvv_bf16_direct_1x4v_u8, 959 us */
     {{RVVGEMM_BF16, 0, 1536, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 1, 1,
-     {RVVGEMM_METHOD_DIRECT, 1, 4, 16, 64, 4, 0, 4}},
+     {RVVGEMM_METHOD_DIRECT, 1, 4, 64, 256, 8, 0, 8}},
     /* the library's own schedule */
     {{RVVGEMM_BF16, 0, 1536, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8,
      {0, 0, 0, 0, 0, 0, 0, 0}},
-    /* o at M=64: rvv_bf16_staged_6x4v_u4, 3.52 ms */
-    {{RVVGEMM_BF16, 0, 1536, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 9, INT64_MAX,
-     {RVVGEMM_METHOD_STAGED, 6, 4, 64, 32, 4, 0, 8}},
-    /* down at M=1: rvv_bf16_direct_1x4v_u8, 5.50 ms */
+    /* o at M=64: rvv_bf16_staged_6x4v_u8, 3.56 ms */
+    {{RVVGEMM_BF16, 0, 1536, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 9, 64,
+     {RVVGEMM_METHOD_STAGED, 6, 4, 64, 64, 8, 0, 8}},
+    /* the library's own schedule */
+    {{RVVGEMM_BF16, 0, 1536, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 65, INT64_MAX,
+     {0, 0, 0, 0, 0, 0, 0, 0}},
+    /* down at M=1: rvv_bf16_direct_1x4v_u4, 5.31 ms */
     {{RVVGEMM_BF16, 0, 1536, 8960}, {32, RVVGEMM_FORMAT_PANELS}, 1, 1,
-     {RVVGEMM_METHOD_DIRECT, 1, 4, 64, 256, 8, 0, 8}},
+     {RVVGEMM_METHOD_DIRECT, 1, 4, 16, 128, 4, 0, 8}},
     /* the library's own schedule */
     {{RVVGEMM_BF16, 0, 1536, 8960}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8,
      {0, 0, 0, 0, 0, 0, 0, 0}},
-    /* down at M=64: rvv_bf16_staged_6x4v_u8, 20.7 ms */
+    /* down at M=64: rvv_bf16_staged_6x4v_u8, 20.5 ms */
     {{RVVGEMM_BF16, 0, 1536, 8960}, {32, RVVGEMM_FORMAT_PANELS}, 9, 64,
      {RVVGEMM_METHOD_STAGED, 6, 4, 64, 64, 8, 0, 8}},
     /* the library's own schedule */
     {{RVVGEMM_BF16, 0, 1536, 8960}, {32, RVVGEMM_FORMAT_PANELS}, 65, INT64_MAX,
      {0, 0, 0, 0, 0, 0, 0, 0}},
-    /* qkv at M=1: rvv_bf16_direct_1x4v_u4, 1.21 ms */
+    /* qkv at M=1: rvv_bf16_direct_1x4v_u4, 1.24 ms */
     {{RVVGEMM_BF16, 0, 2048, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 1, 1,
-     {RVVGEMM_METHOD_DIRECT, 1, 4, 16, 128, 4, 0, 4}},
+     {RVVGEMM_METHOD_DIRECT, 1, 4, 16, 128, 4, 0, 8}},
     /* the library's own schedule */
     {{RVVGEMM_BF16, 0, 2048, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8,
      {0, 0, 0, 0, 0, 0, 0, 0}},
-    /* qkv at M=64: rvv_bf16_direct_6x4v_u8, 4.60 ms */
-    {{RVVGEMM_BF16, 0, 2048, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 9, INT64_MAX,
-     {RVVGEMM_METHOD_DIRECT, 6, 4, 64, 32, 8, 0, 8}},
-    /* gate_up at M=1: rvv_bf16_direct_1x4v_u2, 10.4 ms */
+    /* qkv at M=64: rvv_bf16_staged_6x4v_u8, 4.65 ms */
+    {{RVVGEMM_BF16, 0, 2048, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 9, 64,
+     {RVVGEMM_METHOD_STAGED, 6, 4, 64, 64, 8, 0, 8}},
+    /* the library's own schedule */
+    {{RVVGEMM_BF16, 0, 2048, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 65, INT64_MAX,
+     {0, 0, 0, 0, 0, 0, 0, 0}},
+    /* gate_up at M=1: rvv_bf16_direct_1x4v_u8, 10.7 ms */
     {{RVVGEMM_BF16, 0, 17920, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 1, 1,
-     {RVVGEMM_METHOD_DIRECT, 1, 4, 16, 64, 2, 0, 4}},
+     {RVVGEMM_METHOD_DIRECT, 1, 4, 16, 128, 8, 0, 8}},
     /* the library's own schedule */
     {{RVVGEMM_BF16, 0, 17920, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 2, 8,
      {0, 0, 0, 0, 0, 0, 0, 0}},
-    /* gate_up at M=64: rvv_bf16_staged_6x4v_u8, 40.8 ms */
+    /* gate_up at M=64: rvv_bf16_staged_6x4v_u8, 39.8 ms */
     {{RVVGEMM_BF16, 0, 17920, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 9, 64,
      {RVVGEMM_METHOD_STAGED, 6, 4, 64, 64, 8, 0, 8}},
     /* the library's own schedule */
     {{RVVGEMM_BF16, 0, 17920, 1536}, {32, RVVGEMM_FORMAT_PANELS}, 65, INT64_MAX,
      {0, 0, 0, 0, 0, 0, 0, 0}},
-    /* lm_head at M=1: rvv_bf16_plain_1x8v_u4, 86.8 ms */
+    /* lm_head at M=1: rvv_bf16_plain_1x8v_u4, 86.5 ms */
     {{RVVGEMM_BF16, 0, 151936, 1536}, {64, RVVGEMM_FORMAT_SGLANG}, 1, 1,
      {RVVGEMM_METHOD_PLAIN, 1, 8, 1, 256, 4, 0, 8}},
     /* the library's own schedule */
@@ -90,14 +96,16 @@ static inline const rvvgemm_tuning* RVVGEMM_TUNED_SYMBOL(_v2)(void) {
       RVVGEMM_TYPE_BF16,
       RVVGEMM_TYPE_BF16,
       RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16,
+      RVVGEMM_TYPE_BF16,
   };
   static const rvvgemm_tuning_v2 tuning = {
-      {2, {"SpacemiT X60", 256, 8}, RVVGEMM_TUNED_SYMBOL(_entries), 16},
-      x_types, RVVGEMM_PLACEMENT_SPREAD};
+      {2, {"SpacemiT X60", 256, 8}, RVVGEMM_TUNED_SYMBOL(_entries), 18},
+      x_types, RVVGEMM_PLACEMENT_COMPACT};
   return &tuning.base;
 }
 
 #undef RVVGEMM_TUNED_NAME
-#elif !defined(RVVGEMM_TUNED_ID) || RVVGEMM_TUNED_ID != 0x575f4228
+#elif !defined(RVVGEMM_TUNED_ID) || RVVGEMM_TUNED_ID != 0x53a73aa0
 #warning "rvvgemm_tuned_v2() is from another tuning header: merge the reports, or define RVVGEMM_TUNED_NAME"
 #endif
