@@ -340,7 +340,7 @@ TEST(Experts, AreGgmlsAsAViewOrABatchOrBeyondTheMemory) {
   EXPECT_FALSE(is_taken(GGML_TYPE_Q4_0, times_experts(512, 2, 2), 1 << 30));
 }
 
-TEST(SpacemitsCode, KeepsTheWeightsThatItAccepts) {
+TEST(SpacemitsCode, KeepsTheWeightsThatItAcceptsExceptOnAK1) {
   struct Vendor : ggml::cpu::extra_buffer_type {
     bool supports_op(ggml_backend_dev_t /*device*/, const ggml_tensor* node) override {
       return node->src[0]->type == GGML_TYPE_Q4_0;
@@ -359,8 +359,10 @@ TEST(SpacemitsCode, KeepsTheWeightsThatItAccepts) {
 
   unsetenv("RVVGEMM_TAKE");
   const bool usually = is_taken(GGML_TYPE_Q8_0, times_rows(512));  // not where ggml has AVX-512
+  const char* const chip = std::getenv("FAKE_CHIP");
+  const bool on_k1 = chip != nullptr && std::string_view(chip) == "k1";
   types.push_back(&type);
-  EXPECT_FALSE(is_taken(GGML_TYPE_Q4_0, times_rows(512)));
+  EXPECT_EQ(is_taken(GGML_TYPE_Q4_0, times_rows(512)), usually && on_k1);
   EXPECT_EQ(is_taken(GGML_TYPE_Q8_0, times_rows(512)), usually);
   setenv("RVVGEMM_TAKE", "all", 1);
   EXPECT_TRUE(is_taken(GGML_TYPE_Q4_0, times_rows(512)));

@@ -59,3 +59,10 @@ class LlamaChecks:
         out = run("llama-bench", "--version", GGML_BACKEND_PATH=f"{BUILD}/tests/engines/libin_ggml_test.so",
                   BACK_END=ADAPTER["GGML_BACKEND_PATH"], RVVGEMM_TAKE="all", OMP_WAIT_POLICY="passive").out
         self.assertIn("[  PASSED  ] 131 tests", out)
+
+    def test_spacemits_code_is_the_rival_on_a_k3_and_not_on_a_k1(self):
+        for chip in "k1", "k3":
+            out = run("llama-bench", "--version", GGML_BACKEND_PATH=f"{BUILD}/tests/engines/libin_ggml_test.so",
+                      BACK_END=ADAPTER["GGML_BACKEND_PATH"], GTEST_FILTER="SpacemitsCode.*",
+                      PRELOAD=f"{BUILD}/tests/libfake_chip.so", FAKE_CHIP=chip).out
+            self.assertIn("[  PASSED  ] 1 test", out)
