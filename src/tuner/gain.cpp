@@ -8,7 +8,9 @@
 namespace rvvtune {
 namespace {
 
-double less_margin(double ratio) { return ratio < 1 ? std::min(1.0, ratio + kEqualWithin) : ratio; }
+double less_margin(double ratio, double margin = kEqualWithin) {
+  return ratio < 1 ? std::min(1.0, ratio + margin) : ratio;
+}
 
 std::size_t assumptions_of(const Measurement& timed) {
   return timed.modelled ? timed.modelled->varied_ns.size() : 0;
@@ -34,12 +36,12 @@ double modelled_ratio(std::span<const Duel> duels) {
     }
   }
   for (std::size_t assumption = 0; assumption <= assumptions; ++assumption) {
+    const double margin = assumption == 0 ? kEqualWithin : kEqualWithin / 2;
     double own_total = 0;
     double usual_total = 0;
     for (const Duel& duel : duels) {
       const auto [own_ns, usual_ns] = times_under(duel, assumption);
-      own_total +=
-          duel.calls * (assumption == 0 ? usual_ns * less_margin(own_ns / usual_ns) : own_ns);
+      own_total += duel.calls * usual_ns * less_margin(own_ns / usual_ns, margin);
       usual_total += duel.calls * usual_ns;
     }
     worst = std::max(worst, own_total / usual_total);

@@ -18,7 +18,7 @@ struct Duel {
 // So a job's gain counts only beyond a margin of 2%, and its loss counts in full. For measured
 // times the result is the end of the sum's interval. Modelled times are also summed with each
 // assumed constant wrong in turn, and the worst sum is taken. Those sums are already at an extreme,
-// so they have no margin.
+// so they have half the margin, which still keeps chance from passing for a gain.
 double request_ratio(std::span<const Duel> duels, Timing timing);
 
 }  // namespace rvvtune

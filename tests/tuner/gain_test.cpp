@@ -17,9 +17,9 @@ TEST(Gain, TheRequestIsSummedUnderEachAssumptionBeforeTheWorstIsTaken) {
   // Prefill's worst and decode's worst would add up to a loss, but they need different assumptions.
   std::vector<Duel> duels{{1, modelled_as(2, 90, {96, 86}), usual},
                           {1, modelled_as(2, 100, {100, 106}), usual}};
-  EXPECT_DOUBLE_EQ(request_ratio(duels, Timing::modelled), 0.98);
+  EXPECT_DOUBLE_EQ(request_ratio(duels, Timing::modelled), 0.985);
   duels[1].own = modelled_as(2, 100, {106, 100});
-  EXPECT_DOUBLE_EQ(request_ratio(duels, Timing::modelled), 1.01);
+  EXPECT_DOUBLE_EQ(request_ratio(duels, Timing::modelled), 1.015);
 }
 
 TEST(Gain, OneThatAWrongAssumptionOnlyShrinksStillCounts) {
@@ -27,8 +27,8 @@ TEST(Gain, OneThatAWrongAssumptionOnlyShrinksStillCounts) {
     const Duel duel{1, modelled_as(2, ns, {if_wrong_ns}), modelled_as(1, 100, {100})};
     return request_ratio({&duel, 1}, Timing::modelled);
   };
-  EXPECT_LT(ratio(96, 99), 1);
-  EXPECT_EQ(ratio(96, 100), 1);
+  EXPECT_LT(ratio(96, 98.5), 1);
+  EXPECT_EQ(ratio(70, 99.5), 1);
   EXPECT_EQ(ratio(99, 90), 1);
 }
 
