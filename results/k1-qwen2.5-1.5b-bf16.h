@@ -2,7 +2,7 @@
  * Machine: SpacemiT X60, 8 cores, VLEN 256 (profile k1, model 3)
  * Times:   modelled, not measured on a board
  * Model:   qwen2.5-1.5b
- * Build:   878c91518bd9984787f3dc24599617023d0c8bc4
+ * Build:   1d76132ca7c7e4ffd67c0b9ddf0a857b8dbca1dc
  *
  * To use several headers in one file, define RVVGEMM_TUNED_NAME before including each further one.
  * Its function is then NAME_v2() in place of rvvgemm_tuned_v2().
